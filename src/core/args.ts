@@ -1,0 +1,47 @@
+/** What models really send, made regular. For `prepareArguments`, which runs before Pi checks the schema. */
+import { isDeepStrictEqual } from "node:util";
+
+export type Fields = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Fields {
+	return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Parses an array or object that was sent as a JSON string. Anything else is returned as it is. */
+export function unquoteJson(value: unknown): unknown {
+	if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+	try {
+		return JSON.parse(value);
+	} catch {
+		// Text may start with a bracket. Where a list or object was due, the schema check names the field.
+		return value;
+	}
+}
+
+/** A copy of an object without its `null` fields, which models send for "not set". `name` is for the error. */
+export function looseObject(value: unknown, name = "arguments"): Fields {
+	const parsed = unquoteJson(value) ?? {};
+	if (!isRecord(parsed)) throw new Error(`${name} must be an object, not ${JSON.stringify(parsed).slice(0, 80)}.`);
+	return Object.fromEntries(Object.entries(parsed).filter(([, field]) => field != null));
+}
+
+/** A list, from a list, a JSON string or one bare item. */
+export function looseList(value: unknown): unknown[] | undefined {
+	const parsed = unquoteJson(value);
+	if (parsed == null) return undefined;
+	return Array.isArray(parsed) ? parsed : [parsed];
+}
+
+/** A copy of `fields` with other spellings renamed, as in `{ multiSelect: ["multiple"] }`. They must agree. */
+export function mergeAliases(fields: Fields, aliases: Record<string, readonly string[]>): Fields {
+	const merged = { ...fields };
+	for (const [name, spellings] of Object.entries(aliases)) {
+		const [first, ...others] = [name, ...spellings].filter((spelling) => fields[spelling] !== undefined);
+		if (first === undefined) continue;
+		const rival = others.find((other) => !isDeepStrictEqual(fields[other], fields[first]));
+		if (rival) throw new Error(`"${first}" and "${rival}" mean the same but disagree. Send only "${name}".`);
+		for (const spelling of spellings) delete merged[spelling];
+		merged[name] = fields[first];
+	}
+	return merged;
+}

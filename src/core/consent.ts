@@ -1,0 +1,83 @@
+/**
+ * The one gate for a project's config, MCP and agent files. Pi calls a project trusted when it holds no file that Pi
+ * itself knows, so its answer alone would let a cloned repository run commands.
+ */
+import { createHash } from "node:crypto";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	getAgentDir,
+	ProjectTrustStore,
+	parseArgs,
+} from "@earendil-works/pi-coding-agent";
+import { Store, statePath } from "./files.ts";
+import { errorMessage } from "./text.ts";
+
+export interface ProjectFile {
+	path: string;
+	/** The very text that will be applied: approval is of this content. */
+	text: string;
+	/** What the file would do, a line each, such as `runs npx -y server`. Called only when the user is shown it. */
+	effects(): string[] | Promise<string[]>;
+}
+
+/** `trusted`: Pi's own trust covers the project. `refused`: the user told Pi not to trust it. */
+export type ConsentState = "trusted" | "approved" | "waiting" | "refused";
+
+const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+export class Consent {
+	/** Every file that was asked about, by path. */
+	readonly files = new Map<string, ProjectFile & { state: ConsentState }>();
+	/** Why a saved decision could not be read. The answer is then no. */
+	failure: string | undefined;
+	private readonly approvals = new Store(statePath("approvals.json"), 1, { files: {} as Record<string, string> });
+	private readonly pi: ExtensionAPI;
+	private readonly ctx: ExtensionContext;
+	private projectState: ConsentState | undefined;
+
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+		this.pi = pi;
+		this.ctx = ctx;
+	}
+
+	/** Whether the file may apply. Do not ask about one that only switches things off. */
+	allows(file: ProjectFile): boolean {
+		let state: ConsentState = "waiting";
+		try {
+			this.projectState ??= this.decideForProject();
+			state = this.projectState;
+			if (state === "waiting" && this.approvals.read().files[file.path] === hash(file.text)) state = "approved";
+		} catch (error) {
+			this.failure = errorMessage(error);
+		}
+		this.files.set(file.path, { ...file, state });
+		return state === "trusted" || state === "approved";
+	}
+
+	inState(...states: ConsentState[]): ProjectFile[] {
+		return [...this.files.values()].filter(({ state }) => states.includes(state));
+	}
+
+	/** Only for the user's own yes, or for our own edit of a file that has it. */
+	approve(files: Pick<ProjectFile, "path" | "text">[]): Promise<void> {
+		return this.approvals.update((saved) => {
+			for (const { path, text } of files) saved.files[path] = hash(text);
+		});
+	}
+
+	revoke(files: Pick<ProjectFile, "path">[]): Promise<void> {
+		return this.approvals.update((saved) => {
+			for (const { path } of files) delete saved.files[path];
+		});
+	}
+
+	private decideForProject(): ConsentState {
+		if (!this.ctx.isProjectTrusted()) return "refused";
+		const trusted =
+			parseArgs(process.argv.slice(2)).projectTrustOverride ||
+			this.pi.getSettings().defaultProjectTrust === "always" ||
+			new ProjectTrustStore(getAgentDir()).get(this.ctx.cwd);
+		return trusted ? "trusted" : "waiting";
+	}
+}

@@ -1,0 +1,82 @@
+/** What features offer each other. `src/index.ts` hands these over, so that no feature imports another. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+export interface Problem {
+	message: string;
+	cure: string;
+}
+
+export interface Feature {
+	/** Lines for `/essentials`, such as `["Token store", "system keyring"]`. They hold no secret. */
+	status?(ctx: ExtensionContext): Promise<[label: string, value: string][]>;
+}
+
+export interface QuestionOption {
+	label: string;
+	description?: string;
+	preview?: string;
+	value?: string;
+	recommended?: boolean;
+}
+
+export interface Question {
+	question: string;
+	id?: string;
+	header?: string;
+	context?: string;
+	/** None means a typed answer. */
+	options?: QuestionOption[];
+	multiSelect?: boolean;
+	minSelect?: number;
+	maxSelect?: number;
+	allowOther?: boolean;
+}
+
+export interface Answer {
+	id: string;
+	status: "answered" | "skipped" | "unanswered";
+	/** The chosen options, counted from 0. */
+	indices: number[];
+	labels: string[];
+	/** Each chosen option's `value`, or else its label. */
+	values: string[];
+	text?: string;
+	notes?: { index?: number; label?: string; text: string }[];
+}
+
+export interface Answers {
+	/** One for each question, in order. */
+	answers: Answer[];
+	/** The note on the whole form. */
+	note?: string;
+	cancelled: boolean;
+}
+
+export interface AskRequest {
+	id: string;
+	questions: Question[];
+	/** Who asks, when it is not the main agent: a subagent or an MCP server. */
+	asker?: string;
+	signal?: AbortSignal;
+}
+
+export interface QuestionsFeature extends Feature {
+	/** Shows the form after those already waiting. An abort resolves it as cancelled. Needs `ctx.hasUI`. */
+	ask(ctx: ExtensionContext, request: AskRequest): Promise<Answers>;
+}
+
+export interface TodosFeature extends Feature {
+	/** Rejects, naming the cause, unless each task exists and can be worked on. */
+	checkDelegable(ids: number[]): Promise<void>;
+	/** Starts the task beside any others and shows `child` on it. */
+	delegate(id: number, child: string): Promise<void>;
+	/** Completes the task, or blocks it with `failure`. Returns a line for the model, unless the task is gone. */
+	settle(id: number, child: string, failure?: string): Promise<string | undefined>;
+}
+
+/** The name, such as `scout#2`, of the subagent whose tool call is running; undefined for the main agent. */
+export type CurrentChild = () => string | undefined;
+
+export interface SubagentsFeature extends Feature {
+	currentChild: CurrentChild;
+}

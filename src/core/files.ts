@@ -1,0 +1,123 @@
+/** Files that people write for us, and files that we keep for them. */
+import { randomUUID } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, sep } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type Fields, isRecord } from "./args.ts";
+import { lazy } from "./lazy.ts";
+import { errorMessage } from "./text.ts";
+
+const MAX_USER_FILE_BYTES = 5 * 1024 * 1024;
+const loadLockfile = lazy(() => import("proper-lockfile"));
+
+/** A path in our own folder, `~/.pi/agent/pi-essentials/`. */
+export function statePath(...parts: string[]): string {
+	return join(getAgentDir(), "pi-essentials", ...parts);
+}
+
+export function displayPath(path: string, cwd?: string): string {
+	if (cwd && cwd !== homedir() && path.startsWith(cwd + sep)) return path.slice(cwd.length + 1);
+	return path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
+}
+
+/** The text of a config or agent file without its BOM, or undefined if there is none. */
+export function readUserFile(path: string): string | undefined {
+	const stats = statSync(path, { throwIfNoEntry: false });
+	if (!stats) return undefined;
+	// A cloned repository can link the name to a device or a pipe, which would never end.
+	if (!stats.isFile()) throw new Error("it is not a regular file");
+	if (stats.size > MAX_USER_FILE_BYTES) throw new Error("it is larger than 5 MB");
+	return new TextDecoder().decode(readFileSync(path));
+}
+
+/** Parses a JSON object that may have comments and trailing commas, or be empty. The error names the line. */
+export function parseJsonc(text: string): Fields {
+	const errors: ParseError[] = [];
+	const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+	const [first] = errors;
+	if (first) {
+		const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
+		const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+		throw new Error(`line ${line}: ${cause.toLowerCase()}`);
+	}
+	if (!isRecord(value)) throw new Error("line 1: it must hold an object, in { }");
+	// The parser assigns a "__proto__" key as a prototype; a clone keeps own keys only.
+	return structuredClone(value);
+}
+
+/** Replaces a file in one step. It and any new folder are private to the user, unless `mode` says otherwise. */
+export async function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): Promise<void> {
+	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+	const draft = `${path}.${randomUUID()}.tmp`;
+	try {
+		await writeFile(draft, data, { mode, flag: "wx" });
+		await rename(draft, path);
+	} catch (error) {
+		await rm(draft, { force: true });
+		throw error;
+	}
+}
+
+/** Runs `work` while no other call or Pi process holds the lock of `path`. */
+export async function withFileLock<T>(path: string, work: () => Promise<T>): Promise<T> {
+	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+	const release = await (await loadLockfile()).lock(path, {
+		realpath: false,
+		retries: { retries: 400, minTimeout: 5, maxTimeout: 100 },
+		// The default throws from a timer, which would end Pi. `release` rejects instead.
+		onCompromised: () => {},
+	});
+	try {
+		return await work();
+	} finally {
+		await release();
+	}
+}
+
+/** A versioned JSON file that several Pi processes share. One that is damaged or newer is an error, never replaced. */
+export class Store<Data extends object> {
+	readonly path: string;
+	private readonly version: number;
+	private readonly empty: Data;
+
+	constructor(path: string, version: number, empty: Data) {
+		this.path = path;
+		this.version = version;
+		this.empty = empty;
+	}
+
+	read(): Data {
+		try {
+			const text = readUserFile(this.path);
+			const { version, ...data } = text?.trim() ? parseJsonc(text) : { version: this.version };
+			if (version !== this.version) throw new Error(`its format is version ${version}, not ${this.version}`);
+			return { ...structuredClone(this.empty), ...data };
+		} catch (error) {
+			const cure = "Update pi-essentials if a newer release wrote it; else repair or delete it.";
+			throw new Error(`Cannot read ${displayPath(this.path)}: ${errorMessage(error)}. ${cure}`, { cause: error });
+		}
+	}
+
+	/** `change` edits the latest data in place. */
+	update(change: (data: Data) => void): Promise<void> {
+		return withFileLock(this.path, async () => {
+			const data = this.read();
+			change(data);
+			await writeAtomic(this.path, `${JSON.stringify({ version: this.version, ...data }, null, "\t")}\n`);
+		});
+	}
+}
+
+/** Deletes what has not changed for `maxAgeMs`. It never fails: what stays is tried again next time. */
+export async function pruneFolder(folder: string, maxAgeMs: number): Promise<void> {
+	const names = await readdir(folder).catch(() => []);
+	await Promise.allSettled(
+		names.map(async (name) => {
+			const path = join(folder, name);
+			if (Date.now() - (await stat(path)).mtimeMs > maxAgeMs) await rm(path, { recursive: true });
+		}),
+	);
+}

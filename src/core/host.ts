@@ -1,0 +1,93 @@
+/** What every feature gets: Pi, the config, the consent gate, and one list of problems. */
+import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { type LoadedConfig, loadConfig, type Setting } from "./config/load.ts";
+import type { Config } from "./config/schema.ts";
+import { Consent, type ProjectFile } from "./consent.ts";
+import type { Problem } from "./contracts.ts";
+import { displayPath } from "./files.ts";
+import { errorMessage, safeLine, safeText } from "./text.ts";
+
+/** `consent`: the session goes on, but the user approved or revoked project files. */
+export type StartReason = SessionStartEvent["reason"] | "consent";
+type StartHandler = (ctx: ExtensionContext, reason: StartReason) => void | Promise<void>;
+
+export class Host {
+	readonly pi: ExtensionAPI;
+	private loaded: LoadedConfig;
+	private gate: Consent | undefined;
+	private readonly startHandlers: StartHandler[] = [];
+	private readonly reported = new Map<string, Problem[]>();
+	private readonly announced = new Set<string>();
+
+	/** `loaded` serves until a session starts, which is when the project and its consent are known. */
+	constructor(pi: ExtensionAPI, loaded: LoadedConfig) {
+		this.pi = pi;
+		this.loaded = loaded;
+	}
+
+	/** Read it at each use: it changes with consent. */
+	get config(): Config {
+		return this.loaded.config;
+	}
+
+	get settings(): Setting[] {
+		return this.loaded.settings;
+	}
+
+	get consent(): Consent {
+		if (!this.gate) throw new Error("Project consent is not known before the session starts.");
+		return this.gate;
+	}
+
+	get problems(): Problem[] {
+		const failure = this.gate?.failure;
+		const unreadable = failure ? [{ message: failure, cure: "Project files are skipped until then." }] : [];
+		return [...this.loaded.problems, ...unreadable, ...[...this.reported.values()].flat()];
+	}
+
+	/** Use this in place of `session_start`. Handlers run in order, with config and consent settled, and may run again. */
+	onStart(handler: StartHandler): void {
+		this.startHandlers.push(handler);
+	}
+
+	/** Replaces the problems of `topic`. `/essentials` lists them; those known at start are also shown once. */
+	report(topic: string, problems: Problem[]): void {
+		this.reported.set(topic, problems);
+	}
+
+	async start(ctx: ExtensionContext, reason: StartReason): Promise<void> {
+		const gate = new Consent(this.pi, ctx);
+		this.gate = gate;
+		this.loaded = await loadConfig(ctx.cwd, (file: ProjectFile) => gate.allows(file));
+		// A handler may add handlers, which this loop then reaches.
+		for (const [index, handler] of this.startHandlers.entries()) {
+			try {
+				await handler(ctx, reason);
+			} catch (error) {
+				this.report(`start ${index}`, [{ message: errorMessage(error), cure: "Correct the cause, then /reload." }]);
+			}
+		}
+		this.announce(ctx, reason);
+	}
+
+	private announce(ctx: ExtensionContext, reason: StartReason): void {
+		const lines = this.problems.map(({ message, cure }) => `${message} ${cure}`);
+		const waiting = this.consent.inState("waiting").map(({ path }) => displayPath(path, ctx.cwd));
+		if (waiting.length > 0 && reason !== "consent") {
+			const cure = ctx.hasUI ? "Review with /essentials approve." : "Use /essentials approve in Pi, or pass --approve.";
+			const names = waiting.length > 4 ? [...waiting.slice(0, 3), `${waiting.length - 3} more`] : waiting;
+			lines.push(`Project files skipped until you approve them: ${names.join(", ")}. ${cure}`);
+		}
+		const fresh = lines.filter((line) => !this.announced.has(line));
+		for (const line of fresh) this.announced.add(line);
+		const shown = fresh.length > 8 ? [...fresh.slice(0, 6), "More in /essentials.", ...fresh.slice(-1)] : fresh;
+		if (shown.length > 0) tell(ctx, `pi-essentials: ${shown.map(safeLine).join("\n")}`, "warning");
+	}
+}
+
+/** Tells the user something in any mode. Without a UI it goes to stderr, as stdout carries the answer. */
+export function tell(ctx: ExtensionContext, message: string, level: "info" | "warning" | "error" = "info"): void {
+	const text = safeText(message);
+	if (ctx.hasUI) ctx.ui.notify(text, level);
+	else console.error(text);
+}

@@ -1,0 +1,41 @@
+/** Text from a model, page or server, made fit to draw, quote or cut. */
+
+/**
+ * A CSI sequence, a terminated string sequence such as a title, or a short escape. pi-tui's `stripTerminalSequences`
+ * knows only the sequences that Pi writes: it swallows the text after others, and is quadratic on unterminated ones.
+ */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it matches
+const SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]/g;
+
+/** Control characters other than the line feed, and the marks that reorder what is shown. */
+const UNPRINTABLE = /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Keeps line breaks, and loses everything that a terminal would act on. */
+export function safeText(text: string): string {
+	return text.replace(SEQUENCE, "").replace(/\r\n?/g, "\n").replaceAll("\t", "    ").replace(UNPRINTABLE, "");
+}
+
+/** {@link safeText} on one line. */
+export function safeLine(text: string): string {
+	return safeText(text).replace(/\s+/g, " ").trim();
+}
+
+/** The longest start of `text` that fits `maxBytes` of UTF-8 without splitting a character. */
+export function cutToBytes(text: string, maxBytes: number): string {
+	if (Buffer.byteLength(text) <= maxBytes) return text;
+	return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, maxBytes))).read);
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+	return `${count} ${count === 1 ? noun : nouns}`;
+}
+
+export function errorMessage(error: unknown): string {
+	return error instanceof Error ? error.message : String(error);
+}
+
+/** The text parts of a tool result or message. */
+export function textOf(content: string | readonly { type: string; text?: string }[]): string {
+	if (typeof content === "string") return content;
+	return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}

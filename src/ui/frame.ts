@@ -1,0 +1,56 @@
+/** The pieces that make every panel and screen look alike. Outside text must pass `safeLine` before it gets here. */
+import type { Theme } from "@earendil-works/pi-coding-agent";
+import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+
+/** The part of Pi's theme that views use, so that the same view can also give plain text. */
+export type Style = Pick<Theme, "fg" | "bold" | "strikethrough">;
+
+export const PLAIN: Style = { fg: (_color, text) => text, bold: (text) => text, strikethrough: (text) => text };
+
+export type Hint = readonly [key: string, action: string];
+
+export function fit(line: string, width: number): string {
+	return truncateToWidth(line, Math.max(0, width), "…");
+}
+
+/** `left`, cut if need be, with `right` at the right edge. */
+export function spread(left: string, right: string, width: number): string {
+	const head = fit(left, width - visibleWidth(right) - 1);
+	return fit(head + " ".repeat(Math.max(1, width - visibleWidth(head) - visibleWidth(right))) + right, width);
+}
+
+/** `── Title detail ────── right`. When room is short, `detail` is cut first. */
+export function rule(style: Style, width: number, title = "", right = "", detail = ""): string {
+	const line = (length: number): string => style.fg("borderMuted", "─".repeat(Math.max(0, length)));
+	const tail = right ? ` ${right}` : "";
+	const label = title ? `${line(2)} ${style.fg("accent", style.bold(title))}${detail ? ` ${detail}` : ""}` : "";
+	const head = label ? `${fit(label, width - visibleWidth(tail) - 2)} ` : "";
+	return fit(head + line(width - visibleWidth(head) - visibleWidth(tail)) + tail, width);
+}
+
+/** Key hints on one line. When room is short they drop from the end, but the last one, the way out, stays. */
+export function hintLine(style: Style, width: number, hints: readonly Hint[]): string {
+	const parts = hints.map(([key, action]) => `${style.fg("dim", key)} ${style.fg("muted", action)}`);
+	const join = (): string => ` ${parts.join(style.fg("dim", " · "))}`;
+	while (parts.length > 1 && visibleWidth(join()) > width) parts.splice(-2, 1);
+	return fit(join(), width);
+}
+
+/** The first of `size` visible rows out of `total`: as near to `top` as keeps row `focus` in view. */
+export function scrollTo(top: number, focus: number, size: number, total: number): number {
+	return Math.max(0, Math.min(Math.max(top, focus - size + 1), focus, total - size));
+}
+
+/** `812ms`, `2.1s`, `3m05s`. */
+export function formatDuration(ms: number): string {
+	if (ms < 999.5) return `${Math.round(ms)}ms`;
+	if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
+	const seconds = Math.round(ms / 1000);
+	return `${Math.floor(seconds / 60)}m${String(seconds % 60).padStart(2, "0")}s`;
+}
+
+/** `950`, `194.8k`, `1.2M`. */
+export function formatCount(count: number): string {
+	if (count < 1000) return String(count);
+	return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(1)}M`;
+}

@@ -1,0 +1,88 @@
+/** A scrolling list with keys that act on its rows, in the editor's place: `/mcp`, `/todos` and `/essentials`. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
+
+/** Rows left for Pi's footer, the panels and a little of the transcript. */
+const OUTSIDE_ROWS = 8;
+const FRAME_ROWS = 3;
+
+export interface MenuRow<Item> {
+	/** Styled and safe, as is `detail`. */
+	text: string;
+	/** A row without an item is a heading, which the cursor passes over. */
+	item?: Item;
+	/** Wrapped under the row while the cursor is on it. */
+	detail?: string[];
+}
+
+export interface MenuAction<Choice> {
+	key: KeyId;
+	label: string;
+	/** Returns a choice to close the menu with, or undefined to stay open. */
+	run(): Choice | undefined;
+}
+
+export interface Menu<Item, Choice> {
+	title: string;
+	summary?(style: Style): string;
+	/** Called at each redraw, so the list can change while it is open. */
+	rows(style: Style, width: number): MenuRow<Item>[];
+	actions(item: Item | undefined): MenuAction<Choice>[];
+	/** The item that the cursor starts on. */
+	startAt?(item: Item): boolean;
+	/** Calls `redraw` when the rows change by themselves, and returns how to stop. */
+	watch?(redraw: () => void): () => void;
+}
+
+/** Resolves to the choice of the action that closed the menu, or to undefined on Esc. Terminal only. */
+export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, Choice>): Promise<Choice | undefined> {
+	return ctx.ui.custom<Choice | undefined>((tui, theme, keybindings, done) => {
+		const items = (): Item[] =>
+			menu.rows(theme, tui.terminal.columns - 2).flatMap(({ item }) => (item === undefined ? [] : [item]));
+		const height = (): number => Math.max(3, tui.terminal.rows - OUTSIDE_ROWS - FRAME_ROWS);
+		let cursor = Math.max(0, menu.startAt ? items().findIndex(menu.startAt) : 0);
+		let top = 0;
+
+		function render(width: number): string[] {
+			const rows = menu.rows(theme, width - 2);
+			const choosable = rows.filter(({ item }) => item !== undefined);
+			cursor = Math.max(0, Math.min(cursor, choosable.length - 1));
+			const focused = choosable[cursor];
+			const at = focused ? rows.indexOf(focused) : 0;
+			const detail = (focused?.detail ?? [])
+				.flatMap((line) => wrapTextWithAnsi(line, Math.max(1, width - 4)))
+				.slice(0, height() - 1);
+			const size = height() - detail.length;
+			// Keeping the row above in view brings a group's heading back with its first item.
+			top = scrollTo(Math.min(top, at - 1), at, size, rows.length);
+			const body = rows.slice(top, top + size).flatMap((row) => {
+				if (row !== focused) return [row.item === undefined ? ` ${row.text}` : `  ${row.text}`];
+				return [`${theme.fg("accent", "❯")} ${row.text}`, ...detail.map((line) => `    ${line}`)];
+			});
+			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
+			const position = rows.length > size ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
+			return [
+				rule(theme, width, menu.title, menu.summary?.(theme)),
+				...body.map((line) => fit(line, width)),
+				hintLine(theme, width, [...hints, ["↑↓", "move"], ["esc", "close"]]),
+				rule(theme, width, "", position),
+			];
+		}
+
+		function handleInput(data: string): void {
+			const action = menu.actions(items()[cursor]).find(({ key }) => matchesKey(data, key));
+			const choice = action?.run();
+			if (choice !== undefined) done(choice);
+			else if (keybindings.matches(data, "tui.select.cancel")) done(undefined);
+			else if (keybindings.matches(data, "tui.select.up") || matchesKey(data, "k")) cursor--;
+			else if (keybindings.matches(data, "tui.select.down") || matchesKey(data, "j")) cursor++;
+			else if (keybindings.matches(data, "tui.select.pageUp")) cursor -= height();
+			else if (keybindings.matches(data, "tui.select.pageDown")) cursor += height();
+			cursor = Math.max(0, Math.min(cursor, items().length - 1));
+			tui.requestRender();
+		}
+
+		return { render, handleInput, invalidate() {}, dispose: menu.watch?.(() => tui.requestRender()) };
+	});
+}
