@@ -1,9 +1,11 @@
 /** Reads the config, then registers the features that are on and hands each what it needs from the others. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { loadConfig } from "./core/config/load.ts";
-import type { Feature, QuestionsFeature, SubagentsFeature, TodosFeature } from "./core/contracts.ts";
+import type { Feature, FeatureName, QuestionsFeature, SubagentsFeature, TodosFeature } from "./core/contracts.ts";
 import { Host } from "./core/host.ts";
 import { lazy } from "./core/lazy.ts";
+import { FEATURE_TOOLS, findRival, suspectRivals } from "./core/rivals.ts";
+import { registerOverview } from "./overview/index.ts";
 import { Panels } from "./ui/panels.ts";
 
 const loadTodos = lazy(() => import("./todos/index.ts"));
@@ -25,21 +27,34 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 	const host = new Host(pi, await loadConfig(process.cwd()));
 	const panels = new Panels(host);
 	const features: Features = {};
-	const currentChild = (): string | undefined => features.subagents?.currentChild();
+	const links = {
+		panels,
+		todos: () => features.todos,
+		questions: () => features.questions,
+		currentChild: () => features.subagents?.currentChild(),
+	};
 
-	async function registerFeatures(): Promise<void> {
-		const on = (name: keyof Features): boolean => host.config[name].enabled && !features[name];
-		if (on("todos")) features.todos = (await loadTodos()).registerTodos(host, { panels });
-		if (on("questions")) features.questions = (await loadQuestions()).registerQuestions(host, { currentChild });
-		if (on("subagents")) {
-			features.subagents = (await loadSubagents()).registerSubagents(host, { panels, todos: () => features.todos });
-		}
-		if (on("web")) features.web = (await loadWeb()).registerWeb(host, { panels, currentChild });
-		if (on("mcp")) features.mcp = await (await loadMcp()).registerMcp(host, { questions: () => features.questions });
+	async function registerFeatures(mustWait: (name: FeatureName) => boolean): Promise<void> {
+		const due = (name: FeatureName): boolean => host.config[name].enabled && !features[name] && !mustWait(name);
+		if (due("todos")) features.todos = (await loadTodos()).registerTodos(host, links);
+		if (due("questions")) features.questions = (await loadQuestions()).registerQuestions(host, links);
+		if (due("subagents")) features.subagents = (await loadSubagents()).registerSubagents(host, links);
+		if (due("web")) features.web = (await loadWeb()).registerWeb(host, links);
+		if (due("mcp")) features.mcp = await (await loadMcp()).registerMcp(host, links);
 	}
 
-	// A consented project can turn on what the user's config leaves off.
-	host.onStart(registerFeatures);
+	// The session's own project, and the user's consent to it, can turn a feature on or off after all.
+	host.onStart(async () => {
+		await registerFeatures((name) => {
+			const rival = findRival(pi, name);
+			host.report(`rival of ${name}`, rival ? [rival] : []);
+			return rival !== undefined;
+		});
+		const registered = Object.keys(features) as FeatureName[];
+		const off = registered.flatMap((name) => (host.config[name].enabled ? [] : FEATURE_TOOLS[name]));
+		if (off.length > 0) pi.setActiveTools(pi.getActiveTools().filter((tool) => !off.includes(tool)));
+	});
 	pi.on("session_start", (event, ctx) => host.start(ctx, event.reason));
-	await registerFeatures();
+	registerOverview(host, features);
+	await registerFeatures(suspectRivals(process.cwd()));
 }

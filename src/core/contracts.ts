@@ -6,6 +6,8 @@ export interface Problem {
 	cure: string;
 }
 
+export type FeatureName = "todos" | "questions" | "subagents" | "web" | "mcp";
+
 export interface Feature {
 	/** Lines for `/essentials`, such as `["Token store", "system keyring"]`. They hold no secret. */
 	status?(ctx: ExtensionContext): Promise<[label: string, value: string][]>;

@@ -92,8 +92,12 @@ export class Store<Data extends object> {
 	read(): Data {
 		try {
 			const text = readUserFile(this.path);
-			const { version, ...data } = text?.trim() ? parseJsonc(text) : { version: this.version };
+			const { version, ...data }: Fields = text?.trim() ? parseJsonc(text) : { version: this.version };
 			if (version !== this.version) throw new Error(`its format is version ${version}, not ${this.version}`);
+			const kind = (value: unknown): string => Object.prototype.toString.call(value);
+			for (const [key, value] of Object.entries(this.empty)) {
+				if (key in data && kind(data[key]) !== kind(value)) throw new Error(`"${key}" is damaged`);
+			}
 			return { ...structuredClone(this.empty), ...data };
 		} catch (error) {
 			const cure = "Update pi-essentials if a newer release wrote it; else repair or delete it.";

@@ -2,13 +2,12 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
+import { dockRows } from "./panels.ts";
 
-/** Rows left for Pi's footer, the panels and a little of the transcript. */
-const OUTSIDE_ROWS = 8;
 const FRAME_ROWS = 3;
 
 export interface MenuRow<Item> {
-	/** Styled and safe, as is `detail`. */
+	/** Styled and safe, as is `detail`. It may have several lines; each is cut to the width. */
 	text: string;
 	/** A row without an item is a heading, which the cursor passes over. */
 	item?: Item;
@@ -35,12 +34,26 @@ export interface Menu<Item, Choice> {
 	watch?(redraw: () => void): () => void;
 }
 
+function drawRow(
+	{ text, item, detail = [] }: MenuRow<unknown>,
+	focused: boolean,
+	style: Style,
+	width: number,
+): string[] {
+	if (item === undefined) return text.split("\n").map((line) => ` ${line}`);
+	const lines = text
+		.split("\n")
+		.map((line, index) => `${focused && index === 0 ? style.fg("accent", "❯") : " "} ${line}`);
+	const details = focused ? detail.flatMap((line) => wrapTextWithAnsi(line, Math.max(1, width - 4))) : [];
+	return [...lines, ...details.map((line) => `    ${line}`)];
+}
+
 /** Resolves to the choice of the action that closed the menu, or to undefined on Esc. Terminal only. */
 export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, Choice>): Promise<Choice | undefined> {
 	return ctx.ui.custom<Choice | undefined>((tui, theme, keybindings, done) => {
 		const items = (): Item[] =>
 			menu.rows(theme, tui.terminal.columns - 2).flatMap(({ item }) => (item === undefined ? [] : [item]));
-		const height = (): number => Math.max(3, tui.terminal.rows - OUTSIDE_ROWS - FRAME_ROWS);
+		const height = (): number => Math.max(3, dockRows(tui.terminal.rows) - FRAME_ROWS);
 		let cursor = Math.max(0, menu.startAt ? items().findIndex(menu.startAt) : 0);
 		let top = 0;
 
@@ -49,19 +62,16 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			const choosable = rows.filter(({ item }) => item !== undefined);
 			cursor = Math.max(0, Math.min(cursor, choosable.length - 1));
 			const focused = choosable[cursor];
+			const blocks = rows.map((row) => drawRow(row, row === focused, theme, width));
 			const at = focused ? rows.indexOf(focused) : 0;
-			const detail = (focused?.detail ?? [])
-				.flatMap((line) => wrapTextWithAnsi(line, Math.max(1, width - 4)))
-				.slice(0, height() - 1);
-			const size = height() - detail.length;
-			// Keeping the row above in view brings a group's heading back with its first item.
-			top = scrollTo(Math.min(top, at - 1), at, size, rows.length);
-			const body = rows.slice(top, top + size).flatMap((row) => {
-				if (row !== focused) return [row.item === undefined ? ` ${row.text}` : `  ${row.text}`];
-				return [`${theme.fg("accent", "❯")} ${row.text}`, ...detail.map((line) => `    ${line}`)];
-			});
+			const start = blocks.slice(0, at).flat().length;
+			const end = start + Math.min(blocks[at]?.length ?? 1, height()) - 1;
+			const lines = blocks.flat();
+			// Keeping the line above in view brings a group's heading back with its first item.
+			top = scrollTo(Math.min(top, start - 1), end, height(), lines.length);
+			const body = lines.slice(top, top + height());
 			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
-			const position = rows.length > size ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
+			const position = lines.length > height() ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
 			return [
 				rule(theme, width, menu.title, menu.summary?.(theme)),
 				...body.map((line) => fit(line, width)),

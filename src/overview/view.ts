@@ -1,0 +1,66 @@
+/** The rows of `/essentials`, most urgent first. */
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { displayValue, type Setting } from "../core/config/load.ts";
+import type { ConsentState } from "../core/consent.ts";
+import type { Problem } from "../core/contracts.ts";
+import { displayPath } from "../core/files.ts";
+import { safeLine } from "../core/text.ts";
+import type { Style } from "../ui/frame.ts";
+import type { MenuRow } from "../ui/menu.ts";
+import type { FeatureReport, FileReport, Report } from "./report.ts";
+
+/** Every row takes the cursor, so that the screen scrolls; only a file's row has actions. */
+export type Item = { file?: FileReport };
+type Row = MenuRow<Item>;
+
+const NAME_WIDTH = 10;
+const STATES: Record<ConsentState, string> = {
+	waiting: "waits for your approval",
+	approved: "approved",
+	trusted: "trusted through Pi (/trust)",
+	refused: "skipped: Pi does not trust this project (/trust)",
+};
+
+/** `text` wrapped beside `lead`, which is `indent` columns wide. */
+function hanging(lead: string, indent: number, text: string, width: number): string {
+	return lead + wrapTextWithAnsi(text, Math.max(8, width - indent)).join(`\n${" ".repeat(indent)}`);
+}
+
+function problemRow({ message, cure }: Problem, style: Style, width: number): Row {
+	const text = `${safeLine(message)}\n${style.fg("muted", safeLine(cure))}`;
+	return { text: hanging(style.fg("warning", "! "), 2, text, width), item: {} };
+}
+
+function fileRow(file: FileReport, cwd: string, style: Style, width: number): Row {
+	const applies = file.state === "approved" || file.state === "trusted";
+	const text = `${safeLine(displayPath(file.path, cwd))} ${style.fg(applies ? "muted" : "warning", STATES[file.state])}`;
+	const detail = file.effects.map((effect) => style.fg("muted", safeLine(effect)));
+	const mark = applies ? style.fg("success", "✓ ") : style.fg("warning", "○ ");
+	return { text: hanging(mark, 2, text, width), item: { file }, detail };
+}
+
+function featureRow({ name, on, offBy, facts }: FeatureReport, cwd: string, style: Style, width: number): Row {
+	const off = offBy ? `off in ${safeLine(displayPath(offBy, cwd))}` : "off, as another extension has its place";
+	const lines = facts.map(([label, value]) => `${style.fg("muted", `${label}:`)} ${safeLine(value)}`);
+	const lead = (on ? style.fg("success", "✓ ") : style.fg("dim", "○ ")) + name.padEnd(NAME_WIDTH);
+	const text = on ? lines.join("\n") || "on" : style.fg("dim", off);
+	return { text: hanging(lead, NAME_WIDTH + 2, text, width), item: {} };
+}
+
+function settingRow(setting: Setting, cwd: string, style: Style, width: number): Row {
+	const value = style.fg(setting.file ? "accent" : "muted", safeLine(displayValue(setting)));
+	const source = style.fg("dim", setting.file ? safeLine(displayPath(setting.file, cwd)) : "default");
+	const detail = [style.fg("muted", setting.schema.description ?? "")];
+	return { text: hanging("", 2, `${setting.key} ${value}  ${source}`, width), item: {}, detail };
+}
+
+export function overviewRows({ cwd, problems, files, features, settings }: Report, style: Style, width: number): Row[] {
+	const chosenFirst = settings.toSorted((a, b) => Number(!a.file) - Number(!b.file));
+	const sections: [string, Row[]][] = [
+		["Project files", files.map((file) => fileRow(file, cwd, style, width))],
+		["Problems", problems.map((problem) => problemRow(problem, style, width))],
+		["Features", features.map((feature) => featureRow(feature, cwd, style, width))],
+		["Settings", chosenFirst.map((setting) => settingRow(setting, cwd, style, width))],
+	];
+	return sections.flatMap(([title, rows]) => (rows.length > 0 ? [{ text: style.bold(title) }, ...rows] : []));
+}
