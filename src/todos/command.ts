@@ -1,0 +1,126 @@
+/** `/todos`: its subcommands, their completion, and the screen that it opens in a terminal. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { tell } from "../core/host.ts";
+import { errorMessage } from "../core/text.ts";
+import { type MenuAction, showMenu } from "../ui/menu.ts";
+import type { Panel } from "../ui/panels.ts";
+import { EMPTY, isOpen, type List, type Task } from "./list.ts";
+import type { Plan } from "./plan.ts";
+import { type Action, parseId, type Request } from "./schema.ts";
+import { menuRows } from "./view/menu.ts";
+import { progressBar } from "./view/task.ts";
+
+const SUBCOMMANDS = {
+	list: "Print the tasks by status",
+	add: "Add a task",
+	done: "Tick tasks, by id",
+	reopen: "Make tasks pending again, by id",
+	delete: "Delete tasks, by id",
+	clear: "Delete every task",
+	toggle: "Fold or unfold the panel",
+};
+
+/** The subcommands that take ids, and the tasks that each offers. */
+const BY_ID = new Map<string, { action: Action; offers(task: Task): boolean }>([
+	["done", { action: "complete", offers: isOpen }],
+	["reopen", { action: "reopen", offers: ({ status }) => status !== "pending" }],
+	["delete", { action: "delete", offers: () => true }],
+]);
+
+export function complete(typed: string, { tasks }: List = EMPTY): AutocompleteItem[] {
+	const [name = "", ...words] = typed.trimStart().split(/[\s,]+#?/);
+	const last = words.pop();
+	if (last === undefined) {
+		return Object.entries(SUBCOMMANDS)
+			.filter(([value]) => value.startsWith(name) && value !== name)
+			.map(([value, description]) => ({ value, label: value, description }));
+	}
+	const offers = BY_ID.get(name)?.offers;
+	// Enter takes the highlighted suggestion, so a whole id must not be offered a longer one.
+	if (!offers || tasks.has(Number(last))) return [];
+	return [...tasks.values()]
+		.filter((task) => offers(task) && `${task.id}`.startsWith(last) && !words.includes(`${task.id}`))
+		.map(({ id, content }) => ({ value: [name, ...words, id].join(" "), label: `#${id}`, description: content }));
+}
+
+function parseRequest(name: string, rest: string): Request {
+	if (name === "add") {
+		if (!rest) throw new Error("Say what to add, as in /todos add Write the tests.");
+		return { action: "create", items: [{ content: rest }] };
+	}
+	const action = BY_ID.get(name)?.action;
+	if (action) {
+		const ids = new Set(rest.match(/[^\s,]+/g)?.map(parseId));
+		if (ids.size === 0) throw new Error(`Name the tasks, as in /todos ${name} 2 3.`);
+		return { action, items: [...ids].map((id) => ({ id })) };
+	}
+	if (!rest && (name === "list" || name === "clear")) return { action: name };
+	throw new Error("Use /todos, or /todos list, add <text>, done <ids>, reopen <ids>, delete <ids>, clear or toggle.");
+}
+
+/** Runs `work`, and tells the user if it fails. */
+function attempt(ctx: ExtensionContext, work: () => void): undefined {
+	try {
+		work();
+	} catch (error) {
+		tell(ctx, errorMessage(error), "error");
+	}
+}
+
+async function editList(ctx: ExtensionContext, plan: Plan): Promise<void> {
+	/** The lists before the user's changes. A change by anyone else ends it, so that undo never takes theirs back. */
+	let history: List[] = [];
+	let latest = plan.list;
+	let added: number | undefined;
+
+	function change(request: Request): void {
+		const before = plan.list;
+		plan.run(request, "user");
+		history = before === latest ? [...history, before] : [before];
+		latest = plan.list;
+	}
+
+	function undo(): void {
+		plan.revertTo(history.at(-1) ?? plan.list);
+		history.pop();
+		latest = plan.list;
+	}
+
+	function actions(task: Task | undefined): MenuAction<"add">[] {
+		const all: MenuAction<"add">[] = [];
+		if (task) {
+			const run = (action: Action) => () => attempt(ctx, () => change({ action, items: [{ id: task.id }] }));
+			const [label, action] = isOpen(task) ? (["tick", "complete"] as const) : (["reopen", "reopen"] as const);
+			all.push({ key: "space", label, run: run(action) }, { key: "d", label: "delete", run: run("delete") });
+			if (task.status === "blocked") all.push({ key: "r", label: "reopen", run: run("reopen") });
+		}
+		all.splice(1, 0, { key: "a", label: "add", run: () => "add" });
+		if (history.length > 0 && plan.list === latest)
+			all.push({ key: "u", label: "undo", run: () => attempt(ctx, undo) });
+		return all;
+	}
+
+	const show = () =>
+		showMenu<Task, "add">(ctx, {
+			title: "Todos",
+			summary: (style) => (plan.list.tasks.size > 0 ? progressBar(style, plan.list.tasks, 10) : ""),
+			rows: (style, width) => menuRows(style, width, plan.list.tasks),
+			actions,
+			startAt: ({ id }) => id === added,
+		});
+
+	while (await show()) {
+		const content = await ctx.ui.input("New task");
+		added = plan.list.nextId;
+		if (content?.trim()) attempt(ctx, () => change({ action: "create", items: [{ content }] }));
+	}
+}
+
+export async function runCommand(args: string, ctx: ExtensionContext, plan: Plan, panel: Panel): Promise<void> {
+	const [, name = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(args.trim()) ?? [];
+	if (!name && ctx.mode === "tui") return editList(ctx, plan);
+	if (name !== "toggle") attempt(ctx, () => tell(ctx, plan.run(parseRequest(name || "list", rest), "user").text));
+	else if (ctx.hasUI && panel.view) panel.toggle();
+	else tell(ctx, ctx.hasUI ? "There is no panel to fold, as the list is empty." : "This mode has no panels.");
+}

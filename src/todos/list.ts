@@ -1,0 +1,65 @@
+/** The list, and the questions that rules and views ask of it. */
+import type { Status } from "./schema.ts";
+
+/** Never changed in place: the same object means the same task. Its text is one safe line. */
+export type Task = {
+	readonly id: number;
+	readonly content: string;
+	readonly status: Status;
+	readonly phase?: string;
+	readonly blockedBy?: number[];
+	readonly blocker?: string;
+	/** The subagent that works on it, only while it is in progress. */
+	readonly child?: string;
+};
+
+/** By id, in the plan's order. */
+export type Tasks = ReadonlyMap<number, Task>;
+
+export interface List {
+	readonly tasks: Tasks;
+	/** Above every id that this branch has used. */
+	readonly nextId: number;
+}
+
+export const EMPTY: List = { tasks: new Map(), nextId: 1 };
+
+export const isOpen = ({ status }: Task): boolean => status !== "completed" && status !== "abandoned";
+
+/** Whether the main agent itself is working on it. */
+export const isOwnActive = ({ status, child }: Task): boolean => status === "in_progress" && !child;
+
+/** The dependencies that an open task still waits for. */
+export function waitsFor(task: Task, tasks: Tasks): number[] {
+	if (!task.blockedBy || !isOpen(task)) return [];
+	return task.blockedBy.filter((id) => {
+		const dependency = tasks.get(id);
+		return dependency && isOpen(dependency);
+	});
+}
+
+export function countByStatus(tasks: Iterable<Task>): Record<Status, number> {
+	const counts = { in_progress: 0, blocked: 0, pending: 0, completed: 0, abandoned: 0 };
+	for (const { status } of tasks) counts[status]++;
+	return counts;
+}
+
+/** The tasks in each status, the most pressing status first. */
+export function groupByStatus(tasks: Iterable<Task>): Record<Status, Task[]> {
+	const groups: Record<Status, Task[]> = { in_progress: [], blocked: [], pending: [], completed: [], abandoned: [] };
+	for (const task of tasks) groups[task.status].push(task);
+	return groups;
+}
+
+/** `task` with `changes`, where an empty value removes a field. It is the same object if nothing differs. */
+export function edited(task: Task, changes: Partial<Task>): Task {
+	const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+	const next = Object.fromEntries(Object.entries({ ...task, ...changes }).filter(([, value]) => isSet(value)));
+	return JSON.stringify(next) === JSON.stringify(task) ? task : (next as unknown as Task);
+}
+
+/** `#1, #2, #3 and 4 more`. */
+export function idList(ids: readonly number[], most = 10): string {
+	const shown = ids.slice(0, most).map((id) => `#${id}`);
+	return shown.join(", ") + (ids.length > most ? ` and ${ids.length - most} more` : "");
+}

@@ -1,0 +1,137 @@
+/** The list and its changes in words, for the model and for plain-text clients. */
+import { countByStatus, groupByStatus, idList, isOpen, type Task, type Tasks, waitsFor } from "./list.ts";
+import type { Item, Request, Status } from "./schema.ts";
+
+const MAX_RESTATED_CHARS = 8000;
+
+export const HEADINGS: Record<Status, string> = {
+	in_progress: "In progress",
+	blocked: "Blocked",
+	pending: "Pending",
+	completed: "Completed",
+	abandoned: "Abandoned",
+};
+const VERBS: Record<Status, string> = { ...HEADINGS, in_progress: "Started", pending: "Back to pending:" };
+
+/** Why the model's idea of the list may be out of date. */
+export type Cause = "user" | "session" | "compaction";
+
+const OPENINGS: Record<Cause, string> = {
+	user: "The user changed the todo list.",
+	session: "The todo list may differ from what you last saw.",
+	compaction: "The todo list, as it stood when the conversation was compacted.",
+};
+
+export interface Report {
+	text: string;
+	/** The tasks that were listed, created or changed. */
+	tasks: Task[];
+	dropped: number[];
+	/** What followed from the change, or is worth a second look. */
+	notes: string[];
+}
+
+export function progress(tasks: Tasks): string {
+	if (tasks.size === 0) return "No todos.";
+	const { completed, abandoned, blocked } = countByStatus(tasks.values());
+	const rest = Object.entries({ blocked, abandoned }).filter(([, count]) => count > 0);
+	return `${[`${completed}/${tasks.size} done`, ...rest.map(([status, count]) => `${count} ${status}`)].join(", ")}.`;
+}
+
+const named = ({ id, content }: Task): string => `#${id} ${content}`;
+
+export function describe(task: Task, tasks: Tasks): string {
+	const needs = waitsFor(task, tasks);
+	const facts = [
+		task.phase && `phase: ${task.phase}`,
+		task.child && `with ${task.child}`,
+		needs.length > 0 && `needs ${idList(needs, 50)}`,
+		task.blocker && `blocker: ${task.blocker}`,
+	].filter(Boolean);
+	return named(task) + (facts.length > 0 ? ` (${facts.join("; ")})` : "");
+}
+
+function grouped(shown: Task[], tasks: Tasks): string[] {
+	return Object.entries(groupByStatus(shown)).flatMap(([status, group]) =>
+		group.length > 0 ? [`${HEADINGS[status as Status]}:`, ...group.map((task) => `  ${describe(task, tasks)}`)] : [],
+	);
+}
+
+/** The tasks by status. With `filters`, those that match the id, status and phase of any of them. */
+export function reportList(tasks: Tasks, filters: Item[] = []): Report {
+	const matches = (task: Task, filter: Item): boolean =>
+		(["id", "status", "phase"] as const).every((field) => !filter[field] || filter[field] === task[field]);
+	const shown = [...tasks.values()].filter((task) => !filters.length || filters.some((item) => matches(task, item)));
+	const notes = shown.length === 0 && tasks.size > 0 ? ["No task matches."] : [];
+	return { text: [...grouped(shown, tasks), ...notes, progress(tasks)].join("\n"), tasks: shown, dropped: [], notes };
+}
+
+function changeLine(old: Task | undefined, task: Task, tasks: Tasks): string {
+	if (!old) return `Created ${describe(task, tasks)}${task.status === "pending" ? "" : ` [${task.status}]`}`;
+	if (old.status === task.status) return `Updated ${describe(task, tasks)}`;
+	return `${VERBS[task.status]} ${task.status === "completed" ? named(task) : describe(task, tasks)}`;
+}
+
+function dependencyNote(old: Task | undefined, task: Task, before: Tasks, after: Tasks): string | undefined {
+	if (!isOpen(task) || !(task.blockedBy ?? old?.blockedBy)) return undefined;
+	const needs = waitsFor(task, after);
+	const waited = old !== undefined && waitsFor(old, before).length > 0;
+	if (needs.length > 0) {
+		const isNews = task.status === "in_progress" && (old?.status !== "in_progress" || !waited);
+		return isNews ? `Warning: #${task.id} is in progress but still needs ${idList(needs)}.` : undefined;
+	}
+	if (!waited) return undefined;
+	if (task.status === "blocked") return `#${task.id} needs no other task now, but is still blocked.`;
+	return `Unblocked ${old === task ? named(task) : `#${task.id}`}`;
+}
+
+/** Where the list does not show what the request seemed to ask for. */
+function requestNotes({ action, items = [] }: Request, before: Tasks, after: Tasks): string[] {
+	const notes: string[] = [];
+	if (items.filter(({ id, status }) => status === "in_progress" && !after.get(id ?? 0)?.child).length > 1) {
+		notes.push("Only one task is in progress at a time, so the others are pending.");
+	}
+	for (const { id = 0 } of action === "unblock" ? items : []) {
+		const task = after.get(id);
+		const needs = task ? waitsFor(task, after) : [];
+		if (needs.length > 0) notes.push(`#${id} still needs ${idList(needs)}. To drop that, update its blockedBy.`);
+	}
+	for (const { id, child } of before.values()) {
+		if (child && !after.get(id)?.child) notes.push(`${child} keeps running, but no longer decides #${id}.`);
+	}
+	return notes;
+}
+
+/** What changed, and the progress. `request` is absent when a subagent's outcome made the change. */
+export function reportChange(before: Tasks, after: Tasks, request?: Request): Report {
+	const tasks: Task[] = [];
+	const notes: string[] = [];
+	for (const task of after.values()) {
+		const old = before.get(task.id);
+		if (old !== task) tasks.push(task);
+		const note = dependencyNote(old, task, before, after);
+		if (note) notes.push(note);
+	}
+	if (request) notes.push(...requestNotes(request, before, after));
+	const gone = [...before.values()].filter(({ id }) => !after.has(id));
+	const lines = [
+		...tasks.map((task) => changeLine(before.get(task.id), task, after)),
+		...gone.map((task) => `Dropped ${named(task)}`),
+	];
+	if (lines.length === 0) lines.push(request?.action === "sync" ? "No task changed." : "Nothing changed.");
+	return { text: [...lines, ...notes, progress(after)].join("\n"), tasks, dropped: gone.map(({ id }) => id), notes };
+}
+
+/** The open tasks, for a model that has lost sight of them. It must not read as the user's go-ahead. */
+export function restatement(tasks: Tasks, cause: Cause): string {
+	const lines = grouped([...tasks.values()].filter(isOpen), tasks);
+	let room = MAX_RESTATED_CHARS;
+	const shown = lines.filter((line) => {
+		room -= line.length + 1;
+		return room >= 0;
+	});
+	if (shown.length < lines.length) shown.push("More are open: use todo list.");
+	return [`[${OPENINGS[cause]} This is a note from the todo tool, not a request.]`, ...shown, progress(tasks)].join(
+		"\n",
+	);
+}

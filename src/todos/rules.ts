@@ -1,0 +1,201 @@
+/** What each action does to the list. A request gives a new list or throws, so a batch applies whole or not at all. */
+import { safeLine } from "../core/text.ts";
+import { edited, idList, isOpen, isOwnActive, type List, type Task, type Tasks, waitsFor } from "./list.ts";
+import type { Action, Item, Request, Status } from "./schema.ts";
+
+export const MAX_TASKS = 10_000;
+export const MAX_TEXT_CHARS = 2000;
+const MAX_CHOSEN_ID = 1_000_000_000;
+
+/** The status that an action gives an item that names none. */
+const STATUS_OF: Partial<Record<Action, Status>> = {
+	complete: "completed",
+	reopen: "pending",
+	block: "blocked",
+	abandon: "abandoned",
+};
+
+interface Draft {
+	tasks: Map<number, Task>;
+	nextId: number;
+}
+
+export function findTask(tasks: Tasks, id: number): Task {
+	const task = tasks.get(id);
+	if (task) return task;
+	const known = tasks.size > 0 ? `The list has ${idList([...tasks.keys()], 20)}.` : "The list is empty.";
+	throw new Error(`There is no task #${id}. ${known}`);
+}
+
+function cleanText(field: string, text: string): string {
+	if (text.length > MAX_TEXT_CHARS) {
+		throw new Error(`A task's ${field} has ${text.length} characters, and the limit is ${MAX_TEXT_CHARS}. Shorten it.`);
+	}
+	return safeLine(text);
+}
+
+function withItem(task: Task, item: Item): Task {
+	const changes = { ...item };
+	for (const field of ["content", "phase", "blocker"] as const) {
+		if (item[field] !== undefined) changes[field] = cleanText(field, item[field]);
+	}
+	if (changes.content === "") throw new Error(`The content of #${task.id} is empty. Say what is to be done.`);
+	if (item.blockedBy) changes.blockedBy = [...new Set(item.blockedBy)];
+	const status = item.status ?? (changes.blocker && isOpen(task) ? "blocked" : task.status);
+	// A blocker and a child belong to the status that they came with.
+	const expired = status === task.status ? {} : { blocker: undefined, child: undefined };
+	return edited(task, { ...expired, ...changes, status });
+}
+
+/** Adds or edits a task for each item. An item without an id is given one, above all the supplied ids. */
+function put(draft: Draft, items: Item[], existing: Tasks): void {
+	for (const { id } of items) {
+		if (id === undefined || existing.has(id)) continue;
+		if (id > MAX_CHOSEN_ID) throw new Error(`The id ${id} is above ${MAX_CHOSEN_ID}. Leave it out to get one.`);
+		draft.nextId = Math.max(draft.nextId, id + 1);
+	}
+	for (const [index, item] of items.entries()) {
+		item.id ??= draft.nextId++;
+		const task = withItem(existing.get(item.id) ?? { id: item.id, content: "", status: "pending" }, item);
+		if (!task.content) throw new Error(`Item ${index + 1} is a new task, so it needs "content".`);
+		draft.tasks.set(task.id, task);
+	}
+}
+
+function create(draft: Draft, items: Item[]): void {
+	const taken = items.flatMap(({ id }) => (id !== undefined && draft.tasks.has(id) ? [id] : []));
+	if (taken.length > 0) {
+		throw new Error(`The list already has ${idList(taken)}. Use update, or number new tasks from ${draft.nextId}.`);
+	}
+	put(draft, items, draft.tasks);
+}
+
+/** A model that resends its plan without ids means the tasks that have the same text. */
+function sync(draft: Draft, items: Item[]): void {
+	const existing = draft.tasks;
+	const named = new Set(items.map(({ id }) => id));
+	const unnamed = [...existing.values()].filter(({ id }) => !named.has(id));
+	const byContent = Map.groupBy(unnamed, ({ content }) => content);
+	for (const item of items) item.id ??= byContent.get(cleanText("content", item.content ?? ""))?.shift()?.id;
+	draft.tasks = new Map();
+	put(draft, items, existing);
+}
+
+function changeEach(draft: Draft, action: Action, items: Item[]): void {
+	const targets = items.map((item, index) => {
+		if (item.id !== undefined) return { item, task: findTask(draft.tasks, item.id) };
+		throw new Error(`Item ${index + 1} needs the "id" of the task to ${action}. To add a task, use create.`);
+	});
+	for (const { item, task } of targets) {
+		const status = action === "unblock" && task.status === "blocked" ? "pending" : STATUS_OF[action];
+		const implied = action === "unblock" ? { status, blocker: "" } : { status };
+		if (action === "delete") draft.tasks.delete(task.id);
+		else draft.tasks.set(task.id, withItem(task, { ...implied, ...item }));
+	}
+}
+
+function checkItems(action: Action, items: Item[] | undefined): Item[] {
+	if (action === "clear") {
+		if (items?.length) throw new Error("clear drops every task and takes no items. To drop some, use delete.");
+		return [];
+	}
+	if (!items || (items.length === 0 && action !== "sync")) {
+		const example = action === "create" || action === "sync" ? '{"content":"Write the tests"}' : '{"id":1}';
+		throw new Error(`${action} needs "items", such as [${example}].`);
+	}
+	checkSize(items.length);
+	const seen = new Set<number>();
+	for (const { id } of items) {
+		if (id === undefined) continue;
+		if (seen.has(id)) throw new Error(`#${id} is in "items" twice. Give each task one item.`);
+		seen.add(id);
+	}
+	return items;
+}
+
+function checkSize(count: number): void {
+	if (count > MAX_TASKS) throw new Error(`A list holds ${MAX_TASKS} tasks, not ${count}. Delete or merge some.`);
+}
+
+/** A depth-first search with its own stack, as a chain of dependencies can be as long as the list. */
+function findCycle(tasks: Tasks, starts: number[]): number[] | undefined {
+	const cleared = new Set<number>();
+	const onPath = new Set<number>();
+	const stack = [{ id: 0, rest: starts.values() }];
+	for (let top = stack.at(-1); top; top = stack.at(-1)) {
+		const id = top.rest.next().value;
+		if (id === undefined) {
+			stack.pop();
+			onPath.delete(top.id);
+			cleared.add(top.id);
+		} else if (onPath.has(id)) {
+			const path = [...onPath];
+			return [...path.slice(path.indexOf(id)), id];
+		} else if (!cleared.has(id)) {
+			onPath.add(id);
+			stack.push({ id, rest: (tasks.get(id)?.blockedBy ?? []).values() });
+		}
+	}
+	return undefined;
+}
+
+function checkDependencies(before: List, tasks: Tasks, items: Item[]): void {
+	const supplied = new Set(items.flatMap(({ blockedBy }) => blockedBy ?? []));
+	const missing = [...supplied].filter((id) => !tasks.has(id));
+	if (missing.length > 0) {
+		const added = [...tasks.keys()].filter((id) => !before.tasks.has(id));
+		const cure = added.length > 0 ? `This call's new tasks would be ${idList(added)}.` : "Use list to see the ids.";
+		throw new Error(`blockedBy names ${idList(missing)}, which the list would not have. ${cure}`);
+	}
+	const cycle = findCycle(tasks, [...supplied]);
+	if (!cycle) return;
+	const steps = cycle.map((id) => `#${id}`);
+	if (steps.length > 30) steps.splice(15, steps.length - 30, "…");
+	throw new Error(`These tasks would wait for each other: ${steps.join(" → ")}. Remove one from its blockedBy.`);
+}
+
+/** Drops dependencies on tasks that are gone, and leaves the agent one task in progress: `active`, or else the last. */
+export function tidy(tasks: Map<number, Task>, active?: number): void {
+	const own: Task[] = [];
+	for (let task of tasks.values()) {
+		if (task.blockedBy?.some((id) => !tasks.has(id))) {
+			task = edited(task, { blockedBy: task.blockedBy.filter((id) => tasks.has(id)) });
+			tasks.set(task.id, task);
+		}
+		if (isOwnActive(task)) own.push(task);
+	}
+	const kept = active ?? own.at(-1)?.id;
+	for (const task of own) if (task.id !== kept) tasks.set(task.id, edited(task, { status: "pending" }));
+}
+
+/** A task that was blocked by nothing but its dependencies is pending again once they are done. */
+function wake(before: Tasks, tasks: Map<number, Task>): void {
+	for (const task of tasks.values()) {
+		const old = task.status === "blocked" && !task.blocker ? before.get(task.id) : undefined;
+		if (old?.status === "blocked" && waitsFor(old, before).length > 0 && waitsFor(task, tasks).length === 0) {
+			tasks.set(task.id, edited(task, { status: "pending" }));
+		}
+	}
+}
+
+/** The task that a call starts; of several, the last in `items`. */
+function startedTask(before: Tasks, tasks: Tasks, items: Item[]): number | undefined {
+	const started = (id: number): boolean =>
+		tasks.get(id)?.status === "in_progress" && before.get(id)?.status !== "in_progress";
+	return items.findLast(({ id }) => id !== undefined && started(id))?.id;
+}
+
+/** The list after any action but `list`. */
+export function apply(list: List, { action, items: given }: Request): List {
+	const items = checkItems(action, given).map((item) => ({ ...item }));
+	const draft = { tasks: new Map(list.tasks), nextId: list.nextId };
+	if (action === "clear") draft.tasks.clear();
+	else if (action === "create") create(draft, items);
+	else if (action === "sync") sync(draft, items);
+	else changeEach(draft, action, items);
+	checkSize(draft.tasks.size);
+	if (action !== "delete") checkDependencies(list, draft.tasks, items);
+	tidy(draft.tasks, startedTask(list.tasks, draft.tasks, items));
+	wake(list.tasks, draft.tasks);
+	return draft;
+}

@@ -1,0 +1,103 @@
+/** The shapes that Pi needs at start: the tool's parameters and output, and what models send in their place. */
+import { StringEnum } from "@earendil-works/pi-ai";
+import { type Static, Type } from "typebox";
+import { type Fields, isRecord, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+
+/** The `customType` of our session entries and messages. */
+export const ENTRY_TYPE = "essentials-todos";
+
+export const STATUSES = ["pending", "in_progress", "completed", "blocked", "abandoned"] as const;
+export const ACTIONS = [
+	"list",
+	"create",
+	"update",
+	"complete",
+	"reopen",
+	"block",
+	"unblock",
+	"abandon",
+	"delete",
+	"clear",
+	"sync",
+] as const;
+
+const ItemSchema = Type.Object({
+	id: Type.Optional(Type.Integer()),
+	content: Type.Optional(Type.String()),
+	status: Type.Optional(Type.Unsafe<Status>(StringEnum(STATUSES))),
+	phase: Type.Optional(Type.String()),
+	blockedBy: Type.Optional(Type.Array(Type.Integer())),
+	blocker: Type.Optional(Type.String()),
+});
+
+export const RequestSchema = Type.Object({
+	action: Type.Unsafe<Action>(StringEnum(ACTIONS)),
+	items: Type.Optional(Type.Array(ItemSchema)),
+});
+
+export const OutputSchema = Type.Object({
+	tasks: Type.Array(Type.Object({ ...ItemSchema.properties, child: Type.Optional(Type.String()) }), {
+		description: "The tasks that were listed, created or changed.",
+	}),
+	dropped: Type.Array(Type.Integer()),
+	notes: Type.Array(Type.String()),
+	completed: Type.Integer(),
+	total: Type.Integer(),
+});
+
+export type Status = (typeof STATUSES)[number];
+export type Action = (typeof ACTIONS)[number];
+export type Item = Static<typeof ItemSchema>;
+export type Request = Static<typeof RequestSchema>;
+
+const ITEM_FIELDS = Object.keys(ItemSchema.properties);
+const FIELD_SPELLINGS = {
+	content: ["text", "title", "subject"],
+	blockedBy: ["blocked_by", "dependsOn"],
+	blocker: ["reason"],
+};
+const ACTION_SPELLINGS = new Map(Object.entries({ add: "create", done: "complete", remove: "delete", get: "list" }));
+const STATUS_SPELLINGS = new Map(Object.entries({ todo: "pending", done: "completed", cancelled: "abandoned" }));
+
+function looseWord(value: unknown, spellings: Map<string, string>): unknown {
+	if (typeof value !== "string") return value;
+	const word = value.trim().toLowerCase().replace(/[ -]/g, "_");
+	return spellings.get(word) ?? word;
+}
+
+/** An id, from `3`, `"3"` or `"#3"`. */
+export function parseId(value: unknown): number {
+	const id = typeof value === "string" ? Number(value.replace(/^\s*#/, "")) : value;
+	if (typeof id === "number" && Number.isSafeInteger(id) && id > 0) return id;
+	throw new Error(`A task id is a whole number from 1, not ${JSON.stringify(value)?.slice(0, 80)}.`);
+}
+
+function looseItem(fields: Fields): Fields {
+	const item = mergeAliases(fields, FIELD_SPELLINGS);
+	const unknown = Object.keys(item).find((name) => !ITEM_FIELDS.includes(name));
+	if (unknown !== undefined) {
+		throw new Error(`A task has no field "${unknown.slice(0, 80)}". Its fields are ${ITEM_FIELDS.join(", ")}.`);
+	}
+	if ("id" in item) item.id = parseId(item.id);
+	if ("status" in item) item.status = looseWord(item.status, STATUS_SPELLINGS);
+	if ("blockedBy" in item) item.blockedBy = looseList(item.blockedBy)?.map(parseId);
+	return item;
+}
+
+/** Fields at the top level are one item, or, beside `items`, what those items share. Pi then checks the schema. */
+export function prepareRequest(args: unknown): Request {
+	const { action: word, items, ...rest } = mergeAliases(looseObject(args), { items: ["todos", "tasks", "ids"] });
+	const action = looseWord(word, ACTION_SPELLINGS);
+	const shared = looseItem(rest);
+	const bareField = action === "create" || action === "sync" ? "content" : "id";
+	const listed = looseList(items)?.map((item) => ({
+		...shared,
+		...looseItem(isRecord(unquoteJson(item)) ? looseObject(item) : { [bareField]: item }),
+	}));
+	if (listed?.length && ("id" in shared || "content" in shared)) {
+		throw new Error('There is a task both in "items" and beside it. Put every task in "items".');
+	}
+	const single = Object.keys(shared).length > 0 && !listed?.length;
+	const all = single ? [shared] : listed;
+	return (all ? { action, items: all } : { action }) as Request;
+}

@@ -1,0 +1,43 @@
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { expect, test } from "vitest";
+import { call, runJson, sandbox } from "../support.ts";
+
+test("single-item calls work in real Pi, and the tool stays within its tokens", async () => {
+	const calls = [
+		{ action: "create", content: "Implement feature", phase: "build" },
+		{ action: "create", content: "Add repository tests", phase: "verify", blockedBy: [1] },
+		{ action: "update", id: 2, status: "in_progress" },
+		{ action: "block", id: 2, blocker: "Waiting for CI" },
+		{ action: "complete", id: 1 },
+		{ action: "list" },
+		{ action: "complete", id: 9 },
+	];
+	const box = await sandbox({ only: ["todos"], script: calls.map((args) => call("todo", args)) });
+	const { results, stderr } = await runJson(box);
+	expect(stderr).toBe("");
+	expect(results.map(({ text }) => text.split("\n"))).toEqual([
+		["Created #1 Implement feature (phase: build)", "0/1 done."],
+		["Created #2 Add repository tests (phase: verify; needs #1)", "0/2 done."],
+		[
+			"Started #2 Add repository tests (phase: verify; needs #1)",
+			"Warning: #2 is in progress but still needs #1.",
+			"0/2 done.",
+		],
+		["Blocked #2 Add repository tests (phase: verify; needs #1; blocker: Waiting for CI)", "0/2 done, 1 blocked."],
+		["Completed #1 Implement feature", "#2 needs no other task now, but is still blocked.", "1/2 done, 1 blocked."],
+		[
+			"Blocked:",
+			"  #2 Add repository tests (phase: verify; blocker: Waiting for CI)",
+			"Completed:",
+			"  #1 Implement feature (phase: build)",
+			"1/2 done, 1 blocked.",
+		],
+		["There is no task #9. The list has #1, #2. Nothing was changed."],
+	]);
+	expect(results.at(-1).isError).toBe(true);
+	const declared = box.model.requests.map(({ body }) =>
+		JSON.stringify(body.tools.find((tool) => tool.function.name === "todo").function),
+	);
+	expect(new Set(declared).size).toBe(1);
+	expect(encode(declared[0]).length, declared[0]).toBeLessThanOrEqual(185);
+});
