@@ -1,0 +1,111 @@
+/** What the user has entered for a question, and the answers and result text that come of it. */
+import type { Answer, Answers } from "../core/contracts.ts";
+import type { Choice, Item } from "./items.ts";
+
+export interface Reply {
+	item: Item;
+	chosen: Set<Choice>;
+	/** Kept while another choice is made, so that changing one's mind loses nothing. */
+	text: string;
+	/** Whether `text` is part of the answer. */
+	typed: boolean;
+	/** By choice; under `undefined`, the note on the question itself. */
+	notes: Map<Choice | undefined, string>;
+	/** How the user moved on from it. */
+	closed?: "confirmed" | "skipped";
+}
+
+/** Everything entered into one form. The terminal and the RPC dialogs both fill it in place. */
+export interface Sheet {
+	replies: Reply[];
+	note: string;
+}
+
+/** `interrupted`: it was closed under the user, by an abort or by the end of the session. */
+export type Ending = "submitted" | "cancelled" | "interrupted";
+
+export interface Outcome extends Answers {
+	interrupted?: true;
+}
+
+/** A blank sheet, or one that holds what was entered before an interruption. */
+export function newSheet(items: Item[], earlier?: Answers): Sheet {
+	const replies = items.map((item, index): Reply => {
+		const { status, indices = [], text, notes = [] } = earlier?.answers[index] ?? {};
+		const choiceAt = (at?: number): Choice | undefined => item.choices.find((choice) => choice.index === at);
+		return {
+			item,
+			chosen: new Set(indices.flatMap((at) => choiceAt(at) ?? [])),
+			text: text ?? "",
+			typed: Boolean(text),
+			notes: new Map(notes.map((note) => [choiceAt(note.index), note.text])),
+			closed: status === "answered" ? "confirmed" : status === "skipped" ? status : undefined,
+		};
+	});
+	return { replies, note: earlier?.note ?? "" };
+}
+
+export function countOf(reply: Reply): number {
+	return reply.chosen.size + Number(reply.typed);
+}
+
+export function statusOf(reply: Reply): Answer["status"] {
+	if (reply.closed === "skipped") return "skipped";
+	const given = countOf(reply) > 0 || reply.closed === "confirmed";
+	return given && countOf(reply) >= reply.item.min ? "answered" : "unanswered";
+}
+
+export function toAnswer(reply: Reply): Answer {
+	const status = statusOf(reply);
+	const chosen = reply.item.choices.filter((choice) => reply.chosen.has(choice));
+	const hasText = reply.typed || (status === "answered" && reply.item.choices.length === 0);
+	const notes = [...reply.notes].map(([on, text]) => (on ? { index: on.index, label: on.label, text } : { text }));
+	return {
+		id: reply.item.id,
+		status,
+		indices: chosen.map(({ index }) => index),
+		labels: chosen.map(({ label }) => label),
+		values: chosen.map(({ value }) => value),
+		...(hasText && { text: reply.text }),
+		...(notes.length > 0 && { notes }),
+	};
+}
+
+export function toOutcome({ replies, note }: Sheet, ending: Ending): Outcome {
+	return {
+		answers: replies.map(toAnswer),
+		...(note && { note }),
+		cancelled: ending !== "submitted",
+		...(ending === "interrupted" && { interrupted: true }),
+	};
+}
+
+/** The result for the model: one line a question. The user's own words are quoted, which keeps them on that line. */
+export function resultText(items: Item[], { answers, note, cancelled, interrupted }: Outcome): string {
+	const cause = interrupted ? "Interrupted before the user finished" : "The user cancelled";
+	const merged = items.filter((item) => item.merged).map(({ id }) => id);
+	return [
+		cancelled && `${cause}. Assume no answer that is not given here.`,
+		...items.map((item, index) => `${item.id}: ${answerText(item, answers[index] as Answer)}`),
+		note && `Note on the whole form: ${JSON.stringify(note)}`,
+		merged.length > 0 && `(Your own Other option in ${merged.join(", ")} was merged with the built-in one.)`,
+	]
+		.filter(Boolean)
+		.join("\n");
+}
+
+function answerText(item: Item, { status, indices, text, notes = [] }: Answer): string {
+	const given = item.choices.filter(({ index }) => indices.includes(index)).map((choice) => choiceText(item, choice));
+	if (text !== undefined) given.push(text ? `typed ${JSON.stringify(text)}` : "left blank");
+	const list = given.join(", ");
+	const answer = status === "answered" ? list || "none" : `${status}${list && ` (too few chosen: ${list})`}`;
+	const remarks = notes.map(({ label, text }) => `note${label ? ` on ${label}` : ""}: ${JSON.stringify(text)}`);
+	return [answer, ...remarks].join("; ");
+}
+
+function choiceText({ choices }: Item, { index, label, value }: Choice): string {
+	// Unquoted, these would read as two choices or as no answer.
+	const name = /[,;]|^(skipped|unanswered|none)$/.test(label) ? JSON.stringify(label) : label;
+	if (value !== label) return `${name} (value ${JSON.stringify(value)})`;
+	return choices.some((twin) => twin.label === label && twin.index !== index) ? `${name} (index ${index})` : name;
+}

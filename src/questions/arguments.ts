@@ -1,0 +1,121 @@
+/** The tool's declaration, and the other spellings of its arguments that models send. */
+import { type Static, Type } from "typebox";
+import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { errorMessage } from "../core/text.ts";
+
+const text = Type.Optional(Type.String());
+const flag = Type.Optional(Type.Boolean());
+const count = Type.Optional(Type.Integer());
+
+const OptionSchema = Type.Object({
+	label: Type.String(),
+	description: text,
+	preview: text,
+	value: text,
+	recommended: flag,
+});
+
+const QuestionSchema = Type.Object({
+	question: Type.String(),
+	id: text,
+	header: text,
+	context: text,
+	options: Type.Optional(Type.Array(OptionSchema)),
+	multiSelect: flag,
+	minSelect: count,
+	maxSelect: count,
+	allowOther: flag,
+});
+
+export const DECLARATION = {
+	name: "ask_user_question",
+	description:
+		"Ask the user for decisions you cannot look up; batch related questions. Give 2-4 options (Other is added), " +
+		"or none for a typed answer. header: short tab name. context, preview: Markdown.",
+	parameters: Type.Object({ questions: Type.Array(QuestionSchema) }),
+};
+
+const strings = Type.Array(Type.String());
+const AnswerSchema = Type.Object({
+	id: Type.String(),
+	status: Type.Enum(["answered", "skipped", "unanswered"]),
+	indices: Type.Array(Type.Integer()),
+	labels: strings,
+	values: strings,
+	text,
+	notes: Type.Optional(Type.Array(Type.Object({ index: count, label: text, text: Type.String() }))),
+});
+
+export const OUTPUT_SCHEMA = Type.Object({ answers: Type.Array(AnswerSchema), note: text, cancelled: Type.Boolean() });
+
+export type Arguments = Static<typeof DECLARATION.parameters>;
+
+const ALIASES = {
+	context: ["description"],
+	options: ["choices"],
+	multiSelect: ["multiple", "multi", "multi_select"],
+	allowOther: ["custom", "allow_other"],
+};
+const RECOMMENDED_SUFFIX = /\(recommended\)\s*$/i;
+
+/** Regular spellings only; Pi checks the types next. */
+export function prepareArguments(raw: unknown): Arguments {
+	const args = Array.isArray(unquoteJson(raw)) ? { questions: raw } : looseObject(raw);
+	if (args.question !== undefined && args.questions !== undefined) {
+		throw new Error('Send "question" inside "questions", not beside it.');
+	}
+	const questions = args.question === undefined ? listOf(args.questions, "questions") : [args];
+	return { questions: eachQuestion(questions, regularQuestion) } as Arguments;
+}
+
+/** Maps over questions, and says in an error which one is at fault. */
+export function eachQuestion<From, To>(questions: From[], convert: (question: From) => To): To[] {
+	return questions.map((question, index) => {
+		try {
+			return convert(question);
+		} catch (error) {
+			throw new Error(`Question ${index + 1}: ${errorMessage(error)}`, { cause: error });
+		}
+	});
+}
+
+function listOf(value: unknown, name: string): unknown[] {
+	const parsed = unquoteJson(value);
+	// Taken as one item, a broken list would reach the user as a garbled question or option.
+	if (typeof parsed === "string" && (name === "options" || /^\s*[[{]/.test(parsed))) {
+		throw new Error(`"${name}" is a string that is not valid JSON. Send an array.`);
+	}
+	return looseList(parsed) ?? [];
+}
+
+function regularQuestion(raw: unknown): Fields {
+	const fields = typeof unquoteJson(raw) === "string" ? { question: raw } : looseObject(raw, "A question");
+	const { freeText, recommended, ...question } = mergeAliases(fields, ALIASES);
+	const options = listOf(question.options, "options").map(regularOption);
+	if (freeText === true && options.length > 0 && question.allowOther === false) {
+		throw new Error('"freeText" and "allowOther" disagree. Send only "allowOther".');
+	}
+	if (recommended !== undefined) recommend(options, recommended);
+	return { ...question, options };
+}
+
+function regularOption(raw: unknown): Fields {
+	// A bare string is a label even when it reads as JSON, as `{}` does.
+	const option = typeof raw === "object" ? looseObject(raw, "An option") : { label: String(raw) };
+	const { label } = option;
+	if (typeof label !== "string" || !RECOMMENDED_SUFFIX.test(label)) return option;
+	if (option.recommended === false) throw new Error(`"${label}" has "recommended": false. Send only "recommended".`);
+	return { ...option, label: label.replace(RECOMMENDED_SUFFIX, "").trimEnd(), recommended: true };
+}
+
+/** Applies a question's own `recommended`: an index, a label, or a list of them. */
+function recommend(options: Fields[], recommended: unknown): void {
+	for (const pointer of looseList(recommended) ?? []) {
+		const isIndex = typeof pointer === "number" || (typeof pointer === "string" && /^\d+$/.test(pointer));
+		const option = isIndex ? options[Number(pointer)] : options.find(({ label }) => label === pointer);
+		const shown = `"recommended": ${JSON.stringify(pointer)}`;
+		if (!option) throw new Error(`${shown} is none of the ${options.length} options. Indices count from 0.`);
+		if (option.recommended === false) throw new Error(`${shown} names an option that has "recommended": false.`);
+		option.recommended = true;
+	}
+}

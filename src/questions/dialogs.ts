@@ -1,0 +1,107 @@
+/** The form for RPC clients, as select and input dialogs, a question at a time. */
+import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import { safeLine } from "../core/text.ts";
+import type { Ending, Reply } from "./answers.ts";
+import { type Choice, describeBounds, type Item } from "./items.ts";
+import type { Showing } from "./queue.ts";
+
+const OTHER = "Other (type your own)";
+const SKIP = "Skip";
+
+/** Rows count from 0; the one past the last choice is Other. No rows and no text is an empty reply. */
+interface Picks {
+	rows: number[];
+	text: string;
+}
+
+export async function showDialogs(ui: ExtensionUIContext, { sheet, asker, signal }: Showing): Promise<Ending> {
+	for (const [index, reply] of sheet.replies.entries()) {
+		const progress = sheet.replies.length > 1 ? `(${index + 1}/${sheet.replies.length}) ` : "";
+		const title = `${asker ? `${asker} asks: ` : ""}${progress}${reply.item.question}`;
+		let problem = "";
+		while (!reply.closed) {
+			const picks = await askOnce(ui, reply.item, problem + title, signal);
+			if (!picks) return signal.aborted ? "interrupted" : "cancelled";
+			const fault = faultOf(reply.item, picks);
+			if (fault) problem = `${fault}\n\n`;
+			else record(reply, picks);
+		}
+	}
+	return "submitted";
+}
+
+/** Undefined when a dialog is dismissed. */
+async function askOnce(ui: ExtensionUIContext, item: Item, title: string, signal: AbortSignal) {
+	const previews = item.choices.map(({ label, preview }) => preview && `${label}:\n${preview}`);
+	const page = (...more: string[]): string => [title, item.context, ...previews, ...more].filter(Boolean).join("\n\n");
+	const input = (text: string, hint: string) => textOf(ui.input(text, hint, { signal }));
+	const rows = rowsOf(item);
+	if (item.choices.length === 0) {
+		const text = await input(page(), "Type your answer, or leave it blank");
+		return text === undefined ? undefined : { rows: [], text };
+	}
+	const how = `Choose ${describeBounds(item)}, by number. Blank ${item.min === 0 ? "chooses none" : "skips"}.`;
+	const line = await (item.multi
+		? input(page(rows.join("\n"), how), item.other ? "1, 2, or your own words" : "1, 2")
+		: textOf(ui.select(page(), [...rows, SKIP], { signal })));
+	if (line === undefined) return undefined;
+	const picks = readPicks(item, line);
+	if (!item.other || !picks.rows.includes(item.choices.length)) return picks;
+	const text = picks.text || (await input(title, "Type your answer"));
+	if (text === undefined) return undefined;
+	// A blank Other keeps its row, which is a fault, and so brings the choices back.
+	return { rows: picks.rows.filter((row) => !text || row !== item.choices.length), text };
+}
+
+/** Pi passes on whatever JSON value the client sent. */
+async function textOf(dialog: Promise<unknown>): Promise<string | undefined> {
+	const value = await dialog;
+	return value == null ? undefined : String(value).trim();
+}
+
+function rowsOf({ choices, other }: Item): string[] {
+	const describe = ({ label, recommended, description }: Choice): string =>
+		`${label}${recommended ? " (recommended)" : ""}${description && ` — ${safeLine(description)}`}`;
+	return [...choices.map(describe), ...(other ? [OTHER] : [])].map((text, row) => `${row + 1}. ${text}`);
+}
+
+/** Reads a row as it was offered, or numbers and labels between commas; from the first other words on, it is text. */
+export function readPicks(item: Item, line: string): Picks {
+	const offered = rowsOf(item).indexOf(line);
+	if (offered >= 0) return { rows: [offered], text: "" };
+	if (line === SKIP) return { rows: [], text: "" };
+	const parts = item.multi ? line.split(",") : [line];
+	const rows = new Set<number>();
+	for (const [index, part] of parts.entries()) {
+		const named = rowsNamed(item, part.trim());
+		if (!named) return { rows: [...rows], text: parts.slice(index).join(",").trim() };
+		for (const row of named) rows.add(row);
+	}
+	return { rows: [...rows], text: "" };
+}
+
+function rowsNamed({ choices, multi }: Item, part: string): number[] | undefined {
+	const labelled = choices.findIndex(({ label }) => label.toLowerCase() === part.toLowerCase());
+	const numbered = /^[-\d\s.;]*$/.test(part) ? (part.match(/[^\s;]+/g) ?? []).map((n) => Number(n) - 1) : undefined;
+	// Where labels are numbers too, the input dialog asked for row numbers, while a select has no such prompt.
+	if (multi && numbered) return numbered;
+	return labelled >= 0 ? [labelled] : numbered;
+}
+
+function faultOf(item: Item, { rows, text }: Picks): string | undefined {
+	const { choices, other, min, max } = item;
+	const numbers = `Use the numbers from 1 to ${choices.length + Number(other)}.`;
+	if (other && rows.includes(choices.length)) return "Other needs your own words.";
+	if (rows.some((row) => !choices[row])) return `There is no such option. ${numbers}`;
+	if (text && !other) return `This question takes no typed answer. ${numbers}`;
+	const count = rows.length + Number(text !== "");
+	if (count > 0 && (count < min || count > max)) return `You chose ${count}; choose ${describeBounds(item)}.`;
+	return undefined;
+}
+
+function record(reply: Reply, { rows, text }: Picks): void {
+	reply.chosen = new Set(rows.flatMap((row) => reply.item.choices[row] ?? []));
+	reply.text = text;
+	reply.typed = text !== "";
+	reply.closed = rows.length > 0 || text || reply.item.min === 0 ? "confirmed" : "skipped";
+}

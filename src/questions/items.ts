@@ -1,0 +1,121 @@
+/** Questions checked, and made ready to show: defaults filled in and every text safe to draw. */
+import type { Question, QuestionOption } from "../core/contracts.ts";
+import { safeLine, safeText } from "../core/text.ts";
+import { eachQuestion } from "./arguments.ts";
+
+const MAX_QUESTIONS = 20;
+const MAX_OPTIONS = 50;
+
+/** "Other", "Other (please specify)" and the like, but not "Other database". */
+const OTHER_LABEL =
+	/^(other|something else|type your own( answer)?)\W*((please )?(specify|describe)|type your own( answer)?)?\W*$/i;
+
+export interface Choice {
+	/** Its place among the options as they were sent. */
+	index: number;
+	label: string;
+	value: string;
+	description: string;
+	preview: string;
+	recommended: boolean;
+}
+
+export interface Item {
+	id: string;
+	header: string;
+	question: string;
+	context: string;
+	choices: Choice[];
+	multi: boolean;
+	/** Bounds on the number of choices. Typed text counts as one. */
+	min: number;
+	max: number;
+	/** Whether an answer can be typed. Always so without choices. */
+	other: boolean;
+	/** The asker's own "Other", which the built-in row stands for. */
+	merged?: Choice;
+}
+
+/** Throws what a model must correct before the user sees its questions. */
+export function checkQuestions(questions: Question[]): void {
+	if (questions.length === 0) throw new Error('Send at least one question: {"questions":[{"question":"…"}]}.');
+	if (questions.length > MAX_QUESTIONS) {
+		throw new Error(`A form holds at most ${MAX_QUESTIONS} questions, not ${questions.length}. Ask the rest later.`);
+	}
+	const ids = new Set<string>();
+	eachQuestion(questions, (question) => {
+		if (question.id && ids.has(question.id)) throw new Error(`The id "${question.id}" is taken. Give each its own.`);
+		if (question.id) ids.add(question.id);
+		checkContent(question);
+		checkBounds(question);
+	});
+}
+
+function checkContent({ question, options = [], multiSelect }: Question): void {
+	if (!safeLine(question)) throw new Error('"question" is blank. Write what to ask.');
+	if (options.length > MAX_OPTIONS) {
+		throw new Error(`It can have at most ${MAX_OPTIONS} options, not ${options.length}. Keep the likeliest.`);
+	}
+	const blank = options.findIndex(({ label }) => !safeLine(label));
+	if (blank >= 0) throw new Error(`Option ${blank + 1} has a blank "label". Name it.`);
+	if (!multiSelect && options.filter(({ recommended }) => recommended).length > 1) {
+		throw new Error('Several options are recommended, but one can be chosen. Recommend one, or set "multiSelect".');
+	}
+}
+
+function checkBounds(question: Question): void {
+	const { multiSelect, minSelect = 0, maxSelect } = question;
+	const { choices, other } = splitOptions(question);
+	const most = multiSelect ? choices.length + Number(other) : 1;
+	const cure = multiSelect
+		? `There are ${most} choices${other ? ", with Other" : ""}.`
+		: 'For more, set "multiSelect".';
+	if (minSelect < 0 || minSelect > most) throw new Error(`"minSelect" must be from 0 to ${most}. ${cure}`);
+	if (maxSelect === undefined) return;
+	if (maxSelect < 1 || maxSelect > most) throw new Error(`"maxSelect" must be from 1 to ${most}. ${cure}`);
+	if (minSelect > maxSelect) throw new Error(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}. Lower it.`);
+}
+
+export function toItems(questions: Question[]): Item[] {
+	const given = new Set(questions.map(({ id }) => id));
+	return questions.map((question, index) => {
+		let spareId = `q${index + 1}`;
+		while (given.has(spareId)) spareId += "_";
+		const options = splitOptions(question);
+		const multi = Boolean(question.multiSelect) && options.choices.length > 0;
+		return {
+			...options,
+			id: question.id || spareId,
+			header: safeLine(question.header || question.id || "") || `Q${index + 1}`,
+			question: safeText(question.question).trim(),
+			context: safeText(question.context ?? "").trimEnd(),
+			multi,
+			min: multi ? (question.minSelect ?? 1) : Math.min(1, options.choices.length),
+			max: multi ? (question.maxSelect ?? Infinity) : 1,
+		};
+	});
+}
+
+function splitOptions({ options = [], allowOther = true }: Question): Pick<Item, "choices" | "other" | "merged"> {
+	const all = options.map(toChoice);
+	const merged = allowOther ? all.find(({ label }) => label.length < 50 && OTHER_LABEL.test(label)) : undefined;
+	return { choices: all.filter((choice) => choice !== merged), other: allowOther || all.length === 0, merged };
+}
+
+function toChoice(option: QuestionOption, index: number): Choice {
+	return {
+		index,
+		label: safeLine(option.label) || "(blank)",
+		value: option.value ?? option.label,
+		description: safeText(option.description ?? "").trim(),
+		preview: safeText(option.preview ?? "").trimEnd(),
+		recommended: Boolean(option.recommended),
+	};
+}
+
+/** How many may be chosen, in words: `any`, `2`, `up to 3`, `2 or more`, `2 to 3`. */
+export function describeBounds({ min, max }: Item): string {
+	if (min === max) return String(min);
+	if (max === Infinity) return min > 1 ? `${min} or more` : "any";
+	return min > 1 ? `${min} to ${max}` : `up to ${max}`;
+}

@@ -1,0 +1,67 @@
+/** Questions and answers in the transcript. */
+import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
+import { Box, Text } from "@earendil-works/pi-tui";
+import { type Fields, isRecord, looseList } from "../../core/args.ts";
+import type { Answer } from "../../core/contracts.ts";
+import { safeText } from "../../core/text.ts";
+import { toolCard } from "../../ui/card.ts";
+import type { Style } from "../../ui/frame.ts";
+import type { Outcome } from "../answers.ts";
+
+const TITLE = "ask";
+const MARKS = { answered: ["success", "✓"], skipped: ["dim", "–"], unanswered: ["warning", "○"] } as const;
+
+export interface Details extends Outcome {
+	/** The start of each question. */
+	questions: string[];
+}
+
+export function statusMark(style: Style, status: Answer["status"]): string {
+	const [color, mark] = MARKS[status];
+	return style.fg(color, mark);
+}
+
+/** An answer and its notes, for the card and the review. A line may hold line breaks. */
+export function answerLines(style: Style, { status, labels, text, notes = [] }: Answer): string[] {
+	const given = safeText([...labels, ...(text ? [`“${text}”`] : [])].join(", "));
+	const nothing = status !== "answered" ? status : text === undefined ? "none" : "left blank";
+	const short = given && status === "unanswered" ? style.fg("warning", " (too few)") : "";
+	return [
+		given ? style.fg("text", given) + short : style.fg("muted", nothing),
+		...notes.map(({ label, text }) => style.fg("muted", safeText(`✎ ${label ? `${label}: ` : ""}${text}`))),
+	];
+}
+
+function callLine(args: Fields): string {
+	const questions = (looseList(args.questions) ?? [args]).map((item) => (isRecord(item) ? item : { question: item }));
+	const names = questions.map(({ header, id, question }) => (questions.length > 1 && (header || id)) || question);
+	const line = names.filter((name) => typeof name === "string").join(" · ");
+	return questions.length > 1 ? `${questions.length} questions: ${line}` : line;
+}
+
+function resultLines({ answers, questions, note, cancelled, interrupted }: Details, style: Style): string[] {
+	const lines = answers.flatMap((answer, index) => {
+		const [first, ...rest] = [style.fg("muted", safeText(questions[index] as string)), ...answerLines(style, answer)]
+			// A lone question is already in the title.
+			.slice(answers.length === 1 ? 1 : 0)
+			.flatMap((line) => line.split("\n"));
+		return [`${statusMark(style, answer.status)} ${first}`, ...rest.map((line) => `  ${line}`)];
+	});
+	if (note) lines.push(style.fg("muted", safeText(`✎ ${note}`)));
+	if (cancelled) lines.push(style.fg("warning", interrupted ? "Interrupted" : "Cancelled"));
+	return lines;
+}
+
+export const card = toolCard<Details>({
+	title: TITLE,
+	call: callLine,
+	result: (details, style) => ({ lines: resultLines(details, style), wrap: true }),
+});
+
+export const renderLateAnswers: MessageRenderer<Details> = ({ details }, _options, theme) => {
+	if (!details) return undefined;
+	const title = `${theme.fg("toolTitle", theme.bold(TITLE))} ${theme.fg("accent", safeText(callLine({ ...details })))}`;
+	const box = new Box(1, 1, (line) => theme.bg("toolSuccessBg", line));
+	box.addChild(new Text([title, ...resultLines(details, theme)].join("\n"), 0, 0));
+	return box;
+};

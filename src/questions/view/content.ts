@@ -1,0 +1,186 @@
+/** What the form has to show, at full length: the question, the rows and the preview. `layout.ts` fits them in. */
+import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
+import { Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { plural, safeText } from "../../core/text.ts";
+import type { Style } from "../../ui/frame.ts";
+import { countOf, type Reply, statusOf, toAnswer } from "../answers.ts";
+import type { Field, Form } from "../form.ts";
+import { type Choice, describeBounds } from "../items.ts";
+import { answerLines, statusMark } from "./card.ts";
+
+/** A fence, a subheading or bold words. Any other preview is a sketch or bare code, which Markdown would garble. */
+const MARKDOWN_SIGN = /^ *(```|~~~|##+ )|\*\*\w[^*\n]*\*\*/m;
+const CACHE_LIMIT = 2000;
+
+export class Content {
+	private readonly form: Form;
+	private readonly style: Style;
+	private readonly editorLines: (width: number) => string[];
+	/** Wrapping and highlighting are what a redraw costs, and a key press changes little of either. */
+	private readonly cache = new Map<string, readonly string[]>();
+
+	constructor(form: Form, style: Style, editorLines: (width: number) => string[]) {
+		this.form = form;
+		this.style = style;
+		this.editorLines = editorLines;
+	}
+
+	invalidate(): void {
+		this.cache.clear();
+	}
+
+	prompt(width: number): string[] {
+		const { style } = this;
+		const { reply, sheet } = this.form;
+		if (!reply) {
+			const open = sheet.replies.filter((other) => statusOf(other) === "unanswered").length;
+			const warning = open > 0 ? style.fg("warning", ` · ${plural(open, "question")} open`) : "";
+			return this.hang(" ", style.bold("Review your answers") + warning, width);
+		}
+		const { item } = reply;
+		const bounds = item.multi ? style.fg("muted", ` (choose ${describeBounds(item)}; ${countOf(reply)} ticked)`) : "";
+		const context = item.context ? this.markdown(item.context, width - 1) : [];
+		return [...this.hang(" ", style.bold(item.question) + bounds, width), ...context.map((line) => ` ${line}`)];
+	}
+
+	/** The lines of each row. */
+	rows(width: number): string[][] {
+		const { reply, sheet, cursor, editing } = this.form;
+		const rows = reply ? this.answerRows(reply, width) : this.reviewRows(width);
+		// While it is edited, the form's note goes with the cursor, which is what stays in view.
+		if (editing === "formNote" || sheet.note) {
+			rows[editing === "formNote" ? cursor : rows.length - 1]?.push(
+				...this.field("formNote", true, `  ${this.style.fg("muted", "✎ Form note:")} `, sheet.note, width),
+			);
+		}
+		return rows;
+	}
+
+	preview(width: number): readonly string[] {
+		const text = this.form.choice?.preview;
+		if (!text) return [];
+		return MARKDOWN_SIGN.test(text) ? this.markdown(text, width) : this.hang("", text, width);
+	}
+
+	/** The lines of this question's longest preview, so that the form keeps its height as the cursor moves. */
+	previewRows(): number {
+		const previews = this.form.reply?.item.choices.map(({ preview }) => preview).filter(Boolean) ?? [];
+		return Math.max(0, ...previews.map((preview) => preview.split("\n", 200).length));
+	}
+
+	draft(width: number): string[] {
+		return this.field("draft", true, ` ${this.style.fg("warning", "Your draft:")} `, "", width);
+	}
+
+	private answerRows(reply: Reply, width: number): string[][] {
+		const { choices, other } = reply.item;
+		const rows = choices.map((choice, row) => this.choiceRow(reply, choice, row, width));
+		return other ? [...rows, this.otherRow(reply, choices.length, width)] : rows;
+	}
+
+	private choiceRow(reply: Reply, choice: Choice, row: number, width: number): string[] {
+		const { style } = this;
+		const lead = this.lead(row, this.box(reply, reply.chosen.has(choice)));
+		const indent = " ".repeat(visibleWidth(lead));
+		const label =
+			this.label(row, choice.label) + (choice.recommended ? style.fg("success", " ★\u00a0recommended") : "");
+		return [
+			...this.hang(lead, label, width),
+			...(choice.description ? this.hang(indent, style.fg("muted", choice.description), width) : []),
+			...this.note(reply, choice, row, indent, width),
+		];
+	}
+
+	private otherRow(reply: Reply, row: number, width: number): string[] {
+		const { style } = this;
+		const lead = row === 0 ? `${this.pointer(row)} ` : this.lead(row, this.box(reply, reply.typed));
+		const indent = " ".repeat(visibleWidth(lead));
+		const text = this.field("text", true, lead, reply.text, width);
+		const invitation = style.fg("dim", row === 0 ? "Type your answer" : " (type your own)");
+		const description = reply.item.merged?.description;
+		return [
+			...(text.length > 0 ? text : this.hang(lead, (row === 0 ? "" : this.label(row, "Other")) + invitation, width)),
+			...(description ? this.hang(indent, style.fg("muted", description), width) : []),
+			...this.note(reply, undefined, row, indent, width),
+		];
+	}
+
+	private reviewRows(width: number): string[][] {
+		const { replies } = this.form.sheet;
+		const rows = replies.map((reply, row) => {
+			const lead = this.lead(row, statusMark(this.style, statusOf(reply)));
+			const [answer, ...notes] = answerLines(this.style, toAnswer(reply));
+			const { header, question } = reply.item;
+			// A made-up tab name says nothing, so the question stands in for it.
+			const name =
+				header === `Q${row + 1}` ? question.replace(/\s+/g, " ").replace(/^(.{60}).+/u, "$1…") : `${header}:`;
+			const label = row === this.form.cursor ? this.label(row, name) : this.style.fg("muted", name);
+			return this.hang(lead, [`${label} ${answer}`, ...notes].join("\n"), width);
+		});
+		return [...rows, [`${this.pointer(replies.length)} ${this.label(replies.length, "Submit")}`]];
+	}
+
+	private note(reply: Reply, choice: Choice | undefined, row: number, indent: string, width: number): string[] {
+		const lead = `${indent}${this.style.fg("warning", "✎")} `;
+		return this.field("note", row === this.form.cursor, lead, reply.notes.get(choice) ?? "", width);
+	}
+
+	/** The editor while `field` is edited here; otherwise its text, if it has any. */
+	private field(field: Field, here: boolean, lead: string, text: string, width: number): string[] {
+		if (here && this.form.editing === field) return hung(lead, this.editorLines(roomAfter(lead, width)));
+		return text ? this.hang(lead, safeText(text), width) : [];
+	}
+
+	private hasFocus(row: number): boolean {
+		return row === this.form.cursor && this.form.editing !== "draft";
+	}
+
+	private pointer(row: number): string {
+		return this.hasFocus(row) ? this.style.fg("accent", "❯") : " ";
+	}
+
+	private label(row: number, text: string): string {
+		return this.hasFocus(row) ? this.style.fg("accent", this.style.bold(text)) : text;
+	}
+
+	private lead(row: number, mark: string): string {
+		const number = String(row + 1).padStart(String(this.form.rowCount).length);
+		return `${this.pointer(row)} ${this.style.fg("dim", number)} ${mark} `;
+	}
+
+	private box({ item }: Reply, on: boolean): string {
+		const [empty, filled] = item.multi ? ["[ ]", "[x]"] : ["○", "●"];
+		return on ? this.style.fg("success", filled) : this.style.fg("dim", empty);
+	}
+
+	/** `text` wrapped to the right of `lead`. */
+	private hang(lead: string, text: string, width: number): string[] {
+		const room = roomAfter(lead, width);
+		return hung(
+			lead,
+			this.cached(`${room} ${text}`, () => wrapTextWithAnsi(text, room)),
+		);
+	}
+
+	private markdown(text: string, width: number): readonly string[] {
+		const room = roomAfter("", width);
+		return this.cached(`md ${room} ${text}`, () => new Markdown(text, 0, 0, getMarkdownTheme()).render(room));
+	}
+
+	private cached(key: string, draw: () => readonly string[]): readonly string[] {
+		if (this.cache.size > CACHE_LIMIT) this.cache.clear();
+		const lines = this.cache.get(key) ?? draw();
+		this.cache.set(key, lines);
+		return lines;
+	}
+}
+
+/** Never too little for a wide character and the cursor. */
+function roomAfter(lead: string, width: number): number {
+	return Math.max(4, width - visibleWidth(lead));
+}
+
+function hung(lead: string, lines: readonly string[]): string[] {
+	const indent = " ".repeat(visibleWidth(lead));
+	return lines.map((line, index) => (index === 0 ? lead : indent) + line);
+}

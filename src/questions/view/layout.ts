@@ -1,0 +1,175 @@
+/** Fits the form into a width and height: who gets how many rows, what scrolls, and what lies under the mouse. */
+import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
+import { fit, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import type { Form } from "../form.ts";
+import type { Showing } from "../queue.ts";
+import { keyBar, type TabBar, tabBar } from "./bars.ts";
+import type { Content } from "./content.ts";
+
+const SIDE_BY_SIDE_WIDTH = 76;
+/** From this height on, the form can afford a blank line and a closing rule whatever it holds. */
+const ROOMY_HEIGHT = 12;
+/** Below this height a preview cannot have rows of its own under the options, and scrolls with the question. */
+const STACKED_HEIGHT = 8;
+const GUTTER = 2;
+
+/** A window on lines that may not fit. */
+export class Pane {
+	top = 0;
+	size = 0;
+	total = 0;
+
+	get overflows(): boolean {
+		return this.size > 0 && this.total > this.size;
+	}
+
+	/** Returns whether it moved. */
+	scroll(by: number): boolean {
+		const before = this.top;
+		this.top = Math.max(0, Math.min(this.top + by, this.total - this.size));
+		return this.overflows && this.top !== before;
+	}
+
+	/** Exactly `size` lines of exactly `width`, with arrows in the last column where there is more. */
+	draw(style: Style, lines: readonly string[], size: number, width: number): string[] {
+		this.size = size;
+		this.total = lines.length;
+		const caret = lines.findIndex((line) => line.includes(CURSOR_MARKER));
+		if (caret >= 0) this.top = scrollTo(this.top, caret, size, lines.length);
+		this.scroll(0);
+		return Array.from({ length: size }, (_, y) => {
+			const above = y === 0 && this.top > 0;
+			const below = y === size - 1 && this.top + size < lines.length;
+			const arrow = above && below ? "↕" : above ? "↑" : below ? "↓" : "";
+			return padded(lines[this.top + y] ?? "", width - 1) + (arrow ? style.fg("accent", arrow) : " ");
+		});
+	}
+}
+
+export interface Hit {
+	tab?: number;
+	row?: number;
+	pane?: Pane;
+}
+
+export class Layout {
+	readonly list = new Pane();
+	private readonly prompt = new Pane();
+	/** Stands in for the list while the row under the cursor is taller than it. */
+	private readonly tallRow = new Pane();
+	private readonly preview = new Pane();
+	private readonly draft = new Pane();
+	private readonly form: Form;
+	private readonly style: Style;
+	private readonly content: Content;
+	private readonly showing: Pick<Showing, "asker" | "waiting">;
+	/** Where things were at the last drawing. */
+	private at = { tab: -1, cursor: -1, listY: 0, listWidth: 0 };
+	private spans: TabBar["spans"] = [];
+	private rowOfLine: number[] = [];
+
+	constructor(form: Form, style: Style, content: Content, showing: Pick<Showing, "asker" | "waiting">) {
+		this.form = form;
+		this.style = style;
+		this.content = content;
+		this.showing = showing;
+	}
+
+	get overflows(): boolean {
+		return [this.prompt, this.list, this.tallRow, this.preview].some((pane) => pane.overflows);
+	}
+
+	/** Pages through what overflows in reading order; a list with nothing else to scroll moves its cursor. */
+	page(direction: 1 | -1): void {
+		const panes = [this.prompt, this.tallRow, this.preview].filter((pane) => pane.overflows);
+		if (direction < 0) panes.reverse();
+		if (panes.length > 0) panes.some((pane) => pane.scroll(direction * Math.max(1, pane.size - 1)));
+		else if (!this.form.editing) this.form.moveTo(this.form.cursor + direction * new Set(this.rowOfLine).size);
+	}
+
+	hit(x: number, y: number): Hit {
+		const { listY, listWidth } = this.at;
+		if (y === 0) return { tab: this.spans.find(({ from, to }) => x >= from && x < to)?.tab };
+		if (y < listY) return { pane: this.prompt };
+		if (x >= listWidth || y >= listY + this.list.size) return { pane: this.preview };
+		return { row: this.rowOfLine[y - listY], pane: this.tallRow.overflows ? this.tallRow : this.list };
+	}
+
+	/** At most `height` lines, from 3 up. The tabs, the row under the cursor and the keys are always among them. */
+	render(width: number, height: number): string[] {
+		const { form, style, content } = this;
+		this.rewind();
+		const previewRows = content.previewRows();
+		const beside = previewRows > 0 && width >= SIDE_BY_SIDE_WIDTH;
+		const listWidth = beside ? Math.min(56, Math.floor(width * 0.45)) : width;
+		const previewWidth = beside ? width - listWidth - 1 : width - 1;
+		const rows = content.rows(listWidth - GUTTER);
+		const prompt = content.prompt(width - GUTTER);
+		const draft = form.editing === "draft" ? content.draft(width - GUTTER) : [];
+		const preview = content.preview(previewWidth - 2 - GUTTER).map((line) => `${this.edge()} ${line}`);
+		const foldedIn = !beside && height < STACKED_HEIGHT;
+		if (foldedIn) prompt.push(...preview.map((line) => ` ${line}`));
+		const previewWants = foldedIn ? 0 : Math.max(previewRows, preview.length);
+		const listWants = Math.max(rows.flat().length, beside ? previewWants : 0);
+
+		const wanted = [listWants, draft.length, prompt.length, beside ? 0 : previewWants];
+		const roomy = height >= ROOMY_HEIGHT || wanted.reduce((sum, rows) => sum + rows, 4) <= height;
+		const [listSize = 0, draftSize = 0, promptSize = 0, underSize = 0] = share(wanted, height - (roomy ? 4 : 2));
+
+		const bar = tabBar(style, width, form, this.showing.asker, this.showing.waiting());
+		const head = [bar.line, ...this.prompt.draw(style, prompt, promptSize, width), ...(roomy ? [""] : [])];
+		const list = this.drawList(rows, listSize, listWidth);
+		const previewed = this.preview.draw(style, preview, beside ? listSize : underSize, previewWidth);
+		this.spans = bar.spans;
+		this.at = { tab: form.tab, cursor: form.cursor, listY: head.length, listWidth };
+		const position = this.list.overflows ? style.fg("dim", `${form.cursor + 1}/${form.rowCount}`) : "";
+		return [
+			...head,
+			...(beside
+				? list.map((line, y) => `${line} ${previewed[y]}`)
+				: [...list, ...previewed.map((line) => ` ${line}`)]),
+			...this.draft.draw(style, draft, draftSize, width),
+			keyBar(style, width, form, this.overflows),
+			...(roomy ? [rule(style, width, "", position)] : []),
+		];
+	}
+
+	private edge(): string {
+		return this.style.fg("borderMuted", "│");
+	}
+
+	/** A new question or option is read from its start. */
+	private rewind(): void {
+		const newTab = this.form.tab !== this.at.tab;
+		if (newTab) for (const pane of [this.prompt, this.list]) pane.top = 0;
+		if (newTab || this.form.cursor !== this.at.cursor) for (const pane of [this.tallRow, this.preview]) pane.top = 0;
+	}
+
+	private drawList(rows: string[][], size: number, width: number): string[] {
+		const { cursor } = this.form;
+		const focused = rows[cursor] ?? [];
+		const owners = rows.flatMap((lines, row) => lines.map(() => row));
+		const start = owners.indexOf(cursor);
+		const top = scrollTo(this.list.top, start + focused.length - 1, size, owners.length);
+		this.list.top = Math.min(top, start);
+		const list = this.list.draw(this.style, rows.flat(), size, width);
+		this.rowOfLine = owners.slice(this.list.top, this.list.top + size);
+		const tall = this.tallRow.draw(this.style, focused, focused.length > size ? size : 0, width);
+		return tall.length > 0 ? tall : list;
+	}
+}
+
+/** Deals out `rows` one at a time, so that a short part is whole and long ones split the rest. */
+function share(wanted: number[], rows: number): number[] {
+	const shares = wanted.map(() => 0);
+	let spare = rows;
+	for (let round = 1; round <= rows; round++) {
+		for (const [index, wants] of wanted.entries()) if (wants >= round && spare-- > 0) shares[index] = round;
+	}
+	return shares;
+}
+
+function padded(line: string, width: number): string {
+	const cut = visibleWidth(line) > width ? fit(line, width) : line;
+	return cut + " ".repeat(Math.max(0, width - visibleWidth(cut)));
+}

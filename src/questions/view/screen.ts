@@ -1,0 +1,144 @@
+/** The form as a component in the editor's place. */
+import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import type { Component, Focusable, KeybindingsManager, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
+import type { Style } from "../../ui/frame.ts";
+import type { Ending } from "../answers.ts";
+import { Form } from "../form.ts";
+import type { Showing } from "../queue.ts";
+import { Content } from "./content.ts";
+import { Keys } from "./keys.ts";
+import { Layout } from "./layout.ts";
+
+const MIN_HEIGHT = 3;
+
+export async function showForm(ui: ExtensionUIContext, showing: Showing): Promise<Ending> {
+	const { signal, asker, label } = showing;
+	const form = new Form(showing.sheet);
+	const draft = ui.getEditorText();
+	form.draft = draft;
+	const ended = Promise.withResolvers<Ending>();
+	let remove: (() => void) | undefined;
+
+	function end(ending: Ending): void {
+		signal.removeEventListener("abort", interrupt);
+		ended.resolve(ending);
+		if (!remove) return;
+		remove();
+		// Pi has just put back the draft as it was when the form opened.
+		if (form.draft !== draft) ui.setEditorText(form.draft);
+	}
+	const interrupt = (): void => end("interrupted");
+	signal.addEventListener("abort", interrupt);
+
+	ui.custom<void>(
+		(tui, theme, bindings, done) => {
+			remove = done;
+			// Keys that the user meant for their message, or for another screen, must not answer the form.
+			if (!showing.followsForm && (draft.trim() || !editorHasFocus(tui))) form.editing = "draft";
+			const screen = new Screen(form, tui, theme, bindings, showing);
+			screen.onEnd = end;
+			// When it reloads extensions, Pi drops the component without ending `custom`.
+			screen.dispose = () => ended.resolve("interrupted");
+			return screen;
+		},
+		{ blocked: { kind: "question", message: asker ? `${asker} asks: ${label}` : label } },
+	).catch(ended.reject);
+	return ended.promise;
+}
+
+export class Screen implements Component, Focusable {
+	focused = false;
+	onEnd?: (ending: Ending) => void;
+	dispose?: () => void;
+	private readonly form: Form;
+	private readonly tui: TUI;
+	private readonly bindings: KeybindingsManager;
+	private readonly keys: Keys;
+	private readonly content: Content;
+	private readonly layout: Layout;
+
+	constructor(
+		form: Form,
+		tui: TUI,
+		style: Style,
+		bindings: KeybindingsManager,
+		by: Pick<Showing, "asker" | "waiting">,
+	) {
+		this.form = form;
+		this.tui = tui;
+		this.bindings = bindings;
+		this.keys = new Keys(form, tui, style, bindings);
+		this.content = new Content(form, style, (width) => this.keys.editor.render(width));
+		this.layout = new Layout(form, style, this.content, by);
+	}
+
+	/** While everything fits, the page keys stay with the transcript. */
+	get capturesViewportInput(): boolean {
+		return this.layout.overflows;
+	}
+
+	render(width: number): string[] {
+		return this.layout.render(width, heightFor(this, this.tui, width));
+	}
+
+	invalidate(): void {
+		this.content.invalidate();
+	}
+
+	handleInput(data: string): void {
+		this.act(() => {
+			if (this.bindings.matches(data, "tui.select.pageUp")) this.layout.page(-1);
+			else if (this.bindings.matches(data, "tui.select.pageDown")) this.layout.page(1);
+			else this.keys.handle(data);
+		});
+	}
+
+	handleMouse({ type, button, x, y, wheelDelta = 0 }: TuiMouseEvent): { handled: true } | undefined {
+		const { form, layout } = this;
+		const { tab, row, pane } = layout.hit(x, y);
+		const clicked = type === "click" && button === "left";
+		if (type === "wheel" && pane?.overflows) {
+			if (pane !== layout.list) pane.scroll(wheelDelta);
+			else if (!form.editing) this.act(() => form.moveTo(form.cursor + Math.sign(wheelDelta)));
+		} else if (clicked && tab !== undefined) this.act(() => form.openTab(tab));
+		else if (clicked && row !== undefined) this.act(() => this.click(row));
+		else return undefined;
+		return { handled: true };
+	}
+
+	private click(row: number): void {
+		const { form } = this;
+		const item = form.reply?.item;
+		const inEditor = row === form.cursor && form.editing !== undefined && form.editing !== "draft";
+		// The first click on an option with a preview only shows it.
+		if (row !== form.cursor && item?.choices[row]?.preview && !item.multi) form.moveTo(row);
+		else if (!inEditor) form.pick(row);
+	}
+
+	private act(action: () => void): void {
+		this.form.act(action);
+		if (this.form.ending) this.onEnd?.(this.form.ending);
+		else this.tui.requestRender();
+	}
+}
+
+/** Pi's screen is the transcript, then the parts docked under it, each a container. */
+function dockedParts(tui: TUI): (Component & { children?: Component[] })[] {
+	return tui.children.slice(1);
+}
+
+function editorHasFocus(tui: TUI): boolean {
+	const isEditor = (child: Component): boolean => "getText" in child && !("focused" in child && !child.focused);
+	return dockedParts(tui).some((part) => part.children?.some(isEditor));
+}
+
+/**
+ * What the panels, footer and queued messages leave, and no more than two thirds of a screen of usual height. Pi would
+ * cut a taller component from the bottom, keys first.
+ */
+function heightFor(screen: Component, tui: TUI, width: number): number {
+	const { rows } = tui.terminal;
+	const others = dockedParts(tui).filter((part) => !part.children?.includes(screen));
+	const taken = others.reduce((sum, part) => sum + part.render(width).length, 0);
+	return Math.max(MIN_HEIGHT, Math.min(rows - taken - 1, Math.max(12, Math.ceil((rows * 2) / 3))));
+}
