@@ -62,16 +62,19 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			const choosable = rows.filter(({ item }) => item !== undefined);
 			cursor = Math.max(0, Math.min(cursor, choosable.length - 1));
 			const focused = choosable[cursor];
-			const blocks = rows.map((row) => drawRow(row, row === focused, theme, width));
 			const at = focused ? rows.indexOf(focused) : 0;
-			const start = blocks.slice(0, at).flat().length;
-			const end = start + Math.min(blocks[at]?.length ?? 1, height()) - 1;
-			const lines = blocks.flat();
-			// Keeping the line above in view brings a group's heading back with its first item.
-			top = scrollTo(Math.min(top, start - 1), end, height(), lines.length);
-			const body = lines.slice(top, top + height());
+			const size = height();
+			// Only rows that can be in view are drawn, so a long list costs no more than a short one.
+			const linesOf = (from: number, to = from + size): string[] =>
+				rows.slice(from, to).flatMap((row) => drawRow(row, row === focused, theme, width));
+			// Keeping the row above in view brings a group's heading back with its first item.
+			top = scrollTo(Math.min(top, at - 1), at, size, Number.POSITIVE_INFINITY);
+			while (top < at && linesOf(top, at + 1).length > size) top++;
+			while (top > 0 && linesOf(top - 1, top + size).length <= size) top--;
+			const lines = linesOf(top, top + size + 1);
+			const body = lines.slice(0, size);
 			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
-			const position = lines.length > height() ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
+			const position = top > 0 || lines.length > size ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
 			return [
 				rule(theme, width, menu.title, menu.summary?.(theme)),
 				...body.map((line) => fit(line, width)),
