@@ -1,0 +1,75 @@
+/** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
+import type { HttpClient } from "../http/client.ts";
+import { abortable } from "../http/deadline.ts";
+import type { Call, Result } from "../session.ts";
+import type { FetchArgs } from "../tools.ts";
+import { type CachedPage, PageCache } from "./cache.ts";
+import { checkUrl, parseUrl } from "./guard.ts";
+import { loadPage } from "./load.ts";
+import { present } from "./present.ts";
+
+interface Load {
+	page: Promise<CachedPage>;
+	waiting: number;
+	abandon: AbortController;
+}
+
+export class Fetcher {
+	readonly cache = new PageCache();
+	private readonly loads = new Map<string, Load>();
+	private readonly http: HttpClient;
+
+	constructor(http: HttpClient) {
+		this.http = http;
+	}
+
+	async fetch(args: FetchArgs, call: Call): Promise<Result> {
+		const { cacheId, offset = 0, limit = 0, find, fresh } = args;
+		if (offset < 0 || limit < 0) throw new Error("Bad range: offset and limit count characters, from 0 up.");
+		const { maxChars } = call.config.fetch;
+		const part = { offset, limit: Math.min(limit || maxChars, maxChars), find };
+		if (args.url === undefined) return present(this.kept(cacheId, fresh), { ...part, fragment: "" });
+		if (cacheId !== undefined) throw new Error("Bad call: pass url or cacheId, not both.");
+
+		const url = parseUrl(args.url);
+		checkUrl(url, call.config);
+		const fragment = url.hash.slice(1);
+		url.hash = "";
+		const cached = fresh ? undefined : this.cache.byKey(url.href);
+		// Reading on must use the text that the offsets came from, however soon the server says that it changes.
+		if (cached && (!cached.volatile || offset > 0)) return present(cached, { ...part, fragment, reused: offset === 0 });
+		const page = await this.load(url, call);
+		return present(page, { ...part, fragment });
+	}
+
+	private kept(cacheId: string | undefined, fresh = false): CachedPage {
+		if (cacheId === undefined) throw new Error("Bad call: pass url, or the cacheId of an earlier result.");
+		if (fresh) throw new Error("Bad call: fresh downloads a page again, so pass its url in place of cacheId.");
+		const page = this.cache.byId(cacheId);
+		if (!page) throw new Error("Unknown cacheId: pages are kept for an hour, within one session. Pass the url again.");
+		return page;
+	}
+
+	/** Calls for one URL share one download, which stops when the last of them is cancelled. */
+	private async load(url: URL, call: Call): Promise<CachedPage> {
+		call.signal.throwIfAborted();
+		const load = this.loads.get(url.href) ?? this.start(url, call);
+		load.waiting++;
+		try {
+			return await abortable(load.page, call.signal);
+		} finally {
+			if (--load.waiting === 0) {
+				this.loads.delete(url.href);
+				load.abandon.abort();
+			}
+		}
+	}
+
+	private start(url: URL, call: Call): Load {
+		const abandon = new AbortController();
+		const loading = loadPage(url, { ...call, signal: abandon.signal }, this.http);
+		const load = { page: loading.then((page) => this.cache.add(url.href, page)), waiting: 0, abandon };
+		this.loads.set(url.href, load);
+		return load;
+	}
+}

@@ -1,0 +1,21 @@
+/** Reads a page through r.jina.ai, which runs its scripts. */
+import { unquoteJson } from "../../core/args.ts";
+import { credentialOf } from "../search/chain.ts";
+import { fields } from "../search/provider.ts";
+import type { Call } from "../session.ts";
+import type { Trip } from "./download.ts";
+import { markdownPage, type Page, statusError, textOf } from "./page.ts";
+
+export async function readThroughJina(url: URL, trip: Trip, config: Call["config"]): Promise<Page> {
+	const key = credentialOf("jina", config.search);
+	// Without DNT it keeps the URL and the page for a week.
+	const headers = { accept: "application/json", dnt: "1", ...(key && { authorization: `Bearer ${key}` }) };
+	const download = await trip.get(new URL(`https://r.jina.ai/${url.origin}${url.pathname}`), headers);
+	if (download.status !== 200) throw statusError(download);
+	const { title, content, warning } = fields(fields(unquoteJson(textOf(download))).data);
+	// It reports the target's own error, or a challenge, as a success with a warning.
+	if (/returned error|captcha/i.test(String(warning))) throw new Error(String(warning).slice(0, 200));
+	if (typeof content !== "string" || !content.trim()) throw new Error("It returned no text.");
+	const note = "Read through r.jina.ai, as the page itself is a JavaScript shell or bot wall.";
+	return markdownPage(url, typeof title === "string" ? title : "", content, note);
+}

@@ -1,0 +1,108 @@
+/** A part of a page, or the passages found in it, as a tool result. */
+import { plural } from "../../core/text.ts";
+import { formatCount } from "../../ui/frame.ts";
+import { formatWait } from "../http/errors.ts";
+import type { Result } from "../session.ts";
+import type { FetchOutput } from "../tools.ts";
+import type { CachedPage } from "./cache.ts";
+import { findPassages } from "./find.ts";
+import { endOfPart, labelOf, locate, onCharacter, outline, type Span, structureOf } from "./structure.ts";
+
+export interface Part {
+	offset: number;
+	limit: number;
+	fragment: string;
+	find?: string;
+	/** The URL was served from the cache, which the caller may not expect. */
+	reused?: boolean;
+}
+
+interface Excerpt extends Pick<FetchOutput, "content" | "offset" | "nextOffset" | "passages"> {
+	outcome: string;
+	footer?: string;
+	note?: string;
+}
+
+const nextCall = (args: object): string => `web_fetch(${JSON.stringify(args)})`;
+
+export function present(page: CachedPage, part: Part): Result {
+	const { url, title, text, image, id: cacheId } = page;
+	if (part.offset > 0 && part.offset >= text.length) {
+		throw new Error(`Bad offset: the page ends at ${text.length}. Pass a smaller one, or use find.`);
+	}
+	const { outcome, footer, note, ...excerpt } = excerptOf(page, part);
+	const notes = note ? [...page.notes, note] : page.notes;
+	const head = [
+		title && `Title: ${title}`,
+		`URL: ${url}`,
+		part.reused && `Cached ${formatWait(Date.now() - page.fetchedAt)} ago; fresh: true downloads it again.`,
+		...notes.map((line) => `Note: ${line}`),
+	];
+	const shown = [head.filter(Boolean).join("\n"), excerpt.content, footer].filter(Boolean).join("\n\n");
+	return {
+		content: [{ type: "text", text: shown }, ...(image ? [{ type: "image" as const, ...image }] : [])],
+		structuredContent: { url, title, notes, cacheId, totalChars: text.length, ...excerpt } satisfies FetchOutput,
+		details: { outcome: part.reused ? `${outcome} · cached` : outcome, lines: title ? [title] : [], notes },
+	};
+}
+
+function excerptOf(page: CachedPage, part: Part): Excerpt {
+	if (page.image) return { content: "", outcome: "image" };
+	if (!page.text.trim()) return { content: page.text, outcome: "empty", note: "The page has no text." };
+	return part.find === undefined ? reading(page, part) : finding(page, part.find, part);
+}
+
+function reading(page: CachedPage, { offset, limit, fragment }: Part): Excerpt {
+	const { text, id: cacheId } = page;
+	// A redirect can name the section too, but a call by cacheId or offset means the offset.
+	const section = offset === 0 && fragment ? locate(page, fragment) : { start: offset };
+	const found = section.start !== undefined && section.start < text.length;
+	const start = onCharacter(text, found ? (section.start ?? 0) : 0);
+	const end = Math.min(endOfPart(page, start, limit), (found && section.end) || text.length);
+	const note = found ? undefined : `The page has no section #${fragment.slice(0, 100)}, so it is read from the top.`;
+	const excerpt = { content: text.slice(start, end), offset: start, ...(note && { note }) };
+	const size = `${formatCount(text.length)} chars`;
+	if (end - start === text.length) return { ...excerpt, outcome: size };
+	const range = `Characters ${start}-${end} of ${text.length}`;
+	const outcome = `${formatCount(end - start)} of ${size}`;
+	if (end === text.length) return { ...excerpt, outcome, footer: `[${range}: the end. cacheId: ${cacheId}]` };
+	const footer = `[${range}. Next: ${nextCall({ cacheId, offset: end })}]${outlineText(page, { start, end })}`;
+	return { ...excerpt, outcome, footer, nextOffset: end };
+}
+
+function outlineText(page: CachedPage, shown: Span): string {
+	const { headings, total } = outline(page, shown);
+	if (total === 0) return "";
+	const which = headings.length < total ? ` (${headings.length} of ${total}; find reaches the rest)` : "";
+	const lines = headings.map((heading) => `${heading.offset} ${"#".repeat(heading.level)} ${labelOf(heading)}`);
+	return `\nOther sections, by offset${which}:\n${lines.join("\n")}`;
+}
+
+function finding(page: CachedPage, find: string, { offset, limit }: Part): Excerpt {
+	const { text, id: cacheId } = page;
+	const { passages: spans, matches, capped, loose } = findPassages(text, find, offset, limit);
+	const outcome = `${capped ? "over " : ""}${plural(matches, "match", "matches")}`;
+	const where = `for ${JSON.stringify(find)} in characters ${offset}-${text.length}`;
+	if (matches === 0) {
+		const footer = `[No match ${where}. Try one word, or read on. cacheId: ${cacheId}]`;
+		return { content: "", passages: [], outcome, footer: footer + outlineText(page, { start: 0, end: 0 }) };
+	}
+	const blocks: string[] = [];
+	let room = limit;
+	for (const { start, end } of spans) {
+		const heading = structureOf(page).headings.findLast((candidate) => candidate.offset <= start);
+		const block = `[offset ${start}${heading ? `, under "${labelOf(heading)}"` : ""}]\n${text.slice(start, end).trim()}`;
+		room -= block.length + 2;
+		if (room < 0 && blocks.length > 0) break;
+		blocks.push(block);
+	}
+	const nextOffset = spans[blocks.length]?.start ?? (capped ? spans.at(-1)?.end : undefined);
+	const more = nextOffset === undefined ? "" : ` More: ${nextCall({ cacheId, find, offset: nextOffset })}`;
+	return {
+		content: blocks.join("\n\n"),
+		passages: spans.slice(0, blocks.length).map(({ start, end }) => ({ offset: start, text: text.slice(start, end) })),
+		outcome,
+		footer: `[${outcome} ${where}${loose ? ", by its words in any order" : ""}. To read on, pass an offset with cacheId ${cacheId}.${more}]`,
+		...(nextOffset !== undefined && { nextOffset }),
+	};
+}

@@ -1,0 +1,174 @@
+/** GitHub: files, folders, READMEs, and issues and pull requests with their comments. */
+import type { Download, Trip } from "../download.ts";
+import { markdownPage, type Page, statusError, textOf, toPage } from "../page.ts";
+import type { Reader } from "./index.ts";
+import { fenced, joined, jsonOf, pageOf, type Section } from "./sections.ts";
+
+const NOTE = "Read through GitHub's API.";
+const PER_PAGE = 100;
+const MAX_ITEMS = 300;
+/** First path segments that are GitHub's own pages, not an owner. */
+const NOT_OWNERS =
+	/^(about|advisories|apps|collections|enterprise|features|marketplace|orgs|resources|security|settings|solutions|sponsors|topics|trending|user-attachments|users)$/;
+
+interface Post {
+	id: number;
+	user: { login: string } | null;
+	body: string | null;
+	created_at?: string;
+	submitted_at?: string;
+	/** Of a review. */
+	state?: string;
+	/** Of a comment on code. */
+	path?: string;
+	line?: number | null;
+	diff_hunk?: string;
+	in_reply_to_id?: number;
+}
+
+interface Issue extends Post {
+	title: string;
+	labels: { name: string }[];
+	comments: number;
+	merged?: boolean;
+	draft?: boolean;
+	review_comments?: number;
+	changed_files?: number;
+	head?: { label: string };
+	base?: { label: string };
+}
+
+interface ChangedFile {
+	filename: string;
+	status: string;
+	patch?: string;
+}
+
+export const read: Reader = async (url, trip) => {
+	const [owner = "", name, view, ...rest] = url.pathname.split("/").filter(Boolean);
+	if (!name || NOT_OWNERS.test(owner)) return undefined;
+	const repo = new Repo(`${owner}/${name.replace(/\.git$/, "")}`, url, trip);
+	const [first = "", ...path] = rest;
+	if (!view) return url.search.includes("tab=") && !url.search.includes("tab=readme") ? undefined : repo.readme();
+	if ((view === "blob" || view === "raw") && path.length > 0) return repo.file(rest.join("/"));
+	if (view === "tree" && first) return repo.folder(first, path.join("/"));
+	if (view === "issues" && /^\d+$/.test(first)) return repo.issue(first);
+	if (view === "pull" && /^\d+$/.test(first) && /^(files|changes)?$/.test(path.join("/"))) return repo.pull(first);
+	return undefined;
+};
+
+class Repo {
+	private readonly name: string;
+	private readonly url: URL;
+	private readonly trip: Trip;
+
+	constructor(name: string, url: URL, trip: Trip) {
+		this.name = name;
+		this.url = url;
+		this.trip = trip;
+	}
+
+	async readme(): Promise<Page> {
+		const text = textOf(await this.api("readme", "application/vnd.github.raw+json"));
+		const note = `This is the README, from GitHub's API. Files are under https://github.com/${this.name}/tree/HEAD`;
+		return markdownPage(this.url, this.name, text, note);
+	}
+
+	/** A branch name can hold slashes, so the raw host is left to tell it from the path. */
+	async file(refAndPath: string): Promise<Page> {
+		const download = await this.get(`https://raw.githubusercontent.com/${this.name}/${refAndPath}`, "*/*");
+		const kind = download.kind === "html" ? "text" : download.kind;
+		return toPage({ ...download, kind }, this.trip.signal);
+	}
+
+	async folder(ref: string, path: string): Promise<Page> {
+		const entries = jsonOf<{ name: string; type: string; html_url: string }[]>(
+			await this.api(`contents/${path}?ref=${ref}`),
+		);
+		const lines = entries.map(({ name, type, html_url }) => `- [${name}${type === "dir" ? "/" : ""}](${html_url})`);
+		return markdownPage(this.url, `${this.name}/${path}`, lines.join("\n"), NOTE);
+	}
+
+	async issue(number: string): Promise<Page> {
+		const issue = jsonOf<Issue>(await this.api(`issues/${number}`));
+		const comments = await this.list<Post>(`issues/${number}/comments`, issue.comments);
+		const sections = [opening(issue), ...comments.map((post) => comment(post, "Comment", "issuecomment-"))];
+		return this.thread(number, issue, sections);
+	}
+
+	async pull(number: string): Promise<Page> {
+		const pull = jsonOf<Issue>(await this.api(`pulls/${number}`));
+		const [comments, reviews, onCode, files] = await Promise.all([
+			this.list<Post>(`issues/${number}/comments`, pull.comments),
+			this.list<Post>(`pulls/${number}/reviews`, PER_PAGE),
+			this.list<Post>(`pulls/${number}/comments`, pull.review_comments),
+			this.list<ChangedFile>(`pulls/${number}/files`, pull.changed_files),
+		]);
+		const verdicts = reviews.filter(({ body, state }) => body || state !== "COMMENTED");
+		const talk = [
+			...comments.map((post) => comment(post, "Comment", "issuecomment-")),
+			...verdicts.map((post) => comment(post, `Review (${post.state?.toLowerCase()})`, "pullrequestreview-")),
+			...onCode.map((post) =>
+				comment(post, `Comment on ${post.path}${post.line ? `:${post.line}` : ""}`, "discussion_r"),
+			),
+		].sort((a, b) => a.at.localeCompare(b.at));
+		const diffs = files.map(({ filename, status, patch }) => ({
+			text: `### ${filename} (${status})\n\n${patch ? fenced(patch, "diff") : "GitHub gives no diff for this file."}`,
+		}));
+		return this.thread(number, pull, [opening(pull), ...talk, { text: "## Changed files" }, ...diffs]);
+	}
+
+	private thread(number: string, issue: Issue, sections: Section[]): Page {
+		const long = Math.max(issue.comments, issue.review_comments ?? 0, issue.changed_files ?? 0) > MAX_ITEMS;
+		const note = long ? `${NOTE} Only the first ${MAX_ITEMS} comments or files are here.` : NOTE;
+		return pageOf(this.url, `${issue.title} · ${this.name}#${number}`, sections, note);
+	}
+
+	/** Asks only for the pages that `count` items fill, as an hour allows 60 requests without a token. */
+	private async list<Item>(path: string, count = 0): Promise<Item[]> {
+		const pages = Array.from({ length: Math.ceil(Math.min(count, MAX_ITEMS) / PER_PAGE) }, async (_, index) =>
+			jsonOf<Item[]>(await this.api(`${path}?per_page=${PER_PAGE}&page=${index + 1}`)),
+		);
+		return (await Promise.all(pages)).flat();
+	}
+
+	private api(path: string, accept = "application/vnd.github+json"): Promise<Download> {
+		return this.get(`https://api.github.com/repos/${this.name}/${path}`, accept);
+	}
+
+	private async get(url: string, accept: string): Promise<Download> {
+		const token = (process.env.GH_TOKEN || process.env.GITHUB_TOKEN)?.trim();
+		const download = await this.trip.get(new URL(url), { accept, ...(token && { authorization: `Bearer ${token}` }) });
+		const { status, headers } = download;
+		if (status === 200) return download;
+		if (status === 401) throw new Error("GitHub refused the token in GH_TOKEN or GITHUB_TOKEN.");
+		if (headers["x-ratelimit-remaining"] === "0") {
+			throw new Error(`The hour's requests are used up.${token ? "" : " GITHUB_TOKEN raises the limit."}`);
+		}
+		if (status === 404 && !token) throw new Error("It was not found; a private repository needs GITHUB_TOKEN.");
+		throw statusError(download);
+	}
+}
+
+const author = ({ user }: Post): string => `@${user?.login ?? "ghost"}`;
+
+function opening(issue: Issue): Section {
+	const { title, state, merged, draft, head, base, labels, created_at, body } = issue;
+	const facts = joined(
+		merged ? "merged" : state,
+		draft && "draft",
+		`opened by ${author(issue)} on ${created_at?.slice(0, 10)}`,
+		head && `${head.label} into ${base?.label}`,
+		labels.map(({ name }) => name).join(", "),
+	);
+	return { text: `# ${title}\n\n${facts}\n\n${body ?? ""}` };
+}
+
+function comment(post: Post, kind: string, anchorPrefix: string): Section & { at: string } {
+	const at = post.created_at ?? post.submitted_at ?? "";
+	// A hunk ends at the line that the comment is about.
+	const code =
+		post.diff_hunk && !post.in_reply_to_id && fenced(post.diff_hunk.split("\n").slice(-6).join("\n"), "diff");
+	const text = [`## ${joined(kind, author(post), at.slice(0, 10))}`, code, post.body].filter(Boolean).join("\n\n");
+	return { at, text, anchor: anchorPrefix + post.id };
+}

@@ -1,0 +1,55 @@
+/** npm package pages, which refuse tools, through the user's own npm and so from the user's own registry. */
+import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import querystring from "node:querystring";
+import { promisify } from "node:util";
+import { isRecord, unquoteJson } from "../../../core/args.ts";
+import type { Reader } from "./index.ts";
+import { pageOf } from "./sections.ts";
+
+/** Nothing that this admits is an option to npm or means anything to a shell. */
+const PACKAGE_PATH = /^\/package\/((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:\/v\/(\w[\w.+-]*))?\/?$/;
+const FACTS = ["deprecated", "license", "homepage", "repository.url", "engines", "peerDependencies", "dependencies"];
+
+async function npmView(spec: string, signal: AbortSignal): Promise<unknown> {
+	const fields = ["name", "version", "description", "readme", ...FACTS];
+	const npm = ["npm", "view", spec, ...fields, "--json", "--no-update-notifier", "--fetch-retries=0"];
+	// On Windows, npm is a batch file.
+	const [command = "", ...args] = process.platform === "win32" ? ["cmd.exe", "/d", "/c", ...npm] : npm;
+	try {
+		// Not in the project, whose .npmrc could name any host as the registry.
+		const options = { cwd: homedir(), signal, maxBuffer: 16 * 1024 * 1024, windowsHide: true };
+		return unquoteJson((await promisify(execFile)(command, args, options)).stdout);
+	} catch (error) {
+		const { code, stderr } = error as { code?: string; stderr?: string };
+		const cause = code === "ENOENT" ? "npm is not on the PATH" : (/^npm \S+ code \w+/m.exec(stderr ?? "")?.[0] ?? code);
+		throw new Error(`${cause}.`, { cause: error });
+	}
+}
+
+export const read: Reader = async (url, trip) => {
+	const [, name, version = "latest"] = PACKAGE_PATH.exec(querystring.unescape(url.pathname)) ?? [];
+	if (!name) return undefined;
+	const found = [await npmView(`${name}@${version}`, trip.signal)].flat().at(-1);
+	if (!isRecord(found)) throw new Error("The registry has no such version.");
+	const show = (value: unknown): string =>
+		isRecord(value)
+			? Object.entries(value)
+					.map((pair) => pair.join(" "))
+					.join(", ")
+			: String(value ?? "");
+	const facts = FACTS.filter((fact) => show(found[fact])).map((fact) => `- ${fact}: ${show(found[fact])}`);
+	const title = `${found.name} ${found.version}`;
+	const texts = [`# ${title}`, show(found.description), facts.join("\n"), show(found.readme)].filter(Boolean);
+	const readme = !found.readme
+		? " It has no README there."
+		: version === "latest"
+			? ""
+			: " The README may be of a later version.";
+	return pageOf(
+		url,
+		title,
+		texts.map((text) => ({ text })),
+		`Read from the user's registry with npm view.${readme}`,
+	);
+};

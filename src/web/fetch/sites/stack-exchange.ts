@@ -1,0 +1,67 @@
+/** Stack Overflow and its sister sites: a question with its answers, best first. */
+import { formatWait } from "../../http/errors.ts";
+import type { Trip } from "../download.ts";
+import { loadHtml } from "../page.ts";
+import type { Reader } from "./index.ts";
+import { joined, jsonOf, pageOf } from "./sections.ts";
+
+interface Post {
+	question_id: number;
+	answer_id?: number;
+	title?: string;
+	body: string;
+	score: number;
+	creation_date: number;
+	is_accepted?: boolean;
+	answer_count?: number;
+	tags?: string[];
+	owner?: { display_name?: string };
+}
+
+/** The API bans an address that asks again before its `backoff` is over, whichever session asks. */
+let quietUntil = 0;
+
+async function api(path: string, { host }: URL, trip: Trip): Promise<Post[]> {
+	if (Date.now() < quietUntil) throw new Error(`It asked for a pause of ${formatWait(quietUntil - Date.now())}.`);
+	const site = host.replace(/^www\./, "");
+	const url = new URL(`https://api.stackexchange.com/2.3/${path}?site=${site}&filter=withbody&sort=votes&pagesize=100`);
+	const download = await trip.get(url, { accept: "application/json" });
+	const { items, backoff, error_message } = jsonOf<{ items?: Post[]; backoff?: number; error_message?: string }>(
+		download,
+	);
+	if (backoff) quietUntil = Date.now() + backoff * 1000;
+	if (!items) throw new Error(`HTTP ${download.status}: ${String(error_message).slice(0, 200)}.`);
+	return items;
+}
+
+export const read: Reader = async (url, trip) => {
+	const [, kind, id, linked] = /^\/(questions|q|a|answers)\/(\d+)(?:\/[^/]+\/(\d+))?(?:\/|$)/.exec(url.pathname) ?? [];
+	if (!kind) return undefined;
+	const isAnswer = kind.startsWith("a");
+	const questionId = isAnswer ? (await api(`answers/${id}`, url, trip))[0]?.question_id : id;
+	if (!questionId) throw new Error("It has no such answer.");
+	const [[question], answers] = await Promise.all([
+		api(`questions/${questionId}`, url, trip),
+		api(`questions/${questionId}/answers`, url, trip),
+	]);
+	if (!question) throw new Error("It has no such question.");
+
+	const { htmlToMarkdown } = await loadHtml();
+	const convert = async (html = ""): Promise<string> =>
+		(await htmlToMarkdown(html, url.href, { whole: true, signal: trip.signal })).markdown.trim();
+	async function section(heading: string, post: Post) {
+		const date = new Date(post.creation_date * 1000).toISOString().slice(0, 10);
+		const facts = joined(`score ${post.score}`, await convert(post.owner?.display_name), date, post.tags?.join(", "));
+		return { text: `${heading} · ${facts}\n\n${await convert(post.body)}`, anchor: post.answer_id?.toString() };
+	}
+
+	const rank = ({ answer_id, is_accepted }: Post): number =>
+		answer_id === Number(isAnswer ? id : linked) ? 2 : is_accepted ? 1 : 0;
+	const title = await convert(question.title);
+	const sections = [{ text: `# ${title}` }, await section("## Question", question)];
+	for (const answer of answers.sort((a, b) => rank(b) - rank(a))) {
+		sections.push(await section(answer.is_accepted ? "## Accepted answer" : "## Answer", answer));
+	}
+	const count = `${answers.length} of ${question.answer_count ?? answers.length} answers`;
+	return pageOf(url, title, sections, `Read through Stack Exchange's API: ${count}, without comments.`);
+};

@@ -1,0 +1,36 @@
+/** Network failures in words that name the cause and the next step. */
+import type { IncomingHttpHeaders } from "node:http";
+
+const CAUSES: [code: RegExp, cause: string, step: string][] = [
+	[/^(ENOTFOUND|ENODATA)$/, "Unknown host", "Check its spelling."],
+	[/^EAI_/, "DNS failed", "Check the network connection."],
+	[/^ECONNREFUSED$/, "Connection refused", "Check the port, and that the server is running."],
+	[/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|ERR_STREAM_PREMATURE_CLOSE)$/, "Connection lost", "Try again."],
+	[/CERT|SIGNATURE/, "Bad certificate", "For a private authority, the user can set NODE_EXTRA_CA_CERTS."],
+	[/^(Z_|ZSTD_|ERR__ERROR_)/, "Damaged compression", "Try again, or use another source."],
+	[/^(EPROTO$|ERR_SSL_|HPE_)/, "Unreadable answer", "Check the scheme and the port."],
+];
+
+/** Errors of our own have no code, and are returned as they are. */
+export function explain(error: unknown, url: URL, proxied = false): unknown {
+	const { code, message } = error as NodeJS.ErrnoException;
+	if (typeof code !== "string") return error;
+	const [, cause = "Request failed", step = "Try again."] = CAUSES.find(([pattern]) => pattern.test(code)) ?? [];
+	const proxy = proxied ? " A proxy is set: check HTTP_PROXY, HTTPS_PROXY and NO_PROXY too." : "";
+	const detail = message.trim().slice(0, 200) || code;
+	return new Error(`${cause}: ${url.host} (${detail}). ${step}${proxy}`, { cause: error });
+}
+
+/** `Retry-After`, which holds seconds or a date. */
+export function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
+	const value = headers["retry-after"] ?? "";
+	const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+	return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}
+
+/** `45 s`, `12 min`, `3 h`. */
+export function formatWait(ms: number): string {
+	const seconds = Math.ceil(ms / 1000);
+	if (seconds < 120) return `${seconds} s`;
+	return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}

@@ -1,0 +1,20 @@
+/** An exchange for those who have a proxy, by the same library and rules as Pi's own requests. */
+import { EnvHttpProxyAgent, request } from "undici";
+import type { Exchange, Reply } from "./client.ts";
+
+export async function sendByProxy({ url, lookup, ...options }: Exchange): Promise<Reply> {
+	// `lookup` pins the hosts that NO_PROXY exempts. It belongs to one request, so the agent does too.
+	const dispatcher = new EnvHttpProxyAgent({ connect: { lookup }, allowH2: false, proxyTunnel: true });
+	const release = (): Promise<void> => dispatcher.destroy();
+	try {
+		const { statusCode, headers, body } = await request(url, { ...options, dispatcher });
+		// A body that is dropped unread reports that as an error.
+		body.on("error", () => {}).on("close", release);
+		// Like Node's client, keep the first of a repeated header.
+		const single = Object.entries(headers).map(([name, value]) => [name, [value].flat()[0]]);
+		return { status: statusCode, headers: Object.fromEntries(single), body };
+	} catch (error) {
+		await release();
+		throw error;
+	}
+}

@@ -1,0 +1,75 @@
+/** Registers `web_search`, `web_fetch` and `/web`. What does the work loads on first use. */
+import type { CurrentChild, Feature } from "../core/contracts.ts";
+import { type Host, tell } from "../core/host.ts";
+import { lazy } from "../core/lazy.ts";
+import type { Panels } from "../ui/panels.ts";
+import type { WebSession } from "./session.ts";
+import { fetchTool, searchTool } from "./tools.ts";
+import { fetchCard, searchCard } from "./view/cards.ts";
+
+const loadSession = lazy(() => import("./session.ts"));
+const loadChain = lazy(() => import("./search/chain.ts"));
+
+const SUBCOMMANDS = [
+	{ value: "clear", label: "clear", description: "Clear the activity log" },
+	{ value: "toggle", label: "toggle", description: "Fold or unfold the panel" },
+];
+
+export function registerWeb(host: Host, links: { panels: Panels; currentChild: CurrentChild }): Feature {
+	const { pi } = host;
+	const panel = links.panels.add("web");
+	const ended = new AbortController();
+	let session: WebSession | undefined;
+
+	async function begin(signal: AbortSignal | undefined) {
+		const child = links.currentChild();
+		const { WebSession } = await loadSession();
+		session ??= new WebSession(panel);
+		const either = AbortSignal.any(signal ? [signal, ended.signal] : [ended.signal]);
+		return { web: session, call: { child, config: host.config.web, signal: either } };
+	}
+
+	pi.registerTool({
+		...searchTool,
+		...searchCard,
+		async execute(_id, args, signal) {
+			const { web, call } = await begin(signal);
+			return web.search(args, call);
+		},
+	});
+
+	pi.registerTool({
+		...fetchTool,
+		...fetchCard,
+		async execute(_id, args, signal) {
+			const { web, call } = await begin(signal);
+			return web.fetch(args, call);
+		},
+	});
+
+	pi.registerCommand("web", {
+		description: "Show recent web searches and fetches",
+		getArgumentCompletions: (prefix) => SUBCOMMANDS.filter(({ value }) => value.startsWith(prefix.trim())),
+		async handler(args, ctx) {
+			const subcommand = args.trim();
+			if (subcommand === "clear") {
+				session?.activity.clear();
+				tell(ctx, "Web activity cleared.");
+			} else if (subcommand === "" || subcommand === "toggle") {
+				if (!session?.activity.entries.length) tell(ctx, "No web activity yet.");
+				else if (subcommand === "toggle") panel.toggle();
+				else await session.activity.show(ctx);
+			} else {
+				tell(ctx, `There is no "/web ${subcommand}". Use /web, /web clear or /web toggle.`, "error");
+			}
+		},
+	});
+
+	pi.on("agent_end", () => session?.activity.rest());
+	pi.on("session_shutdown", () => {
+		ended.abort();
+		session?.close();
+	});
+
+	return { status: async () => [["Search providers", (await loadChain()).describeChain(host.config.web.search)]] };
+}

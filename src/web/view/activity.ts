@@ -1,0 +1,82 @@
+/** The activity log as a panel, as the `/web` screen and as plain text. */
+import { visibleWidth } from "@earendil-works/pi-tui";
+import { fit, formatDuration, PLAIN, rule, type Style, spread } from "../../ui/frame.ts";
+import type { Menu } from "../../ui/menu.ts";
+import type { PanelView } from "../../ui/panels.ts";
+import type { Entry } from "../activity.ts";
+
+const TITLE = "Web activity";
+const PANEL_ENTRIES = 4;
+const OUTCOME_COLUMNS = 26;
+const NARROW = 60;
+const MARKS = { running: ["accent", "…"], done: ["success", "✓"], failed: ["error", "✗"] } as const;
+
+function mark({ state }: Entry, style: Style): string {
+	const [color, sign] = MARKS[state];
+	return style.fg(color, sign);
+}
+
+function subject({ child, target }: Entry, style: Style): string {
+	return child ? `${style.fg("accent", child)} ${target}` : target;
+}
+
+/** A failure's message opens with its cause in a few words, such as `HTTP 404`. */
+const briefly = ({ state, outcome }: Entry): string =>
+	state === "failed" ? (outcome.split(/[:.](?: |$)/)[0] ?? "") : outcome;
+
+function row(entry: Entry, style: Style, width: number): string {
+	const narrow = width < NARROW;
+	const color = entry.state === "failed" ? "error" : "muted";
+	const outcome = style.fg(color, fit(briefly(entry), narrow ? 11 : OUTCOME_COLUMNS));
+	const time = narrow || entry.state === "running" ? "" : style.fg("dim", formatDuration(entry.ms).padStart(7));
+	const kind = narrow ? "" : `${style.fg("muted", entry.kind.toUpperCase().padEnd(6))} `;
+	return spread(kind + subject(entry, style), ` ${outcome}${time} ${mark(entry, style)}`, width);
+}
+
+function tally(entries: Entry[], style: Style): string {
+	const count = (state: Entry["state"]): number => entries.filter((entry) => entry.state === state).length;
+	if (count("running") > 0) return style.fg("accent", `${count("running")} running`);
+	const failed = count("failed") > 0 ? style.fg("error", ` · ${count("failed")} failed`) : "";
+	return style.fg("muted", `${entries.length} recent`) + failed;
+}
+
+export function activityPanel(entries: Entry[]): PanelView {
+	const running = entries.filter(({ state }) => state === "running");
+	const shown = [...running, ...entries.filter(({ state }) => state !== "running")].slice(0, PANEL_ENTRIES);
+	return {
+		rows: 1 + shown.length,
+		render({ style, width, rows, key }) {
+			const [latest] = shown;
+			const hint = key && width >= NARROW ? style.fg("dim", ` · ${key}`) : "";
+			const right = tally(entries, style) + hint;
+			if (rows > 1 || !latest) {
+				const lines = shown.slice(0, rows - 1).map((entry) => fit(`  ${row(entry, style, width - 2)}`, width));
+				return [rule(style, width, TITLE, right), ...lines];
+			}
+			const summary = `${mark(latest, style)} ${subject(latest, style)}`;
+			return [rule(style, width, "Web", visibleWidth(right) < width / 3 + 8 ? right : "", summary)];
+		},
+	};
+}
+
+export function activityMenu(log: { entries: Entry[] }): Menu<Entry, "clear"> {
+	return {
+		title: TITLE,
+		summary: (style) => tally(log.entries, style),
+		rows: (style, width) =>
+			log.entries.map((item) => ({
+				item,
+				text: row(item, style, width),
+				detail: [item.target, item.outcome].filter(Boolean).map((line) => style.fg("dim", line)),
+			})),
+		actions: () => [{ key: "c", label: "clear", run: () => "clear" }],
+	};
+}
+
+export function activityText(entries: Entry[]): string {
+	const lines = entries.map((entry) => {
+		const result = entry.state === "running" ? "running" : `${formatDuration(entry.ms)} · ${entry.outcome}`;
+		return `${mark(entry, PLAIN)} ${entry.kind.toUpperCase()} ${subject(entry, PLAIN)} · ${result}`;
+	});
+	return [`${TITLE}: ${tally(entries, PLAIN)}`, ...lines].join("\n");
+}

@@ -1,0 +1,41 @@
+/** The two tools in the transcript. */
+import type { Fields } from "../../core/args.ts";
+import { safeLine } from "../../core/text.ts";
+import { type CardBody, toolCard } from "../../ui/card.ts";
+import type { Style } from "../../ui/frame.ts";
+
+export interface Details {
+	/** Such as `5 hits · brave` or `194.8k chars`. */
+	outcome: string;
+	/** The page's title, or the first hits. */
+	lines: string[];
+	notes: string[];
+}
+
+const text = (value: unknown): string => (typeof value === "string" ? value : "");
+
+/** What a fetch asks for, without the URL's scheme or password. */
+export function fetchTarget({ url, cacheId, offset, find }: Fields): string {
+	const page = text(url).replace(/^\s*(https?:\/\/)?([^/?#]*@)?/i, "") || text(cacheId);
+	return [page, find && `find "${find}"`, offset && `from ${offset}`].filter(Boolean).join(" · ");
+}
+
+function result({ outcome, lines, notes }: Details, style: Style, more: string): CardBody {
+	return {
+		lines: [
+			...lines.map((line) => style.fg("toolOutput", safeLine(line))),
+			...notes.map((note) => style.fg("warning", safeLine(note))),
+			style.fg("muted", safeLine(outcome)),
+		],
+		more,
+	};
+}
+
+export const searchCard = toolCard<Details>({
+	title: "web_search",
+	call: ({ query, recency, domains }) =>
+		[`"${text(query)}"`, recency && `past ${recency}`, [domains].flat().join(" ")].filter(Boolean).join(" · "),
+	result,
+});
+
+export const fetchCard = toolCard<Details>({ title: "web_fetch", call: fetchTarget, result });

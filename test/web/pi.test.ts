@@ -1,0 +1,71 @@
+/** Both tools and `/web` in the real Pi CLI. */
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { expect, test } from "vitest";
+import { call, loopback, sandbox, startRpc } from "../support.ts";
+
+const CODE = "if (a < b) {\n    return `x`;\n}";
+const DOC = `<!doctype html><title>Guide</title><main><h1>Guide</h1><p>Streams pass data along in pieces.</p>
+<pre><code class="language-js">${CODE.replace("<", "&lt;")}</code></pre></main>`;
+
+async function start() {
+	const waiting: { closed: boolean }[] = [];
+	const searx = await loopback((_request, response) => {
+		response.end(JSON.stringify({ results: [{ url: "https://a.test/", title: "A", content: "About a" }] }));
+	});
+	const site = await loopback((request, response) => {
+		if (request.url !== "/slow") return void response.setHeader("content-type", "text/html").end(DOC);
+		const entry = { closed: false };
+		response.on("close", () => Object.assign(entry, { closed: true })).write("a start");
+		waiting.push(entry);
+	});
+	const web = { allowedHosts: [site.host], search: { searxngUrl: searx.url }, fetch: { timeoutMs: 80_000 } };
+	const box = await sandbox({ only: ["web"], config: { web } });
+	return { box, searx, site, waiting, rpc: startRpc(box) };
+}
+
+test("a new process searches and fetches in parallel, behind the guard, and logs it", async () => {
+	const { box, searx, site, rpc } = await start();
+	expect(await rpc.command("/web")).toBe("No web activity yet.");
+	box.model.play([
+		[
+			call("web_search", { query: "streams", limit: "3", domains: "a.test", recency: null }),
+			call("web_fetch", { url: `${site.url}/guide`, cacheId: "" }),
+			call("web_fetch", { url: searx.url }),
+		],
+	]);
+	const results = await rpc.prompt();
+	const [found, page, refused] = box.model.requests[1].results;
+	expect(found).toBe("1 result from searxng:\n\n1. A\nhttps://a.test/\nAbout a");
+	expect(page).toContain(`\n${CODE}\n\`\`\``);
+	expect(refused).toContain(`add "${searx.host}" to web.allowedHosts`);
+	expect(results.filter(({ isError }) => isError)).toHaveLength(1);
+	expect(results.find(({ name }) => name === "web_search")?.structuredContent.provider).toBe("searxng");
+
+	expect(await rpc.command("/web")).toMatch(/3 recent · 1 failed[\s\S]*✓ SEARCH "streams" · \S+ · 1 hit · searxng/);
+	expect(rpc.ui("setWidget").at(-1).widgetLines).toHaveLength(1);
+	expect(await rpc.command("/web clear")).toBe("Web activity cleared.");
+	expect(rpc.ui("setWidget").at(-1).widgetLines).toBeUndefined();
+	expect(await rpc.command("/web purge")).toContain("Use /web, /web clear or /web toggle.");
+
+	const [first, last] = box.model.requests.map(({ body }) =>
+		body.tools.filter((tool) => /^web_/.test(tool.function.name)),
+	);
+	expect(last).toEqual(first);
+	const declared = first.map(({ function: { name, description, parameters } }) => ({ name, description, parameters }));
+	expect(encode(declared.map((tool) => JSON.stringify(tool)).join("")).length).toBeLessThanOrEqual(215);
+});
+
+test("an abort or a new session ends a download, and the tools work afterwards", async () => {
+	const { box, site, waiting, rpc } = await start();
+	for (const [index, type] of ["abort", "new_session"].entries()) {
+		box.model.play([call("web_fetch", { url: `${site.url}/slow` })]);
+		await rpc.send({ type: "prompt", message: "go" });
+		await expect.poll(() => waiting.length).toBe(index + 1);
+		await rpc.send({ type });
+		await expect.poll(() => waiting[index].closed).toBe(true);
+	}
+	expect(rpc.events.find(({ type }) => type === "tool_execution_end").result.content[0].text).toBe("Cancelled.");
+	box.model.play([call("web_fetch", { url: site.url })]);
+	expect((await rpc.prompt())[0].text).toContain("Title: Guide");
+	expect(rpc.output.stderr).toBe("");
+});
