@@ -61,11 +61,12 @@ export async function writeAtomic(path: string, data: string | Uint8Array, mode 
 	}
 }
 
-/** Runs `work` while no other call or Pi process holds the lock of `path`. */
-export async function withFileLock<T>(path: string, work: () => Promise<T>): Promise<T> {
+/** Runs `work` while no other call or Pi process holds the lock of `path`. A dead holder loses it after `staleMs`. */
+export async function withFileLock<T>(path: string, work: () => Promise<T>, staleMs = 10_000): Promise<T> {
 	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
 	const release = await (await loadLockfile()).lock(path, {
 		realpath: false,
+		stale: staleMs,
 		retries: { retries: 400, minTimeout: 5, maxTimeout: 100 },
 		// The default throws from a timer, which would end Pi. `release` rejects instead.
 		onCompromised: () => {},

@@ -80,6 +80,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
 		USERPROFILE: home,
 		PI_CODING_AGENT_DIR: agentDir,
 		PI_OFFLINE: "1",
+		PI_ESSENTIALS_KEYRING: "off",
 		...options.env,
 	};
 
