@@ -10,7 +10,9 @@ export const PLAIN: Style = { fg: (_color, text) => text, bold: (text) => text, 
 export type Hint = readonly [key: string, action: string];
 
 export function fit(line: string, width: number): string {
-	return truncateToWidth(line, Math.max(0, width), "…");
+	const cut = truncateToWidth(line, Math.max(0, width), "…");
+	// pi-tui resets the style around the ellipsis, which plain text must not carry.
+	return line.includes("\x1b") ? cut : cut.replaceAll("\x1b[0m", "");
 }
 
 /** `left`, cut if need be, with `right` at the right edge. */
