@@ -1,11 +1,14 @@
 /** A scripted model behind a real OpenAI-compatible endpoint. */
 import type { ServerResponse } from "node:http";
 import { text as readText } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./http.ts";
 
 export interface Call {
 	name: string;
 	args: unknown;
+	/** How long after the call the reply ends, as when a real model streams its arguments. */
+	streamMs?: number;
 }
 
 /** Text, tool calls, both in a list, or a provider error. */
@@ -50,7 +53,7 @@ export async function startModel(script: Script = []) {
 	let calls = 0;
 	const requests: ModelRequest[] = [];
 
-	function send(response: ServerResponse, reply: Reply) {
+	async function send(response: ServerResponse, reply: Reply) {
 		if (typeof reply === "object" && "status" in reply) {
 			response.writeHead(reply.status, { "content-type": "application/json" });
 			return response.end(JSON.stringify({ error: { message: reply.error } }));
@@ -73,7 +76,11 @@ export async function startModel(script: Script = []) {
 			},
 		];
 		response.writeHead(200, { "content-type": "text/event-stream" });
-		response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);
+		const [start, finish] = chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
+		const streamMs = parts.find((part) => typeof part !== "string")?.streamMs;
+		response.write(start);
+		if (streamMs) await sleep(streamMs);
+		response.end(`${finish}data: [DONE]\n\n`);
 	}
 
 	const { url, close } = await serve(async (incoming, response) => {
@@ -83,7 +90,7 @@ export async function startModel(script: Script = []) {
 			const request = describe(await readText(incoming), hangUp.signal);
 			requests.push(request);
 			const step = Array.isArray(steps) ? (steps[played++] ?? "Done.") : steps;
-			send(response, typeof step === "function" ? await step(request) : step);
+			await send(response, typeof step === "function" ? await step(request) : step);
 		} catch (error) {
 			send(response, { status: 400, error: `The script threw: ${error}` });
 		}
