@@ -1,0 +1,135 @@
+/** The servers and what each offers, as last seen. It is kept on disk, so that knowing a tool costs no process. */
+import { readFileSync } from "node:fs";
+import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
+import type { Fields } from "../../core/args.ts";
+import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
+import { type Exposure, exposureOf } from "../config/entry.ts";
+import { isUsable, type Server, serverId } from "../config/load.ts";
+
+const CACHE_VERSION = 1;
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+
+export interface ListedTool {
+	/** Its name in Pi: `mcp__<server>__<tool>`. */
+	id: string;
+	name: string;
+	description: string;
+	parameters: Fields;
+	/** The whole result's schema, if the tool has one for its structured content. */
+	resultSchema?: Fields;
+	annotations?: ToolAnnotations;
+	/** It has a parameter name for which providers would refuse every request. */
+	undeclarable?: boolean;
+}
+
+export interface ListedPrompt {
+	/** Its slash command. */
+	id: string;
+	name: string;
+	description: string;
+	arguments: { name: string; description?: string; required?: boolean }[];
+}
+
+/** Everything is in the form that Pi needs, so that start-up does not load the MCP client. */
+export interface Listing {
+	tools: ListedTool[];
+	prompts: ListedPrompt[];
+	hasResources: boolean;
+	instructions?: string;
+	/** For tools without one of their own. */
+	resultSchema: Fields;
+	/** What could not be listed. */
+	faults: string[];
+}
+
+export interface Tool extends ListedTool {
+	server: Server;
+	exposure: Exposure;
+}
+
+const cachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
+
+function readCache(server: Server): Listing | undefined {
+	try {
+		const { version, listing } = JSON.parse(readFileSync(cachePath(server), "utf8"));
+		const { tools, prompts, faults } = listing as Listing;
+		const sound =
+			tools.every(({ id, name, description, parameters }) => id && name && description && parameters.type) &&
+			prompts.every((prompt) => prompt.id && prompt.arguments.length >= 0) &&
+			Array.isArray(faults);
+		return version === CACHE_VERSION && sound ? listing : undefined;
+	} catch {
+		// A missing or damaged list is asked for again.
+		return undefined;
+	}
+}
+
+async function writeCache(server: Server, listing: Listing): Promise<void> {
+	// On a full or read-only disk the list still serves this session.
+	await writeAtomic(cachePath(server), JSON.stringify({ version: CACHE_VERSION, listing })).catch(() => {});
+	await pruneFolder(statePath("mcp-cache"), KEEP_MS);
+}
+
+export class Catalog {
+	servers: Server[] = [];
+	/** The tools of usable servers by id, hidden ones included. Each change makes a new map. */
+	tools = new Map<string, Tool>();
+	private readonly listings = new Map<string, Listing | undefined>();
+	private readonly onChange: () => void;
+
+	constructor(onChange: () => void) {
+		this.onChange = onChange;
+	}
+
+	get usable(): Server[] {
+		return this.servers.filter(isUsable);
+	}
+
+	/** Usable servers whose tools are not known yet. */
+	get unlisted(): Server[] {
+		return this.usable.filter((server) => !this.listing(server));
+	}
+
+	/** Takes the name as configured, or as it is in a tool's id. */
+	server(name: string): Server | undefined {
+		const id = serverId(name);
+		return this.servers.find((server) => [id, id.replace(/^mcp__/, "")].includes(serverId(server.name)));
+	}
+
+	listing(server: Server): Listing | undefined {
+		if (!isUsable(server)) return undefined;
+		if (!this.listings.has(server.key)) this.listings.set(server.key, readCache(server));
+		return this.listings.get(server.key);
+	}
+
+	toolsOf({ name }: Server): Tool[] {
+		return [...this.tools.values()].filter(({ server }) => server.name === name);
+	}
+
+	setServers(servers: Server[]): void {
+		this.servers = servers;
+		this.rebuild();
+	}
+
+	async setListing(server: Server, listing: Listing): Promise<void> {
+		if (JSON.stringify(listing) !== JSON.stringify(this.listing(server))) {
+			this.listings.set(server.key, listing);
+			this.rebuild();
+		}
+		await writeCache(server, listing);
+	}
+
+	private rebuild(): void {
+		this.tools = new Map();
+		for (const server of this.servers) {
+			for (const tool of this.listing(server)?.tools ?? []) {
+				// Server `a` with tool `b__c` meets server `a__b` with tool `c`.
+				const id = this.tools.has(tool.id) ? `${tool.id.slice(0, 55)}_${server.key.slice(0, 8)}` : tool.id;
+				const wanted = exposureOf(server.entry, tool.name);
+				const exposure = wanted === "direct" && tool.undeclarable ? "deferred" : wanted;
+				this.tools.set(id, { ...tool, id, server, exposure });
+			}
+		}
+		this.onChange();
+	}
+}

@@ -1,0 +1,141 @@
+/** The words of a search or a tool, reduced so that different ways to say a thing meet. */
+
+const STOP_WORDS = new Set(
+	`a an the of to in on at by for from with into onto and or as is are be was were been it its this that these those
+	i we you your our my do does did can could should would will please some any there their them they if then than
+	how what which who when where whether s t using use used via about across`.split(/\s+/),
+);
+
+/** Short forms, which mean just what they stand for. */
+const SHORT_FORMS = `
+	pr:pull request, mr:merge request, repo:repository, dir:directory, db:database, msg:message, img:image,
+	pic:image, env:environment, var:variable, config:configuration, doc:document, js:javascript, perf:performance,
+	info:information, param:parameter, arg:argument, auth:authentication, a11y:accessibility, k8s:kubernetes,
+	gh:github, org:organization, app:application, md:markdown, prop:property, dm:direct message, eval:evaluate,
+	exec:execute, mkdir:create directory, ls:list directory, rm:delete, mv:move, cp:copy, cat:read file, folder:directory`;
+
+/** A line holds words that can stand for each other. With `>`, those before it can mean those after, but not back. */
+const RELATED = `
+	create add make new insert
+	open start submit file > create
+	get read fetch retrieve
+	show view see look lookup display dump print load inspect check download > get read list
+	all every available exist enumerate browse > list
+	search find query lookup
+	grep locate look filter > search
+	update edit modify change patch set
+	rename close reopen assign replace alter fix > update edit
+	rename > move
+	delete remove
+	erase drop forget destroy clear discard trash purge > delete
+	write save store
+	remember memorize note > add create memory
+	send post publish
+	say tell announce notify > send post message
+	reply respond answer
+	append > add patch children
+	run execute evaluate
+	start begin launch
+	record > start
+	stop end finish cancel kill
+	close quit exit
+	navigate go visit goto
+	open load reload refresh > navigate
+	select choose pick switch
+	click tap
+	button > click
+	type enter fill input
+	upload attach
+	commit > push
+	compress zip gzip archive
+	sum add plus total
+	copy duplicate clone
+	wait pause sleep
+	emulate simulate throttle mimic
+	resize size viewport
+	screenshot capture
+	image picture photo
+	picture photo > screenshot
+	video screencast recording
+	tab page
+	site website webpage > page url browser
+	url link address
+	dialog alert popup modal confirm prompt
+	dropdown select option combobox
+	key keyboard shortcut hotkey keystroke
+	mouse > hover click
+	script javascript code
+	log console
+	error warning > console log
+	request traffic xhr
+	http api traffic xhr > network
+	performance speed slow profiling
+	style css
+	issue ticket bug
+	comment feedback
+	status state
+	ci check build passing > status
+	approve > review
+	diff changed > file change
+	history recent latest
+	history log > commit
+	user person people member someone teammate account
+	me myself whoami current > self
+	channel room conversation
+	message chat
+	reaction react emoji
+	email mail
+	event meeting appointment
+	database table
+	row entry > record database
+	property field attribute
+	information metadata detail stat
+	content text body
+	readme source > file content
+	disk local > file filesystem
+	entity node
+	relation relationship link connect edge
+	fact note > observation
+	multiple several many batch bulk
+	whole entire full
+	small tiny little
+	tree hierarchy structure`;
+
+/** Enough of English endings that `entities`, `created` and `creating` meet `entity` and `create`. */
+function stem(word: string): string {
+	if (word.length < 3) return word;
+	const singular = word.replace(/(?<=..)ies$/, "y").replace(/(?<=ss|sh|ch|x)es$|(?<=.[^su])s$/, "");
+	const root = singular.replace(/(?<=[aeiouy].*)(?<=...)(ing|(?<!e)ed)$|(?<=...[ts])ion$/, "");
+	return root.replace(/(?<=..)([^aeiouls])\1$/, "$1").replace(/(?<=...)e$/, "");
+}
+
+const stems = new Map<string, string>();
+
+/** Splits `getFileInfo`, `get_file_info` and prose alike, and drops words that say nothing. */
+export function wordsOf(text: string): string[] {
+	const spaced = text.replace(/(?<=\b[a-z]+|[a-z]{2}[A-Z][a-z]+)(?=[A-Z][a-zA-Z])/g, " ");
+	const words: string[] = [];
+	for (const word of spaced.toLowerCase().match(/[\p{Script=Han}]|[\p{L}\p{N}]+/gu) ?? []) {
+		if (STOP_WORDS.has(word)) continue;
+		if (!stems.has(word)) stems.set(word, stem(word));
+		const root = stems.get(word) ?? word;
+		words.push(...(longForms.get(root) ?? [root]));
+	}
+	return words;
+}
+
+const longForms = new Map<string, string[]>();
+for (const pair of SHORT_FORMS.split(",")) {
+	const [short = "", long = ""] = pair.trim().split(":");
+	longForms.set(stem(short), long.split(" ").map(stem));
+}
+
+const related = new Map<string, Set<string>>();
+for (const line of RELATED.trim().split("\n")) {
+	const [from = [], to = from] = line.split(">").map(wordsOf);
+	for (const word of from) related.set(word, new Set([...(related.get(word) ?? []), ...to]));
+}
+
+export function relatedTo(word: string): string[] {
+	return [...(related.get(word) ?? [])].filter((other) => other !== word);
+}

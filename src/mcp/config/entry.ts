@@ -1,0 +1,168 @@
+/** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
+import { homedir } from "node:os";
+import { basename, sep } from "node:path";
+import { type Static, type TSchema, Type } from "typebox";
+import { Value } from "typebox/value";
+import { type Fields, isRecord, looseObject } from "../../core/args.ts";
+
+export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
+export type Exposure = (typeof EXPOSURES)[number];
+
+/** `description` completes "must be …". */
+const field = <Schema extends TSchema>(schema: Schema, description: string) =>
+	Type.Optional(Type.Unsafe<Static<Schema>>({ ...schema, description }));
+const oneOf = <const Values extends string[]>(...values: Values) =>
+	field(Type.Unsafe<Values[number]>({ enum: values }), `one of ${values.join(", ")}`);
+const text = field(Type.String(), "text");
+const texts = field(Type.Record(Type.String(), Type.String()), "an object of texts");
+
+const EntrySchema = Type.Object({
+	type: oneOf("stdio", "http", "sse"),
+	command: text,
+	args: field(Type.Array(Type.String()), "a list of texts"),
+	env: texts,
+	envFile: text,
+	cwd: text,
+	url: text,
+	headers: texts,
+	auth: field(
+		Type.Union([Type.Enum(["oauth", "bearer", "none"]), Type.Object({ provider: Type.String() })]),
+		'"oauth", "bearer", false or { "provider": NAME }',
+	),
+	oauth: field(Type.Record(Type.String(), Type.Unknown()), "an object"),
+	enabled: field(Type.Boolean(), "true or false"),
+	description: text,
+	protocol: oneOf("auto", "2026-07-28"),
+	lifecycle: oneOf("lazy", "keep-alive", "eager"),
+	timeout: field(Type.Number({ exclusiveMinimum: 0 }), "a number of seconds"),
+	requestTimeoutMs: field(Type.Number({ exclusiveMinimum: 0 }), "a number of milliseconds"),
+	idleTimeout: field(Type.Number({ minimum: 0 }), "a number of minutes"),
+	exposure: oneOf(...EXPOSURES),
+	toolExposure: field(Type.Record(Type.String(), Type.Enum(EXPOSURES)), `an object of ${EXPOSURES.join(", ")}`),
+});
+
+/** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
+export type Entry = Static<typeof EntrySchema>;
+
+const SPELLINGS = new Map<unknown, string>([
+	["local", "stdio"],
+	["remote", "http"],
+	["streamablehttp", "http"],
+	["codemodedeferred", "codemode"],
+	["lazykeepalive", "keep-alive"],
+]);
+
+const respell = (value: unknown): unknown =>
+	typeof value === "string" ? (SPELLINGS.get(value.toLowerCase().replace(/[-_]/g, "")) ?? value.toLowerCase()) : value;
+const asText = (value: unknown): unknown => (["number", "boolean"].includes(typeof value) ? String(value) : value);
+const mapValues = (value: unknown, change: (item: unknown) => unknown): unknown =>
+	isRecord(value) ? Object.fromEntries(Object.entries(looseObject(value)).map(([k, v]) => [k, change(v)])) : value;
+
+function authFields({ auth, oauth, headers, bearerToken, bearerTokenEnv }: Fields): Fields {
+	const token = bearerTokenEnv ? `\${${bearerTokenEnv}}` : bearerToken;
+	const bearer =
+		typeof token === "string" && token.startsWith("!") ? `!echo Bearer $(${token.slice(1)})` : `Bearer ${token}`;
+	const fields = { auth, oauth, headers: token ? { ...looseObject(headers), Authorization: bearer } : headers };
+	if (auth === false || oauth === false) return { ...fields, auth: "none", oauth: undefined };
+	if (!isRecord(auth) || !auth.CLIENT_ID) return fields;
+	const scope = Array.isArray(auth.scopes) ? auth.scopes.join(" ") : undefined;
+	return { ...fields, auth: "oauth", oauth: { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scope } };
+}
+
+/** Tool lists of other clients. Ignoring them would offer tools that the user has taken away. */
+function exposureFields({ exposure, toolExposure, includeTools, excludeTools, disabledTools, directTools }: Fields) {
+	const usual = directTools === true ? "direct" : respell(exposure);
+	const lists = [
+		[excludeTools ?? disabledTools, "hidden"],
+		[directTools, "direct"],
+		[includeTools, usual ?? "deferred"],
+	] as const;
+	const listed = lists.flatMap(([names, value]) => (Array.isArray(names) ? names.map((name) => [name, value]) : []));
+	const first = listed.filter(([name], index) => listed.findIndex(([other]) => other === name) === index);
+	return {
+		exposure: Array.isArray(includeTools) ? "hidden" : usual,
+		toolExposure: mapValues(toolExposure, respell) ?? (first.length > 0 ? Object.fromEntries(first) : undefined),
+	};
+}
+
+/** Throws what is wrong with the entry. Keys that we do not know are dropped. */
+export function parseEntry(written: unknown): Entry {
+	if (!isRecord(written)) throw new Error("it must be an object");
+	const raw = looseObject(written);
+	const [command, ...leading] = [raw.command].flat();
+	const args = raw.args ?? [];
+	const auth = authFields(raw);
+	const fromOpenCode = raw.type === "local" || raw.type === "remote";
+	const fields: Fields = {
+		...raw,
+		...auth,
+		...exposureFields(raw),
+		...(fromOpenCode && { timeout: undefined, requestTimeoutMs: raw.timeout }),
+		type: respell(raw.type),
+		command,
+		args: Array.isArray(args) && command ? [...leading, ...args].map(asText) : raw.args,
+		env: mapValues(raw.env ?? raw.environment, asText),
+		url: raw.url ?? raw.serverUrl ?? raw.httpUrl,
+		headers: mapValues(auth.headers, asText),
+		enabled: raw.disabled === true ? false : (raw.enabled ?? (raw.disabled === false || undefined)),
+		lifecycle: respell(raw.lifecycle),
+	};
+	const entry: Fields = {};
+	for (const [key, schema] of Object.entries(EntrySchema.properties)) {
+		if (fields[key] === undefined) continue;
+		if (!Value.Check(schema, fields[key])) throw new Error(`"${key}" must be ${(schema as Fields).description}`);
+		entry[key] = fields[key];
+	}
+	if (entry.command || entry.url) entry.type ??= entry.url ? "http" : "stdio";
+	const needed = entry.type === "stdio" ? "command" : "url";
+	if (entry.type && !entry[needed]) throw new Error(`"${needed}" is missing`);
+	return entry as Entry;
+}
+
+const BRACED = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\$\{input:([^}]*)\}/g;
+/** Pi's syntax for `env` and `headers` also has `$VAR`, and `$$` and `$!` for those characters. */
+const BRACED_OR_BARE = new RegExp(`${BRACED.source}|\\$([$!])|\\$([A-Za-z_]\\w*)`, "g");
+
+function fillIn(template: string, syntax: RegExp, cwd: string): string {
+	const places = {
+		workspaceFolder: cwd,
+		workspaceFolderBasename: basename(cwd),
+		userHome: homedir(),
+		pathSeparator: sep,
+	};
+	let result = "";
+	let end = 0;
+	for (const match of template.matchAll(syntax)) {
+		const [whole, braced, fallback, openCode, input, escaped, bare] = match;
+		if (input !== undefined) throw new Error(`${whole} is a VS Code prompt; use a variable such as \${API_KEY}`);
+		const name = braced ?? openCode ?? bare ?? "";
+		const known = [process.env[name], (places as Fields)[name]].find((value) => value && typeof value === "string");
+		const value = escaped ?? known ?? fallback;
+		if (value === undefined) throw new Error(`the variable ${name} is not set`);
+		result += template.slice(end, match.index) + value;
+		end = match.index + whole.length;
+	}
+	return result + template.slice(end);
+}
+
+/** A command, argument, path or URL with `~` and its variables filled in. A bare `$1` or `$HOME` is left for a shell. */
+export function expandWord(word: string, cwd: string): string {
+	return /^~($|[/\\])/.test(word) ? homedir() + fillIn(word.slice(1), BRACED, cwd) : fillIn(word, BRACED, cwd);
+}
+
+/** A value of `env`, `headers` or `oauth` with its variables filled in. A `!command` stays as it is. */
+export function expandValue(value: string, cwd: string): string {
+	return value.startsWith("!") ? value : fillIn(value, BRACED_OR_BARE, cwd);
+}
+
+/** A tool's own entry in `toolExposure`, else the first pattern that fits, else its server's. */
+export function exposureOf({ exposure, toolExposure = {} }: Entry, tool: string): Exposure {
+	const fits = (pattern: string): boolean =>
+		new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`).test(tool);
+	const key = Object.hasOwn(toolExposure, tool) ? tool : Object.keys(toolExposure).find(fits);
+	return (key === undefined ? exposure : toolExposure[key]) ?? "deferred";
+}
+
+export function usesExposure({ exposure, toolExposure = {} }: Entry, wanted: Exposure): boolean {
+	return exposure === wanted || Object.values(toolExposure).includes(wanted);
+}

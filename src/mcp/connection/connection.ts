@@ -1,0 +1,264 @@
+/** One server's life: started on demand, shared by parallel calls, stopped when idle, and started again after a fault. */
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { type McpClient, type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
+import type { Server } from "../config/load.ts";
+import { Credentials } from "./credentials.ts";
+import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
+import { followChanges, readListing } from "./listing.ts";
+import { type Link, openLink, type Surroundings } from "./open.ts";
+
+export type ConnectionState = "idle" | "starting" | "running" | "failed" | "needs sign-in";
+
+/** Node's timers fire at once past this. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A server that was only asked for its list holds no state, and a search can start dozens. */
+const UNUSED_IDLE_MS = 60_000;
+const RETRY_DELAY_MS = 250;
+
+export interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onProgress"> {
+	/** Sending it twice does no harm. */
+	repeatable?: boolean;
+}
+
+/** One start of the server, until it stops. */
+interface Run {
+	link: Promise<Link>;
+	ending: AbortController;
+	listed?: Promise<void>;
+	requests: number;
+	used: boolean;
+}
+
+/** Stops waiting when `signal` aborts. The work goes on, since others may share it. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+	if (!signal) return work;
+	return new Promise((resolve, reject) => {
+		const abort = (): void => reject(signal.reason);
+		if (signal.aborted) abort();
+		signal.addEventListener("abort", abort, { once: true });
+		work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+	});
+}
+
+export class Connection {
+	readonly server: Server;
+	readonly credentials: Credentials;
+	state: ConnectionState = "idle";
+	/** What went wrong last, with the next step. */
+	error: string | undefined;
+	private readonly around: Surroundings;
+	private current: Run | undefined;
+	private readonly runs = new Set<Run>();
+	private closed = false;
+	private idleTimer: NodeJS.Timeout | undefined;
+	private lostState: string | undefined;
+	/** The deadlines of open requests, which stand still while the user answers the server. */
+	private readonly deadlines = new Set<NodeJS.Timeout>();
+	private readonly questions = new Set<AbortController>();
+
+	constructor(server: Server, around: Surroundings) {
+		this.server = server;
+		this.around = around;
+		this.credentials = new Credentials(server, around);
+	}
+
+	private get timeoutMs(): number {
+		const { timeout, requestTimeoutMs } = this.server.entry;
+		return Math.min(
+			timeout ? timeout * 1000 : (requestTimeoutMs ?? this.around.defaults().requestTimeoutMs),
+			MAX_TIMER_MS,
+		);
+	}
+
+	/** Starts the server if need be, and resolves once the catalog has its current list. */
+	async listed(): Promise<void> {
+		const run = this.start();
+		await run.link;
+		await run.listed;
+	}
+
+	/** Why the server lost what it held since the last call, if it did. It is told once. */
+	takeRestartReason(): string | undefined {
+		const reason = this.lostState;
+		this.lostState = undefined;
+		return reason;
+	}
+
+	/** A request is sent again only if it is `repeatable`, or if the server refused it unread. */
+	async request<T>(send: (client: McpClient, options: McpRequestOptions) => Promise<T>, options: RequestOptions = {}) {
+		for (let attempt = 1; ; attempt++) {
+			options.signal?.throwIfAborted();
+			const run = this.start();
+			run.requests++;
+			let link: Link | undefined;
+			try {
+				link = await untilAborted(run.link, options.signal);
+				// Stateless HTTP takes some headers from the tool's schema.
+				if (link.needsList) await untilAborted(run.listed ?? run.link, options.signal);
+				run.used = true;
+				return await this.withDeadline(link.client, send, options);
+			} catch (error) {
+				if (!link) throw error;
+				if (options.signal?.aborted) throw new Error("Cancelled. The server was told, but may have done the work.");
+				const expired = isExpiredSession(error);
+				if (expired) this.retire(run, "its session had expired");
+				if (attempt > 1 || !(expired || (options.repeatable && isTransient(error)))) {
+					throw this.fail(run, error, link, options.repeatable ? "" : " The call may have run, and was not repeated.");
+				}
+				if (!expired) await sleep(RETRY_DELAY_MS);
+			} finally {
+				run.requests--;
+				this.rest(run);
+			}
+		}
+	}
+
+	/** `why` completes "it restarted because …". The next request starts the server again. */
+	async stop(why: string): Promise<void> {
+		if (this.current) this.retire(this.current, why);
+		this.setState("idle");
+		await Promise.all([...this.runs].map((run) => this.end(run)));
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		await this.stop("it was closed");
+		await this.credentials.settled();
+	}
+
+	private start(): Run {
+		if (this.closed) throw new Error(`MCP server "${this.server.name}" was turned off or changed.`);
+		clearTimeout(this.idleTimer);
+		if (!this.current) {
+			const ending = new AbortController();
+			const run: Run = { ending, requests: 0, used: false, link: nextLink(() => this.open(run)) };
+			this.current = run;
+			this.runs.add(run);
+			this.setState("starting");
+		}
+		this.rest(this.current);
+		return this.current;
+	}
+
+	private async open(run: Run): Promise<Link> {
+		const { server, around, credentials, timeoutMs } = this;
+		const { signal } = run.ending;
+		try {
+			const link = await openLink({ server, around, credentials, timeoutMs, signal, whileAsking: this.whileAsking });
+			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), link));
+			const relist = (after: Promise<unknown>): void => {
+				run.listed = after.then(() => this.list(run, link));
+				// A failure is in `error`, for those who do not wait.
+				run.listed.catch(() => {});
+			};
+			// A call that waits for this start goes out first.
+			relist(nextTurn());
+			followChanges(link.client, signal, () => relist(Promise.allSettled([run.listed])));
+			if (run === this.current) this.setState("running");
+			return link;
+		} catch (error) {
+			throw this.fail(run, error);
+		}
+	}
+
+	private async list(run: Run, link: Link): Promise<void> {
+		try {
+			await this.around.onListing(await readListing(link.client, this.server.name));
+			this.rest(run);
+		} catch (error) {
+			// A known tool may work although the list does not.
+			throw this.fail(run, error, link, "", !run.used);
+		}
+	}
+
+	private async withDeadline<T>(
+		client: McpClient,
+		send: (client: McpClient, options: McpRequestOptions) => Promise<T>,
+		{ signal, onProgress }: RequestOptions,
+	): Promise<T> {
+		const late = new AbortController();
+		const deadline: NodeJS.Timeout = setTimeout(() => {
+			if (this.questions.size === 0) late.abort(new McpTimeoutError(this.timeoutMs));
+		}, this.timeoutMs);
+		this.deadlines.add(deadline);
+		try {
+			return await send(client, {
+				signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
+				timeoutMs: Number.POSITIVE_INFINITY,
+				onProgress: (progress) => {
+					deadline.refresh();
+					onProgress?.(progress);
+				},
+			});
+		} catch (error) {
+			throw late.signal.reason ?? error;
+		} finally {
+			clearTimeout(deadline);
+			this.deadlines.delete(deadline);
+			// Nobody waits for the answers now.
+			if (this.deadlines.size === 0) for (const question of this.questions) question.abort();
+		}
+	}
+
+	private readonly whileAsking = async <T>(signal: AbortSignal, ask: (signal: AbortSignal) => Promise<T>) => {
+		const question = new AbortController();
+		this.questions.add(question);
+		try {
+			return await ask(AbortSignal.any([signal, question.signal]));
+		} finally {
+			this.questions.delete(question);
+			for (const deadline of this.deadlines) deadline.refresh();
+		}
+	};
+
+	/** Returns the error to show. A fault of the connection itself also retires the run. */
+	private fail(run: Run, error: unknown, link?: Link, caveat = "", fatal = !link): Error {
+		const { name } = this.server;
+		if (run.ending.signal.reason === STOPPED) return new Error(`MCP server "${name}" was stopped.${caveat}`);
+		const unauthorized = needsSignIn(error);
+		const message = this.credentials.redact(explain(this.server, error, link, caveat));
+		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
+			this.retire(run, unauthorized ? "it needed a sign-in" : "it had crashed or lost its connection");
+			this.setState(unauthorized ? "needs sign-in" : "failed", message);
+			this.rest(run);
+		}
+		return new Error(message);
+	}
+
+	/** New requests start a new run. This one ends when its own requests have. */
+	private retire(run: Run, why: string): void {
+		if (run !== this.current) return;
+		this.current = undefined;
+		clearTimeout(this.idleTimer);
+		if (run.used) this.lostState = why;
+	}
+
+	private rest(run: Run): void {
+		if (run.requests > 0) return;
+		if (run !== this.current) return void this.end(run);
+		const { idleTimeout, lifecycle = "lazy" } = this.server.entry;
+		const idleMs = idleTimeout === undefined ? this.around.defaults().idleTimeoutMs : idleTimeout * 60_000;
+		clearTimeout(this.idleTimer);
+		if (idleMs === 0 || lifecycle !== "lazy" || this.state !== "running") return;
+		const waitMs = Math.min(idleMs, run.used ? MAX_TIMER_MS : UNUSED_IDLE_MS);
+		this.idleTimer = setTimeout(() => run.requests === 0 && this.stop("it had been idle"), waitMs).unref();
+	}
+
+	private async end(run: Run): Promise<void> {
+		run.ending.abort(STOPPED);
+		// A start that failed has closed what it opened.
+		await run.link.then((link) => link.close()).catch(() => {});
+		this.runs.delete(run);
+	}
+
+	private setState(state: ConnectionState, error?: string): void {
+		this.state = state;
+		this.error = error;
+		this.around.onChange();
+	}
+}
+
+const STOPPED = "stopped";
+
+/** Runs `open` once the caller has finished building the run that it needs. */
+const nextLink = (open: () => Promise<Link>): Promise<Link> => Promise.resolve().then(open);

@@ -1,0 +1,133 @@
+/** A server's secrets: worked out from its entry when it starts, and kept out of everything that is shown. */
+import { exec } from "node:child_process";
+import { promisify } from "node:util";
+import { getShellConfig } from "@earendil-works/pi-coding-agent";
+import type { AuthProvider } from "@earendil-works/pi-mcp";
+import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
+import { isRecord } from "../../core/args.ts";
+import { lazy } from "../../core/lazy.ts";
+import { type Entry, expandValue, expandWord } from "../config/entry.ts";
+import type { Server } from "../config/load.ts";
+import type { Surroundings } from "./open.ts";
+
+const loadOAuth = lazy(() => import("../auth/provider.ts"));
+
+const COMMAND_TIMEOUT_MS = 10_000;
+const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+/** Hiding anything shorter would garble ordinary words. */
+const MIN_SECRET_LENGTH = 8;
+
+export function usesOAuth({ type, auth, headers = {} }: Entry): boolean {
+	const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+	return type !== "stdio" && (auth === "oauth" || (auth === undefined && !hasToken));
+}
+
+/** HTTPS, or HTTP that never leaves this machine. */
+export function isPrivateChannel(address: string): boolean {
+	const { protocol, hostname } = new URL(address);
+	return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+}
+
+async function runCommand(command: string, cwd: string, name: string): Promise<string> {
+	try {
+		// Pi runs such commands in its bash on Windows too, where there is one.
+		const shell = process.platform === "win32" ? windowsShell() : undefined;
+		const running = promisify(exec)(command, { cwd, shell, timeout: COMMAND_TIMEOUT_MS, windowsHide: true });
+		running.child.stdin?.end();
+		const output = (await running).stdout.trim();
+		if (output) return output;
+	} catch (error) {
+		const { killed, code } = error as { killed?: boolean; code?: number };
+		throw new Error(`the command for ${name} ${killed ? "took over 10 s" : `exited with ${code}`}`);
+	}
+	throw new Error(`the command for ${name} printed nothing`);
+}
+
+function windowsShell(): string | undefined {
+	try {
+		return getShellConfig().shell;
+	} catch {
+		// Without bash, cmd.exe runs it.
+		return undefined;
+	}
+}
+
+export class Credentials {
+	/** The server's last refusal, which says where to sign in and for what scope. */
+	challenge: OAuthChallenge | undefined;
+	readonly server: Server;
+	private readonly around: Surroundings;
+	private readonly secrets = new Set<string>();
+	private oauth: (AuthProvider & { settled?(): Promise<void> }) | undefined;
+
+	constructor(server: Server, around: Surroundings) {
+		this.server = server;
+		this.around = around;
+	}
+
+	get url(): string {
+		const address = expandWord(this.server.entry.url ?? "", this.around.cwd);
+		if (!URL.canParse(address) || !/^https?:/i.test(address))
+			throw new Error('"url" must start with http:// or https://');
+		const { password, searchParams } = new URL(address);
+		this.remember(password);
+		for (const [name, value] of searchParams) this.rememberIfSecret(name, value);
+		return address;
+	}
+
+	/** The values of `env`, `headers` or `oauth`, with variables filled in and `!command`s run. */
+	async resolve(values: Record<string, string> = {}): Promise<Record<string, string>> {
+		const { cwd } = this.around;
+		const resolved: Record<string, string> = {};
+		for (const [name, written] of Object.entries(values)) {
+			const runs = written.startsWith("!");
+			const value = runs ? await runCommand(written.slice(1), cwd, name) : expandValue(written, cwd);
+			this.rememberIfSecret(name, value);
+			resolved[name] = value;
+		}
+		return resolved;
+	}
+
+	/** What supplies the bearer token, unless the headers do. */
+	async provider(): Promise<AuthProvider | undefined> {
+		const { entry } = this.server;
+		let source: AuthProvider;
+		if (isRecord(entry.auth)) {
+			const { provider } = entry.auth;
+			if (!isPrivateChannel(this.url)) throw new Error('"auth.provider" needs an https:// URL');
+			source = { token: () => this.around.providerKey(provider) };
+		} else if (usesOAuth(entry)) {
+			this.oauth = await (await loadOAuth()).oauthProvider(this);
+			source = this.oauth;
+		} else {
+			return undefined;
+		}
+		return { ...source, token: async () => this.remember(await source.token()) };
+	}
+
+	/** A refresh that the server has answered has used up the old token, so the new one must be saved before Pi exits. */
+	async settled(): Promise<void> {
+		await this.oauth?.settled?.();
+	}
+
+	remember<Secret extends string | undefined>(secret: Secret): Secret {
+		if (secret && secret.length >= MIN_SECRET_LENGTH) this.secrets.add(secret);
+		return secret;
+	}
+
+	rememberIfSecret(name: string, value: string): void {
+		if (SECRET_NAME.test(name)) this.remember(value.replace(/^(Bearer|Basic|Token) /i, ""));
+	}
+
+	redact(text: string): string {
+		return [...this.secrets].reduce((hidden, secret) => hidden.replaceAll(secret, "[secret]"), text);
+	}
+
+	/** A result without the tokens that we sent over HTTP. A local server's are left: a file may rightly hold them. */
+	redactResult<Result>(result: Result): Result {
+		if (this.server.entry.type === "stdio" || this.secrets.size === 0) return result;
+		return JSON.parse(JSON.stringify(result), (_key, value) =>
+			typeof value === "string" ? this.redact(value) : value,
+		);
+	}
+}

@@ -1,0 +1,73 @@
+/** What a failure means for the connection, and how to say it. */
+import {
+	McpAuthRequiredError,
+	McpConnectionClosedError,
+	McpError,
+	McpHttpError,
+	McpSessionExpiredError,
+	McpTimeoutError,
+} from "@earendil-works/pi-mcp";
+import { isRecord } from "../../core/args.ts";
+import { errorMessage, safeText } from "../../core/text.ts";
+import { formatDuration } from "../../ui/frame.ts";
+import type { Server } from "../config/load.ts";
+import { usesOAuth } from "./credentials.ts";
+import type { Link } from "./open.ts";
+
+const STDERR_LINES = 12;
+const STDERR_CHARS = 2000;
+
+/** The server did not read the request. The protocol says 404, but servers built from the SDK's sample say 400. */
+export const isExpiredSession = (error: unknown): boolean =>
+	error instanceof McpSessionExpiredError ||
+	(error instanceof McpHttpError && error.status === 400 && /session.?id|not initialized/i.test(error.body));
+
+/** `fetch` reports a network failure as a `TypeError` with a cause. */
+const isNetworkFailure = (error: unknown): error is TypeError =>
+	error instanceof TypeError && error.cause !== undefined;
+
+export const isTransient = (error: unknown): boolean =>
+	isNetworkFailure(error) ||
+	(error instanceof McpHttpError &&
+		([408, 429].includes(error.status) || (error.status >= 500 && error.status !== 501)));
+
+const isClosed = (error: unknown): boolean =>
+	error instanceof McpConnectionClosedError || (isRecord(error) && error.code === "EPIPE");
+
+export const isBroken = (error: unknown): boolean => isClosed(error) || isNetworkFailure(error);
+
+/** By name, since the OAuth code loads only for servers that use it. */
+export const needsSignIn = (error: unknown): boolean =>
+	error instanceof McpAuthRequiredError || (isRecord(error) && error.name === "McpOAuthAuthorizationRequiredError");
+
+export function withStderr(message: string, stderr: string): string {
+	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim().split("\n").slice(-STDERR_LINES).join("\n");
+	return tail ? `${message}\nIts last output:\n${tail}` : message;
+}
+
+export function causeOf(error: unknown): string {
+	if (error instanceof McpTimeoutError)
+		return `no answer in ${formatDuration(error.timeoutMs)}; raise its "timeout" if it is slow`;
+	if (isNetworkFailure(error)) return errorMessage(error.cause) || String((error.cause as NodeJS.ErrnoException).code);
+	if (isClosed(error)) return errorMessage(error).replace(/^MCP c.*|.*EPIPE.*/, "it exited or hung up");
+	if (isRecord(error) && error.code === "ENOENT" && error.path) return `the command ${error.path} was not found`;
+	// Its data can hold the cure, such as a page that the user must visit.
+	const data = error instanceof McpError && error.data ? ` ${JSON.stringify(error.data).slice(0, 1000)}` : "";
+	return errorMessage(error).replace(/\.$/, "") + data;
+}
+
+function signInStep({ name, entry }: Server): string {
+	if (isRecord(entry.auth)) return `needs the user to run /login ${entry.auth.provider}.`;
+	if (!usesOAuth(entry)) return "refused its credentials (HTTP 401). Check the token in its config.";
+	return `needs a sign-in: /mcp auth ${name}, or the mcp tool's auth action.`;
+}
+
+/** Without a `link`, the start itself failed. `caveat` is added where the request's fate is unknown. */
+export function explain(server: Server, error: unknown, link: Link | undefined, caveat: string): string {
+	const about = `MCP server "${server.name}"`;
+	if (needsSignIn(error)) return `${about} ${signInStep(server)}`;
+	if (!link) return `${about} did not start: ${causeOf(error)}`;
+	const answered = error instanceof McpError || (error instanceof McpHttpError && error.status < 500);
+	if (answered) return `${about} answered with an error: ${causeOf(error)}`;
+	return withStderr(`${about} failed: ${causeOf(isClosed(error) ? link.fault() : error)}.${caveat}`, link.stderr());
+}

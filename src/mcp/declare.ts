@@ -1,0 +1,174 @@
+/** What Pi is told about: the `mcp` tool, `/mcp`, and each server's tools and prompts. Their work loads on first use. */
+import { StringEnum } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "typebox";
+import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { lazy } from "../core/lazy.ts";
+import { safeLine } from "../core/text.ts";
+import { toolCard } from "../ui/card.ts";
+import type { Catalog, Tool } from "./catalog/catalog.ts";
+import { type Server, serverId } from "./config/load.ts";
+import type { Pool } from "./pool.ts";
+
+const loadActions = lazy(() => import("./tool/actions.ts"));
+const loadCall = lazy(() => import("./tool/call.ts"));
+const loadCommands = lazy(() => import("./commands.ts"));
+const loadPrompts = lazy(() => import("./prompts.ts"));
+
+const ACTIONS = [
+	...["search", "describe", "call", "resources", "read", "status"],
+	...["enable", "disable", "auth", "auth-start", "auth-complete", "logout"],
+] as const;
+const text = Type.Optional(Type.String());
+const Parameters = Type.Object({
+	action: StringEnum(ACTIONS),
+	query: text,
+	tool: text,
+	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
+	server: text,
+	uri: text,
+	redirectUrl: text,
+});
+/** A cut list tells the model about `offset`, which saves declaring it in every request. */
+export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit?: unknown };
+
+export interface McpDetails {
+	/** What the folded card shows. */
+	lines?: string[];
+}
+
+export function prepareArguments(sent: unknown): McpArguments {
+	const filled = Object.entries(looseObject(sent)).filter(([, value]) => value !== "");
+	const fields = mergeAliases(Object.fromEntries(filled), {
+		query: ["search"],
+		tool: ["name", "describe"],
+		args: ["arguments", "params", "input"],
+		redirectUrl: ["code"],
+	});
+	const describes = filled.some(([key]) => key === "describe");
+	const implied = describes
+		? "describe"
+		: fields.tool
+			? "call"
+			: fields.uri
+				? "read"
+				: fields.query
+					? "search"
+					: "status";
+	const action = String(fields.action ?? implied).replace("_", "-");
+	if (fields.args !== undefined) fields.args = parseToolArguments(fields.args);
+	return { ...fields, action: action.replace(/^list$/, "search").replace(/^login$/, "auth") } as McpArguments;
+}
+
+/** Unlike our own arguments, a server's keep their nulls, which can mean "clear this field". */
+function parseToolArguments(args: unknown): Fields {
+	const parsed = unquoteJson(args);
+	if (isRecord(parsed)) return parsed;
+	throw new Error(`args must be an object of the tool's parameters, not ${brief(args).slice(0, 80)}.`);
+}
+
+export function nameServers(servers: Server[]): string {
+	const named = servers.map(({ name, entry }) =>
+		entry.description ? `${name} (${safeLine(entry.description).slice(0, 120)})` : name,
+	);
+	return named.join(", ") || "none yet";
+}
+
+const brief = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+const label = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1/");
+const serverToolCard = (id: string) =>
+	toolCard({ title: label(id), call: (args) => brief(args).replace(/^\{\}$/, "") });
+
+export function mcpTool(servers: string, pool: () => Promise<Pool>): ToolDefinition<typeof Parameters, McpDetails> {
+	return {
+		name: "mcp",
+		label: "MCP",
+		description:
+			`Use the tools of these MCP servers: ${servers}. First search (query: the task in a few words), then call ` +
+			"(tool, args). describe gives a tool's full schema. resources lists a server's; read takes a uri. " +
+			"status explains missing tools; auth signs in.",
+		parameters: Parameters,
+		prepareArguments,
+		outputSchema: Type.Object({}, { additionalProperties: true }),
+		// A call is judged again under the real tool's name and hints, so a permission gate need not ask twice.
+		annotations: { destructiveHint: false, openWorldHint: false },
+		directCallError: (name, { declared }) =>
+			name.startsWith("mcp__") && !declared.some((tool) => tool.name === name)
+				? `Call it through the mcp tool: {"action":"call","tool":"${name}","args":{…}}`
+				: undefined,
+		execute: async (_id, args, signal, onUpdate, ctx) =>
+			(await loadActions()).runAction(args, { pool: await pool(), ctx, signal, onUpdate }),
+		...toolCard<McpDetails>({
+			title: "mcp",
+			call: ({ action, query, tool, server, uri, args }) =>
+				[action, server, label(brief(tool)), query, uri, args].map(brief).join(" "),
+			result: ({ lines }, style, more) =>
+				lines && { lines: lines.map((line) => style.fg("toolOutput", safeLine(line))), more },
+		}),
+	};
+}
+
+export function declareCommands(pi: ExtensionAPI, pool: () => Promise<Pool>): void {
+	for (const [name, prefix, description] of [
+		["mcp", "", "Manage MCP servers: state, tools, sign-in"],
+		["mcp-auth", "auth ", "Sign in to an MCP server"],
+	] as const) {
+		pi.registerCommand(name, {
+			description,
+			getArgumentCompletions: async (typed) => (await loadCommands()).complete(await pool(), prefix, typed),
+			handler: async (typed, ctx) => (await loadCommands()).runCommand(await pool(), ctx, prefix + typed),
+		});
+	}
+	// A resumed session can hold calls of tools that are not known now.
+	pi.registerToolRenderer((name, next) => next() ?? (name.startsWith("mcp__") ? serverToolCard(name) : undefined));
+}
+
+function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): ToolDefinition {
+	const { id, server, exposure } = tool;
+	const { instructions, resultSchema } = catalog.listing(server) ?? {};
+	const description = safeLine(server.entry.description ?? instructions?.split("\n", 1)[0] ?? "").slice(0, 250);
+	return {
+		name: id,
+		label: label(id),
+		description: tool.description,
+		parameters: tool.parameters,
+		outputSchema: tool.resultSchema ?? resultSchema,
+		annotations: tool.annotations,
+		// Pi's `codemode` exposure would list each tool in the system prompt.
+		exposure: exposure === "codemode" ? "deferred" : exposure,
+		namespace: { name: `mcp__${serverId(server.name)}`, aliases: [server.name], description, instructions },
+		execute: async (_id, args, signal, onUpdate) =>
+			(await loadCall()).callServerTool(await pool(), id, args as Fields, signal, onUpdate),
+	};
+}
+
+/**
+ * Returns a function that makes Pi's tools and commands match the catalog. Once the session runs, each registration
+ * makes Pi rebuild its whole registry, so only what has changed is registered.
+ */
+export function catalogPublisher(pi: ExtensionAPI, pool: () => Promise<Pool>): (catalog: Catalog) => void {
+	const published = new Map<string, Tool>();
+	const same = (a: Tool, b: Tool): boolean =>
+		a.exposure === b.exposure &&
+		(a.parameters === b.parameters || JSON.stringify({ ...a, server: 0 }) === JSON.stringify({ ...b, server: 0 }));
+	return (catalog) => {
+		// Pi cannot unregister a tool.
+		const withdrawn = [...published.values()].filter(({ id }) => !catalog.tools.has(id));
+		for (const tool of [
+			...withdrawn.map((gone): Tool => ({ ...gone, exposure: "hidden" })),
+			...catalog.tools.values(),
+		]) {
+			const before = published.get(tool.id);
+			if (before ? !same(before, tool) : tool.exposure !== "hidden") pi.registerTool(serverTool(tool, catalog, pool));
+			published.set(tool.id, tool);
+		}
+		for (const server of catalog.servers) {
+			for (const { id, name, description } of catalog.listing(server)?.prompts ?? []) {
+				pi.registerCommand(id, {
+					description: safeLine(description),
+					handler: async (typed, ctx) => (await loadPrompts()).runPrompt(await pool(), ctx, server.name, name, typed),
+				});
+			}
+		}
+	};
+}

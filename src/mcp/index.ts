@@ -1,0 +1,60 @@
+/** MCP: decides whether we or Pi's built-in support serve this session, and follows the session's life. */
+import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
+import type { Feature, QuestionsFeature } from "../core/contracts.ts";
+import type { Host } from "../core/host.ts";
+import { lazy } from "../core/lazy.ts";
+import { loadServers, type McpConfig } from "./config/load.ts";
+import type { McpSession } from "./session.ts";
+
+const loadSession = lazy(() => import("./session.ts"));
+const loadBuiltIn = lazy(() => import("./built-in.ts"));
+
+export async function registerMcp(host: Host, links: { questions(): QuestionsFeature | undefined }): Promise<Feature> {
+	const { pi } = host;
+	if (parseArgs(process.argv.slice(2)).noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
+	let session: McpSession | undefined;
+	let summary = "none configured";
+
+	function readConfig(ctx: ExtensionContext): McpConfig {
+		if (!host.config.mcp.enabled) return { servers: [], problems: [], autoEnableCodemode: false };
+		const consents = host.consent.allows.bind(host.consent);
+		const config = loadServers({ cwd: ctx.cwd, consents, registered: pi.getMcpServers() });
+		host.report("mcp", config.problems);
+		return config;
+	}
+
+	/** Registering `/mcp` while Pi loads replaces its own MCP support, so it waits until there is a server. */
+	async function takeOver(config: McpConfig): Promise<void> {
+		if (config.servers.length === 0) return;
+		const { McpSession } = await loadSession();
+		session ??= new McpSession(host, { ...links, readConfig }, config);
+	}
+
+	async function follow(ctx: ExtensionContext): Promise<void> {
+		const config = readConfig(ctx);
+		if (!session && config.servers.length > 0 && hasMcpCommand(host)) {
+			summary = "left to the other /mcp";
+			return (await loadBuiltIn()).nameMissedFiles(ctx, config.servers);
+		}
+		await takeOver(config);
+		await session?.apply(ctx, config);
+		if (session && ctx.hasUI && !pi.getSettings().extensions?.includes("-builtin:mcp")) {
+			await (await loadBuiltIn()).pointToSetting(ctx);
+		}
+	}
+
+	// Until the session starts, the project can only be guessed, and has no consent.
+	if (!hasMcpCommand(host)) await takeOver(loadServers({ cwd: process.cwd() }));
+	host.onStart(follow);
+	pi.on("mcp_servers_change", (_event, ctx) => follow(ctx));
+	return { status: async () => (session ? (await session.pool()).status() : [["Servers", summary]]) };
+}
+
+function hasMcpCommand({ pi }: Host): boolean {
+	try {
+		return pi.getCommands().some(({ name }) => name === "mcp");
+	} catch {
+		// Pi is still loading extensions, and ours will replace its own.
+		return false;
+	}
+}

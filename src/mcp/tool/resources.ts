@@ -1,0 +1,86 @@
+/** The `resources` and `read` actions. */
+import { type Fields, isRecord } from "../../core/args.ts";
+import { errorMessage, safeLine } from "../../core/text.ts";
+import type { Server } from "../config/load.ts";
+import { listAll } from "../connection/listing.ts";
+import type { McpArguments } from "../declare.ts";
+import { type Action, type Result, reply } from "./actions.ts";
+import type { Structured } from "./call.ts";
+import { toContent } from "./content.ts";
+import { pageOf } from "./search.ts";
+
+const PAGE = 50;
+
+async function serversWithResources(name: string | undefined, { pool, signal }: Action): Promise<Server[]> {
+	if (name) {
+		const server = pool.server(name);
+		if (server.entry.exposure === "hidden") throw new Error(`MCP server "${name}" is hidden by its config.`);
+		return [server];
+	}
+	await pool.list(pool.worthListing(), signal);
+	const { catalog } = pool;
+	return catalog.usable.filter((server) => catalog.listing(server)?.hasResources && server.entry.exposure !== "hidden");
+}
+
+/** The pages of MCP Apps, which Pi cannot show. */
+const isApp = ({ uri, mimeType }: Fields): boolean => /^ui:\/\//.test(String(uri)) || /mcp-app/.test(String(mimeType));
+
+async function resourcesOf(server: Server, { pool, signal }: Action): Promise<Fields[]> {
+	const connection = pool.connection(server);
+	const lists = await connection.request(
+		async (client, options) =>
+			client.serverCapabilities?.resources
+				? Promise.all([
+						listAll(client, "resources/templates/list", "resourceTemplates", options),
+						listAll(client, "resources/list", "resources", options),
+					])
+				: [],
+		{ signal, repeatable: true },
+	);
+	return connection.credentials
+		.redactResult(lists.flat())
+		.filter(isRecord)
+		.map(({ uri, uriTemplate, name, mimeType, description }) => ({
+			server: server.name,
+			uri: uri ?? uriTemplate,
+			name,
+			mimeType,
+			description,
+		}))
+		.filter((resource) => typeof resource.uri === "string" && !isApp(resource));
+}
+
+function describe({ server, uri, name, mimeType, description }: Fields): string {
+	const about = [name, mimeType, description].filter((part) => part && typeof part === "string").join(", ");
+	return safeLine(`${server}: ${uri} - ${about.slice(0, 160)}`);
+}
+
+export async function listResources(args: McpArguments, action: Action): Promise<Result> {
+	const servers = await serversWithResources(args.server, action);
+	const outcomes = await Promise.allSettled(servers.map((server) => resourcesOf(server, action)));
+	const notes = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? errorMessage(outcome.reason) : []));
+	if (notes.length > 0 && notes.length === servers.length) throw new Error(notes.join("\n"));
+	const words = args.query?.toLowerCase().split(/\s+/) ?? [];
+	const found = outcomes
+		.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []))
+		.filter((resource) => words.every((word) => describe(resource).toLowerCase().includes(word)));
+	const [resources, more] = pageOf(found, args, PAGE);
+	const lines = resources.length > 0 ? resources.map(describe) : ["No resources."];
+	return reply([...lines, ...more, ...notes].join("\n"), { resources, total: found.length, notes });
+}
+
+export async function readResource({ uri, server: name }: McpArguments, action: Action): Promise<Result> {
+	if (!uri) throw new Error("read needs uri. The resources action lists them.");
+	const servers = await serversWithResources(name, action);
+	const [server] = servers;
+	if (!server) throw new Error("No MCP server offers resources.");
+	if (servers.length > 1) throw new Error(`read needs server: ${servers.map((one) => one.name).join(", ")}.`);
+	const connection = action.pool.connection(server);
+	const answer = await connection.request((client, options) => client.readResource(uri, options), {
+		signal: action.signal,
+		repeatable: true,
+	});
+	const { contents } = connection.credentials.redactResult(answer);
+	const content = await toContent(server.name, { content: contents });
+	return { content, details: {}, structuredContent: { server: server.name, uri, contents } as unknown as Structured };
+}

@@ -1,0 +1,63 @@
+/** The `search` action: a ranked page of tools, each with enough of its schema to be called. */
+import { plural } from "../../core/text.ts";
+import type { Tool } from "../catalog/catalog.ts";
+import { ToolIndex } from "../catalog/search.ts";
+import { signature, summary } from "../catalog/signature.ts";
+import { isUsable } from "../config/load.ts";
+import type { McpArguments } from "../declare.ts";
+import { type Action, type Result, reply } from "./actions.ts";
+
+const RANKED_PAGE = 8;
+const BROWSED_PAGE = 40;
+const CARD_TOOLS = 3;
+
+/** The catalog makes a new map at each change, which lets go of the old index. */
+const indexes = new WeakMap<Map<string, Tool>, ToolIndex>();
+
+function rank(tools: Map<string, Tool>, query: string): Tool[] {
+	const index = indexes.get(tools) ?? new ToolIndex([...tools.values()]);
+	indexes.set(tools, index);
+	return index.search(query);
+}
+
+/** The part of `items` that `offset` and `limit` ask for, and a line that says how to get more. */
+export function pageOf<Item>(items: Item[], { offset, limit }: McpArguments, size: number): [Item[], string[]] {
+	const whole = (value: unknown): number => Math.max(0, Math.floor(Number(value)) || 0);
+	const end = whole(offset) + (whole(limit) || size);
+	return [
+		items.slice(whole(offset), end),
+		end < items.length ? [`${items.length - end} more: add offset ${end}.`] : [],
+	];
+}
+
+export async function search(args: McpArguments, { pool, ctx, signal }: Action): Promise<Result> {
+	const { catalog } = pool;
+	const only = args.server ? pool.server(args.server) : undefined;
+	if (only && !isUsable(only)) throw new Error(pool.trouble(only));
+	const missing = () => catalog.unlisted.filter((server) => !only || server.name === only.name);
+	await pool.list(only ? missing() : pool.worthListing(), signal);
+	signal?.throwIfAborted();
+
+	const query = args.query?.trim().replace(/^\*$/, "");
+	// Pi's list leaves out what is hidden, and what `--tools` or `--exclude-tools` took away.
+	const callable = new Set(ctx.tools.map(({ name }) => name));
+	const found = (query ? rank(catalog.tools, query) : [...catalog.tools.values()]).filter(
+		({ id, server }) => callable.has(id) && (!only || server.name === only.name),
+	);
+	const [tools, more] = pageOf(found, args, query ? RANKED_PAGE : BROWSED_PAGE);
+	const notes = missing().map((server) => pool.trouble(server) ?? `MCP server "${server.name}" is still starting.`);
+	if (tools.length === 0) {
+		const off = only ? [] : catalog.servers.filter((server) => !isUsable(server));
+		notes.unshift("No tool fits. Try other words, or give a server and no query to list its tools.");
+		notes.push(...off.flatMap((server) => pool.trouble(server) ?? []));
+	}
+	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
+	const lines = rows.map((row) => `${row.signature} - ${row.description}`);
+	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => `${server.name}/${name}`);
+	const card = [
+		`${plural(tools.length, "tool")}: ${best.join(", ")}`,
+		...notes.map((note) => note.split("\n", 1).join()),
+	];
+	const details = tools.length > 0 ? { lines: card } : {};
+	return reply([...lines, ...more, ...notes].join("\n"), { tools: rows, total: found.length, notes }, details);
+}
