@@ -17,7 +17,8 @@ interface Picks {
 export async function showDialogs(ui: ExtensionUIContext, { sheet, asker, signal }: Showing): Promise<Ending> {
 	for (const [index, reply] of sheet.replies.entries()) {
 		const progress = sheet.replies.length > 1 ? `(${index + 1}/${sheet.replies.length}) ` : "";
-		const title = `${asker ? `${asker} asks: ` : ""}${progress}${reply.item.question}`;
+		const { header, question } = reply.item;
+		const title = `${asker && `${asker} asks: `}${progress}${header && `[${header}] `}${question}`;
 		let problem = "";
 		while (!reply.closed) {
 			const picks = await askOnce(ui, reply.item, problem + title, signal);
@@ -66,11 +67,12 @@ function rowsOf({ choices, other }: Item): string[] {
 }
 
 /** Reads a row as it was offered, or numbers and labels between commas; from the first other words on, it is text. */
-export function readPicks(item: Item, line: string): Picks {
+function readPicks(item: Item, line: string): Picks {
 	const offered = rowsOf(item).indexOf(line);
 	if (offered >= 0) return { rows: [offered], text: "" };
 	if (line === SKIP) return { rows: [], text: "" };
-	const parts = item.multi ? line.split(",") : [line];
+	// A label may hold a comma, and so may "1,000 users".
+	const parts = item.multi && !rowsNamed(item, line) ? line.split(/,(?!\d{3})/) : [line];
 	const rows = new Set<number>();
 	for (const [index, part] of parts.entries()) {
 		const named = rowsNamed(item, part.trim());

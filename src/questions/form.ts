@@ -12,7 +12,11 @@ export class Form {
 	/** A choice, or one past the last for Other. In the review: a question, or one past the last for Submit. */
 	cursor = 0;
 	editing: Field | undefined;
+	/** On reaching an empty Other row, "sqlite" is an answer, and not a skip. */
+	expectsText = false;
 	draft = "";
+	/** Out of the way while the user reads the transcript. */
+	folded = false;
 	/** Why the last action did not do what it usually does. */
 	notice = "";
 	ending: Ending | undefined;
@@ -59,13 +63,14 @@ export class Form {
 		this.tab = (tab + this.tabCount) % this.tabCount;
 		const { reply } = this;
 		const chosen = reply?.item.choices.findIndex((choice) => reply.chosen.has(choice)) ?? -1;
-		this.cursor = !reply || (reply.typed && chosen < 0) ? this.rowCount - 1 : Math.max(0, chosen);
-		this.editing = reply?.item.choices.length === 0 ? "text" : undefined;
+		this.moveTo(!reply || (reply.typed && chosen < 0) ? this.rowCount - 1 : chosen);
+		if (reply?.item.choices.length === 0) this.editing = "text";
 	}
 
 	moveTo(row: number): void {
 		this.editing = undefined;
 		this.cursor = Math.max(0, Math.min(row, this.rowCount - 1));
+		this.expectsText = this.onOther && this.cursor > 0 && !this.reply?.text;
 	}
 
 	/** Moves one row, around the ends. */
@@ -121,6 +126,7 @@ export class Form {
 		const { reply } = this;
 		if (!reply || (!reply.typed && !this.hasRoom(reply))) return;
 		this.editing = "text";
+		this.expectsText = false;
 		this.write(reply.text);
 	}
 

@@ -22,6 +22,7 @@ export interface Choice {
 
 export interface Item {
 	id: string;
+	/** Blank when it has neither header nor id. */
 	header: string;
 	question: string;
 	context: string;
@@ -86,7 +87,7 @@ export function toItems(questions: Question[]): Item[] {
 		return {
 			...options,
 			id: question.id || spareId,
-			header: safeLine(question.header || question.id || "") || `Q${index + 1}`,
+			header: safeLine(question.header || question.id || ""),
 			question: safeText(question.question).trim(),
 			context: safeText(question.context ?? "").trimEnd(),
 			multi,
@@ -111,6 +112,11 @@ function toChoice(option: QuestionOption, index: number): Choice {
 		preview: safeText(option.preview ?? "").trimEnd(),
 		recommended: Boolean(option.recommended),
 	};
+}
+
+/** The start of a question, on one line. */
+export function summary(question: string, length = 300): string {
+	return safeLine(question).replace(new RegExp(`^(.{${length}}).+`, "u"), "$1…");
 }
 
 /** How many may be chosen, in words: `any`, `2`, `up to 3`, `2 or more`, `2 to 3`. */

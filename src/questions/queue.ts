@@ -5,11 +5,15 @@ import { lazy } from "../core/lazy.ts";
 import { limitOutput } from "../core/output.ts";
 import { safeLine } from "../core/text.ts";
 import { type Ending, newSheet, type Outcome, resultText, type Sheet, toOutcome } from "./answers.ts";
-import { checkQuestions, toItems } from "./items.ts";
+import { checkQuestions, summary, toItems } from "./items.ts";
 import type { Details } from "./view/card.ts";
 
 const loadScreen = lazy(() => import("./view/screen.ts"));
 const loadDialogs = lazy(() => import("./dialogs.ts"));
+
+export async function loadForm(mode: ExtensionContext["mode"]) {
+	return mode === "tui" ? (await loadScreen()).showForm : (await loadDialogs()).showDialogs;
+}
 
 /** A form whose turn has come. */
 export interface Showing {
@@ -22,6 +26,8 @@ export interface Showing {
 	followsForm: boolean;
 	/** How many forms wait behind it. */
 	waiting(): number;
+	/** Set by the form, to learn when that number changes. */
+	redraw?: () => void;
 }
 
 export interface Request extends AskRequest {
@@ -34,6 +40,8 @@ export class Queue {
 	private readonly sessionEnd: AbortSignal;
 	/** For each form, in order, what starts its turn. The first is on screen. */
 	private readonly turns: (() => void)[] = [];
+	private shown: Showing | undefined;
+	private lastEnding: Ending | undefined;
 
 	constructor(pi: ExtensionAPI, sessionEnd: AbortSignal) {
 		this.pi = pi;
@@ -54,28 +62,36 @@ export class Queue {
 		const signal = AbortSignal.any([this.sessionEnd, ...(request.signal ? [request.signal] : [])]);
 		if (signal.aborted) return toOutcome(sheet, "interrupted");
 		if (!ctx.hasUI) throw new Error("Nobody can answer in this mode. Decide yourself, and say what you assumed.");
-		const followsForm = this.turns.length > 0;
+		if (items.length === 0) throw new Error("A form needs at least one question.");
 		const turn = Promise.withResolvers<void>();
 		const start = (): void => turn.resolve();
-		this.turns.push(start);
+		const waits = this.turns.push(start) > 1;
+		this.shown?.redraw?.();
 		signal.addEventListener("abort", start);
 		try {
-			if (followsForm) await turn.promise;
-			const asker = safeLine(request.asker ?? "");
-			const label = summary(items[0]?.question ?? "Review");
-			const waiting = (): number => this.turns.length - 1;
-			return toOutcome(sheet, await this.show(ctx, request.id, { sheet, asker, label, signal, followsForm, waiting }));
+			if (waits) await turn.promise;
+			if (signal.aborted) return toOutcome(sheet, "interrupted");
+			this.shown = {
+				sheet,
+				signal,
+				asker: safeLine(request.asker ?? ""),
+				label: summary(items[0]?.question ?? ""),
+				followsForm: waits && this.lastEnding !== "interrupted",
+				waiting: () => this.turns.length - 1,
+			};
+			this.lastEnding = await this.show(ctx, request.id, this.shown);
+			return toOutcome(sheet, this.lastEnding);
 		} finally {
 			signal.removeEventListener("abort", start);
 			this.turns.splice(this.turns.indexOf(start), 1);
 			this.turns[0]?.();
+			this.shown?.redraw?.();
 		}
 	}
 
 	private async show(ctx: ExtensionContext, id: string, showing: Showing): Promise<Ending> {
 		const { signal, label } = showing;
-		if (signal.aborted) return "interrupted";
-		const open = ctx.mode === "tui" ? (await loadScreen()).showForm : (await loadDialogs()).showDialogs;
+		const open = await loadForm(ctx.mode);
 		if (signal.aborted) return "interrupted";
 		let announced = false;
 		const announce = (active: boolean): void => {
@@ -93,11 +109,8 @@ export class Queue {
 			return await open(ctx.ui, showing);
 		} finally {
 			signal.removeEventListener("abort", release);
+			showing.redraw = undefined;
 			release();
 		}
 	}
-}
-
-function summary(question: string): string {
-	return safeLine(question).replace(/^(.{300}).+/u, "$1…");
 }

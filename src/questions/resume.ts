@@ -43,11 +43,19 @@ export function openCalls(session: ExtensionContext["sessionManager"]): OpenCall
 
 /** Each form's answers are stored as it closes. The model goes on after the last, unless all were cancelled. */
 export async function askAgain(pi: ExtensionAPI, ctx: ExtensionContext, queue: Queue, calls: OpenCall[]) {
+	// A new message from the user withdraws the offer, which would otherwise hold up every later form.
+	const withdrawn = new AbortController();
+	pi.on("input", () => withdrawn.abort());
 	let submitted = false;
 	for (const [index, { call, earlier }] of calls.entries()) {
 		const prepared = { ...call, arguments: prepareArguments(call.arguments) };
 		const { questions } = validateToolArguments(DECLARATION, prepared);
-		const { text, details } = await queue.askForModel(ctx, { id: call.id, questions, earlier });
+		const { text, details } = await queue.askForModel(ctx, {
+			id: call.id,
+			questions,
+			earlier,
+			signal: withdrawn.signal,
+		});
 		if (details.interrupted) return;
 		submitted ||= !details.cancelled;
 		const content = `Your interrupted ${call.name} call ("${details.questions[0]}") was shown again:\n${text}`;

@@ -16,16 +16,21 @@ export interface TabBar {
 /** `── scout#2 asks  ✓ Auth [○ Tokens] Review ── 1/2`. Tabs far from the active one give way first. */
 export function tabBar(style: Style, width: number, form: Form, asker: string, waiting: number): TabBar {
 	const { replies } = form.sheet;
-	const narrow = width < 60;
+	const narrow = width < 70;
 	const queued = waiting > 0 ? style.fg("warning", `+${waiting}${narrow ? "" : " waiting"}`) : "";
 	if (form.tabCount === 1) {
-		const header = replies[0]?.item.header.replace(/^Q1$/, "");
-		return { line: rule(style, width, asker ? `${asker} asks` : "Question", queued, header), spans: [] };
+		const header = replies[0]?.item.header;
+		const line = rule(style, width, asker ? `${asker} asks` : "Question", queued, header && `· ${header}`);
+		return { line, spans: [] };
 	}
 	const answered = replies.filter((reply) => statusOf(reply) === "answered").length;
 	const progress = style.fg("muted", `${answered}/${replies.length}${narrow ? "" : " answered"}`);
 	const right = queued ? `${progress} ${queued}` : progress;
-	const title = asker ? fit(narrow ? asker : `${asker} asks`, Math.floor(width / 3)) : narrow ? "Ask" : "Questions";
+	const title = asker
+		? fit(narrow ? asker : `${asker} asks`, width - (narrow ? 22 : 44))
+		: narrow
+			? "Ask"
+			: "Questions";
 	const start = visibleWidth(title) + 5;
 	// Each side keeps a column for its arrow, and the rule keeps two.
 	const room = width - start - visibleWidth(right) - 4;
@@ -46,7 +51,7 @@ export function tabBar(style: Style, width: number, form: Form, asker: string, w
 function tabText(style: Style, form: Form, tab: number, room: number): string {
 	const reply = form.sheet.replies[tab];
 	const mark = reply ? `${statusMark(style, statusOf(reply))} ` : "";
-	const name = fit(reply?.item.header ?? "Review", Math.min(TAB_NAME_WIDTH, room - 4));
+	const name = fit(reply ? reply.item.header || `Q${tab + 1}` : "Review", Math.min(TAB_NAME_WIDTH, room - 4));
 	const active = (text: string): string => style.fg("accent", style.bold(text));
 	return tab === form.tab ? active("[") + mark + active(name) + active("]") : ` ${mark}${style.fg("muted", name)} `;
 }
@@ -65,8 +70,8 @@ function visibleRange(widths: number[], active: number, room: number): [first: n
 export function keyBar(style: Style, width: number, form: Form, overflows: boolean): string {
 	const exit: Hint = ["esc", form.editing ? "back" : "cancel"];
 	if (form.notice) return spread(` ${style.fg("warning", form.notice)}`, hintLine(style, width, [exit]), width);
-	const hints = form.editing ? editorHints(form) : formHints(form);
-	if (overflows) hints.splice(form.reply?.item.multi ? 2 : 1, 0, ["pgup/dn", "scroll"]);
+	const hints: Hint[] = form.editing ? editorHints(form) : [...formHints(form), ["z", "fold"]];
+	if (overflows) hints.splice(form.reply?.item.multi ? 2 : 1, 0, ["pgdn", "more"]);
 	return hintLine(style, width, [...hints, exit]);
 }
 
@@ -92,8 +97,8 @@ function formHints(form: Form): Hint[] {
 	const { multi, choices } = reply.item;
 	const rest: Hint[] = [["n", "note"], ["s", "skip"], ...tabHints(form)];
 	if (choices.length === 0) return [enterHint(form), ["space", "edit"], ...rest];
-	if (form.onOther && !reply.text) return [["type", "your answer"], move, ...tabHints(form)];
+	if (form.expectsText) return [["type", "your answer"], move, ...tabHints(form)];
 	if (multi) return [["space", "tick"], enterHint(form), ...rest, move];
-	if (form.onOther) return [reply.typed ? enterHint(form) : ["enter", "use"], ["space", "edit"], ...rest, move];
+	if (form.onOther) return [reply.typed ? enterHint(form) : ["enter", "type"], ["space", "edit"], ...rest, move];
 	return [["enter", "choose"], ...rest, move, [`1-${Math.min(9, form.rowCount)}`, "pick"]];
 }

@@ -21,14 +21,25 @@ export function statusMark(style: Style, status: Answer["status"]): string {
 	return style.fg(color, mark);
 }
 
+/** Enough of a long paste to know it by. */
+function clip(text: string): string {
+	const start = (text.match(/^.{0,400}/su)?.[0] ?? "").split("\n", 6).join("\n");
+	return start.length < text.length ? `${start}…` : text;
+}
+
+function isClipped({ answers, note }: Details): boolean {
+	const texts = answers.flatMap(({ text, notes = [] }) => [text, ...notes.map((note) => note.text)]);
+	return [note, ...texts].some((text) => text && clip(text) !== text);
+}
+
 /** An answer and its notes, for the card and the review. A line may hold line breaks. */
 export function answerLines(style: Style, { status, labels, text, notes = [] }: Answer): string[] {
-	const given = safeText([...labels, ...(text ? [`“${text}”`] : [])].join(", "));
+	const given = safeText([...labels, ...(text ? [`“${clip(text)}”`] : [])].join(", "));
 	const nothing = status !== "answered" ? status : text === undefined ? "none" : "left blank";
 	const short = given && status === "unanswered" ? style.fg("warning", " (too few)") : "";
 	return [
 		given ? style.fg("text", given) + short : style.fg("muted", nothing),
-		...notes.map(({ label, text }) => style.fg("muted", safeText(`✎ ${label ? `${label}: ` : ""}${text}`))),
+		...notes.map(({ label, text }) => style.fg("muted", safeText(`✎ ${label ? `${label}: ` : ""}${clip(text)}`))),
 	];
 }
 
@@ -47,7 +58,7 @@ function resultLines({ answers, questions, note, cancelled, interrupted }: Detai
 			.flatMap((line) => line.split("\n"));
 		return [`${statusMark(style, answer.status)} ${first}`, ...rest.map((line) => `  ${line}`)];
 	});
-	if (note) lines.push(style.fg("muted", safeText(`✎ ${note}`)));
+	if (note) lines.push(style.fg("muted", safeText(`✎ ${clip(note)}`)));
 	if (cancelled) lines.push(style.fg("warning", interrupted ? "Interrupted" : "Cancelled"));
 	return lines;
 }
@@ -55,7 +66,11 @@ function resultLines({ answers, questions, note, cancelled, interrupted }: Detai
 export const card = toolCard<Details>({
 	title: TITLE,
 	call: callLine,
-	result: (details, style) => ({ lines: resultLines(details, style), wrap: true }),
+	result: (details, style, text) => ({
+		lines: resultLines(details, style),
+		wrap: true,
+		more: isClipped(details) ? text : undefined,
+	}),
 });
 
 export const renderLateAnswers: MessageRenderer<Details> = ({ details }, _options, theme) => {

@@ -5,11 +5,12 @@ import { plural, safeText } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 import { countOf, type Reply, statusOf, toAnswer } from "../answers.ts";
 import type { Field, Form } from "../form.ts";
-import { type Choice, describeBounds } from "../items.ts";
+import { type Choice, describeBounds, summary } from "../items.ts";
 import { answerLines, statusMark } from "./card.ts";
 
 /** A fence, a subheading or bold words. Any other preview is a sketch or bare code, which Markdown would garble. */
 const MARKDOWN_SIGN = /^ *(```|~~~|##+ )|\*\*\w[^*\n]*\*\*/m;
+const RECOMMENDED = " ★\u00a0recommended";
 const CACHE_LIMIT = 2000;
 
 export class Content {
@@ -68,6 +69,15 @@ export class Content {
 		return Math.max(0, ...previews.map((preview) => preview.split("\n", 200).length));
 	}
 
+	/** The width that the rows would fill unwrapped. */
+	naturalWidth(): number {
+		const widths = this.form.reply?.item.choices.flatMap(({ label, recommended, description }) => [
+			visibleWidth(recommended ? label + RECOMMENDED : label),
+			visibleWidth(description),
+		]);
+		return visibleWidth("❯ 10 [x] ") + Math.max(visibleWidth("Other (type your own)"), ...(widths ?? []));
+	}
+
 	draft(width: number): string[] {
 		return this.field("draft", true, ` ${this.style.fg("warning", "Your draft:")} `, "", width);
 	}
@@ -82,8 +92,7 @@ export class Content {
 		const { style } = this;
 		const lead = this.lead(row, this.box(reply, reply.chosen.has(choice)));
 		const indent = " ".repeat(visibleWidth(lead));
-		const label =
-			this.label(row, choice.label) + (choice.recommended ? style.fg("success", " ★\u00a0recommended") : "");
+		const label = this.label(row, choice.label) + (choice.recommended ? style.fg("success", RECOMMENDED) : "");
 		return [
 			...this.hang(lead, label, width),
 			...(choice.description ? this.hang(indent, style.fg("muted", choice.description), width) : []),
@@ -111,9 +120,7 @@ export class Content {
 			const lead = this.lead(row, statusMark(this.style, statusOf(reply)));
 			const [answer, ...notes] = answerLines(this.style, toAnswer(reply));
 			const { header, question } = reply.item;
-			// A made-up tab name says nothing, so the question stands in for it.
-			const name =
-				header === `Q${row + 1}` ? question.replace(/\s+/g, " ").replace(/^(.{60}).+/u, "$1…") : `${header}:`;
+			const name = header ? `${header}:` : summary(question, 60);
 			const label = row === this.form.cursor ? this.label(row, name) : this.style.fg("muted", name);
 			return this.hang(lead, [`${label} ${answer}`, ...notes].join("\n"), width);
 		});

@@ -113,19 +113,15 @@ export class Keys {
 		const { form } = this;
 		if (/\p{Cc}/u.test(key)) return;
 		const moves = key === "j" || key === "k";
-		// On an empty Other row, "sqlite" is an answer, and not a skip.
-		const expectsText = form.onOther && form.rowCount > 1 && !form.reply?.text;
-		if (expectsText && !(moves && this.movesByLetter)) this.startTyping(data);
+		if (isKeyRepeat(data) && !moves) return;
+		if (form.expectsText && !(moves && this.movesByLetter)) this.startTyping(data);
 		else if (moves && form.rowCount > 1) this.step(key === "k" ? -1 : 1, true);
-		else if (/^[1-9]$/.test(key) && form.rowCount > 1) this.digit(Number(key), data);
+		else if (/^[1-9]$/.test(key) && form.reply?.item.choices.length !== 0) form.pick(Number(key) - 1);
 		else if (key === "n") form.editNote();
 		else if (key === "N") form.editing = "formNote";
 		else if (key === "s") form.skip();
+		else if (key === "z") form.folded = true;
 		else if (form.onOther) this.startTyping(data);
-	}
-
-	private digit(number: number, data: string): void {
-		if (!isKeyRepeat(data)) this.form.pick(number - 1);
 	}
 
 	/** Pasted text is never taken as keys: it goes to Other, or where there is none, to a note. */

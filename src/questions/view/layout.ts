@@ -1,6 +1,6 @@
 /** Fits the form into a width and height: who gets how many rows, what scrolls, and what lies under the mouse. */
 import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
-import { fit, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import { fit, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Form } from "../form.ts";
 import type { Showing } from "../queue.ts";
 import { keyBar, type TabBar, tabBar } from "./bars.ts";
@@ -64,7 +64,7 @@ export class Layout {
 	private readonly content: Content;
 	private readonly showing: Pick<Showing, "asker" | "waiting">;
 	/** Where things were at the last drawing. */
-	private at = { tab: -1, cursor: -1, listY: 0, listWidth: 0 };
+	private at = { tab: -1, cursor: -1, editing: false, listY: 0, listWidth: 0 };
 	private spans: TabBar["spans"] = [];
 	private rowOfLine: number[] = [];
 
@@ -76,7 +76,7 @@ export class Layout {
 	}
 
 	get overflows(): boolean {
-		return [this.prompt, this.list, this.tallRow, this.preview].some((pane) => pane.overflows);
+		return !this.form.folded && [this.prompt, this.list, this.tallRow, this.preview].some((pane) => pane.overflows);
 	}
 
 	/** Pages through what overflows in reading order; a list with nothing else to scroll moves its cursor. */
@@ -98,10 +98,12 @@ export class Layout {
 	/** At most `height` lines, from 3 up. The tabs, the row under the cursor and the keys are always among them. */
 	render(width: number, height: number): string[] {
 		const { form, style, content } = this;
+		const bar = tabBar(style, width, form, this.showing.asker, this.showing.waiting());
+		if (form.folded) return [bar.line, hintLine(style, width, [["any key", "unfolds the form"]]), rule(style, width)];
 		this.rewind();
 		const previewRows = content.previewRows();
 		const beside = previewRows > 0 && width >= SIDE_BY_SIDE_WIDTH;
-		const listWidth = beside ? Math.min(56, Math.floor(width * 0.45)) : width;
+		const listWidth = beside ? Math.min(content.naturalWidth() + GUTTER, Math.floor(width * 0.45)) : width;
 		const previewWidth = beside ? width - listWidth - 1 : width - 1;
 		const rows = content.rows(listWidth - GUTTER);
 		const prompt = content.prompt(width - GUTTER);
@@ -116,12 +118,11 @@ export class Layout {
 		const roomy = height >= ROOMY_HEIGHT || wanted.reduce((sum, rows) => sum + rows, 4) <= height;
 		const [listSize = 0, draftSize = 0, promptSize = 0, underSize = 0] = share(wanted, height - (roomy ? 4 : 2));
 
-		const bar = tabBar(style, width, form, this.showing.asker, this.showing.waiting());
 		const head = [bar.line, ...this.prompt.draw(style, prompt, promptSize, width), ...(roomy ? [""] : [])];
 		const list = this.drawList(rows, listSize, listWidth);
 		const previewed = this.preview.draw(style, preview, beside ? listSize : underSize, previewWidth);
 		this.spans = bar.spans;
-		this.at = { tab: form.tab, cursor: form.cursor, listY: head.length, listWidth };
+		this.at = { tab: form.tab, cursor: form.cursor, editing: Boolean(form.editing), listY: head.length, listWidth };
 		const position = this.list.overflows ? style.fg("dim", `${form.cursor + 1}/${form.rowCount}`) : "";
 		return [
 			...head,
@@ -140,9 +141,11 @@ export class Layout {
 
 	/** A new question or option is read from its start. */
 	private rewind(): void {
-		const newTab = this.form.tab !== this.at.tab;
-		if (newTab) for (const pane of [this.prompt, this.list]) pane.top = 0;
-		if (newTab || this.form.cursor !== this.at.cursor) for (const pane of [this.tallRow, this.preview]) pane.top = 0;
+		const { tab, cursor, editing } = this.form;
+		const moved = tab !== this.at.tab || cursor !== this.at.cursor;
+		if (tab !== this.at.tab) for (const pane of [this.prompt, this.list]) pane.top = 0;
+		if (moved) this.preview.top = 0;
+		if (moved || Boolean(editing) !== this.at.editing) this.tallRow.top = 0;
 	}
 
 	private drawList(rows: string[][], size: number, width: number): string[] {

@@ -33,10 +33,12 @@ export async function showForm(ui: ExtensionUIContext, showing: Showing): Promis
 	ui.custom<void>(
 		(tui, theme, bindings, done) => {
 			remove = done;
+			showing.redraw = () => tui.requestRender();
 			// Keys that the user meant for their message, or for another screen, must not answer the form.
 			if (!showing.followsForm && (draft.trim() || !editorHasFocus(tui))) form.editing = "draft";
 			const screen = new Screen(form, tui, theme, bindings, showing);
 			screen.onEnd = end;
+			screen.onExpand = () => ui.setToolsExpanded(!ui.getToolsExpanded());
 			// When it reloads extensions, Pi drops the component without ending `custom`.
 			screen.dispose = () => ended.resolve("interrupted");
 			return screen;
@@ -46,9 +48,10 @@ export async function showForm(ui: ExtensionUIContext, showing: Showing): Promis
 	return ended.promise;
 }
 
-export class Screen implements Component, Focusable {
+class Screen implements Component, Focusable {
 	focused = false;
 	onEnd?: (ending: Ending) => void;
+	onExpand?: () => void;
 	dispose?: () => void;
 	private readonly form: Form;
 	private readonly tui: TUI;
@@ -87,7 +90,9 @@ export class Screen implements Component, Focusable {
 
 	handleInput(data: string): void {
 		this.act(() => {
-			if (this.bindings.matches(data, "tui.select.pageUp")) this.layout.page(-1);
+			if (this.bindings.matches(data, "app.tools.expand")) this.onExpand?.();
+			else if (this.form.folded) this.form.folded = false;
+			else if (this.bindings.matches(data, "tui.select.pageUp")) this.layout.page(-1);
 			else if (this.bindings.matches(data, "tui.select.pageDown")) this.layout.page(1);
 			else this.keys.handle(data);
 		});
@@ -97,7 +102,10 @@ export class Screen implements Component, Focusable {
 		const { form, layout } = this;
 		const { tab, row, pane } = layout.hit(x, y);
 		const clicked = type === "click" && button === "left";
-		if (type === "wheel" && pane?.overflows) {
+		if (form.folded) {
+			if (!clicked) return undefined;
+			form.folded = false;
+		} else if (type === "wheel" && pane?.overflows) {
 			if (pane !== layout.list) pane.scroll(wheelDelta);
 			else if (!form.editing) this.act(() => form.moveTo(form.cursor + Math.sign(wheelDelta)));
 		} else if (clicked && tab !== undefined) this.act(() => form.openTab(tab));

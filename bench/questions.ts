@@ -1,0 +1,146 @@
+/** The question form: opening it, moving in it and answering over RPC, beside the peer and at its largest. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
+import type { TUI } from "@earendil-works/pi-tui";
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { PI_CLI, startRpc } from "../test/harness/cli.ts";
+import { call } from "../test/harness/model.ts";
+import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
+import { KEY, startTerminal } from "../test/harness/terminal.ts";
+import { inSandbox, interleave, median, type Suite, timeCall, timed } from "./measure.ts";
+import { peer } from "./peers.ts";
+
+const TOOL = "ask_user_question";
+const PEER = "@juicesharp/rpiv-ask-user-question";
+const OURS: SandboxOptions = { only: ["questions"] };
+/** The peer loads its form two seconds after start, which is its best case. */
+const SETTLE_MS = 3000;
+/** Real models take longer than this to write a question. */
+const STREAM_MS = 300;
+/** Pi starts its terminal UI on pipes when they claim to be a terminal. */
+const AS_TERMINAL = `data:text/javascript,${encodeURIComponent(`
+	Object.assign(process.stdin, { isTTY: true, setRawMode() {} });
+	Object.assign(process.stdout, { isTTY: true, columns: 100, rows: 40 });
+`)}`;
+
+const code = (name: string) =>
+	`\`\`\`ts\n${Array.from({ length: 60 }, (_, line) => `const ${name}_${line} = await get(${line});`).join("\n")}\n\`\`\``;
+
+function form(questions: number, options: number, previews = false) {
+	const option = (_: unknown, index: number) => ({
+		label: `Option ${index}`,
+		description: "What choosing this would mean, in a sentence of the length that models write.",
+		...(previews && { preview: code(`option${index}`) }),
+	});
+	const question = (_: unknown, index: number) => ({
+		header: `Topic ${index}`,
+		question: `Which way should part ${index} go?`,
+		options: Array.from({ length: options }, option),
+	});
+	return { questions: Array.from({ length: questions }, question) };
+}
+
+/** Through the real CLI: from the model's reply to the form's first paint, and from a key to the next paint. */
+async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, streamMs = 0) {
+	const pi = spawn(process.execPath, ["--import", AS_TERMINAL, PI_CLI], { cwd: box.cwd, env: box.env });
+	const exited = once(pi, "close");
+	box.defer(() => pi.kill() && exited);
+	pi.stdout.setEncoding("utf8");
+	const paints = (text: string) =>
+		new Promise<number>((resolve, reject) => {
+			const check = (chunk: string) => {
+				if (!chunk.includes(text)) return;
+				pi.stdout.off("data", check);
+				resolve(performance.now());
+			};
+			pi.stdout.on("data", check);
+			AbortSignal.timeout(60_000).onabort = () => reject(new Error(`Pi never drew "${text}".`));
+		});
+	async function round(done: string) {
+		box.model.play([{ ...call(TOOL, form(1, 4)), streamMs }, done]);
+		pi.stdin.write(`go${KEY.enter}`);
+		const open = (await paints(otherRow)) - (box.model.requests.at(-1)?.at ?? 0) - streamMs;
+		await sleep(100);
+		const pressed = performance.now();
+		pi.stdin.write(KEY.down);
+		const key = (await paints("Option 1")) - pressed;
+		pi.stdin.write(KEY.enter);
+		await paints(done);
+		await sleep(100);
+		return { open, key };
+	}
+	await paints("1.0M");
+	await sleep(settleMs);
+	const first = await round("First.");
+	const later = [await round("Second."), await round("Third."), await round("Fourth.")];
+	return { first: first.open, later: median(later.map(({ open }) => open)), key: median(later.map(({ key }) => key)) };
+}
+
+async function overRpc(box: Sandbox) {
+	const rpc = startRpc(box, { answer: ({ options }) => options[1] });
+	const first = await timeCall(box, rpc, TOOL, form(1, 4));
+	const later: number[] = [];
+	for (let run = 0; run < 9; run++) later.push((await timeCall(box, rpc, TOOL, form(1, 4))).ms);
+	const { body, system } = box.model.requests[0];
+	const declared = body.tools.find((tool) => tool.function.name === TOOL).function;
+	const guidance = system.split("\n").filter((line) => line.includes(TOOL));
+	const tokens = encode(JSON.stringify(declared) + guidance.join("\n")).length;
+	return { first: first.ms, later: median(later), tokens, result: encode(first.result.text).length };
+}
+
+/** A key and the whole frame that follows it, in Pi's own UI. */
+function keyPress(args: object) {
+	return inSandbox({ ...OURS, script: [call(TOOL, args)] }, async (box) => {
+		let tui: TUI;
+		const spy: ExtensionFactory = (pi) =>
+			void pi.on("session_start", (_event, { ui }) =>
+				ui.setWidget("spy", (given) => {
+					tui = given;
+					return { render: () => [], invalidate() {} };
+				}),
+			);
+		const pi = await startTerminal(box, { columns: 120, rows: 40, extensions: [spy] });
+		pi.submit("go");
+		await pi.sees("esc cancel");
+		return timed(() => {
+			pi.press(KEY.down);
+			tui.renderNow();
+		}, 49);
+	});
+}
+
+const suite: Suite = async (report) => {
+	const theirs: SandboxOptions = { settings: { packages: [peer(PEER)] } };
+	const beside = (name: string, unit: string, ours: number, value: number) =>
+		report({ name, unit, ours, versus: { name: PEER, value }, goal: { ratio: 2 } });
+
+	const terminal = await interleave({
+		ours: () => inSandbox(OURS, (box) => inTerminal(box, "type your own", SETTLE_MS, STREAM_MS)),
+		peer: () => inSandbox(theirs, (box) => inTerminal(box, "Type something", SETTLE_MS, STREAM_MS)),
+		oursEarly: () => inSandbox(OURS, (box) => inTerminal(box, "type your own", 500)),
+		peerEarly: () => inSandbox(theirs, (box) => inTerminal(box, "Type something", 500)),
+	});
+	beside("Instant reply to first form, 0.5 s after start", "ms", terminal.oursEarly.first, terminal.peerEarly.first);
+	beside("End of streamed reply to first form, 3 s after start", "ms", terminal.ours.first, terminal.peer.first);
+	beside("End of streamed reply to a later form", "ms", terminal.ours.later, terminal.peer.later);
+	beside("Key to paint, 4 options", "ms", terminal.ours.key, terminal.peer.key);
+
+	const rpc = await interleave({ ours: () => inSandbox(OURS, overRpc), peer: () => inSandbox(theirs, overRpc) });
+	beside("RPC question, first", "ms", rpc.ours.first, rpc.peer.first);
+	beside("RPC question, later", "ms", rpc.ours.later, rpc.peer.later);
+	beside("Prompt tokens", "tokens", rpc.ours.tokens, rpc.peer.tokens);
+	beside("Result of one answer", "tokens", rpc.ours.result, rpc.peer.result);
+
+	const sizes = {
+		"50 options": form(1, 50),
+		"20 questions of 50 options": form(20, 50),
+		"50 options, each showing a new 60-line preview": form(1, 50, true),
+	};
+	for (const [name, args] of Object.entries(sizes)) {
+		report({ name: `Key and redraw, ${name}`, unit: "ms", ours: await keyPress(args), goal: { atMost: 5 } });
+	}
+};
+
+export default suite;

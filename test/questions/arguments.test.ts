@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { fc } from "../support.ts";
+import { itemsOf } from "./support.ts";
+
+const one = (fields: object) => itemsOf({ questions: [{ question: "Which?", options: ["A", "B"], ...fields }] })[0];
+const starred = (item) => item.choices.filter(({ recommended }) => recommended).map(({ label }) => label);
+
+test.each([
+	[{ multiple: true }, { multi: true, min: 1 }],
+	[
+		{ multi: true, multiSelect: true, minSelect: "2" },
+		{ multi: true, min: 2 },
+	],
+	[
+		{ multiple: false, custom: true },
+		{ multi: false, other: true },
+	],
+	[{ custom: false }, { other: false }],
+	[
+		{ freeText: true, options: [] },
+		{ choices: [], other: true, min: 0 },
+	],
+	[
+		{ options: null, header: null },
+		{ choices: [], header: "" },
+	],
+	[{ description: "# Background" }, { context: "# Background" }],
+	[{ options: '[{"label":"A","value":7}]' }, { choices: [{ label: "A", value: "7" }] }],
+	[{ options: ["{}", 8080] }, { choices: [{ label: "{}" }, { label: "8080" }] }],
+	[{ minSelect: 1, maxSelect: 1 }, { multi: false }],
+])("takes %j", (fields, item) => expect(one(fields)).toMatchObject(item));
+
+test.each([
+	{ recommended: 1 },
+	{ recommended: "B" },
+	{ options: ["A", "B (Recommended)"] },
+	{ options: ["A", "B (recommended)"], recommended: 1 },
+	{ options: [{ label: "A" }, { label: "B", recommended: true }] },
+])("reads the recommendation of %j", (fields) => expect(starred(one(fields))).toEqual(["B"]));
+
+test("a multi-select may recommend several", () => {
+	expect(starred(one({ multi: true, recommended: [0, 1] }))).toEqual(["A", "B"]);
+});
+
+test("takes a question at top level, alone, as JSON text or as a bare string", () => {
+	const question = { question: "Which?", options: ["A", "B"] };
+	for (const args of [question, { questions: question }, { questions: JSON.stringify([question]) }, [question]]) {
+		expect(itemsOf(args)).toEqual([one({})]);
+	}
+	expect(itemsOf({ questions: ["Why?"] })).toMatchObject([{ question: "Why?", choices: [] }]);
+});
+
+test.each([
+	[{ multiple: true, multi: false }, /"multiple" and "multi" .* disagree/],
+	[{ custom: true, allowOther: false }, /disagree/],
+	[{ freeText: true, custom: false }, /disagree/],
+	[{ recommended: 2 }, /2 is none of the 2 options. Indices count from 0/],
+	[{ recommended: -1 }, /none of the/],
+	[{ recommended: 0.5 }, /none of the/],
+	[{ recommended: 0, options: ["A", "B (Recommended)"] }, /Several options are recommended/],
+	[{ multi: true, minSelect: 3, custom: false }, /"minSelect" must be from 0 to 2/],
+	[{ multi: true, maxSelect: 0 }, /"maxSelect" must be from 1 to 3/],
+	[{ multi: true, minSelect: 2, maxSelect: 1 }, /is above "maxSelect"/],
+	[{ maxSelect: 2 }, /set "multiSelect"/],
+	[{ question: " " }, /blank/],
+	[{ options: ["A", ""] }, /Option 2 has a blank/],
+	[{ options: "[A, B]" }, /not valid JSON/],
+	[{ options: Array.from({ length: 51 }, (_, n) => `${n}`) }, /at most 50 options, not 51/],
+])("refuses %j", (fields, message) => {
+	expect(() => one(fields)).toThrow(message);
+	expect(() => one(fields)).toThrow(/^Question 1: /);
+});
+
+test("refuses no questions, too many, and a repeated id", () => {
+	expect(() => itemsOf({})).toThrow("at least one question");
+	expect(itemsOf({ questions: Array(20).fill("Why?") })).toHaveLength(20);
+	expect(() => itemsOf({ questions: Array(21).fill("Why?") })).toThrow("at most 20 questions, not 21");
+	expect(() => itemsOf({ questions: Array(2).fill({ id: "a", question: "Why?" }) })).toThrow('2: The id "a" is taken');
+});
+
+test("a made-up id never takes a given one", () => {
+	expect(itemsOf({ questions: ["Why?", { id: "q1", question: "How?" }] }).map(({ id }) => id)).toEqual(["q1_", "q1"]);
+});
+
+test("a model's own Other is merged, and the other options keep their indices", () => {
+	expect(one({ options: ["Other (please specify)", "Other database"] })).toMatchObject({
+		merged: { index: 0 },
+		choices: [{ index: 1, label: "Other database" }],
+	});
+	expect(one({ options: ["A", "Other"], allowOther: false }).choices).toHaveLength(2);
+});
+
+test("any arguments give a form that can be answered, or an error that is ours or the schema's", () => {
+	const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.boolean(), fc.integer({ min: -1, max: 4 }));
+	const keys = "id multi multiSelect minSelect maxSelect custom freeText recommended options description".split(" ");
+	const fields = fc.dictionary(fc.constantFrom(...keys), value, { maxKeys: 3 });
+	fc.assert(
+		fc.property(fields, (given) => {
+			let item;
+			try {
+				item = one(given);
+			} catch (error: any) {
+				expect(error.cause ?? error).not.toBeInstanceOf(TypeError);
+				return;
+			}
+			expect(item.min).toBeLessThanOrEqual(Math.min(item.max, item.choices.length + Number(item.other)));
+		}),
+		{ numRuns: 1000 },
+	);
+});
