@@ -3,7 +3,7 @@ import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agen
 import type { Feature, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { loadServers, type McpConfig } from "./config/load.ts";
+import { allProblems, loadServers, type McpConfig } from "./config/load.ts";
 import type { McpSession } from "./session.ts";
 
 const loadSession = lazy(() => import("./session.ts"));
@@ -19,7 +19,7 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 		if (!host.config.mcp.enabled) return { servers: [], problems: [], autoEnableCodemode: false };
 		const consents = host.consent.allows.bind(host.consent);
 		const config = loadServers({ cwd: ctx.cwd, consents, registered: pi.getMcpServers() });
-		host.report("mcp", config.problems);
+		host.report("mcp", allProblems(config, ctx.cwd));
 		return config;
 	}
 

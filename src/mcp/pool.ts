@@ -1,10 +1,14 @@
 /** The session's connections, one for each server that was needed, and what they may ask of Pi. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../core/files.ts";
+import { tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { nearest } from "../core/nearest.ts";
+import { errorMessage } from "../core/text.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { type Choice, isUsable, type Server } from "./config/load.ts";
 import { Connection, type ConnectionState, untilAborted } from "./connection/connection.ts";
+import { Credentials } from "./connection/credentials.ts";
 import type { Surroundings } from "./connection/open.ts";
 import type { McpSession } from "./session.ts";
 
@@ -21,6 +25,8 @@ export type ServerState = ConnectionState | "disabled" | "needs approval" | "inv
 export class Pool {
 	readonly session: McpSession;
 	readonly catalog: Catalog;
+	/** Sign-ins that listen for the browser, by server. */
+	readonly signIns = new Map<string, AbortController>();
 	private readonly connections = new Map<string, Connection>();
 	private readonly instructed = new Set<string>();
 	private readonly ending = new AbortController();
@@ -67,6 +73,12 @@ export class Pool {
 		const connection = this.connections.get(server.key) ?? new Connection(server, this.surroundings(server));
 		this.connections.set(server.key, connection);
 		return connection;
+	}
+
+	/** Also for a server that is turned off, which can still be signed out of. */
+	credentials(server: Server): Credentials {
+		if (server.unapproved) throw new Error(this.trouble(server));
+		return this.connections.get(server.key)?.credentials ?? new Credentials(server, this.surroundings(server));
 	}
 
 	/** Starts the servers side by side and waits for their lists. It never rejects: see {@link trouble}. */
@@ -116,6 +128,16 @@ export class Pool {
 	async close(): Promise<void> {
 		this.ending.abort(new Error("This Pi session has ended."));
 		await Promise.all([...this.connections.values()].map((connection) => connection.close()));
+	}
+
+	/** Shows how a command ended, unless the session did first: its `ctx` is then not to be touched. */
+	async tellOutcome(ctx: ExtensionContext, work: Promise<string | undefined>): Promise<void> {
+		try {
+			const text = await work;
+			if (text && !this.signal.aborted) tell(ctx, text);
+		} catch (error) {
+			if (!this.signal.aborted) tell(ctx, errorMessage(error), "error");
+		}
 	}
 
 	/** Lines for `/essentials`. */

@@ -1,6 +1,6 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { QuestionsFeature } from "../core/contracts.ts";
+import type { Problem, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { Catalog } from "./catalog/catalog.ts";
@@ -26,6 +26,8 @@ export class McpSession {
 	readonly catalog: Catalog;
 	/** Views that redraw when a server's state changes. */
 	readonly watchers = new Set<() => void>();
+	/** Files and entries that were skipped. */
+	problems: Problem[] = [];
 	private context: ExtensionContext | undefined;
 	private running: Pool | undefined;
 	private closed = false;
@@ -71,6 +73,7 @@ export class McpSession {
 
 	async apply(ctx: ExtensionContext, config = this.links.readConfig(ctx)): Promise<void> {
 		this.context = ctx;
+		this.problems = config.problems;
 		this.catalog.setServers(config.servers);
 		if (!this.conversing) this.declareTool();
 		this.activateReachingTools(config);

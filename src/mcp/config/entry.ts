@@ -110,7 +110,8 @@ export function parseEntry(written: unknown): Entry {
 	const entry: Fields = {};
 	for (const [key, schema] of Object.entries(EntrySchema.properties)) {
 		if (fields[key] === undefined) continue;
-		if (!Value.Check(schema, fields[key])) throw new Error(`"${key}" must be ${(schema as Fields).description}`);
+		if (!Value.Check(schema, fields[key]))
+			throw new Error(`"${key}" must be ${(schema as { description?: string }).description}`);
 		entry[key] = fields[key];
 	}
 	if (entry.command || entry.url) entry.type ??= entry.url ? "http" : "stdio";

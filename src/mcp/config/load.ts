@@ -13,6 +13,7 @@ import { type Entry, expandValue, expandWord, parseEntry } from "./entry.ts";
 
 /** Where Pi and Claude, VS Code, and OpenCode keep their entries. */
 export const SERVER_KEYS = ["mcpServers", "servers", "mcp"];
+const CORRECT_IT = "Correct it, then /reload.";
 const loadEffects = lazy(() => import("./effects.ts"));
 
 export interface Server {
@@ -122,7 +123,7 @@ export function loadServers({ cwd, consents, registered = [] }: Sources): McpCon
 	const servers = new Map<string, Server>();
 	const problems: Problem[] = [];
 	let autoEnableCodemode = true;
-	const complain = (message: string): number => problems.push({ message, cure: "Correct it, then /reload." });
+	const complain = (message: string): number => problems.push({ message, cure: CORRECT_IT });
 
 	function add(server: Server, allowed: boolean): void {
 		const id = serverId(server.name);
@@ -170,9 +171,16 @@ export function loadServers({ cwd, consents, registered = [] }: Sources): McpCon
 	} catch (error) {
 		problems.push({ message: errorMessage(error), cure: "Until then, choices made in /mcp do not apply." });
 	}
-	for (const { name, source, problem, entry, unapproved } of servers.values()) {
-		if (!problem || entry.enabled === false || unapproved) continue;
-		complain(`MCP server "${name}" in ${displayPath(source, cwd)} cannot start: ${problem}.`);
-	}
 	return { servers: [...servers.values()], problems, autoEnableCodemode };
+}
+
+/** The config's problems, and one for each server that is on but cannot start. */
+export function allProblems({ servers, problems }: McpConfig, cwd: string): Problem[] {
+	const broken = servers.filter(({ problem, entry, unapproved }) => problem && entry.enabled !== false && !unapproved);
+	return problems.concat(
+		broken.map(({ name, source, problem }) => ({
+			message: `MCP server "${name}" in ${displayPath(source, cwd)} cannot start: ${problem}.`,
+			cure: CORRECT_IT,
+		})),
+	);
 }

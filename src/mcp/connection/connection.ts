@@ -94,7 +94,7 @@ export class Connection {
 			try {
 				link = await untilAborted(run.link, options.signal);
 				// Stateless HTTP takes some headers from the tool's schema.
-				if (link.needsList) await untilAborted(run.listed ?? run.link, options.signal);
+				if (link.needsList) await untilAborted(Promise.resolve(run.listed), options.signal);
 				run.used = true;
 				return await this.withDeadline(link.client, send, options);
 			} catch (error) {

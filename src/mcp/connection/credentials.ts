@@ -97,8 +97,8 @@ export class Credentials {
 			if (!isPrivateChannel(this.url)) throw new Error('"auth.provider" needs an https:// URL');
 			source = { token: () => this.around.providerKey(provider) };
 		} else if (usesOAuth(entry)) {
-			this.oauth = await (await loadOAuth()).oauthProvider(this);
-			source = this.oauth;
+			source = await (await loadOAuth()).oauthProvider(this);
+			this.oauth = source;
 		} else {
 			return undefined;
 		}

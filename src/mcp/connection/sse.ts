@@ -68,7 +68,7 @@ export class SseTransport implements McpTransport {
 		return () => this.events.off(event, listener);
 	}
 
-	private async read(body: ReadableStream<BufferSource>): Promise<void> {
+	private async read(body: NonNullable<Response["body"]>): Promise<void> {
 		const parser = new EventSourceParserStream({ maxBufferSize: MAX_MESSAGE_CHARS });
 		for await (const { event = "message", data } of body.pipeThrough(new TextDecoderStream()).pipeThrough(parser)) {
 			if (event === "endpoint") {

@@ -122,8 +122,8 @@ export async function runAction(args: McpArguments, action: Action): Promise<Res
 		case "read":
 			return (await loadResources()).readResource(args, action);
 		default: {
-			const { manage } = await loadManage();
-			return reply(await manage(args.action, { ...action, name: args.server, pasted: args.redirectUrl }));
+			const { MANAGE } = await loadManage();
+			return reply(await MANAGE[args.action]({ ...action, name: args.server, pasted: args.redirectUrl }));
 		}
 	}
 }

@@ -33,5 +33,5 @@ export async function callServerTool(
 		const text = `[MCP server "${name}" restarted because ${restart}. State from earlier calls may be gone.]`;
 		content.unshift({ type: "text", text });
 	}
-	return { content, details: {}, structuredContent: result as Structured, isError: result.isError === true };
+	return { content, details: {}, structuredContent: result as unknown as Structured, isError: result.isError === true };
 }

@@ -36,7 +36,7 @@ async function fromBytes(bytes: Buffer, mimeType: string, uri = ""): Promise<Con
 	}
 }
 
-async function fromBlock(block: unknown, server: string): Promise<Content> {
+export async function fromBlock(block: unknown, server: string): Promise<Content> {
 	if (!isRecord(block)) return text(typeof block === "string" ? block : JSON.stringify(block));
 	const part = isRecord(block.resource) ? block.resource : block;
 	const [mimeType = "", uri, words, data] = [part.mimeType, part.uri, part.text, part.blob ?? part.data].map((field) =>

@@ -1,0 +1,114 @@
+/**
+ * The browser sign-in, in two halves, so that a pasted address can finish it in this Pi or a later one. It works on a
+ * draft: a sign-in that is given up leaves the stored tokens as they were.
+ */
+import { rm } from "node:fs/promises";
+import {
+	completeMcpSignIn,
+	listenForLoopbackSignIn,
+	type McpAuthorizationResponse,
+	type McpOAuthServerStore,
+	type McpOAuthState,
+	type McpSignInRedirect,
+	responseFromRedirectUrl,
+	startMcpSignIn,
+	waitForLoopbackSignIn,
+} from "@earendil-works/pi-mcp/oauth";
+import { pruneFolder, Store, statePath } from "../../core/files.ts";
+import type { Credentials } from "../connection/credentials.ts";
+import { discover, type OAuthClient, oauthClient } from "./provider.ts";
+
+const KEEP_PENDING_MS = 60 * 60 * 1000;
+
+interface Pending {
+	draft: McpOAuthState;
+	redirectUrl: string;
+	authorization: McpSignInRedirect;
+}
+
+export interface SignIn {
+	/** For the user's browser. */
+	url: string;
+	/** Settles when the browser has come back, or after five minutes. A pasted address works for longer. */
+	finished: Promise<void>;
+}
+
+const pendingFile = ({ store }: OAuthClient) =>
+	new Store<{ pending?: Pending }>(statePath("mcp-sign-ins", `${store.id}.json`), 1, {});
+
+function draftStore(holder: Pick<Pending, "draft">): McpOAuthServerStore {
+	return {
+		load: () => holder.draft,
+		save: (draft) => void Object.assign(holder, { draft }),
+		withRefreshLock: (work) => work(),
+	};
+}
+
+/** Discovers afresh: a client that one authorization server registered must never be shown to its successor. */
+async function firstDraft(
+	client: OAuthClient,
+	{ challenge }: Credentials,
+	signal: AbortSignal,
+): Promise<McpOAuthState> {
+	const discovery = await discover(client, challenge, signal);
+	const stored = await client.store.load();
+	const draft = { serverUrl: String(new URL(client.serverUrl)), discovery };
+	if (stored?.discovery?.authorizationServerUrl !== discovery.authorizationServerUrl) return draft;
+	// The tokens tell a step-up what was granted. Refreshing is the connection's work, under the lock.
+	const tokens = stored.tokens && { access_token: "", token_type: "Bearer", scope: stored.tokens.scope };
+	return { ...draft, clientInformation: stored.clientInformation, tokens };
+}
+
+async function finish(client: OAuthClient, pending: Pending, response: McpAuthorizationResponse): Promise<void> {
+	await completeMcpSignIn({ ...client, ...pending, store: draftStore(pending), response });
+	const { codeVerifier, oauthState, ...state } = pending.draft;
+	await client.store.withRefreshLock(() => client.store.save(state));
+	await rm(pendingFile(client).path, { force: true });
+}
+
+export async function beginSignIn(credentials: Credentials, signal: AbortSignal): Promise<SignIn> {
+	const client = await oauthClient(credentials);
+	const holder = { draft: await firstDraft(client, credentials, signal) };
+	const options = { ...client, store: draftStore(holder), challenge: credentials.challenge, signal };
+	const { callback, redirectUrl } = await listenForLoopbackSignIn(options);
+	try {
+		const { clientMetadataUrl } = client.settings;
+		if (
+			clientMetadataUrl &&
+			holder.draft.discovery?.authorizationServerMetadata?.client_id_metadata_document_supported
+		) {
+			holder.draft.clientInformation = { client_id: clientMetadataUrl, redirect_uris: [redirectUrl] };
+		}
+		const authorization = await startMcpSignIn({ ...options, redirectUrl });
+		if (authorization.kind !== "redirect") throw new Error("the authorization server gave no page to open");
+		const pending = { draft: holder.draft, redirectUrl, authorization };
+		await pruneFolder(statePath("mcp-sign-ins"), KEEP_PENDING_MS);
+		await pendingFile(client).update((saved) => void Object.assign(saved, { pending }));
+		const finished = waitForLoopbackSignIn({ callback, authorization, signal })
+			.then((response) => finish(client, pending, response))
+			.finally(() => callback.close());
+		return { url: authorization.authorizationUrl, finished };
+	} catch (error) {
+		await callback.close();
+		throw error;
+	}
+}
+
+/** Takes the address that the browser ended on, or just its code. Returns false if no sign-in is waiting. */
+export async function finishSignIn(credentials: Credentials, pasted: string): Promise<boolean> {
+	const client = await oauthClient(credentials);
+	const { pending } = pendingFile(client).read();
+	if (!pending) return false;
+	const { authorization, draft } = pending;
+	const isAddress = /^https?:|[?&]code=/.test(pasted);
+	if (!isAddress && draft.discovery?.authorizationServerMetadata?.authorization_response_iss_parameter_supported) {
+		throw new Error("this server needs the whole address from the browser, not just the code");
+	}
+	const code = pasted.replace(/%([0-9a-f]{2})/gi, decodeURIComponent);
+	await finish(
+		client,
+		pending,
+		isAddress ? responseFromRedirectUrl(pasted, authorization) : { code, state: authorization.state },
+	);
+	return true;
+}

@@ -1,0 +1,87 @@
+/** The servers as plain text, for the model and for a Pi without a terminal, and the facts that the hub shows too. */
+import type { Problem } from "../../core/contracts.ts";
+import { displayPath } from "../../core/files.ts";
+import { plural, safeLine } from "../../core/text.ts";
+import type { Tool } from "../catalog/catalog.ts";
+import { summary } from "../catalog/signature.ts";
+import { exposureOf } from "../config/entry.ts";
+import type { Server } from "../config/load.ts";
+import type { Pool, ServerState } from "../pool.ts";
+
+export interface ServerView {
+	server: Server;
+	state: ServerState;
+	/** Undefined until the server has been asked. */
+	tools?: Tool[];
+	/** Such as `13 tools, 2 prompts, resources`. */
+	offers: string;
+	source: string;
+	/** What is wrong, with the next step. */
+	notes: string[];
+}
+
+export function describeServers(pool: Pool, servers = pool.catalog.servers): ServerView[] {
+	const { catalog, session } = pool;
+	const toolsByServer = Map.groupBy(catalog.tools.values(), ({ server }) => server.name);
+	return servers.map((server) => {
+		const listing = catalog.listing(server);
+		const tools = listing && (toolsByServer.get(server.name) ?? []);
+		const state = pool.state(server);
+		const offers = [
+			tools && plural(tools.filter(({ exposure }) => exposure !== "hidden").length, "tool"),
+			listing?.prompts.length && plural(listing.prompts.length, "prompt"),
+			listing?.hasResources && "resources",
+		];
+		const demoted = tools?.filter(
+			({ undeclarable, name }) => undeclarable && exposureOf(server.entry, name) === "direct",
+		);
+		const notes = [
+			state !== "disabled" && pool.trouble(server),
+			...(listing?.faults ?? []),
+			...(demoted ?? []).map(({ name }) => `${name} is not direct: providers refuse one of its parameter names.`),
+		];
+		return {
+			server,
+			state,
+			tools,
+			offers: offers.filter(Boolean).join(", "),
+			source: displayPath(server.source, session.ctx.cwd),
+			notes: notes.filter((note) => typeof note === "string"),
+		};
+	});
+}
+
+/** What it runs or reaches, without the parts where people put keys: arguments' values, a login and a query. */
+export function targetOf({ entry: { type, command, args = [], url = "" } }: Server): string {
+	if (type !== "stdio") return url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "?…");
+	const secret = /key|token|secret|pass|auth|:\/\/[^/]*@/i;
+	const shown = args.map((arg, at) => {
+		const isValue = /^-[^=]*$/.test(args[at - 1] ?? "") && secret.test(args[at - 1] ?? "");
+		return isValue || (secret.test(arg) && /[=:]/.test(arg)) ? "••••••" : arg;
+	});
+	return [command, ...shown].join(" ");
+}
+
+export function statusTable(views: ServerView[], problems: Problem[] = []): string {
+	const rows = [
+		["Server", "State", "Offers", "Source"],
+		...views.map(({ server, state, offers, source }) => [safeLine(server.name), state, offers || "-", source]),
+	];
+	const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+	const table = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
+	const skipped = problems.map(({ message }) => message);
+	return [
+		...(views.length > 0 ? table : ["No MCP server is configured."]),
+		...views.flatMap(({ notes }) => notes),
+		...skipped,
+	].join("\n");
+}
+
+export function toolList(views: ServerView[]): string {
+	const sections = views.map(({ server, state, tools = [], offers, notes }) => [
+		`${server.name}: ${offers || state}`,
+		...notes,
+		...tools.map((tool) => `  ${tool.id}${tool.exposure === "hidden" ? " (hidden)" : ""} - ${summary(tool)}`),
+	]);
+	return sections.flat().join("\n") || "No server is enabled.";
+}
