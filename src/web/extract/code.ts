@@ -1,0 +1,152 @@
+/** Code and formulas as their author typed them, out of what highlighters and typesetters made of them. */
+import { isDue, type Work } from "./slices.ts";
+import { BLOCKS, type Element, find, isKept, type Node, setOf, textOf } from "./tree.ts";
+
+const GUTTER = /gutter|line-?_?(?:no|num)|(?:^|[\s_-])(?:lnt?|gl|nums?|number)(?:\s|$)/i;
+const ODD_SPACE = /[\r\u00a0\u200b]/;
+const LINE = /(?:^|[\s_-])line(?:\s|$)/;
+const CONTROLS = /(?:^|[\s_-])(?:toolbar|tooltip|copy-?(?:button|btn|code)|sr-only|language-id)(?:\s|$)/i;
+const LANGUAGE =
+	/(?:^|\s)(?:(?:language|lang|highlight-(?:source|text)|highlight|src)-|brush:\s*|sourceCode\s+)([\w+#-]+)/g;
+const NO_LANGUAGE = setOf(
+	"auto block code container default height nohighlight none plain plaintext text txt undefined wrap wrapper numbersource",
+);
+/** Languages that highlighters name by a bare class. */
+const LANGUAGES =
+	setOf(`bash c cpp csharp css diff go haskell html ini java javascript js json jsx kotlin lua php powershell
+	python r ruby rust scala sh shell sql swift toml ts tsx typescript xml yaml`);
+
+/** Line numbers beside code. The class alone does not tell: `line-numbers` also marks the code itself. */
+export function isGutter(element: Element): boolean {
+	const name = element.attributes.class;
+	if (!name || !GUTTER.test(name) || !/^[\d\s]*$/.test(textOf(element))) return false;
+	// Highlighters also call a numeric literal `number`.
+	return !/(?:^|[\s_-])(?:nums?|number)(?:\s|$)/.test(name) || /line/i.test(name) || element.tag === "td";
+}
+
+/** The text with its whitespace, and with a line feed wherever the page shows one. */
+export function* codeText(code: Element, onId: (id: string) => void): Work<string> {
+	const parts: string[] = [];
+	const isAtLineStart = () => parts.at(-1)?.endsWith("\n") ?? true;
+
+	function* visit({ children, tag }: Element): Work {
+		/** How many parts there were before the previous child. */
+		let before = 0;
+		for (let index = 0; index < children.length; index++) {
+			const node = children[index] as Node;
+			const previous = children[index - 1];
+			if (isDue(typeof node === "string" ? node.length : 0)) yield;
+			if (typeof node === "string") {
+				const isLayout =
+					(tag === "tr" || isBlock(previous) || isBlock(children[index + 1])) && /^[ \t\r]*\n\s*$/.test(node);
+				// Outside `<pre>`, a `<br>` and the line feed after it are one break.
+				const isEnded =
+					isBlock(previous) || (code.tag !== "pre" && typeof previous === "object" && previous.tag === "br");
+				const text = isLayout ? "" : isEnded ? node.replace(/^\r?\n/, "") : node;
+				if (text) parts.push(ODD_SPACE.test(text) ? plainSpaces(text) : text);
+				continue;
+			}
+			const id = node.attributes.id ?? node.attributes.name;
+			if (id) onId(id);
+			if (isControl(node)) continue;
+			const endsLine = isBlock(node);
+			const followsLine = isLine(previous) && isLine(node) && (parts.length === before || !isAtLineStart());
+			if (node.tag === "br" || followsLine || (endsLine && !isAtLineStart())) parts.push("\n");
+			before = parts.length;
+			yield* visit(node);
+			if (endsLine && (parts.length === before || !isAtLineStart())) parts.push("\n");
+		}
+	}
+
+	yield* visit(code);
+	return parts.join("");
+}
+
+function plainSpaces(text: string): string {
+	return text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ").replaceAll("\u200b", "");
+}
+
+function isControl(element: Element): boolean {
+	const name = element.attributes.class;
+	return (
+		element.dropped ||
+		element.tag === "button" ||
+		(name !== undefined && name.length > 1 && (CONTROLS.test(name) || isGutter(element)))
+	);
+}
+
+function isBlock(node: Node | undefined): boolean {
+	return typeof node === "object" && BLOCKS.has(node.tag) && node.tag !== "td";
+}
+
+/** A line that only a style sheet breaks, or one of two versions of a sample, such as ESM and CommonJS. */
+function isLine(node: Node | undefined): boolean {
+	if (typeof node !== "object" || isBlock(node)) return false;
+	const name = node.attributes.class ?? "";
+	return LINE.test(name) || (node.tag === "code" && name.includes("language-"));
+}
+
+/** The language that the block, its `<code>` or a close wrapper names. */
+export function languageOf(block: Element): string {
+	const holders = [find(block, ({ tag }) => tag === "code"), block];
+	for (let up = block.parent; up && up.codeBlocks <= 1 && holders.length < 9; up = up.parent) {
+		if (up.chars > block.chars + 100) break;
+		holders.push(up);
+	}
+	for (const holder of holders) {
+		if (!holder) continue;
+		const { class: classes = "", ...attributes } = holder.attributes;
+		const named = [
+			attributes["data-language"],
+			attributes["data-lang"],
+			attributes.language,
+			...Array.from(classes.matchAll(LANGUAGE), (match) => match[1]),
+			...[attributes.lang, ...classes.split(" ").map((name) => name.replace(/^(?:.*code|sp)-/, ""))].filter(
+				(name) => name && LANGUAGES.has(name),
+			),
+		].find((name) => name && /^[\w+#.-]{1,30}$/.test(name) && !NO_LANGUAGE.has(name.toLowerCase()));
+		if (named) return named.toLowerCase();
+	}
+	return "";
+}
+
+/** The TeX source of a `<math>`, or its MathML in the same notation. */
+export function* texOf(math: Element): Work<string> {
+	const source = math.children.filter(isKept).flatMap(({ children }) => children.filter(isKept));
+	const annotation = source.find(({ attributes }) => /tex$/i.test(attributes.encoding ?? ""));
+	const tex = annotation ? textOf(annotation, 20_000) : (math.attributes.alttext ?? (yield* linearMath(math)));
+	return tex.trim().replace(/^\{\\(?:display|text)style (.*)\}$/s, "$1");
+}
+
+function* linearMath(element: Element): Work<string> {
+	const parts: string[] = [];
+	for (const child of element.children) {
+		if (isDue()) yield;
+		const part = typeof child === "string" ? child.trim() : yield* linearMath(child);
+		if (part || typeof child !== "string") parts.push(part);
+	}
+	const [first = "", second = "", third = ""] = parts;
+	switch (element.tag) {
+		case "semantics":
+			return first;
+		case "mfrac":
+			return `\\frac{${first}}{${second}}`;
+		case "msqrt":
+			return `\\sqrt{${parts.join("")}}`;
+		case "mroot":
+			return `\\sqrt[${second}]{${first}}`;
+		case "msup":
+		case "mover":
+			return `${first}^{${second}}`;
+		case "msub":
+		case "munder":
+			return `${first}_{${second}}`;
+		case "msubsup":
+		case "munderover":
+			return `${first}_{${second}}^{${third}}`;
+		case "mtable":
+			return `\\begin{matrix}${parts.join(" \\\\ ")}\\end{matrix}`;
+		default:
+			return parts.join(element.tag === "mtr" ? " & " : "");
+	}
+}

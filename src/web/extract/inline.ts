@@ -1,0 +1,93 @@
+/** What links, images and other elements within a line become in Markdown. */
+import { type Element, find, HEADINGS, lineage, textOf } from "./tree.ts";
+import { backticksFor, collapse, type Writer } from "./writer.ts";
+
+/** Where the Markdown goes, and what the element being written stands in. */
+export interface Context {
+	out: Writer;
+	/** Resolves relative addresses. */
+	base: string;
+	/** The page's own address, without a fragment. */
+	url: string;
+	link?: Element;
+	isInList?: boolean;
+	/** Gives the next item of the innermost list its bullet or number. */
+	nextMarker?: (item: Element) => string;
+}
+
+const MAX_URL_CHARS = 2048;
+const PERMALINK = /^(?:[#¶§🔗⚓↩↑^]|\ufe0e|\ufe0f|\u200b|permalink|link for .*|(?:permanent|direct) link.*)*$/iu;
+const DECORATION = /avatar|\bicon|spacer|spinner/i;
+
+/** An address that can be followed: absolute, or a bare fragment within this page. */
+export function addressOf(reference: string | undefined, { base, url }: Context): string | undefined {
+	const href = reference === undefined ? undefined : URL.parse(reference, base)?.href;
+	if (!href || href.length > MAX_URL_CHARS || !/^(?:https?|ftp|mailto|tel):/.test(href)) return undefined;
+	const address = href[url.length] === "#" && href.startsWith(url) ? href.slice(url.length) : href;
+	if (address === "#") return undefined;
+	if (!/[() ]/.test(address) || /^[^() ]*(?:\([^() ]*\)[^() ]*)+$/.test(address)) return address;
+	return address.replaceAll("(", "%28").replaceAll(")", "%29").replaceAll(" ", "%20");
+}
+
+/** A glyph or an icon that links to the place where it stands. */
+export function isPermalink(link: Element, target: string): boolean {
+	if (!target.startsWith("#") || link.chars > 80) return false;
+	return PERMALINK.test(textOf(link).trim());
+}
+
+/** The link adds nothing to its text: it spells out its address, leads a heading to itself, or enlarges a picture. */
+export function isRedundant(link: Element, target: string, { out }: Context): boolean {
+	if (link.chars === 0) return /\.(?:jpe?g|png|gif|webp|svg)$/i.test(target);
+	if (target.startsWith("#")) return out.isOneLine && lineage(link).some(({ tag }) => HEADINGS.has(tag));
+	if (Math.abs(link.chars - target.length) > "mailto:".length) return false;
+	const text = textOf(link, MAX_URL_CHARS).trim();
+	return text === target || `${text}/` === target || `mailto:${text}` === target;
+}
+
+export function writeImage({ attributes, parent }: Element, context: Context): void {
+	const { out, link } = context;
+	const { class: name = "", width, height } = attributes;
+	const alt = collapse(attributes.alt ?? "").trim();
+	const isDecoration = Number(width) <= 64 || Number(height) <= 32 || DECORATION.test(name);
+	if (alt && /\b(?:math|latex|tex)\b/.test(name)) out.inline(`$${alt}$`);
+	else if (/^(?:\p{Extended_Pictographic}\S{0,10}|:\S+:)$/u.test(alt)) out.text(alt);
+	// In a table, a small picture is often the cell's whole value, such as a tick.
+	else if (isDecoration && parent?.tag === "td" && parent.chars === 0) out.text(alt);
+	else if (!isDecoration && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
+		const source = addressOf(attributes["data-src"], context) ?? addressOf(attributes.src, context);
+		const label = alt.replace(/[[\]]/g, "\\$&");
+		if (source || alt) out.inline(`![${label}](${source ?? ""})`);
+	}
+}
+
+export function writeInlineCode(element: Element, text: string, context: Context): void {
+	const { out } = context;
+	const isOneLink = element.links === 1 && element.linkChars === element.chars;
+	const target = isOneLink && addressOf(find(element, ({ tag }) => tag === "a")?.attributes.href, context);
+	const endLink = target ? out.mark("[", `](${target})`) : undefined;
+	const ticks = text.includes("`") ? backticksFor(text, 1) : "";
+	const endCode = ticks ? out.mark(`${ticks} `, ` ${ticks}`) : out.mark("`", "`");
+	if (text.trimStart() !== text) out.space();
+	out.inline(text.includes("\n") ? collapse(text).trim() : text.trim());
+	endCode();
+	endLink?.();
+	if (text.trimEnd() !== text) out.space();
+}
+
+/** Starts a `<sup>` or `<sub>`: 10⁶ must not read as 106. Footnote marks, ordinals and ® need no sign. */
+export function markScript(element: Element, { out, link }: Context): (() => void) | undefined {
+	const text = textOf(element).trim();
+	if (link || element.links > 0 || /^(?:st|nd|rd|th|[®™©*†‡]|\[.*\])?$/s.test(text)) return undefined;
+	const sign = element.tag === "sup" ? "^" : "_";
+	return /^(?:\d+|.)$/.test(text) ? out.mark(sign, "") : out.mark(`${sign}(`, ")");
+}
+
+/** Tags, buttons and labels that touch in the source are set apart by the page's styles. */
+export function areApart(first: Element, second: Element): boolean {
+	if (first.chars < 2 || second.chars < 2 || !/^(?:a|button|label|time|span)$/.test(second.tag)) return false;
+	if (first.tag !== "span") return /^(?:a|button|label|time)$/.test(first.tag);
+	const { tag, prose } = first.parent as Element;
+	return (
+		(tag === "div" || tag === "li" || tag === "a") && first.chars < 40 && prose === 0 && "class" in first.attributes
+	);
+}

@@ -1,0 +1,181 @@
+/** What each element becomes in Markdown. */
+import { codeText, languageOf, texOf } from "./code.ts";
+import {
+	addressOf,
+	areApart,
+	type Context,
+	isPermalink,
+	isRedundant,
+	markScript,
+	writeImage,
+	writeInlineCode,
+} from "./inline.ts";
+import { isDue, type Work } from "./slices.ts";
+import { dataRows, writeTable } from "./table.ts";
+import { BLOCKS, type Element, find, HEADINGS, isKept } from "./tree.ts";
+import { backticksFor, collapse } from "./writer.ts";
+
+/** A rule that has children to write returns that work. */
+type Rule = (element: Element, context: Context) => Work | undefined;
+
+const marked =
+	(open: string, close = open): Rule =>
+	(element, context) =>
+		writeChildren(element, context, context.out.mark(open, close));
+/** Stars in a heading or a signature would read as part of it. */
+const emphasis =
+	(stars: string): Rule =>
+	(element, context) =>
+		(context.out.isOneLine ? writeChildren : marked(stars))(element, context);
+
+const RULES = new Map<string, Rule>();
+for (const [tags, rule] of Object.entries<Rule>({
+	"h1 h2 h3 h4 h5 h6": writeHeading,
+	"ul ol menu": writeList,
+	li: writeItem,
+	"dt dd": writeDefinition,
+	blockquote: (quote, context) => writeChildren(quote, context, context.out.indent("> ", "> ")),
+	table: writeAnyTable,
+	"pre code kbd samp tt": writeCode,
+	math: writeMath,
+	a: writeLink,
+	"b strong": emphasis("**"),
+	"i em": emphasis("*"),
+	"del s strike": marked("~~"),
+	q: marked("“", "”"),
+	rt: marked("(", ")"),
+	"sub sup": (element, context) => writeChildren(element, context, markScript(element, context)),
+	img: (image, context) => void writeImage(image, context),
+	br: (_, { out }) => void out.lineBreak(),
+	hr: (_, { out, isInList }) => void (out.size > 0 && !out.isOneLine && !isInList && out.line("---")),
+	input: ({ attributes }, { out, isInList }) =>
+		void (isInList && attributes.type === "checkbox" && out.text("checked" in attributes ? "[x] " : "[ ] ")),
+})) {
+	for (const tag of tags.split(" ")) RULES.set(tag, rule);
+}
+
+export function* writeChildren(parent: Element, context: Context, end?: () => void): Work {
+	const { out } = context;
+	let previous: Element | undefined;
+	for (const node of parent.children) {
+		if (isDue(typeof node === "string" ? node.length : 0)) yield;
+		if (typeof node === "string") {
+			out.text(node);
+			previous = undefined;
+			continue;
+		}
+		const { tag, attributes } = node;
+		if (attributes.id) out.anchor(attributes.id);
+		if (attributes.name && tag === "a") out.anchor(attributes.name);
+		if (node.dropped) continue;
+		// The parts of a list set their own, tighter spacing.
+		const isBlock = BLOCKS.has(tag) && tag !== "li" && tag !== "dt" && tag !== "dd";
+		if (isBlock) out.break(2);
+		else if (previous && areApart(previous, node)) out.space();
+		const work = (RULES.get(tag) ?? writeChildren)(node, context);
+		if (work) yield* work;
+		if (isBlock) out.break(2);
+		previous = node;
+	}
+	end?.();
+}
+
+function* writeLine(element: Element, context: Context, marker: string): Work {
+	const { out } = context;
+	// A heading that was never closed holds the blocks after it.
+	if (out.isOneLine || element.codeBlocks > 0 || element.chars > 1000) return yield* writeChildren(element, context);
+	const end = out.indent(marker, "");
+	out.isOneLine = true;
+	yield* writeChildren(element, context, end);
+	out.isOneLine = false;
+}
+
+function* writeHeading(heading: Element, context: Context): Work {
+	const before = context.out.size;
+	yield* writeLine(heading, context, `${"#".repeat(Number(heading.tag[1]))} `);
+	if (context.out.size > before) context.out.endHeading();
+}
+
+function* writeList(list: Element, context: Context): Work {
+	const { out } = context;
+	if (context.isInList) out.tighten();
+	const start = out.size;
+	const numberIn = (text = "") => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
+	let number = (numberIn(list.attributes.start) ?? 1) - 1;
+	const nextMarker = (item: Element) => {
+		if (out.size > start) out.tighten();
+		number = numberIn(item.attributes.value) ?? number + 1;
+		return list.tag === "ol" ? `${number}. ` : "- ";
+	};
+	yield* writeChildren(list, { ...context, isInList: true, nextMarker });
+}
+
+function* writeItem(item: Element, context: Context): Work {
+	const { out } = context;
+	const marker = context.nextMarker?.(item) ?? "- ";
+	// A bullet around a whole section or post is layout.
+	const isSection = marker === "- " && item.topHeading < 7;
+	out.break(isSection ? 2 : 1);
+	if (isSection) yield* writeChildren(item, { ...context, isInList: false, nextMarker: undefined });
+	else yield* writeChildren(item, context, out.indent(marker, " ".repeat(marker.length)));
+	out.break(isSection ? 2 : 1);
+}
+
+/** A term is a list item, and its definition is indented under it. */
+function* writeDefinition(element: Element, context: Context): Work {
+	const { out } = context;
+	out.break(1);
+	if (element.tag === "dd") yield* writeChildren(element, context, out.indent("  ", "  "));
+	else if (element.topHeading < 7) yield* writeChildren(element, context);
+	else yield* writeLine(element, context, "- ");
+	out.break(1);
+}
+
+function* writeAnyTable(table: Element, context: Context): Work {
+	const rows = context.out.isOneLine ? undefined : yield* dataRows(table);
+	if (!rows) return yield* writeChildren(table, context);
+	const caption = table.children.find((child) => isKept(child) && child.tag === "caption");
+	if (caption) yield* writeChildren(caption as Element, context);
+	yield* writeTable(rows, context.out, (cell, out) => writeChildren(cell, { ...context, out }));
+}
+
+function* writeCode(element: Element, context: Context): Work {
+	const { out } = context;
+	if (element.tag !== "pre" && element.codeBlocks > 0) return yield* writeChildren(element, context);
+	const text = yield* codeText(element, (id) => out.anchor(id));
+	const code = text.slice(text.lastIndexOf("\n", text.search(/\S/)) + 1).trimEnd();
+	if (!code) return out.text(text);
+	if (element.tag !== "pre" && !(code.includes("\n") && standsAlone(element)))
+		return writeInlineCode(element, text, context);
+	const fence = backticksFor(code, 3);
+	out.break(2);
+	yield* out.block(`${fence}${languageOf(element)}\n${code}\n${fence}`);
+	out.break(2);
+}
+
+/** Several lines of `<code>` are a block when they are broken on purpose, or are all that their parent holds. */
+function standsAlone(code: Element): boolean {
+	const isAll =
+		code.parent?.chars === code.chars &&
+		!/^(?:p|li|td|th|dt|a|span)$/.test(code.parent.tag) &&
+		!HEADINGS.has(code.parent.tag);
+	return isAll || find(code, ({ tag }) => tag === "br" || BLOCKS.has(tag)) !== undefined;
+}
+
+function* writeMath(math: Element, { out }: Context): Work {
+	const tex = collapse(yield* texOf(math));
+	if (!tex) return;
+	if (math.attributes.display !== "block") return out.inline(`$${tex}$`);
+	out.break(2);
+	out.inline(`$$${tex}$$`);
+	out.break(2);
+}
+
+function writeLink(link: Element, context: Context): Work | undefined {
+	const { out } = context;
+	const target = context.link ? undefined : addressOf(link.attributes.href, context);
+	if (!target) return writeChildren(link, context);
+	if (isPermalink(link, target)) return void out.anchorHeading(target.slice(1));
+	const end = isRedundant(link, target, context) ? undefined : out.mark("[", `](${target})`);
+	return writeChildren(link, { ...context, link }, end);
+}

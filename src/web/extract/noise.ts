@@ -1,0 +1,174 @@
+/** What an element says about itself: that it is hidden, or part of the site around the content. */
+import { BLOCKS, type Element, find, HEADINGS, hasChild, type Node, setOf, textOf } from "./tree.ts";
+
+/** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
+export type Verdict = "sure" | "likely" | "comments" | undefined;
+
+const anyWord = (list: string) => new RegExp(`(?:^|[ -])(?:${list.split(/\s+/).join("|")})(?=[ -]|$)`);
+
+const ROLES = setOf("navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip");
+/** The id of any other element names what it is about, not what it is. */
+const BOXES = setOf("div section ul ol td");
+const SURE = anyWord(`(?:consent|gdpr|cookies?)-?(?:banner|bar|notice|law|popup|modal|dialog|manager|sdk|bot|consent)
+	breadcrumbs? (?:site|page|global|main)-footer`);
+const LIKELY =
+	anyWord(`nav navbar navigation navbox navheader navfooter menu submenu sidebar footer masthead topbar toolbar
+	pagination pager paging share sharing sharedaddy social related recommended recommendations recirc trending newsletter
+	subscribe signup login modal popup popover tooltip dropdown offcanvas notices consent gdpr cookies? ads? advert
+	advertisement advertising promo sponsored outbrain taboola skip noprint feedback editsection headerlink facets
+	reactions (?:post|entry|article)-(?:tags|actions|controls) author-?(?:bio|box) about-author comment-(?:form|respond)
+	(?:user|author|member|profile)-(?:extras|stats|statistics|title|banner|rank|posts|joined) back-?(?:2|to-)?top`);
+const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");
+const COMMENTS = anyWord("comments commentlist comment-list disqus");
+const FOLDED = anyWord(
+	"accordion collapse collapsible spoiler faq answer tabs? tabcontent panel expand expandable toggle",
+);
+/** Classes that give a state, a topic or a style, and not the element's part in the page. */
+const MODIFIER = /^(?:has|no|not|with|without|is|tag|category|topic|language|lang)[-_]|[:[]/;
+
+const HIDDEN_CLASS =
+	/(?:^|\s)(?:hidden|hide|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text|MathJax(?:_Preview|_Display)?|material-(?:icons|symbols)\S*)(?:\s|$)/;
+const SHOWN_WHEN_WIDE = /(?:sm|md|lg|xl):(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)/;
+const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
+
+const CONTROL =
+	/^(?:advertisement|sponsored|share(?: this\b.{0,12})?|reply(?: with quote)?|report|copy(?: code)?|copied|(?:back to )?top|(?:click to )?expand|(?:read|show|load) (?:more|less)|loading|add to (?:cart|wishlist)|edit (?:this page|on github)|skip to .*|was this .{0,20}helpful)[\s.…?:!»→]*$/i;
+const TEASERS =
+	/^(?:related|trending|most (?:popular|read)|(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stories|story|news|content|coverage|threads|products|for you|from .*)|you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*|(?:read (?:next|more|also)|also read|up next)|about the (?:author|reviewer)s?|share this.*)[\s:.…]*$/i;
+
+/** The words of a class or id, as in `post-footer user-extras`. */
+function wordsOf(names: string): string {
+	return names
+		.split(/\s+/)
+		.filter((name) => !MODIFIER.test(name))
+		.join(" ")
+		.replace(/([a-z])(?=[A-Z])|[_-]+/g, "$1-")
+		.toLowerCase();
+}
+
+function verdictOn(words: string): Verdict {
+	if (SURE.test(words)) return "sure";
+	if (LIKELY.test(words) && !CONTENT.test(words)) return "likely";
+	return COMMENTS.test(words) ? "comments" : undefined;
+}
+
+/** Makes the judge of one page. It remembers each name that it has read, since a page repeats them. */
+export function createJudge(): (element: Element) => Verdict {
+	const known = new Map<string, Verdict>();
+	function byName(names?: string): Verdict {
+		if (!names) return undefined;
+		if (!known.has(names)) known.set(names, verdictOn(wordsOf(names)));
+		return known.get(names);
+	}
+
+	return (element) => {
+		const { tag, attributes } = element;
+		if (element.children.length === 0 && tag !== "img") return undefined;
+		if (isLandmark(element)) return "sure";
+		if (isHidden(element) || isFurniture(element)) return "likely";
+		// A word in a sentence and a cell of data are content, whatever they are called.
+		const verdict = byName(attributes.class) ?? (BOXES.has(tag) ? byName(attributes.id) : undefined);
+		if (!verdict || isInSentence(element) || (/^t[rdh]$/.test(tag) && element.links < 3)) return undefined;
+		return verdict !== "comments" && isNamedAfterHeading(element) ? undefined : verdict;
+	};
+}
+
+function isLandmark({ tag, attributes: { role }, parent }: Element): boolean {
+	if (tag === "footer") return parent?.tag !== "blockquote" && parent?.tag !== "figure";
+	return tag === "nav" || tag === "dialog" || tag === "search" || (role !== undefined && ROLES.has(role));
+}
+
+function isHidden(element: Element): boolean {
+	const { hidden, style, class: name, id, role } = element.attributes;
+	const isUnseen =
+		hidden !== undefined ||
+		(style !== undefined && HIDDEN_STYLE.test(style)) ||
+		(name !== undefined && HIDDEN_CLASS.test(name) && !SHOWN_WHEN_WIDE.test(name));
+	// What is hidden from screen readers alone is an icon, a copy, or a slide that waits its turn.
+	if (!isUnseen) return element.prose === 0 && role !== "tabpanel" && element.attributes["aria-hidden"] === "true";
+	// React moves `S:1` into place, and typesetters hide the source of a formula beside its picture.
+	if (id?.startsWith("S:") || hasChild(element, (child) => typeof child !== "string" && child.tag === "math"))
+		return false;
+	if (hidden === "until-found" || role === "tabpanel" || role === "region") return false;
+	return element.prose === 0 || !FOLDED.test(wordsOf(`${name} ${id} ${element.parent?.attributes.class}`));
+}
+
+function isFurniture(element: Element): boolean {
+	switch (element.attributes.role === "complementary" ? "aside" : element.tag) {
+		case "aside":
+			return !isRemark(element);
+		case "button":
+			return !isCaption(element);
+		case "noscript":
+			return element.chars < 500;
+		case "div":
+			if (element.chars > 0 && element.chars < 40 && CONTROL.test(textOf(element).trim())) return true;
+			return isSignature(element) || isContents(element);
+		default:
+			return isContents(element);
+	}
+}
+
+function isInSentence({ tag, parent }: Element): boolean {
+	return !BLOCKS.has(tag) && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
+}
+
+/** An `<aside>` that belongs to the text: a note, a warning, a quotation. */
+function isRemark(aside: Element): boolean {
+	const words = wordsOf(`${aside.attributes.class} ${aside.attributes.role}`);
+	if (CONTENT.test(words)) return true;
+	const isAmongText = hasChild(aside.parent, (child) => typeof child !== "string" && child.tag === "p");
+	return isAmongText && aside.linkChars < aside.chars / 3 && !LIKELY.test(words);
+}
+
+/** A button that is the title of what it unfolds. */
+function isCaption(button: Element): boolean {
+	const isHeading = HEADINGS.has(button.parent?.tag ?? "") && button.chars === button.parent?.chars;
+	return (
+		isHeading ||
+		button.topHeading < 7 ||
+		textOf(button).trimEnd().endsWith("?") ||
+		(button.parent?.tag === "p" && isInSentence(button))
+	);
+}
+
+/** The lines under each post of a forum's member. In an API manual the same word marks what matters most. */
+function isSignature({ attributes, parent }: Element): boolean {
+	if (!attributes.class || !/(?:^|[\s_-])signature(?:container)?(?:\s|$)/i.test(attributes.class)) return false;
+	const around = [{ attributes }, parent, parent?.parent, parent?.parent?.parent];
+	return around.some((element) => /post|message|comment/i.test(element?.attributes.class ?? ""));
+}
+
+/** A table of this page's own headings. One that leads to other pages is content. */
+function isContents(element: Element): boolean {
+	if (element.links < 2 || element.linkChars < element.chars / 2) return false;
+	if (!/\btoc\b|table.?of.?contents/i.test(`${element.attributes.class} ${element.attributes.id}`)) return false;
+	return find(element, ({ tag }) => tag === "a")?.attributes.href?.includes("#") ?? false;
+}
+
+/** Manuals make a section's id from its heading, as in `#cookies`. */
+function isNamedAfterHeading(element: Element): boolean {
+	const { id } = element.attributes;
+	const heading = id && element.prose > 0 && find(element, ({ tag }) => HEADINGS.has(tag));
+	const letters = (text: string) => text.toLowerCase().replace(/[^a-z]/g, "");
+	return Boolean(id && heading && letters(id).endsWith(letters(textOf(heading)) || "-"));
+}
+
+/** A box that opens with a label such as "Related stories". A heading with an id is a section of the text. */
+export function isTeaser(box: Element): boolean {
+	if (!BLOCKS.has(box.tag) || box.tag === "li") return false;
+	let label = box;
+	let first = firstText(box);
+	while (first !== undefined && typeof first !== "string") {
+		if (first.tag === "a" || (HEADINGS.has(first.tag) && (first.attributes.id || label.attributes.id))) return false;
+		label = first;
+		first = firstText(label);
+	}
+	if (!first || !TEASERS.test(first.slice(0, 200).trim())) return false;
+	if (box.tag === "p") return box.linkChars > box.chars / 2;
+	return label.chars < 100 && label !== box && box.prose < 600 * box.links;
+}
+
+function firstText({ children }: Element): Node | undefined {
+	return children.find((child) => (typeof child === "string" ? child.trim() : !child.dropped && child.chars > 0));
+}

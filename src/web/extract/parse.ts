@@ -1,0 +1,185 @@
+/**
+ * HTML to a tree, forgiving as browsers are. htmlparser2 reads the tokens. Its own tree builder is not used, as its
+ * time grows with the square of the depth, and it lets a stray end tag close the table around it.
+ */
+import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
+import type { Work } from "./slices.ts";
+import { BLOCKS, createElement, type Element, HEADINGS, setOf } from "./tree.ts";
+
+export interface Document {
+	root: Element;
+	/** Every element in document order, those that show nothing included. */
+	elements: Element[];
+}
+
+/** Walks of the tree may recurse. */
+const MAX_DEPTH = 256;
+/** A longer attribute is data for a script, and is skipped. */
+const MAX_ATTRIBUTE_CHARS = 8192;
+/** The page is read, and long text is kept, in pieces of this size, so that no single step takes long. */
+const PIECE_CHARS = 16_384;
+
+const ATTRIBUTES = setOf(`alt alttext aria-hidden aria-label checked class colspan content data-lang data-language
+	data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
+	shadowrootmode src start style type value width`);
+const VOID = setOf("area base br col embed frame hr img input link meta param source track wbr");
+const UNSHOWN = setOf(`audio base canvas datalist iframe link map meta noembed rp script select style svg template
+	textarea title video`);
+/** Pages misplace and repeat these, and they say nothing that the tree needs. */
+const IGNORED = setOf("html head body");
+const TABLE_PARTS = setOf("table thead tbody tfoot tr td th caption");
+const TABLE = setOf("table");
+const CELLS = setOf("td th caption");
+
+/** For a start tag: the open elements that it ends, and those that it does not look beyond. */
+const IMPLIED_ENDS = new Map<string, [ends: Set<string>, scope: Set<string>]>();
+for (const [tags, ends, scope] of [
+	["li", "li", "ul ol menu table blockquote"],
+	["dt dd", "dt dd", "dl table"],
+	["td th", "td th caption", "table"],
+	["tr", "tr caption", "table"],
+	["thead tbody tfoot", "thead tbody tfoot caption", "table"],
+	["a", "a", "table"],
+	["button", "button", "table"],
+] as const) {
+	for (const tag of setOf(tags)) IMPLIED_ENDS.set(tag, [setOf(ends), setOf(scope)]);
+}
+const PARAGRAPH = setOf("p");
+
+export function* parse(html: string): Work<Document> {
+	const tree = new TreeBuilder(html);
+	const tokenizer = new Tokenizer({ recognizeSelfClosing: true }, tree);
+	// An unclosed CDATA would swallow the page. In lower case it ends at the next `>`, as it does in a browser.
+	const source = html.replaceAll("<![CDATA[", "<![cdata[");
+	for (let at = 0, end = 0; at < source.length; at = end) {
+		end = at + PIECE_CHARS + (source[at + PIECE_CHARS - 1] === "\r" ? 1 : 0);
+		tokenizer.write(source.slice(at, end));
+		yield;
+	}
+	tokenizer.end();
+	return { root: tree.root, elements: tree.elements };
+}
+
+class TreeBuilder implements TokenizerCallbacks {
+	readonly root = createElement("body", {});
+	readonly elements: Element[] = [];
+	private readonly html: string;
+	private readonly open = [this.root];
+	private tag = "";
+	private attributes: Element["attributes"] = {};
+	/** The attribute being read, if it is one that is kept. */
+	private name: string | undefined;
+	private value = "";
+
+	constructor(html: string) {
+		this.html = html;
+	}
+
+	ontext(start: number, end: number): void {
+		this.text(this.html.slice(start, end));
+	}
+
+	ontextentity(codePoint: number): void {
+		this.text(String.fromCodePoint(codePoint));
+	}
+
+	onopentagname(start: number, end: number): void {
+		this.tag = this.html.slice(start, end).toLowerCase();
+		this.attributes = {};
+	}
+
+	onattribname(start: number, end: number): void {
+		const name = this.html.slice(start, end).toLowerCase();
+		this.name = ATTRIBUTES.has(name) ? name : undefined;
+		this.value = "";
+	}
+
+	onattribdata(start: number, end: number): void {
+		this.addToValue(this.html.slice(start, end));
+	}
+
+	onattribentity(codePoint: number): void {
+		this.addToValue(String.fromCodePoint(codePoint));
+	}
+
+	onattribend(): void {
+		if (this.name) this.attributes[this.name] ??= this.value;
+	}
+
+	onopentagend(): void {
+		if (!IGNORED.has(this.tag)) this.start(this.tag, this.attributes, VOID.has(this.tag));
+	}
+
+	/** XHTML means `/>`. On a link or a `<div>` it is more often a slip, with the end tag still to come. */
+	onselfclosingtag(): void {
+		const { tag, attributes } = this;
+		if (!IGNORED.has(tag)) this.start(tag, attributes, tag !== "div" && !(tag === "a" && attributes.href));
+	}
+
+	onclosetag(start: number, end: number): void {
+		const tag = this.html.slice(start, end).toLowerCase();
+		if (!IGNORED.has(tag)) this.end(tag);
+	}
+
+	oncdata(): void {}
+	oncomment(): void {}
+	ondeclaration(): void {}
+	onprocessinginstruction(): void {}
+	onend(): void {}
+
+	private addToValue(text: string): void {
+		if (!this.name) return;
+		this.value += text;
+		if (this.value.length > MAX_ATTRIBUTE_CHARS) this.name = undefined;
+	}
+
+	private get current(): Element {
+		return this.open[this.open.length - 1] as Element;
+	}
+
+	private text(text: string): void {
+		const { children } = this.current;
+		const last = children.at(-1);
+		if (typeof last === "string" && last.length < PIECE_CHARS) children[children.length - 1] = last + text;
+		else children.push(text);
+	}
+
+	private start(tag: string, attributes: Element["attributes"], isEmpty: boolean): void {
+		const implied = IMPLIED_ENDS.get(tag);
+		if (implied) this.close(this.indexOf(implied[0], implied[1]), tag);
+		if (BLOCKS.has(tag) && tag !== "noscript") this.close(this.indexOf(PARAGRAPH, BLOCKS), "p");
+		if (HEADINGS.has(tag) && HEADINGS.has(this.current.tag)) this.open.pop();
+		if (this.open.length > MAX_DEPTH) this.open.length = MAX_DEPTH / 2;
+
+		const element = createElement(tag, attributes, this.current);
+		element.dropped = UNSHOWN.has(tag) && !attributes.shadowrootmode;
+		this.current.children.push(element);
+		this.elements.push(element);
+		if (!isEmpty) this.open.push(element);
+	}
+
+	private end(tag: string): void {
+		if (tag === this.current.tag) return void this.open.pop();
+		const index = this.indexOf(HEADINGS.has(tag) ? HEADINGS : tag, TABLE_PARTS.has(tag) ? TABLE : CELLS);
+		if (index > 0) this.close(index, tag);
+		else if (tag === "p" || tag === "br") this.start(tag, {}, true);
+	}
+
+	/** The place of the innermost open element of these tags, or 0 if there is none within `scope`. */
+	private indexOf(tags: Set<string> | string, scope: Set<string>): number {
+		for (let index = this.open.length - 1; index > 0; index--) {
+			const { tag } = this.open[index] as Element;
+			if (typeof tags === "string" ? tags === tag : tags.has(tag)) return index;
+			if (scope.has(tag)) break;
+		}
+		return 0;
+	}
+
+	/** An inline element or a form that ends too early, as in `<b><p></b>`, leaves the blocks inside it open. */
+	private close(index: number, tag: string): void {
+		if (index === 0) return;
+		const [element, ...inner] = this.open.splice(index);
+		if ((BLOCKS.has(tag) && tag !== "form") || element?.dropped) return;
+		this.open.push(...inner.filter((open) => BLOCKS.has(open.tag)));
+	}
+}

@@ -1,0 +1,70 @@
+/** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
+import { isGutter } from "./code.ts";
+import { isDue, type Work } from "./slices.ts";
+import { createElement, type Element, find, textOf } from "./tree.ts";
+
+/** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
+const CODE_WIDGET =
+	/(?:^|\s)(?:syntaxhighlighter|cm-content|CodeMirror-code|crayon-pre|js-file-line-container)(?:\s|$)/;
+const TAB_PANEL = /(?:^|\s)(?:tabbed-block|tab-pane)(?:\s|$)/;
+
+interface TabSet {
+	tabs: Element[];
+	panels: Element[];
+}
+
+export function* repair(elements: Element[]): Work {
+	const tabSets: TabSet[] = [];
+	for (const element of elements) {
+		if (isDue()) yield;
+		const { tag, attributes, parent } = element;
+		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
+			const display = attributes.type.includes("display") ? "block" : "inline";
+			Object.assign(element, { tag: "math", dropped: false, attributes: { display } });
+		} else if (tag === "frame" && attributes.src) {
+			Object.assign(element, {
+				tag: "a",
+				attributes: { href: attributes.src },
+				children: [attributes.name || "Frame"],
+			});
+		} else if (attributes.role === "tab" || (tag === "label" && parent?.attributes.class?.includes("tabbed-labels"))) {
+			addTab(element, tabSets);
+		} else if (attributes.role === "tabpanel" || (tag === "div" && TAB_PANEL.test(attributes.class ?? ""))) {
+			addPanel(element, tabSets);
+		} else if (tag === "xmp" && parent?.tag !== "pre" && parent?.tag !== "code") {
+			element.tag = "pre";
+		} else if (attributes.class && (tag === "div" || tag === "td" || tag === "pre" || tag === "table")) {
+			if (CODE_WIDGET.test(attributes.class)) element.tag = "pre";
+			else if (isGutter(element) && isBesideCode(element)) element.dropped = true;
+		}
+	}
+}
+
+/** A column of numbers in a table of data has the same names. */
+function isBesideCode({ parent }: Element): boolean {
+	return parent !== undefined && find(parent, ({ tag }) => tag === "pre") !== undefined;
+}
+
+function addTab(tab: Element, sets: TabSet[]): void {
+	const listOf = (element?: Element) => (element?.parent?.tag === "li" ? element.parent.parent : element?.parent);
+	const set = sets.at(-1);
+	if (set && listOf(set.tabs[0]) === listOf(tab)) set.tabs.push(tab);
+	else sets.push({ tabs: [tab], panels: [] });
+}
+
+/** Once every tab of a set has its panel, each label moves to the top of the panel that it names. */
+function addPanel(panel: Element, sets: TabSet[]): void {
+	panel.attributes.role = "tabpanel";
+	const set = sets.at(-1);
+	if (!set || set.panels.push(panel) < set.tabs.length) return;
+	sets.pop();
+	for (const [index, tab] of set.tabs.entries()) {
+		const named = set.panels[index] as Element;
+		const label = textOf(tab);
+		if (label.length > 100 || named.children.length === 0) continue;
+		const line = createElement("p", {}, named);
+		line.children.push({ ...createElement("b", {}, line), children: [label] });
+		named.children.unshift(line);
+		tab.dropped = true;
+	}
+}

@@ -1,0 +1,231 @@
+/** Picks the content of a page out of the site around it. When in doubt it keeps, and it never drops a block of code. */
+import { createJudge, isTeaser } from "./noise.ts";
+import type { Document } from "./parse.ts";
+import { isDue, type Work } from "./slices.ts";
+import { type Element, find, hasChild, isKept, lineage, setOf, sweep, textOf } from "./tree.ts";
+
+export interface Selection {
+	content: Element;
+	/** The `<h1>` that names the page, if it stands outside the content. */
+	headline?: Element;
+	/** An article's comment section was left out. */
+	hadComments: boolean;
+}
+
+interface Page {
+	root: Element;
+	main?: Element;
+	headline?: Element;
+	/** The headline, the main landmark and what holds them. None of it is noise. */
+	spine: Set<Element>;
+	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
+	isArticle: boolean;
+}
+
+/** Sizes of prose, in characters. */
+const SENTENCE = 100;
+const PARAGRAPH = 300;
+const SECTION = 1000;
+
+/** Elements of running text. Their parent is the text itself, and no wrapper. */
+const FLOW = setOf("p pre h2 h3 h4 h5 h6 blockquote dl table ol");
+const ARTICLE_BODY = /(?:entry|post|article|story)[-_]*(?:content|body|text)/i;
+const REPLIES = /comment|answer|repl(?:y|ies)|discussion|thread/i;
+const ARTICLE_TYPE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
+const THREAD_TYPE = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
+
+/** How much an element has to say. Sentences count in full, labels less, and links least. */
+function weight({ prose, chars, linkChars }: Element): number {
+	return prose + 0.4 * (chars - linkChars - prose) + 0.15 * linkChars;
+}
+
+export function* selectContent(document: Document, title: string): Work<Selection> {
+	const page = yield* survey(document, title);
+	const { root, spine, headline } = page;
+	const { dropped, hadComments } = yield* dropNoise(page);
+	if (
+		root.chars < SENTENCE * 2 &&
+		root.codeBlocks === 0 &&
+		dropped.some(({ prose, links }) => prose > PARAGRAPH || links > 30)
+	) {
+		// With next to nothing left, what looked like navigation is what the page is for.
+		for (const element of dropped) element.dropped = false;
+		yield* sweep(root);
+		return { content: root, hadComments: false };
+	}
+
+	yield* dropForms(document.elements, page);
+	const mayDrop = (element: Element) => element.codeBlocks === 0 && !spine.has(element);
+	const half = weight(root) / 2;
+	yield* sweep(root, (element) => element.links > 0 && mayDrop(element) && weight(element) < half && isTeaser(element));
+	const content = yield* narrow(page);
+	const isMostlyText = content.prose > content.chars * 0.6;
+	yield* sweep(content, (element) => isMostlyText && isLinkBar(element) && mayDrop(element));
+
+	const above = lineage(headline);
+	const isShown = above.includes(content) && !above.some((element) => element.dropped);
+	return { content, headline: isShown ? undefined : headline, hadComments };
+}
+
+function* survey({ root, elements }: Document, title: string): Work<Page> {
+	const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+	const named = letters(title);
+	let main: Element | undefined;
+	let headline: Element | undefined;
+	let best = 0;
+	let claimsArticle = false;
+	let claimsThread = false;
+	for (const element of elements) {
+		if (isDue()) yield;
+		const { tag, attributes, chars } = element;
+		if ((tag === "main" || attributes.role === "main") && chars > (main?.chars ?? 0)) main = element;
+		if (tag === "h1" && chars > 0) {
+			// Not the logo, which is an `<h1>` on many sites: that one is a link, and shares less with the title.
+			const text = letters(textOf(element));
+			const score = (named.includes(text) ? text.length : 0) + (element.links > 0 ? 1 : 10);
+			if (score > best) [headline, best] = [element, score];
+		}
+		const claim =
+			attributes.type === "application/ld+json"
+				? textOf(element, 100_000)
+				: tag === "link" || tag === "meta"
+					? (attributes.href ?? attributes.property)
+					: attributes.itemtype;
+		if (!claim) continue;
+		claimsArticle ||= ARTICLE_TYPE.test(claim);
+		claimsThread ||= THREAD_TYPE.test(claim);
+	}
+	const spine = new Set([...lineage(headline), ...lineage(main)]);
+	return { root, main, headline, spine, isArticle: claimsArticle && !claimsThread };
+}
+
+function* dropNoise({ root, spine, isArticle }: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
+	const judge = createJudge();
+	const half = weight(root) / 2;
+	const { prose } = root;
+	const dropped: Element[] = [];
+	let hadComments = false;
+	yield* sweep(root, (element) => {
+		const verdict = element.codeBlocks > 0 ? undefined : judge(element);
+		if (!verdict || spine.has(element)) return false;
+		if (verdict === "comments") {
+			if (!isArticle || prose - element.prose < SECTION) return false;
+			hadComments ||= element.prose > PARAGRAPH;
+		} else if (weight(element) > half && (verdict === "likely" || spine.size === 0)) return false;
+		dropped.push(element);
+		return true;
+	});
+	return { dropped, hadComments };
+}
+
+/** Drops each small form, and the box of sales talk around a field that asks for an email address. */
+function* dropForms(elements: Element[], { root, spine }: Page): Work {
+	const maxChars = Math.min(800, root.chars / 3);
+	for (const field of elements) {
+		if (isDue()) yield;
+		const { type = "text", name = "" } = field.attributes;
+		if (field.tag !== "textarea" && !(field.tag === "input" && /^(?:text|email|search|password|tel)$/.test(type)))
+			continue;
+		const boxes = lineage(field).filter((box) => box.chars < maxChars && box.codeBlocks === 0 && !spine.has(box));
+		const box = /email/i.test(type + name) ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
+		if (box) box.dropped = true;
+	}
+}
+
+/** Steps down into the child that holds the content for as long as there is one, and drops what it passes. */
+function* narrow(page: Page): Work<Element> {
+	const aboveHeadline = new Set(lineage(page.headline));
+	let isPastHeadline = false;
+	/** The highest element at which something beside the path was kept. */
+	let top: Element | undefined;
+	for (let parent = page.root; ; ) {
+		const next = yield* heaviestChild(parent);
+		if (!next || !(yield* holdsContent(next, parent))) return top ?? parent;
+		let isBefore = true;
+		for (const sibling of parent.children) {
+			if (isDue()) yield;
+			if (sibling === next) isBefore = false;
+			if (sibling === next || !isKept(sibling)) continue;
+			isPastHeadline ||= isBefore && aboveHeadline.has(sibling);
+			const isSection = next !== page.main && sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
+			// Before the content stands its summary, or the question that it answers; after it, the replies.
+			const isOpening = isReplies(next)
+				? sibling.chars > sibling.linkChars
+				: !aboveHeadline.has(next) && sibling.prose >= (isPastHeadline ? SENTENCE : PARAGRAPH);
+			const belongs = isBefore
+				? isOpening
+				: !page.isArticle && (isReplies(sibling) || (sibling.prose > 0 && find(sibling, isReplies)));
+			if (belongs || isSection || sibling.codeBlocks > 0) top ??= parent;
+			else sibling.dropped = true;
+		}
+		parent = next;
+	}
+}
+
+function isReplies({ attributes, prose }: Element): boolean {
+	return prose > 0 && REPLIES.test(`${attributes.class} ${attributes.id}`);
+}
+
+function* heaviestChild({ children }: Element): Work<Element | undefined> {
+	let heaviest: Element | undefined;
+	for (const child of children) {
+		if (isDue()) yield;
+		if (isKept(child) && (!heaviest || weight(child) > weight(heaviest))) heaviest = child;
+	}
+	return heaviest;
+}
+
+function* holdsContent(child: Element, parent: Element): Work<boolean> {
+	if (!isWrapper(child)) return false;
+	const isMain = child.tag === "main" || child.attributes.role === "main";
+	const isMarked = isMain || (yield* isArticleBody(child));
+	if (weight(child) < weight(parent) * (isMarked ? 0.5 : 0.8)) return false;
+	// A short introduction above a long list of links.
+	if (!isMain && child.prose < SECTION && child.chars < parent.chars * 0.6) return false;
+	for (const sibling of parent.children) {
+		if (isDue()) yield;
+		if (typeof sibling === "string" && sibling.trim().length > 20) return false;
+		if (isMain || sibling === child || !isKept(sibling) || sibling.chars === 0) continue;
+		if (FLOW.has(sibling.tag) && (!isMarked || sibling.prose > SENTENCE * 2)) return false;
+		// One long post or section among others of its kind.
+		if (kindOf(sibling) === kindOf(child) && (sibling.prose > 0 || sibling.tag !== "div")) return false;
+	}
+	return true;
+}
+
+/** A table is one only when it lays out a whole page. Stepping into one of data would take it apart. */
+function isWrapper(element: Element): boolean {
+	if (element.tag === "table") return find(element, ({ tag, prose }) => tag === "td" && prose > SECTION) !== undefined;
+	return !FLOW.has(element.tag) && !/^(?:ul|a|h1|code|math)$/.test(element.tag);
+}
+
+function kindOf({ tag, attributes }: Element): string {
+	return `${tag}.${attributes.class?.trim().split(" ", 1)[0]}`;
+}
+
+/** It says so, or it is made of paragraphs. */
+function* isArticleBody(element: Element): Work<boolean> {
+	const { itemprop, class: name = "" } = element.attributes;
+	if (element.tag === "article" || itemprop === "articleBody" || ARTICLE_BODY.test(name)) return true;
+	let text = element;
+	for (
+		let inner: Element | undefined = text;
+		inner && weight(inner) > 0.9 * weight(element);
+		inner = yield* heaviestChild(inner)
+	)
+		text = inner;
+	const paragraphs = text.children
+		.slice(0, 500)
+		.filter(isKept)
+		.filter(({ tag, prose }) => tag === "p" && prose > 0);
+	return paragraphs.length >= 3 && paragraphs.reduce((sum, { prose }) => sum + prose, 0) > 0.7 * weight(text);
+}
+
+/** Bare links that stand beside the text and not in it. */
+function isLinkBar({ tag, links, linkChars, chars, topHeading, parent }: Element): boolean {
+	if (links < 3 || linkChars < chars * 0.85 || topHeading < 7 || !/^(?:div|ul|header)$/.test(tag)) return false;
+	if (/^(?:li|dd|td)$/.test(parent?.tag ?? "")) return false;
+	return !hasChild(parent, (node) =>
+		typeof node === "string" ? node.trim() !== "" : FLOW.has(node.tag) || node.tag === "h1",
+	);
+}
