@@ -50,6 +50,17 @@ export class Host {
 		this.startHandlers.push(handler);
 	}
 
+	/** Runs `load` once, while the model is still writing its first call of `tool`, so that the call need not wait. */
+	preload(tool: string, load: (ctx: ExtensionContext) => Promise<unknown>): void {
+		const stopWatching = this.pi.on("message_update", ({ assistantMessageEvent: event }, ctx) => {
+			const block = event.type === "toolcall_start" ? event.partial.content[event.contentIndex] : undefined;
+			if (block?.type !== "toolCall" || block.name !== tool) return;
+			stopWatching();
+			// A failure comes up again at the call, which reports it.
+			load(ctx).catch(() => {});
+		});
+	}
+
 	/** Replaces the problems of `topic`. `/essentials` lists them; those known at start are also shown once. */
 	report(topic: string, problems: Problem[]): void {
 		this.reported.set(topic, problems);
