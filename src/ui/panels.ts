@@ -76,6 +76,13 @@ export class Panel {
 		else if (this.ctx?.mode === "rpc") this.sendText(this.ctx);
 	}
 
+	/** Whether the panel is on screen and keys go to Pi's editor, not to a dialog or selector. */
+	get besideFocusedEditor(): boolean {
+		// Pi's renderers all have this method, but its TUI type leaves it out.
+		const focused = (this.tui as { getFocusedComponent?(): object | null } | undefined)?.getFocusedComponent?.();
+		return focused != null && "getText" in focused;
+	}
+
 	toggle(): void {
 		this.folded = !this.folded;
 		this.show(this.view);
