@@ -47,6 +47,9 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 		},
 	});
 
+	host.preload(searchTool.name, async () => (await loadSession()).preloadSearch(host.config.web));
+	host.preload(fetchTool.name, async () => (await loadSession()).preloadFetch());
+
 	pi.registerCommand("web", {
 		description: "Show recent web searches and fetches",
 		getArgumentCompletions: (prefix) => SUBCOMMANDS.filter(({ value }) => value.startsWith(prefix.trim())),

@@ -13,6 +13,9 @@ import { type Details, fetchTarget } from "./view/cards.ts";
 const loadSearch = lazy(() => import("./search/search.ts"));
 const loadFetcher = lazy(() => import("./fetch/fetcher.ts"));
 
+export const preloadSearch = async (config: Call["config"]): Promise<unknown> => (await loadSearch()).preload(config);
+export const preloadFetch = async (): Promise<unknown> => (await loadFetcher()).preload();
+
 export interface Call {
 	config: Config["web"];
 	signal: AbortSignal;

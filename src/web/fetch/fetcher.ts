@@ -8,6 +8,8 @@ import { checkUrl, parseUrl } from "./guard.ts";
 import { loadPage } from "./load.ts";
 import { present } from "./present.ts";
 
+export { loadHtml as preload } from "./page.ts";
+
 interface Load {
 	page: Promise<CachedPage>;
 	waiting: number;
@@ -37,9 +39,10 @@ export class Fetcher {
 		url.hash = "";
 		const cached = fresh ? undefined : this.cache.byKey(url.href);
 		// Reading on must use the text that the offsets came from, however soon the server says that it changes.
-		if (cached && (!cached.volatile || offset > 0)) return present(cached, { ...part, fragment, reused: offset === 0 });
-		const page = await this.load(url, call);
-		return present(page, { ...part, fragment });
+		const page = cached && (!cached.volatile || offset > 0) ? cached : await this.load(url, call);
+		// A redirect can name the section too.
+		const section = fragment || new URL(page.url).hash.slice(1);
+		return present(page, { ...part, fragment: section, reused: page === cached && offset === 0 });
 	}
 
 	private kept(cacheId: string | undefined, fresh = false): CachedPage {
@@ -60,7 +63,7 @@ export class Fetcher {
 		} finally {
 			if (--load.waiting === 0) {
 				this.loads.delete(url.href);
-				load.abandon.abort();
+				load.abandon.abort("abandoned");
 			}
 		}
 	}

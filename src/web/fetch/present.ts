@@ -54,7 +54,6 @@ function excerptOf(page: CachedPage, part: Part): Excerpt {
 
 function reading(page: CachedPage, { offset, limit, fragment }: Part): Excerpt {
 	const { text, id: cacheId } = page;
-	// A redirect can name the section too, but a call by cacheId or offset means the offset.
 	const section = offset === 0 && fragment ? locate(page, fragment) : { start: offset };
 	const found = section.start !== undefined && section.start < text.length;
 	const start = onCharacter(text, found ? (section.start ?? 0) : 0);

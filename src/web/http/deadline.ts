@@ -14,7 +14,7 @@ export async function withDeadline<T>(
 	} finally {
 		clearTimeout(timer);
 		// Ends whatever `work` left under way, such as the other requests when one of several fails.
-		late.abort();
+		late.abort("ended");
 	}
 }
 

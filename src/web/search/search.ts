@@ -18,6 +18,8 @@ const HITS_ON_CARD = 3;
 /** A service limits the machine, not the session, so these outlive `/new`. */
 const PACERS = new Map<string, Pacer>();
 
+export const preload = (config: Call["config"]): unknown => chainFor(config.search)[0]?.load?.();
+
 export async function search(args: SearchArgs, call: Call, http: HttpClient, pacers = PACERS): Promise<Result> {
 	const query = toQuery(args, call.config.search.maxResults);
 	const chain = chainFor(call.config.search);

@@ -9,6 +9,7 @@ const TITLE = "Web activity";
 const PANEL_ENTRIES = 4;
 const OUTCOME_COLUMNS = 26;
 const NARROW = 60;
+const LEAST = 20;
 const MARKS = { running: ["accent", "…"], done: ["success", "✓"], failed: ["error", "✗"] } as const;
 
 function mark({ state }: Entry, style: Style): string {
@@ -30,7 +31,8 @@ function row(entry: Entry, style: Style, width: number): string {
 	const outcome = style.fg(color, fit(briefly(entry), narrow ? 11 : OUTCOME_COLUMNS));
 	const time = narrow || entry.state === "running" ? "" : style.fg("dim", formatDuration(entry.ms).padStart(7));
 	const kind = narrow ? "" : `${style.fg("muted", entry.kind.toUpperCase().padEnd(6))} `;
-	return spread(kind + subject(entry, style), ` ${outcome}${time} ${mark(entry, style)}`, width);
+	// The mark is left unmeasured: pi-tui compiles its emoji pattern for the first ✓, which a call would wait for.
+	return `${spread(kind + subject(entry, style), ` ${outcome}${time}`, width - 2)} ${mark(entry, style)}`;
 }
 
 function tally(entries: Entry[], style: Style): string {
@@ -49,8 +51,9 @@ export function activityPanel(entries: Entry[]): PanelView {
 			const [latest] = shown;
 			const hint = key && width >= NARROW ? style.fg("dim", ` · ${key}`) : "";
 			const right = tally(entries, style) + hint;
-			if (rows > 1 || !latest) {
-				const lines = shown.slice(0, rows - 1).map((entry) => fit(`  ${row(entry, style, width - 2)}`, width));
+			if (!latest) return [];
+			if (rows > 1 && width >= LEAST) {
+				const lines = shown.slice(0, rows - 1).map((entry) => `  ${row(entry, style, width - 2)}`);
 				return [rule(style, width, TITLE, right), ...lines];
 			}
 			const summary = `${mark(latest, style)} ${subject(latest, style)}`;

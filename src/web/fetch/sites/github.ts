@@ -71,7 +71,7 @@ class Repo {
 	async readme(): Promise<Page> {
 		const text = textOf(await this.api("readme", "application/vnd.github.raw+json"));
 		const note = `This is the README, from GitHub's API. Files are under https://github.com/${this.name}/tree/HEAD`;
-		return markdownPage(this.url, this.name, text, note);
+		return pageOf(this.url, this.name, [{ text, anchor: "readme" }], note);
 	}
 
 	/** A branch name can hold slashes, so the raw host is left to tell it from the path. */

@@ -1,4 +1,5 @@
 /** Stack Overflow and its sister sites: a question with its answers, best first. */
+import { htmlText } from "../../html-text.ts";
 import { formatWait } from "../../http/errors.ts";
 import type { Trip } from "../download.ts";
 import { loadHtml } from "../page.ts";
@@ -47,17 +48,16 @@ export const read: Reader = async (url, trip) => {
 	if (!question) throw new Error("It has no such question.");
 
 	const { htmlToMarkdown } = await loadHtml();
-	const convert = async (html = ""): Promise<string> =>
-		(await htmlToMarkdown(html, url.href, { whole: true, signal: trip.signal })).markdown.trim();
 	async function section(heading: string, post: Post) {
+		const { markdown } = await htmlToMarkdown(post.body, url.href, { whole: true, signal: trip.signal });
 		const date = new Date(post.creation_date * 1000).toISOString().slice(0, 10);
-		const facts = joined(`score ${post.score}`, await convert(post.owner?.display_name), date, post.tags?.join(", "));
-		return { text: `${heading} · ${facts}\n\n${await convert(post.body)}`, anchor: post.answer_id?.toString() };
+		const facts = joined(`score ${post.score}`, htmlText(post.owner?.display_name), date, post.tags?.join(", "));
+		return { text: `${heading} · ${facts}\n\n${markdown}`, anchor: post.answer_id?.toString() };
 	}
 
 	const rank = ({ answer_id, is_accepted }: Post): number =>
 		answer_id === Number(isAnswer ? id : linked) ? 2 : is_accepted ? 1 : 0;
-	const title = await convert(question.title);
+	const title = htmlText(question.title);
 	const sections = [{ text: `# ${title}` }, await section("## Question", question)];
 	for (const answer of answers.sort((a, b) => rank(b) - rank(a))) {
 		sections.push(await section(answer.is_accepted ? "## Accepted answer" : "## Answer", answer));

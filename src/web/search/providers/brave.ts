@@ -1,4 +1,4 @@
-import { DomUtils, parseDocument } from "htmlparser2";
+import { htmlText } from "../../html-text.ts";
 import {
 	badKey,
 	expectOk,
@@ -11,8 +11,6 @@ import {
 	withParameters,
 	withSites,
 } from "../provider.ts";
-
-const plain = (html: unknown): string => DomUtils.textContent(parseDocument(typeof html === "string" ? html : ""));
 
 export const provider: Provider = {
 	request(query, key) {
@@ -38,7 +36,11 @@ export const provider: Provider = {
 		expectOk(answer, detail);
 		if (json.type !== "search") throw unreadable();
 		const results = json.web ? listOf(fields(json.web).results) : [];
-		return results.map(({ title, url, description }) => ({ title: plain(title), url, snippet: plain(description) }));
+		return results.map(({ title, url, description }) => ({
+			title: htmlText(title),
+			url,
+			snippet: htmlText(description),
+		}));
 	},
 
 	/** Free keys allow one search a second. Each answer states the key's rate. */

@@ -1,0 +1,243 @@
+/** Search and fetch through the real Pi CLI, beside pi-web-access. Every server is on loopback. */
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { type Rpc, startRpc } from "../test/harness/cli.ts";
+import { serve } from "../test/harness/http.ts";
+import { DATA, type Sandbox, type SandboxOptions } from "../test/harness/sandbox.ts";
+import { makePdf } from "../test/web/extract/make-pdf.ts";
+import { inSandbox, interleave, median, memoryOf, type Suite, timeCall } from "./measure.ts";
+import { peer } from "./peers.ts";
+
+const PEER = "pi-web-access";
+const MB = 1024 * 1024;
+const LATER_PAGES = 15;
+/** How long a quick model takes to write a short call. We load our modules meanwhile; the peer loads most at start. */
+const STREAM_MS = 300;
+
+/** `/stall` tells the longest time that the event loop has stood still since it was last asked. */
+const STALL_PROBE = `import { monitorEventLoopDelay } from "node:perf_hooks";
+export default (pi) => {
+	const delay = monitorEventLoopDelay({ resolution: 2 });
+	pi.registerCommand("stall", { handler(_args, ctx) {
+		ctx.ui.notify(String(delay.max / 1e6));
+		delay.reset();
+		delay.enable();
+	} });
+};`;
+
+function manual(bytes: number): string {
+	const words = "A stream hands its data on in pieces, and <code>pause()</code> holds the source until there is room. ";
+	const section = (n: number) => `<section id="s${n}"><h2>Method ${n}</h2><p>${words.repeat(4)}
+<a href="#s${n + 1}">Next</a></p><ul><li>Takes a <em>buffer</em></li><li>Returns <a href="/types">a count</a></li></ul>
+<pre><code class="language-js"><span class="k">const</span> part = read(${n});\nwrite(part);</code></pre>
+<table><tr><th>Name</th><th>Type</th></tr><tr><td>size</td><td>number</td></tr></table></section>`;
+	const sections = Array.from({ length: Math.floor(bytes / section(10_000).length) }, (_, n) => section(n));
+	return `<!doctype html><html><head><meta charset="utf-8"><title>Manual</title></head>
+<body><main><h1>Manual</h1>${sections.join("")}</main></body></html>`;
+}
+
+/** Saved pages at even steps of size, the median one first. Generated pages where the data is absent. */
+function usualPages(): (Buffer | string)[] {
+	const folder = join(DATA, "pages/pages");
+	if (!existsSync(folder)) return Array.from({ length: LATER_PAGES + 1 }, () => manual(100_000));
+	const saved = readdirSync(folder)
+		.map((name) => gunzipSync(readFileSync(join(folder, name))))
+		// A refresh could lead away from loopback.
+		.filter((page) => !/http-equiv=.?refresh/i.test(page.toString("latin1")))
+		.sort((a, b) => a.length - b.length);
+	const spread = Array.from({ length: LATER_PAGES }, (_, n) => (n + 0.5) / LATER_PAGES);
+	return [0.5, ...spread].map((share) => saved[Math.floor(share * saved.length)]);
+}
+
+function startSite() {
+	const pages = usualPages();
+	const results = Array.from({ length: 20 }, (_, n) => ({
+		url: `https://a.test/${n}`,
+		title: `Hit ${n}`,
+		content: "Text",
+	}));
+	const line = "A stream hands its data on in pieces, and holds the source until there is room.\n";
+	const routes = {
+		search: () => ["application/json", JSON.stringify({ results })],
+		page: (n: number) => ["text/html", pages[n % pages.length]],
+		manual: (megabytes: number) => ["text/html", manual(megabytes * MB)],
+		pdf: (count: number) => ["application/pdf", makePdf(Array.from({ length: count }, () => line.repeat(40)))],
+	};
+	const built = new Map();
+	const answer = (path: string) => {
+		const [, route, number] = path.split(/[/?]/);
+		const key = `${route}/${Number(number)}`;
+		if (!built.has(key)) built.set(key, routes[route](Number(number)));
+		return built.get(key);
+	};
+	for (const path of ["/manual/1", "/manual/6", "/manual/10", "/pdf/30", "/pdf/300"]) answer(path);
+	return serve((request, response) => {
+		const [type, body] = answer(request.url ?? "");
+		response.setHeader("content-type", type).end(body);
+	});
+}
+
+const suite: Suite = async (report) => {
+	const site = await startSite();
+	const files = { "~/.pi/agent/extensions/stall.js": STALL_PROBE };
+	const search = { provider: "searxng", searxngUrl: site.url };
+	const ours: SandboxOptions = { only: ["web"], files, config: { web: { allowedHosts: [site.host], search } } };
+	// No fallback is left to it, so it stays on loopback; and no review step or tool activation slows it.
+	const peerConfig = {
+		provider: "searxng",
+		searxngBaseUrl: site.url,
+		webSearch: { allowedProviders: ["searxng"] },
+		fetchRouting: { providers: ["http"], allowRemoteHostedProviders: false },
+		ssrf: { allowRanges: ["127.0.0.1/32"] },
+		pdf: { provider: "unpdf", maxPages: 300 },
+		fetch: { timeout: 120 },
+		workflow: "none",
+		toolActivation: "eager",
+	};
+	const theirs: SandboxOptions = {
+		settings: { packages: [peer(PEER)] },
+		files: { ...files, "~/.pi/agent/web-search.json": peerConfig },
+	};
+
+	function session<T>(options: SandboxOptions, work: (pi: ReturnType<typeof driver>) => Promise<T>) {
+		return inSandbox(options, async (box) => {
+			const rpc = startRpc(box);
+			await rpc.prompt();
+			return work(driver(box, rpc, options === ours ? "web_fetch" : "fetch_content"));
+		});
+	}
+
+	function driver(box: Sandbox, rpc: Rpc, fetchTool: string) {
+		async function time(name: string, args: object, expected: RegExp) {
+			const { ms, result } = await timeCall(box, rpc, name, args);
+			// The peer returns its failures as text.
+			if (result.details?.error || !expected.test(result.text)) throw new Error(`${name} gave: ${result.text}`);
+			return ms;
+		}
+		const fetch = (path: string, args = {}) => time(fetchTool, { url: site.url + path, ...args }, /[\s\S]{300}/);
+		return {
+			fetch,
+			fetchTool,
+			/** Timed from the end of the model's reply, so that no loading hides before the tool's start. */
+			async first(name: string, args: object, streamMs: number) {
+				box.model.play([{ name, args, streamMs }]);
+				const [result] = await rpc.prompt();
+				if (result.isError || result.details?.error) throw new Error(`${name} gave: ${result.text}`);
+				const ended = rpc.events.findLast(({ type }) => type === "tool_execution_end").at;
+				return ended - (box.model.requests.at(-2)?.at ?? 0) - streamMs;
+			},
+			search: (query: string) => time("web_search", { query }, /a\.test\/4/),
+			megabytes: () => memoryOf(rpc.child.pid as number).own,
+			async withStall(path: string) {
+				await rpc.command("/stall");
+				return { ms: await fetch(path), stall: Number(await rpc.command("/stall")) };
+			},
+		};
+	}
+
+	async function inTurn(count: number, work: (n: number) => Promise<number>) {
+		const times: number[] = [];
+		for (let n = 1; n <= count; n++) times.push(await work(n));
+		return times;
+	}
+
+	async function compare(rows: Record<string, any[]>, work, rounds?: number) {
+		const both = await interleave(
+			{ ours: () => session(ours, work), theirs: () => session(theirs, work) } as any,
+			rounds,
+		);
+		for (const [key, [name, unit, goal = { ratio: 2 }]] of Object.entries(rows)) {
+			report({
+				name,
+				unit,
+				goal: goal ?? undefined,
+				ours: both.ours[key],
+				versus: { name: PEER, value: both.theirs[key] },
+			});
+		}
+	}
+
+	try {
+		const page = (pi, streamMs: number) => pi.first(pi.fetchTool, { url: `${site.url}/page/0` }, streamMs);
+		const found = (pi, streamMs: number) => pi.first("web_search", { query: "first" }, streamMs);
+		await compare(
+			{ first: ["First page of a session", "ms", { ratio: 5 }], later: ["Later pages, each", "ms", { ratio: 15 }] },
+			async (pi) => ({
+				first: await page(pi, STREAM_MS),
+				later: (await inTurn(LATER_PAGES, (n) => pi.fetch(`/page/${n}`))).reduce((a, b) => a + b) / LATER_PAGES,
+			}),
+		);
+		await compare({ first: ["First search", "ms"], later: ["A later search", "ms"] }, async (pi) => ({
+			first: await found(pi, STREAM_MS),
+			later: median(await inTurn(15, (n) => pi.search(`query ${n}`))),
+		}));
+		for (const [name, first] of Object.entries({ page, search: found })) {
+			const row = { ms: [`First ${name}, if the call takes no time to stream`, "ms", null] };
+			await compare(row, async (pi) => ({ ms: await first(pi, 0) }));
+		}
+		// These take the peer seconds, so they get one round. It refuses HTML over 5 MB.
+		await compare(
+			{
+				ms: ["1 MB page", "ms"],
+				stall: ["1 MB page, longest stall", "ms"],
+				pdf: ["300-page PDF", "ms"],
+				pdfStall: ["300-page PDF, longest stall", "ms"],
+			},
+			async (pi) => {
+				const pdf = await pi.withStall("/pdf/300");
+				return { ...(await pi.withStall("/manual/1")), pdf: pdf.ms, pdfStall: pdf.stall };
+			},
+			1,
+		);
+
+		const { large } = await interleave({
+			large: () =>
+				session(ours, async (pi) => {
+					await pi.fetch("/page/0");
+					const [one, six, ten] = [
+						await pi.fetch("/manual/1"),
+						await pi.withStall("/manual/6"),
+						await pi.withStall("/manual/10"),
+					];
+					const next = await pi.fetch("/manual/10", { offset: 3_000_000 });
+					const find = await pi.fetch("/manual/10", { find: "Method 9999" });
+					return { one, sixStall: six.stall, ten: ten.ms, tenStall: ten.stall, next, find };
+				}),
+		});
+		report({
+			name: "10 MB page",
+			unit: "ms",
+			ours: large.ten,
+			versus: { name: "ten 1 MB pages", value: large.one * 10 },
+		});
+		report({ name: "6 MB page, longest stall", unit: "ms", ours: large.sixStall, goal: { atMost: 100 } });
+		report({ name: "10 MB page, longest stall", unit: "ms", ours: large.tenStall });
+		report({ name: "10 MB page, a later part", unit: "ms", ours: large.next });
+		report({ name: "10 MB page, find", unit: "ms", ours: large.find });
+
+		await session(ours, async (pi) => {
+			// Short parts keep the conversation, which Pi sends anew at every turn, from being what is measured.
+			const fetch = (n: number) => pi.fetch(`/page/${n % 10}?${n}`, { limit: 600 });
+			const first = await inTurn(50, fetch);
+			const before = pi.megabytes();
+			const last = (await inTurn(450, (n) => fetch(50 + n))).slice(-50);
+			report({
+				name: "Last 50 of 500 fetches, each",
+				unit: "ms",
+				ours: median(last),
+				versus: { name: "the first 50", value: median(first) },
+			});
+			report({
+				name: "Pi's memory after 500 fetches",
+				unit: "MB",
+				ours: pi.megabytes(),
+				versus: { name: "after 50", value: before },
+			});
+		});
+	} finally {
+		site.close();
+	}
+};
+
+export default suite;

@@ -1,0 +1,150 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, test, vi } from "vitest";
+import { loopback, sandbox } from "../support.ts";
+import { html, internet, json, redirect } from "./support.ts";
+
+const PAGE = html("<p>The web page itself</p>");
+
+describe("GitHub", () => {
+	const API = "api.github.com/repos/o/r";
+	const post = (id: number, body: string, day: number, rest = {}) => ({
+		id,
+		body,
+		user: { login: `u${id}` },
+		created_at: `2026-01-0${day}T00:00:00Z`,
+		...rest,
+	});
+	const issue = post(1, "It breaks.\r\nBadly.", 1, { title: "Crash", state: "open", labels: [{ name: "bug" }] });
+
+	test("a file is read raw, HTML included, and its line range is kept", async () => {
+		const net = await internet({ "raw.githubusercontent.com/o/r/fix/a/index.html": "<html>\n<p>two</p>\n</html>\n" });
+		expect((await net.fetch("github.com/o/r/blob/fix/a/index.html#L2-L2")).content).toBe("<p>two</p>\n");
+	});
+
+	test("a repository gives its README, and a folder its entries", async () => {
+		const entries = [{ name: "lib", type: "dir", html_url: "https://github.com/o/r/tree/v1/src/lib" }];
+		const net = await internet({
+			[`${API}/readme`]: "# R\n\n## Use\n\nRun it.",
+			[`${API}/contents/src`]: json(entries),
+		});
+		expect((await net.fetch("https://github.com/o/r.git#use")).content).toBe("## Use\n\nRun it.");
+		expect((await net.fetch("https://github.com/o/r#readme")).notes).toHaveLength(1);
+		expect((await net.fetch("https://github.com/o/r/tree/v1/src")).content).toBe(`- [lib/](${entries[0].html_url})`);
+		expect(net.requests.at(-1)?.url.search).toBe("?ref=v1");
+	});
+
+	test("an issue has its comments, page after page, and says when there are more", async () => {
+		const net = await internet({
+			[`${API}/issues/7`]: json({ ...issue, comments: 450 }),
+			[`${API}/issues/7/comments`]: ({ url }) => json([post(Number(url.searchParams.get("page")), "Me too", 2)]),
+		});
+		const { content, notes } = await net.fetch("github.com/o/r/issues/7");
+		expect(content).toMatch(/^# Crash\n\nopen · opened by @u1 on 2026-01-01 · bug\n\nIt breaks.\nBadly.\n\n## Comment/);
+		expect([content.match(/Me too/g).length, notes[0]]).toEqual([3, expect.stringContaining("first 300")]);
+		expect((await net.fetch("github.com/o/r/issues/7#issuecomment-3")).content).toBe(
+			"## Comment · @u3 · 2026-01-02\n\nMe too",
+		);
+	});
+
+	test("a pull request has its talk in order, then its diff", async () => {
+		const counts = { comments: 1, review_comments: 1, changed_files: 1 };
+		const net = await internet({
+			[`${API}/pulls/8`]: json({
+				...issue,
+				...counts,
+				merged: true,
+				head: { label: "u:fix" },
+				base: { label: "o:main" },
+			}),
+			[`${API}/issues/8/comments`]: json([post(2, "Thanks", 4, { user: null })]),
+			[`${API}/pulls/8/reviews`]: json([post(3, "", 3, { state: "APPROVED" })]),
+			[`${API}/pulls/8/comments`]: json([post(4, "Why?", 2, { path: "a.md", line: 5, diff_hunk: "+x" })]),
+			[`${API}/pulls/8/files`]: json([{ filename: "a.md", status: "modified", patch: " ```\n+x" }]),
+		});
+		const { content } = await net.fetch("github.com/o/r/pull/8/files");
+		expect(content).toMatch(
+			/merged.*u:fix into o:main.*a\.md:5.*Why\?.*Review \(approved\).*@ghost.*````diff\n ```\n\+x\n````$/s,
+		);
+	});
+
+	test("the token goes to GitHub's API and nowhere else", async () => {
+		const net = await internet({ [`${API}/readme`]: redirect("https://cdn.test/"), "github.com": PAGE });
+		vi.stubEnv("GITHUB_TOKEN", "secret");
+		await net.fetch("github.com/o/r");
+		expect(net.requests.map(({ url, headers }) => [url.host, headers.authorization])).toEqual([
+			["api.github.com", "Bearer secret"],
+			["cdn.test", undefined],
+			["github.com", undefined],
+		]);
+	});
+
+	test("the page is read when the API fails or has nothing for the URL", async () => {
+		const limited = json({}, 403, { "x-ratelimit-remaining": "0" });
+		const net = await internet({ "api.github.com": limited, "github.com": PAGE, "github.com/o/gone": { status: 404 } });
+		expect((await net.fetch("github.com/o/r/issues/1")).text).toMatch(
+			/GITHUB_TOKEN raises the limit.*The web page itself/s,
+		);
+		await expect(net.fetch("github.com/o/gone")).rejects.toThrow(/^HTTP 404.*GitHub's API failed/s);
+		for (const path of ["o/r/releases", "topics/cli", "o"])
+			expect((await net.fetch(`github.com/${path}`)).notes).toEqual([]);
+	});
+});
+
+test("Stack Exchange gives the question, then the linked, accepted and best answers; and obeys backoff", async () => {
+	const post = (rest) => ({ question_id: 5, score: 1, creation_date: 0, owner: { display_name: "Zo&#235;" }, ...rest });
+	let backoff: number | undefined;
+	const api = (items) => () => ({
+		body: gzipSync(JSON.stringify({ items, backoff })),
+		headers: { "content-encoding": "gzip" },
+	});
+	const answers = [11, 12, 13].map((id) =>
+		post({ answer_id: id, body: `<p>Answer ${id}</p>`, is_accepted: id === 12 }),
+	);
+	const net = await internet({
+		"api.stackexchange.com/2.3/questions/5": api([
+			post({ title: "Why &quot;a_b&quot; &lt;T&gt;?", body: "<pre><code>a &lt; b\n</code></pre>" }),
+		]),
+		"api.stackexchange.com/2.3/questions/5/answers": api(answers),
+		"api.stackexchange.com/2.3/answers/13": api([answers[2]]),
+		"stackoverflow.com": PAGE,
+	});
+	const { title, content } = await net.fetch("https://unix.stackexchange.com/questions/5/why");
+	expect(title).toBe('Why "a_b" <T>?');
+	expect(content).toMatch(/Zoë.*```\na < b\n```.*## Accepted answer.*Answer 12.*Answer 11.*Answer 13/s);
+	expect(net.requests[0].url.searchParams.get("site")).toBe("unix.stackexchange.com");
+	expect((await net.fetch("stackoverflow.com/a/13/99")).content).toMatch(/Answer 13.*Answer 12/s);
+	backoff = 60;
+	await net.fetch("stackoverflow.com/a/13");
+	expect((await net.fetch("stackoverflow.com/q/5")).text).toMatch(/asked for a pause.*The web page itself/s);
+});
+
+test("an npm page comes from the user's own registry, through the real npm", async () => {
+	const version = (number: string) => ({
+		name: "@s/p",
+		version: number,
+		description: "Pads",
+		dependencies: { a: "^1" },
+	});
+	const packument = {
+		name: "@s/p",
+		readme: "## Use",
+		"dist-tags": { latest: "2.0.0" },
+		versions: { "1.0.0": version("1.0.0"), "2.0.0": version("2.0.0") },
+	};
+	const asked: string[] = [];
+	const registry = await loopback((request, response) => {
+		asked.push(decodeURIComponent(request.url ?? ""));
+		response.writeHead(asked.at(-1) === "/@s/p" ? 200 : 404).end(JSON.stringify(packument));
+	});
+	const box = await sandbox({ files: { "~/.npmrc": `registry=${registry.url}` } });
+	const net = await internet({ "www.npmjs.com": PAGE }, { web: { fetch: { timeoutMs: 80_000 } } });
+	for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, box.home);
+	vi.stubEnv("npm_config_registry", registry.url);
+	expect((await net.fetch("www.npmjs.com/package/@s/p")).content).toBe(
+		"# @s/p 2.0.0\n\nPads\n\n- dependencies: a ^1\n\n## Use",
+	);
+	expect((await net.fetch("www.npmjs.com/package/@s%2Fp/v/1.0.0")).title).toBe("@s/p 1.0.0");
+	expect((await net.fetch("www.npmjs.com/package/gone")).text).toMatch(/npm view failed.*E404.*The web page itself/s);
+	for (const name of ["--version", "a&b"]) expect((await net.fetch(`www.npmjs.com/package/${name}`)).notes).toEqual([]);
+	expect(asked).toEqual(["/@s/p", "/@s/p", "/gone"]);
+});
