@@ -1,15 +1,12 @@
-/** `/todos`: its subcommands, their completion, and the screen that it opens in a terminal. */
+/** `/todos`: its subcommands and their completion. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { tell } from "../core/host.ts";
-import { errorMessage } from "../core/text.ts";
-import { type MenuAction, showMenu } from "../ui/menu.ts";
 import type { Panel } from "../ui/panels.ts";
+import { attempt, editList } from "./editor.ts";
 import { EMPTY, isOpen, type List, type Task } from "./list.ts";
 import type { Plan } from "./plan.ts";
 import { type Action, parseId, type Request } from "./schema.ts";
-import { menuRows } from "./view/menu.ts";
-import { progressBar } from "./view/task.ts";
 
 const SUBCOMMANDS = {
 	list: "Print the tasks by status",
@@ -57,64 +54,6 @@ function parseRequest(name: string, rest: string): Request {
 	}
 	if (!rest && (name === "list" || name === "clear")) return { action: name };
 	throw new Error("Use /todos, or /todos list, add <text>, done <ids>, reopen <ids>, delete <ids>, clear or toggle.");
-}
-
-/** Runs `work`, and tells the user if it fails. */
-function attempt(ctx: ExtensionContext, work: () => void): undefined {
-	try {
-		work();
-	} catch (error) {
-		tell(ctx, errorMessage(error), "error");
-	}
-}
-
-async function editList(ctx: ExtensionContext, plan: Plan): Promise<void> {
-	/** The lists before the user's changes. A change by anyone else ends it, so that undo never takes theirs back. */
-	let history: List[] = [];
-	let latest = plan.list;
-	let added: number | undefined;
-
-	function change(request: Request): void {
-		const before = plan.list;
-		plan.run(request, "user");
-		history = before === latest ? [...history, before] : [before];
-		latest = plan.list;
-	}
-
-	function undo(): void {
-		plan.revertTo(history.at(-1) ?? plan.list);
-		history.pop();
-		latest = plan.list;
-	}
-
-	function actions(task: Task | undefined): MenuAction<"add">[] {
-		const all: MenuAction<"add">[] = [];
-		if (task) {
-			const run = (action: Action) => () => attempt(ctx, () => change({ action, items: [{ id: task.id }] }));
-			const [label, action] = isOpen(task) ? (["tick", "complete"] as const) : (["reopen", "reopen"] as const);
-			all.push({ key: "space", label, run: run(action) }, { key: "d", label: "delete", run: run("delete") });
-			if (task.status === "blocked") all.push({ key: "r", label: "reopen", run: run("reopen") });
-		}
-		all.splice(1, 0, { key: "a", label: "add", run: () => "add" });
-		if (history.length > 0 && plan.list === latest)
-			all.push({ key: "u", label: "undo", run: () => attempt(ctx, undo) });
-		return all;
-	}
-
-	const show = () =>
-		showMenu<Task, "add">(ctx, {
-			title: "Todos",
-			summary: (style) => (plan.list.tasks.size > 0 ? progressBar(style, plan.list.tasks, 10) : ""),
-			rows: (style, width) => menuRows(style, width, plan.list.tasks),
-			actions,
-			startAt: ({ id }) => id === added,
-		});
-
-	while (await show()) {
-		const content = await ctx.ui.input("New task");
-		added = plan.list.nextId;
-		if (content?.trim()) attempt(ctx, () => change({ action: "create", items: [{ content }] }));
-	}
 }
 
 export async function runCommand(args: string, ctx: ExtensionContext, plan: Plan, panel: Panel): Promise<void> {

@@ -26,6 +26,8 @@ export const EMPTY: List = { tasks: new Map(), nextId: 1 };
 
 export const isOpen = ({ status }: Task): boolean => status !== "completed" && status !== "abandoned";
 
+export const hasOpen = (tasks: Tasks): boolean => [...tasks.values()].some(isOpen);
+
 /** Whether the main agent itself is working on it. */
 export const isOwnActive = ({ status, child }: Task): boolean => status === "in_progress" && !child;
 

@@ -6,8 +6,8 @@ import { limitOutput } from "../core/output.ts";
 import { errorMessage, plural, safeLine } from "../core/text.ts";
 import type { Panel } from "../ui/panels.ts";
 import { checkDelegable, claim, release, releaseOrphans } from "./delegation.ts";
-import { countByStatus, EMPTY, isOpen, type List } from "./list.ts";
-import { Reminder } from "./reminder.ts";
+import { countByStatus, EMPTY, hasOpen, type List } from "./list.ts";
+import { restateAfterCompaction, restateSoon } from "./reminder.ts";
 import { type Cause, progress, type Report, reportChange, reportList } from "./report.ts";
 import { apply, tidy } from "./rules.ts";
 import { ENTRY_TYPE, type Request } from "./schema.ts";
@@ -37,22 +37,22 @@ export class Plan {
 	private idle: boolean;
 	private closing = false;
 	private foldedAsFinished = false;
+	private cancelRestatement: (() => void) | undefined;
 	private readonly runningJobs = new Set<string>();
 	private readonly host: Host;
 	private readonly panel: Panel;
-	private readonly reminder: Reminder;
 
 	constructor(host: Host, ctx: ExtensionContext, panel: Panel) {
 		const { pi } = host;
 		this.host = host;
 		this.panel = panel;
 		this.idle = ctx.isIdle();
-		this.reminder = new Reminder(pi, () => this.list.tasks);
+		restateAfterCompaction(pi);
 		this.restore(ctx);
 		pi.on("session_tree", (_event, ctx) => this.restore(ctx));
 		pi.on("session_compact", () => {
-			this.reminder.setCompacted(this.list.tasks);
-			this.reminder.setDue(undefined);
+			// The compaction's own note tells of every change so far.
+			if (hasOpen(this.list.tasks)) this.setUntold(undefined);
 		});
 		pi.on("agent_start", () => this.setIdle(false));
 		pi.on("agent_settled", () => this.setIdle(true));
@@ -114,8 +114,7 @@ export class Plan {
 	private restore(ctx: ExtensionContext): void {
 		const replayed = replay(wholeBranch(ctx.sessionManager));
 		this.host.report("todos", storageProblems(replayed));
-		this.reminder.setCompacted(replayed.compacted);
-		this.reminder.setDue(replayed.untold);
+		this.setUntold(replayed.untold);
 		this.stored = replayed.list;
 		const tasks = new Map(replayed.list.tasks);
 		tidy(tasks);
@@ -138,7 +137,7 @@ export class Plan {
 		}
 		this.stored = list;
 		this.host.report("todos write", []);
-		if (change && by) this.reminder.setDue(by);
+		if (change && by) this.setUntold(by);
 		this.show(list);
 	}
 
@@ -156,20 +155,21 @@ export class Plan {
 	private setIdle(idle: boolean): void {
 		this.idle = idle;
 		// A finished plan stays in view until the next prompt, and then makes room.
-		if (!idle && !this.panel.folded && this.list.tasks.size > 0 && this.isFinished()) {
+		if (!idle && !this.panel.folded && this.list.tasks.size > 0 && !hasOpen(this.list.tasks)) {
 			this.panel.folded = true;
 			this.foldedAsFinished = true;
 		}
 		this.show(this.list);
 	}
 
-	private isFinished(): boolean {
-		return ![...this.list.tasks.values()].some(isOpen);
+	private setUntold(cause: Cause | undefined): void {
+		this.cancelRestatement?.();
+		this.cancelRestatement = cause && restateSoon(this.host.pi, () => this.list.tasks, cause);
 	}
 
 	private show(list: List): void {
 		this.list = list;
-		if (this.foldedAsFinished && !this.isFinished()) {
+		if (this.foldedAsFinished && hasOpen(list.tasks)) {
 			this.panel.folded = false;
 			this.foldedAsFinished = false;
 		}

@@ -1,58 +1,57 @@
 /** Restates the open tasks to the model, inside turns that happen anyway. It never starts one. */
-import type { ContextWithSystemEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isOpen, type Tasks } from "./list.ts";
+import type { ContextWithSystemEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hasOpen, type Tasks } from "./list.ts";
 import { type Cause, restatement } from "./report.ts";
 import { ENTRY_TYPE } from "./schema.ts";
+import { replay, wholeBranch } from "./storage.ts";
 
 type Messages = ContextWithSystemEvent["messages"];
 
 const note = (content: string) => ({ customType: ENTRY_TYPE, content, display: false });
 
-/**
- * `messages` with `text` at the moment of the compaction. Pi can compact between two requests of a run, where a stored
- * message would come a turn late or start one. So it is put into each request, always at the same place.
- */
-export function afterCompaction(messages: Messages, text: string): Messages {
+/** `messages` with `text` at `timestamp`, the moment of their compaction, but never between a call and its result. */
+export function afterCompaction(messages: Messages, timestamp: number, text: string): Messages {
 	const start = messages.findIndex(({ role }) => role === "compactionSummary");
-	const timestamp = messages[start]?.timestamp;
-	if (timestamp === undefined) return messages;
 	const later = messages.findIndex(
 		(message, index) => index > start && message.timestamp >= timestamp && message.role !== "toolResult",
 	);
 	return messages.toSpliced(later < 0 ? messages.length : later, 0, { role: "custom", timestamp, ...note(text) });
 }
 
-export class Reminder {
-	private compactionNote: string | undefined;
-	private subscriptions: (() => void)[] = [];
-	private readonly pi: ExtensionAPI;
-	private readonly currentTasks: () => Tasks;
+function compactionNote(ctx: ExtensionContext): string | undefined {
+	const branch = wholeBranch(ctx.sessionManager);
+	const end = branch.findLastIndex(({ type }) => type === "compaction");
+	const { tasks } = replay(branch.slice(0, end + 1)).list;
+	return hasOpen(tasks) ? restatement(tasks, "compaction") : undefined;
+}
 
-	constructor(pi: ExtensionAPI, currentTasks: () => Tasks) {
-		this.pi = pi;
-		this.currentTasks = currentTasks;
-		pi.on("context_with_system", ({ messages }) =>
-			this.compactionNote ? { messages: afterCompaction(messages, this.compactionNote) } : undefined,
-		);
-	}
+/**
+ * Pi can compact between two requests of a run, where a stored message would come a turn late or start one. So this
+ * note is put into each request instead, with the same text at the same place, which keeps the provider's cache.
+ */
+export function restateAfterCompaction(pi: ExtensionAPI): void {
+	let latest: { timestamp: number; text: string | undefined } | undefined;
+	pi.on("context_with_system", ({ messages }, ctx) => {
+		const timestamp = messages.find(({ role }) => role === "compactionSummary")?.timestamp;
+		if (timestamp === undefined) return undefined;
+		if (latest?.timestamp !== timestamp) latest = { timestamp, text: compactionNote(ctx) };
+		return latest.text ? { messages: afterCompaction(messages, timestamp, latest.text) } : undefined;
+	});
+}
 
-	/** Takes the tasks at the branch's latest compaction, if it has one. */
-	setCompacted(tasks: Tasks | undefined): void {
-		this.compactionNote = tasks && [...tasks.values()].some(isOpen) ? restatement(tasks, "compaction") : undefined;
-	}
-
-	/** Restates the list with the next prompt or at the end of the running turn. Without a cause, calls that off. */
-	setDue(cause: Cause | undefined): void {
-		for (const unsubscribe of this.subscriptions.splice(0)) unsubscribe();
-		if (!cause) return;
-		const take = () => {
-			this.setDue(undefined);
-			return note(restatement(this.currentTasks(), cause));
-		};
-		// Only while one is due: a `turn_end` handler makes Pi rebuild the context at every turn.
-		this.subscriptions = [
-			this.pi.on("before_agent_start", () => ({ message: take() })),
-			this.pi.on("turn_end", ({ entries }) => ({ entries: [...entries, { type: "custom_message", ...take() }] })),
-		];
-	}
+/** Restates the list once, with the next prompt or at the end of the running turn. Returns how to call that off. */
+export function restateSoon(pi: ExtensionAPI, currentTasks: () => Tasks, cause: Cause): () => void {
+	const cancel = (): void => {
+		for (const unsubscribe of subscriptions.splice(0)) unsubscribe();
+	};
+	const take = () => {
+		cancel();
+		return note(restatement(currentTasks(), cause));
+	};
+	// Only while one is due: a `turn_end` handler makes Pi rebuild the context at every turn.
+	const subscriptions = [
+		pi.on("before_agent_start", () => ({ message: take() })),
+		pi.on("turn_end", ({ entries }) => ({ entries: [...entries, { type: "custom_message", ...take() }] })),
+	];
+	return cancel;
 }

@@ -2,7 +2,7 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
-import type { List, Task, Tasks } from "./list.ts";
+import { hasOpen, type List, type Task, type Tasks } from "./list.ts";
 import type { Cause } from "./report.ts";
 import { ENTRY_TYPE, STATUSES } from "./schema.ts";
 
@@ -22,8 +22,6 @@ export interface Change {
 
 export interface Replayed {
 	list: List;
-	/** The tasks at the latest compaction. */
-	compacted?: Tasks;
 	/** Why the model is due a restatement. */
 	untold?: Cause;
 	/** Entries that could not be read in full, and those of a later format. */
@@ -94,7 +92,6 @@ function play(
 export function replay(branch: readonly SessionEntry[]): Replayed {
 	const list = { tasks: new Map<number, Task>(), nextId: 1 };
 	const result: Replayed = { list, damaged: 0, newer: 0 };
-	const lastCompaction = branch.findLast(({ type }) => type === "compaction");
 	let previous: SessionEntry | undefined;
 	for (const entry of branch) {
 		const afterGap = previous !== undefined && entry.parentId !== previous.id;
@@ -102,10 +99,8 @@ export function replay(branch: readonly SessionEntry[]): Replayed {
 		// The model has lost what came before a gap, and a branch summary tells of changes that were left behind.
 		if ((afterGap || entry.type === "branch_summary") && list.nextId > 1) result.untold = "session";
 		previous = entry;
-		if (entry === lastCompaction) {
-			result.compacted = new Map(list.tasks);
-			result.untold = undefined;
-		} else if (entry.type === "custom_message" && entry.customType === ENTRY_TYPE) {
+		const isRestatement = entry.type === "custom_message" && entry.customType === ENTRY_TYPE;
+		if (isRestatement || (entry.type === "compaction" && hasOpen(list.tasks))) {
 			result.untold = undefined;
 		} else if (entry.type === "custom" && entry.customType === ENTRY_TYPE) {
 			const data = isRecord(entry.data) ? entry.data : {};

@@ -1,6 +1,6 @@
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
-import { call, runJson, sandbox } from "../support.ts";
+import { call, runJson, runPi, sandbox } from "../support.ts";
 
 test("single-item calls work in real Pi, and the tool stays within its tokens", async () => {
 	const calls = [
@@ -40,4 +40,33 @@ test("single-item calls work in real Pi, and the tool stays within its tokens", 
 	);
 	expect(new Set(declared).size).toBe(1);
 	expect(encode(declared[0]).length, declared[0]).toBeLessThanOrEqual(185);
+});
+
+test("a session without todos loads only the schema and the registration", async () => {
+	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" } });
+	const { stdout, stderr } = await runJson(box);
+	const loaded = new Set((stdout + stderr).match(/(?<=src[\\/]todos[\\/])[\w\\/]+\.ts/g));
+	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts"]);
+});
+
+test("/todos works in print mode, and explains a wrong use", async () => {
+	const box = await sandbox({ only: ["todos"] });
+	const commands = ["add Ship  it", "done #1", "", "done", "done x", "clear 1", "toggle"].map(
+		(text) => `/todos ${text}`,
+	);
+	const { stderr } = await runPi(box, ["-p", ...commands]);
+	expect(stderr.trim().split("\n")).toEqual([
+		"Created #1 Ship it",
+		"0/1 done.",
+		"Completed #1 Ship it",
+		"1/1 done.",
+		"Completed:",
+		"  #1 Ship it",
+		"1/1 done.",
+		"Name the tasks, as in /todos done 2 3.",
+		'A task id is a whole number from 1, not "x".',
+		expect.stringMatching(/^Use \/todos, or/),
+		"This mode has no panels.",
+	]);
+	expect(box.model.requests).toEqual([]);
 });

@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { KEY, startTerminal } from "../harness/terminal.ts";
+import { sandbox } from "../support.ts";
+import { notesIn, todo } from "./support.ts";
+
+const panelOf = (screen) => /── Todos.*(\n {2}\S.*)*/.exec(screen)[0].split("\n");
+
+test("at 40x15 the panel shows #14 of 14, paused once the agent stops, and folds by key and command", async () => {
+	const items = Array.from({ length: 14 }, (_, n) => ({
+		content: `Step ${n + 1}`,
+		status: n === 13 ? "in_progress" : "pending",
+	}));
+	const reply = Promise.withResolvers<string>();
+	const box = await sandbox({ only: ["todos"], script: [todo("create", items), () => reply.promise] });
+	const pi = await startTerminal(box, { columns: 40, rows: 15 });
+	expect(pi.screen()).not.toContain("Todos");
+	pi.submit("go");
+	expect(panelOf(await pi.sees("▶ #14 Step 14"))).toHaveLength(3);
+	pi.press(KEY.esc);
+	await pi.sees("▷ #14 Step 14 · paused");
+	const ctrlShiftT = "\x1b[116;6u";
+	for (const toggle of [() => pi.press(KEY.alt("t")), () => pi.press(ctrlShiftT), () => pi.submit("/todos toggle")]) {
+		toggle();
+		expect(panelOf(await pi.sees("── Todos ▷ #14"))).toHaveLength(1);
+		toggle();
+		await pi.sees("  ○ #1 Step 1");
+	}
+	pi.submit("/todos clear");
+	await pi.loses("── Todos");
+});
+
+test("configured keys replace the defaults, and a finished plan makes room", async () => {
+	const script = [todo("create", [{ content: "Alpha", status: "completed" }])];
+	const box = await sandbox({ only: ["todos"], config: { keys: { todos: ["alt+k"] } }, script });
+	const pi = await startTerminal(box);
+	await pi.prompt();
+	await pi.sees(/alt\+k ▪{10} 1\/1\n {2}✓ #1 Alpha/);
+	pi.press(KEY.alt("t"), KEY.alt("k"));
+	await pi.loses("✓ #1");
+	pi.press(KEY.alt("k"));
+	await pi.sees("✓ #1");
+	await pi.prompt();
+	await pi.loses("✓ #1");
+	pi.submit("/todos add Beta");
+	await pi.sees("  ○ #2 Beta\n  ✓ #1 Alpha");
+});
+
+test("/todos ticks, reopens, adds, deletes and undoes; the list follows /reload and /tree", async () => {
+	const box = await sandbox({ only: ["todos"], script: [todo("create", ["Alpha", "Beta"])] });
+	const pi = await startTerminal(box, { rows: 30 });
+	await pi.prompt();
+	const { session } = pi.runtime;
+	const planned = session.sessionManager.getLeafId();
+	pi.submit("/todos");
+	await pi.sees("Pending (2)\n❯ ○ #1 Alpha");
+	pi.press(" ");
+	await pi.sees("❯ ○ #2 Beta\n Completed (1)\n  ✓ #1 Alpha");
+	pi.press(KEY.down, " ");
+	await pi.sees("Pending (2)");
+	pi.press("a");
+	await pi.sees("New task");
+	pi.submit("Gamma");
+	await pi.sees("❯ ○ #3 Gamma");
+	pi.press(KEY.up, "d");
+	await pi.loses("○ #2 Beta");
+	pi.press("u");
+	await pi.sees("❯ ○ #2 Beta");
+	pi.press(KEY.up, "d", KEY.esc);
+	await pi.loses("esc close");
+
+	await session.reload();
+	expect(panelOf(await pi.sees("○ #3")).slice(1)).toEqual(["  ○ #2 Beta", "  ○ #3 Gamma"]);
+	await pi.prompt();
+	expect(notesIn(box.model.requests.at(-1))).toEqual([expect.stringContaining("#2 Beta\n  #3 Gamma")]);
+	const edited = session.sessionManager.getLeafId();
+
+	await session.navigateTree(planned);
+	await pi.sees("○ #1 Alpha\n  ○ #2 Beta");
+	await pi.prompt();
+	expect(notesIn(box.model.requests.at(-1))).toEqual([]);
+	await session.navigateTree(edited);
+	await pi.sees("○ #3 Gamma");
+	await session.navigateTree(planned, { summarize: true });
+	await pi.prompt();
+	expect(notesIn(box.model.requests.at(-1))).toEqual([expect.stringContaining("#1 Alpha\n  #2 Beta")]);
+});

@@ -1,0 +1,79 @@
+import { visibleWidth } from "@earendil-works/pi-tui";
+import { expect, test } from "vitest";
+import { complete } from "../../src/todos/command.ts";
+import { claim } from "../../src/todos/delegation.ts";
+import { STATUSES } from "../../src/todos/schema.ts";
+import { panelView } from "../../src/todos/view/panel.ts";
+import { PLAIN } from "../../src/ui/frame.ts";
+import { fc } from "../support.ts";
+import { planOf } from "./support.ts";
+
+const draw = ({ tasks }, width, rows, idle = false) =>
+	panelView(tasks, idle).render({ style: PLAIN, width, rows, key: "alt+t" });
+
+const { list } = planOf(
+	{ content: "Read the docs", status: "completed", phase: "build" },
+	{ content: "Sketch it", status: "completed" },
+	{ content: "Wire the activity panel", status: "in_progress", phase: "build" },
+	{ content: "Update the README", blockedBy: [3], phase: "docs" },
+	{ content: "Tweet", status: "abandoned" },
+);
+
+test("the panel shows progress, phases, what a task waits for and what is hidden", () => {
+	expect(draw(list, 60, 5)).toEqual([
+		"── Todos build 1/2 ──────────────────── alt+t ▪▪▪▪▪▪▫▫▫▫ 2/5",
+		"  ▶ #3 Wire the activity panel · build",
+		"  ○ #4 Update the README · needs #3 · docs",
+		"  ✓ #1 Read the docs · build",
+		"  +2 more (1 completed, 1 abandoned)",
+	]);
+});
+
+test("only closed tasks are struck through", () => {
+	const style = { ...PLAIN, strikethrough: (text) => `~${text}~` };
+	const drawn = panelView(list.tasks, false).render({ style, width: 80, rows: 6 }).join("\n");
+	expect(drawn.match(/~.*~/g)).toEqual(["~Read the docs~", "~Sketch it~", "~Tweet~"]);
+});
+
+test("one row still names the active task", () => {
+	expect(draw(list, 40, 1)).toEqual(["── Todos ▶ #3 Wire the activity … ── 2/5"]);
+});
+
+test("an idle agent's task is paused, and a child's is not", () => {
+	expect(draw(claim(list, 4, "worker#1"), 40, 3, true).slice(1)).toEqual([
+		"  ▷ #3 Wire the activity panel · paused",
+		"  ▶ #4 Update the README · worker#1 · n…",
+	]);
+});
+
+test("at any size the panel fits, with the active task and the true total", () => {
+	const content = fc.string({ unit: "grapheme", maxLength: 60 }).map((text) => `t${text}`);
+	const item = fc.record(
+		{ content, status: fc.constantFrom(...STATUSES), phase: content, blocker: content },
+		{ requiredKeys: ["content"] },
+	);
+	const size = [fc.integer({ min: 1, max: 160 }), fc.integer({ min: 1, max: 12 })] as const;
+	fc.assert(
+		fc.property(fc.array(item, { minLength: 1, maxLength: 30 }), ...size, fc.boolean(), (items, width, rows, idle) => {
+			const plan = planOf(...items);
+			const lines = draw(plan.list, width, rows, idle);
+			expect(lines).toHaveLength(Math.min(rows, items.length + 1));
+			expect(Math.max(...lines.map(visibleWidth))).toBeLessThanOrEqual(width);
+			if (width < 30) return;
+			const active = plan.tasks().find(({ status }) => status === "in_progress");
+			if (active) expect(lines.join("\n")).toContain(`${idle ? "▷" : "▶"} #${active.id} `);
+			expect(lines[0]).toMatch(
+				new RegExp(` ${plan.statuses().filter((status) => status === "completed").length}/${items.length}$`),
+			);
+		}),
+		{ numRuns: 300 },
+	);
+});
+
+test("Tab completes subcommands, and the ids that each can act on", () => {
+	const values = (typed) => complete(typed, list).map(({ value }) => value);
+	expect(values("d")).toEqual(["done", "delete"]);
+	expect(values("done ")).toEqual(["done 3", "done 4"]);
+	expect(values("done 3 ")).toEqual(["done 3 4"]);
+	expect([values("done 3"), values("clear"), values("add ")]).toEqual([[], [], []]);
+});
