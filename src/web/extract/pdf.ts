@@ -1,6 +1,9 @@
-/** The text layer of a PDF, page by page. */
-import { setImmediate } from "node:timers/promises";
-import { getDocumentProxy } from "unpdf";
+/** The text layer of a PDF, page by page. PDF.js cannot be paused, so it runs in a thread, which an abort ends. */
+import { on } from "node:events";
+import { Worker } from "node:worker_threads";
+import { errorMessage, safeLine } from "../../core/text.ts";
+import { runInSlices, type Work } from "./slices.ts";
+import { backticksFor, Writer } from "./writer.ts";
 
 export interface ExtractedPdf {
 	title: string;
@@ -11,22 +14,132 @@ export interface ExtractedPdf {
 	anchors: Map<string, number>;
 }
 
+interface Bookmark {
+	title: string;
+	targetPageNumber: number | null;
+	items: Bookmark[];
+}
+
+/** The worker's first message. One {@link PageText} for each page follows. */
+interface Summary {
+	title: string;
+	pages: number;
+	bookmarks: Bookmark[];
+}
+
+interface Line {
+	text: string;
+	x: number;
+	y: number;
+	height: number;
+	/** The width of a character if the whole line is monospaced, and else 0. */
+	pitch: number;
+}
+
+type PageText = Line[] | { damage: string };
+
+const MAX_MEMORY_MB = 1024;
+const MAX_SECONDS = 120;
+
 export async function pdfToMarkdown(bytes: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
-	const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+	signal?.throwIfAborted();
+	const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
+	const worker = new Worker(new URL("./pdf-worker.mjs", import.meta.url), {
+		workerData: bytes,
+		execArgv: [],
+		resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MB },
+		// Whatever PDF.js prints stays out of the terminal.
+		stdout: true,
+		stderr: true,
+	});
 	try {
-		const anchors = new Map<string, number>();
-		let markdown = "";
-		let hasText = false;
-		for (let number = 1; number <= pdf.numPages; number++) {
-			await setImmediate(undefined, { signal });
-			const { items } = await (await pdf.getPage(number)).getTextContent();
-			const text = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
-			hasText ||= text.trim() !== "";
-			anchors.set(`page=${number}`, markdown.length);
-			markdown += `## Page ${number}\n\n${text}\n\n`;
-		}
-		return { title: "", markdown: hasText ? markdown.trimEnd() : "", pages: pdf.numPages, anchors };
+		const messages = on(worker, "message", {
+			signal: AbortSignal.any([deadline, signal ?? deadline]),
+			close: ["exit"],
+		});
+		return await read(
+			async () => (await messages.next()).value?.[0] ?? Promise.reject(new Error("it ends early")),
+			signal,
+		);
+	} catch (error) {
+		signal?.throwIfAborted();
+		throw new Error(
+			deadline.aborted ? `Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.` : explain(error),
+			{ cause: error },
+		);
 	} finally {
-		await pdf.loadingTask.destroy();
+		// An error that was on its way when the reading stopped has no one left to tell.
+		await worker.on("error", () => {}).terminate();
 	}
+}
+
+function explain(error: unknown): string {
+	const reason = safeLine(errorMessage(error)).slice(0, 200);
+	if (/password/i.test(reason)) return "Locked PDF: it needs a password. Look for an open copy.";
+	return `Unreadable PDF: it is damaged or too complex (${reason.replace(/\.$/, "")}). Use another source.`;
+}
+
+async function read(receive: () => Promise<unknown>, signal?: AbortSignal): Promise<ExtractedPdf> {
+	const { title, pages, bookmarks } = (await receive()) as Summary;
+	const sections = sectionsByPage(bookmarks);
+	const out = new Writer();
+	let hasText = false;
+	let damage: string | undefined;
+	for (let number = 1; number <= pages; number++) {
+		const page = (await receive()) as PageText;
+		const section = sections.get(number);
+		out.break(2);
+		out.anchor(`page=${number}`);
+		out.line(`## Page ${number}${section ? `: ${section}` : ""}`);
+		out.break(2);
+		if (Array.isArray(page)) {
+			hasText ||= page.length > 0;
+			await runInSlices(writeLines(page, out), signal);
+		} else {
+			damage = page.damage;
+			out.line("(This page is damaged.)");
+		}
+	}
+	if (damage && !hasText) throw new Error(damage);
+	return { title: safeLine(title).slice(0, 300), markdown: hasText ? out.finish() : "", pages, anchors: out.anchors };
+}
+
+/** The first bookmark that leads to each page. Beside the page's number, it makes the outline worth reading. */
+function sectionsByPage(bookmarks: Bookmark[], sections = new Map<number | null, string>()) {
+	for (const { title, targetPageNumber, items } of bookmarks) {
+		if (!sections.has(targetPageNumber)) sections.set(targetPageNumber, safeLine(title).slice(0, 100));
+		sectionsByPage(items, sections);
+	}
+	return sections;
+}
+
+/** A gap starts a paragraph. Several monospaced lines are code, and keep their indentation. */
+function* writeLines(lines: Line[], out: Writer): Work {
+	for (let at = 0; at < lines.length; ) {
+		let end = at;
+		while (lines[end]?.pitch) end++;
+		if (end - at > 1) {
+			const code = codeOf(lines.slice(at, end));
+			const fence = backticksFor(code, 3);
+			out.break(2);
+			yield* out.block(`${fence}\n${code}\n${fence}`);
+			out.break(2);
+			at = end;
+		} else {
+			out.break(isAfterGap(lines, at) ? 2 : 1);
+			out.text((lines[at++] as Line).text);
+			yield;
+		}
+	}
+}
+
+function isAfterGap(lines: Line[], at: number): boolean {
+	const [above, line] = [lines[at - 1], lines[at] as Line];
+	return above !== undefined && Math.abs(above.y - line.y) > 1.42 * Math.min(above.height, line.height);
+}
+
+function codeOf(lines: Line[]): string {
+	const left = lines.reduce((least, { x }) => Math.min(least, x), Number.POSITIVE_INFINITY);
+	const indent = ({ x, pitch }: Line) => " ".repeat(Math.min(80, Math.abs(Math.round((x - left) / pitch))));
+	return lines.map((line, at) => (isAfterGap(lines, at) ? "\n" : "") + indent(line) + line.text.trimEnd()).join("\n");
 }

@@ -1,0 +1,74 @@
+/** How well `web_fetch` reads saved pages, through the real Pi CLI, scored against their labels. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { startRpc } from "../test/harness/cli.ts";
+import { serve } from "../test/harness/http.ts";
+import { call } from "../test/harness/model.ts";
+import { DATA } from "../test/harness/sandbox.ts";
+import { inSandbox, type Suite } from "./measure.ts";
+
+const SCORER = join(DATA, "score-pages.mjs");
+const PAGES_PER_TURN = 12;
+
+/** Each page's Markdown, read part after part as a model would. A page that the tool refuses counts as empty. */
+function fetchAll(site: { url: string; host: string }, ids: string[]): Promise<Map<string, string>> {
+	return inSandbox({ only: ["web"], config: { web: { allowedHosts: [site.host] } } }, async (box) => {
+		const rpc = startRpc(box);
+		const texts = new Map<string, string>();
+		const waiting: object[] = ids.map((id) => ({ url: `${site.url}/${id}` }));
+		while (waiting.length > 0) {
+			box.model.play([waiting.splice(0, PAGES_PER_TURN).map((args) => call("web_fetch", args))]);
+			for (const result of await rpc.prompt()) {
+				if (result.isError) {
+					console.error(result.text.split("\n")[0]);
+					continue;
+				}
+				const { url, content, nextOffset } = result.structuredContent;
+				const id = new URL(url).pathname.slice(1);
+				texts.set(id, (texts.get(id) ?? "") + content);
+				if (nextOffset) waiting.unshift({ url, offset: nextOffset });
+			}
+			// Pi sends the whole conversation at every turn.
+			await rpc.send({ type: "new_session" });
+		}
+		return texts;
+	});
+}
+
+const suite: Suite = async (report) => {
+	if (!existsSync(SCORER))
+		return console.log(`\nSkipped: no saved pages in ${DATA}. PI_ESSENTIALS_DATA names the folder.`);
+	const { loadSet, score } = await import(pathToFileURL(SCORER).href);
+	const { labels, readPage } = loadSet(join(DATA, "pages"));
+	const site = await serve((request, response) => {
+		const label = labels.find(({ id }) => request.url === `/${id}`);
+		if (!label) return void response.writeHead(404).end();
+		// A meta refresh could lead away from loopback.
+		const page = readPage(label.id)
+			.toString("latin1")
+			.replace(/(http-equiv=.?)refresh/gi, "$1");
+		response.setHeader("content-type", label.contentType).end(page, "latin1");
+	});
+	const texts = await fetchAll(
+		site,
+		labels.map(({ id }) => id),
+	).finally(site.close);
+
+	const { overall, byType } = score(labels, texts);
+	const rows: [name: string, share: number, atLeast?: number][] = [
+		["Code blocks fenced and verbatim", overall.codeFenced, 0.98],
+		["Table rows", overall.rows, 0.98],
+		["Headings", overall.headings],
+		[`Word F1, ${labels.length} pages`, overall.f1, 0.89],
+		["Word recall", overall.recall, 0.95],
+		["Word F1, articles", byType.article.f1, 0.95],
+		["Word F1, forums", byType.forum.f1, 0.78],
+		["Word F1, documentation", byType.documentation.f1],
+	];
+	for (const [name, share, atLeast] of rows) {
+		report({ name, unit: "%", ours: share * 100, goal: atLeast ? { atLeast: atLeast * 100 } : undefined });
+	}
+};
+
+export default suite;
