@@ -1,0 +1,103 @@
+/** The runner of `subagents.runner: "process"`: a Pi of its own, whose tool calls come back over IPC. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { safeLine } from "../../core/text.ts";
+import { secretNames, without } from "../tools/secrets.ts";
+import type { FromChild, ToChild } from "./process-child.ts";
+import type { Assignment, Runner } from "./runner.ts";
+
+const CHILD_EXTENSION = fileURLToPath(new URL("./process-child.ts", import.meta.url));
+const KILL_AFTER_MS = 2000;
+/** Providers whose own libraries read credentials from the environment. */
+const CLOUD_PREFIXES: Record<string, string> = { "amazon-bedrock": "AWS_", "google-vertex": "GOOGLE_" };
+
+/** The environment without secrets, apart from those that this model's requests are signed with. */
+async function environmentFor(model: Model<Api>, { modelRegistry }: ExtensionContext): Promise<NodeJS.ProcessEnv> {
+	const auth = await modelRegistry.getApiKeyAndHeaders(model);
+	if (!auth.ok) throw new Error(auth.error);
+	const used = [auth.apiKey, ...Object.values(auth.headers ?? {}), ...Object.values(auth.env ?? {})];
+	const prefix = CLOUD_PREFIXES[model.provider];
+	const credentials = Object.entries(process.env)
+		.filter(
+			([name, value]) => (prefix && name.startsWith(prefix)) || used.some((text) => value && text?.includes(value)),
+		)
+		.map(([name]) => name);
+	const env = { ...without(process.env, secretNames(process.env, credentials)), PI_CODING_AGENT_DIR: getAgentDir() };
+	// A key from --api-key is in no file or variable, and on a command line anyone could read it.
+	const fromFlag = modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
+	return fromFlag ? { ...env, PI_ESSENTIALS_PROVIDER: model.provider, PI_ESSENTIALS_API_KEY: auth.apiKey } : env;
+}
+
+function piArguments({ model, thinking }: Assignment): string[] {
+	// A compiled Pi is its own executable, and its script is not a real file.
+	const script = process.argv.slice(1, 2).filter((path) => existsSync(path) && !/\$bunfs|~BUN/.test(path));
+	const bare = ["extensions", "skills", "prompt-templates", "themes", "context-files", "builtin-tools", "approve"];
+	return [
+		...script,
+		...["--mode", "json", "--no-session", "--extension", CHILD_EXTENSION],
+		...bare.map((name) => `--no-${name}`),
+		...["--provider", model.provider, "--model", model.id],
+		...(thinking ? ["--thinking", thinking] : []),
+	];
+}
+
+/** Not `readline`, which also splits on U+2028, a character that JSON leaves as it is. */
+async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Promise<void> {
+	let partial = "";
+	for await (const chunk of stdout.setEncoding("utf8")) {
+		const lines: string[] = chunk.split("\n");
+		lines[0] = partial + lines[0];
+		partial = lines.pop() ?? "";
+		for (const line of lines) if (line.startsWith('{"')) onEvent(JSON.parse(line));
+	}
+}
+
+export const runAsProcess: Runner = async (assignment, { ctx }) => {
+	const { cwd, model, signal, system, tools, history } = assignment;
+	const env = await environmentFor(model, ctx);
+	if (signal.aborted) return;
+	const pi = spawn(process.execPath, piArguments(assignment), {
+		cwd,
+		env,
+		stdio: ["pipe", "pipe", "pipe", "ipc"],
+		windowsHide: true,
+	});
+	// Writing to a child that has died fails, and its exit below tells why.
+	const ignore = (): void => {};
+	const send = (message: ToChild): void => void pi.send(message, ignore);
+	let stderr = "";
+	let force: NodeJS.Timeout | undefined;
+	function stop(): void {
+		if (pi.kill()) force ??= setTimeout(() => pi.kill("SIGKILL"), KILL_AFTER_MS);
+	}
+	signal.addEventListener("abort", stop);
+	pi.stdin?.on("error", ignore).end(assignment.prompt);
+	pi.stderr?.setEncoding("utf8").on("data", (chunk: string) => {
+		stderr = (stderr + chunk).slice(-1000);
+	});
+	pi.on("message", async (message: FromChild) => {
+		if (message.type === "call") {
+			return send({ type: "result", id: message.id, result: await assignment.callTool(message.name, message.args) });
+		}
+		send({ type: "briefing", system, tools, history });
+		assignment.onReady((text) => send({ type: "steer", text }));
+	});
+	try {
+		const [[code, killedBy]] = await Promise.all([
+			once(pi, "close"),
+			readEvents(pi.stdout as Readable, assignment.onEvent),
+		]);
+		if (code !== 0 && !signal.aborted) {
+			throw new Error(`Its Pi process ended with ${killedBy ?? `code ${code}`}. ${safeLine(stderr)}`.trim());
+		}
+	} finally {
+		signal.removeEventListener("abort", stop);
+		clearTimeout(force);
+		pi.kill("SIGKILL");
+	}
+};

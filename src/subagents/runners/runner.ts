@@ -1,0 +1,32 @@
+/** What a runner does: one prompt of a child, to its end. It keeps nothing, and runs no tool itself. */
+import type { AgentTool, AgentToolResult, ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { Api, Message, Model } from "@earendil-works/pi-ai";
+import type {
+	AgentSessionEvent,
+	BuildSystemPromptOptions,
+	ExtensionAPI,
+	ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
+
+export type Declaration = Pick<AgentTool, "name" | "description" | "parameters" | "prepareArguments" | "executionMode">;
+
+/** All that a child is told, apart from the prompt. */
+export interface Briefing {
+	system: Required<Pick<BuildSystemPromptOptions, "customPrompt" | "appendSystemPrompt" | "contextFiles" | "skills">>;
+	tools: Declaration[];
+	history: Message[];
+}
+
+export interface Assignment extends Briefing {
+	prompt: string;
+	cwd: string;
+	model: Model<Api>;
+	thinking?: ThinkingLevel;
+	signal: AbortSignal;
+	callTool(name: string, args: unknown): Promise<AgentToolResult<unknown>>;
+	onEvent(event: AgentSessionEvent): void;
+	/** Call it once, with the way to steer the run. A message that comes too late may be dropped. */
+	onReady(steer: (text: string) => void): void;
+}
+
+export type Runner = (assignment: Assignment, parent: { pi: ExtensionAPI; ctx: ExtensionContext }) => Promise<void>;

@@ -1,0 +1,90 @@
+/** The `subagent` tool as the model sees it. Every token here is paid on every request. */
+import { StringEnum } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type Static, type TSchema, Type } from "typebox";
+import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { safeLine } from "../core/text.ts";
+
+const MAX_ABOUT_CHARS = 120;
+const text = (description?: string) => Type.Optional(Type.String({ description }));
+const jobs = (description: string) =>
+	Type.Optional(Type.Array(Type.Object({ agent: text(), task: Type.String() }), { description }));
+
+export const Input = Type.Object({
+	agent: text(),
+	task: text(),
+	tasks: jobs("Jobs run in parallel; each may set model, outputSchema, todo"),
+	chain: jobs("Jobs run in order; {previous} in a task is the last answer"),
+	model: text("provider/id"),
+	outputSchema: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" })),
+	isolation: Type.Optional(StringEnum(["worktree"], { description: "Edit a copy, return a patch" })),
+	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
+	background: Type.Optional(Type.Boolean({ description: "Return now; the result wakes you" })),
+	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
+	action: Type.Optional(
+		StringEnum(["status", "steer", "cancel", "resume"], { description: "On child id; task is the message" }),
+	),
+	id: text(),
+});
+
+export type Arguments = Static<typeof Input>;
+
+const Outcome = Type.Object({
+	id: Type.String(),
+	status: StringEnum(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"]),
+	answer: text(),
+	output: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "The answer, under outputSchema" })),
+	error: text(),
+	file: text("Holds the whole answer, if it was cut"),
+	patch: text(),
+	changedFiles: Type.Optional(Type.Array(Type.String())),
+});
+
+export type Outcome = Static<typeof Outcome>;
+export const Output = Type.Object({ children: Type.Array(Outcome) });
+
+export function describeTool(custom: { name: string; description: string }[]): string {
+	const listed = custom.map(({ name, description }) => `\n${name}: ${safeLine(description).slice(0, MAX_ABOUT_CHARS)}`);
+	return (
+		"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
+		"Agents: scout (read-only research), worker (edits), reviewer (checks changes), oracle (second opinion)." +
+		listed.join("")
+	);
+}
+
+function prepareJob(value: unknown, name?: string): Fields {
+	const job = mergeAliases(looseObject(value, name), {
+		agent: ["subagent_type"],
+		task: ["prompt", "message"],
+		outputSchema: ["output_schema"],
+		background: ["async", "run_in_background"],
+	});
+	// Some models fill in every field, with "" or [] for those that they do not mean.
+	for (const [key, field] of Object.entries(job)) {
+		if (field === "" || (typeof field === "object" && Object.keys(field ?? {}).length === 0)) delete job[key];
+	}
+	if (job.isolation === "none") delete job.isolation;
+	if (job.outputSchema) job.outputSchema = unquoteJson(job.outputSchema);
+	if (typeof job.todo === "string" && /^#?\d+$/.test(job.todo)) job.todo = Number(job.todo.replace("#", ""));
+	return job;
+}
+
+export function prepareArguments(value: unknown): Arguments {
+	const args = prepareJob(value);
+	for (const key of ["tasks", "chain"]) {
+		const toJob = (job: unknown): unknown =>
+			typeof job === "string" && unquoteJson(job) === job ? { task: job } : job;
+		if (args[key]) args[key] = looseList(args[key])?.map((job, index) => prepareJob(toJob(job), `${key}[${index}]`));
+	}
+	return args;
+}
+
+/** Replaces a tool. Registering alone would switch every tool in `--tools` back on, even in plan mode. */
+export function replaceTool<Schema extends TSchema, Details, State>(
+	pi: ExtensionAPI,
+	tool: ToolDefinition<Schema, Details, State>,
+): void {
+	const active = pi.getActiveTools();
+	pi.registerTool(tool);
+	pi.setActiveTools(active);
+}

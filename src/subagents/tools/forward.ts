@@ -1,0 +1,166 @@
+/** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Message } from "@earendil-works/pi-ai";
+import {
+	type AgentToolResult,
+	type BashSpawnContext,
+	type BuildSystemPromptOptions,
+	createBashToolDefinition,
+	createPowerShellToolDefinition,
+	type ExtensionToolContext,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { type Fields, isRecord } from "../../core/args.ts";
+import type { Host } from "../../core/host.ts";
+import { errorMessage } from "../../core/text.ts";
+import type { Child } from "../child.ts";
+import type { Declaration } from "../runners/runner.ts";
+import { replaceTool } from "../tool.ts";
+import { chooseTools, LOOKUPS, parentHas } from "./access.ts";
+import { FILE_TOOLS, GIT_LOCATION, placePath, powerShellQuote, shellQuote } from "./place.ts";
+import { secretNames, without } from "./secrets.ts";
+
+/** Who started a child. */
+export interface Parent {
+	ctx: ExtensionToolContext;
+	/** Absent for the main agent. */
+	child?: Child;
+	prompt?: BuildSystemPromptOptions;
+	/** Its conversation at the time, if a job forks it. */
+	history: Message[];
+}
+
+type Result = AgentToolResult<unknown>;
+
+const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
+
+export class Forwarder {
+	private readonly host: Host;
+	private readonly current = new AsyncLocalStorage<{ child?: Child }>();
+	/** Lookup tools that we have switched on, with the calls that still need each. */
+	private readonly loans = new Map<string, number>();
+	private readonly ownShells = new Set<string>();
+
+	constructor(host: Host) {
+		this.host = host;
+	}
+
+	/** The child whose tool call is running. */
+	get caller(): Child | undefined {
+		return this.current.getStore()?.child;
+	}
+
+	asMainAgent(work: () => void): void {
+		this.current.run({}, work);
+	}
+
+	/** Keeps the parent's requests as they were, whether or not a loan happened to be open during one. */
+	hiddenTools(declared: readonly { name: string }[]): string[] {
+		const hidden = [...this.loans].filter(([name, calls]) => calls > 0 || !declared.some((tool) => tool.name === name));
+		return hidden.map(([name]) => name);
+	}
+
+	toolsFor({ job, parent }: Child): (Declaration & { promptGuidelines?: string[] })[] {
+		const { pi, config } = this.host;
+		const callable = new Map(parent.ctx.tools.map((tool) => [tool.name, tool]));
+		const held = parent.child?.tools;
+		const names = chooseTools(job.agent, {
+			callable: held ?? [...callable.keys(), ...LOOKUPS],
+			active: held ?? pi.getActiveTools(),
+			allowNested: config.subagents.allowNested,
+		});
+		return pi
+			.getAllTools()
+			.filter(({ name }) => names.includes(name))
+			.map(({ name, description, parameters, promptGuidelines }) => {
+				const { prepareArguments, executionMode } = callable.get(name) ?? {};
+				return { name, description, parameters, promptGuidelines, prepareArguments, executionMode };
+			});
+	}
+
+	/** Never rejects, and returns as soon as the child ends, even if the tool ignores its signal. */
+	async call(child: Child, name: string, args: unknown): Promise<Result> {
+		if (!child.run.active) return failure("The subagent was stopped.");
+		const active = this.host.pi.getActiveTools();
+		if (!child.tools.includes(name) || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
+		const signal = AbortSignal.any([child.run.signal]);
+		const context: { child?: Child } = { child };
+		const giveBack = this.borrow(name, active);
+		let stop = (): void => {};
+		try {
+			const placed = isRecord(args) ? this.place(child, name, args) : args;
+			return await new Promise<Result>((resolve, reject) => {
+				stop = () => resolve(failure("The subagent was stopped."));
+				signal.addEventListener("abort", stop);
+				this.current
+					.run(context, () => child.parent.ctx.executeTool(name, placed, { signal }))
+					.then(({ result, isError }) => resolve({ content: result.content, details: {}, isError }), reject);
+			});
+		} catch (error) {
+			return failure(errorMessage(error));
+		} finally {
+			signal.removeEventListener("abort", stop);
+			// What the call left behind, such as a server's connection, keeps this context but is no longer the child's.
+			context.child = undefined;
+			giveBack?.();
+		}
+	}
+
+	/** Only an active tool can be called, so a lookup tool is switched on for the length of the call. */
+	private borrow(name: string, active: string[]): (() => void) | undefined {
+		const { pi } = this.host;
+		const open = this.loans.get(name) ?? 0;
+		if (!LOOKUPS.includes(name) || (open === 0 && active.includes(name))) return undefined;
+		this.loans.set(name, open + 1);
+		if (!active.includes(name)) pi.setActiveTools([...active, name]);
+		return () => {
+			const left = (this.loans.get(name) ?? 1) - 1;
+			this.loans.set(name, left);
+			if (left === 0) pi.setActiveTools(pi.getActiveTools().filter((other) => other !== name));
+		};
+	}
+
+	private place(child: Child, name: string, args: Fields): Fields {
+		const { cwd, worktree } = child.place;
+		if (FILE_TOOLS.includes(name) && worktree) {
+			return { ...args, path: placePath(name, typeof args.path === "string" ? args.path : ".", child.place) };
+		}
+		if ((name !== "bash" && name !== "powershell") || this.takeOverShell(name, child)) return args;
+		// Another extension owns the shell, so the command is all that we can change.
+		const unset = this.unwanted(child, process.env).filter((variable) => /^[a-z_]\w*$/i.test(variable));
+		const prefix =
+			name === "bash"
+				? [unset.length > 0 && `unset ${unset.join(" ")}`, worktree && `cd ${shellQuote(cwd)} || exit`]
+				: [
+						...unset.map((variable) => `$env:${variable} = $null`),
+						worktree && `Set-Location -ErrorAction Stop -LiteralPath ${powerShellQuote(cwd)}`,
+					];
+		return { ...args, command: [...prefix.filter(Boolean), args.command].join("\n") };
+	}
+
+	private unwanted(child: Child, env: NodeJS.ProcessEnv): string[] {
+		return [...secretNames(env, this.host.config.subagents.keepEnv), ...(child.place.worktree ? GIT_LOCATION : [])];
+	}
+
+	/** Swaps Pi's shell tool for the same with a hook. Gates then see the child's command as it was written. */
+	private takeOverShell(name: "bash" | "powershell", { parent }: Child): boolean {
+		const { pi } = this.host;
+		if (this.ownShells.has(name)) return true;
+		if (pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.source !== "builtin") return false;
+		const spawnHook = (spawn: BashSpawnContext): BashSpawnContext => {
+			const child = this.caller;
+			return child
+				? { ...spawn, cwd: child.place.cwd, env: without(spawn.env, this.unwanted(child, spawn.env)) }
+				: spawn;
+		};
+		const settings = SettingsManager.inMemory(pi.getSettings());
+		const bash = { spawnHook, shellPath: settings.getShellPath(), commandPrefix: settings.getShellCommandPrefix() };
+		const { cwd } = parent.ctx;
+		replaceTool(
+			pi,
+			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook }),
+		);
+		this.ownShells.add(name);
+		return true;
+	}
+}

@@ -1,0 +1,199 @@
+/** The live inspector: the children on the left, the chosen one's conversation on the right. */
+import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
+import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
+import { errorMessage, safeLine } from "../../core/text.ts";
+import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
+import type { Child } from "../child.ts";
+import { herdrAvailable, openPane } from "../herdr.ts";
+import { modelName } from "../models.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { reviewAndApply } from "./apply.ts";
+import { formatSpend, mark } from "./card.ts";
+import { countByStatus, elapsed } from "./panel.ts";
+import { type Bookmark, Transcript } from "./transcript.ts";
+
+/** The inspector's rules and hints, Pi's footer, the other panels and a little of the transcript. */
+const OTHER_ROWS = 11;
+/** Below this width there is room for only the conversation. */
+const TWO_COLUMNS = 60;
+
+export interface InspectorHost {
+	supervisor: Supervisor;
+	style: Style;
+	keybindings: Pick<KeybindingsManager, "matches">;
+	screenRows(): number;
+	redraw(): void;
+	/** With a child, to go on to its patch. */
+	close(apply?: Child): void;
+}
+
+interface Action {
+	key: "s" | "r" | "x" | "a" | "h";
+	label: string;
+	run(): unknown;
+}
+
+export class Inspector implements Component {
+	readonly capturesViewportInput = true;
+	private readonly host: InspectorHost;
+	private child: Child;
+	private top = 0;
+	private bookmark: Bookmark | undefined;
+	private transcript: Transcript | undefined;
+	/** The message that is being typed. */
+	private input: Input | undefined;
+	private notice = "";
+
+	constructor(host: InspectorHost, child: Child) {
+		this.host = host;
+		this.child = child;
+	}
+
+	render(width: number): string[] {
+		const { style, supervisor } = this.host;
+		const { children, budget } = supervisor.fleet;
+		const longest = Math.max(...children.map(({ id }) => visibleWidth(id)));
+		const listWidth = width < TWO_COLUMNS ? 0 : Math.min(longest + 12, Math.floor(width / 3));
+		const detailWidth = Math.max(2, width - (listWidth ? listWidth + 3 : 1));
+		if (this.transcript?.width !== detailWidth) this.transcript = new Transcript(style, detailWidth);
+		const detail = [this.heading(detailWidth), ...this.transcript.lines(this.child, this.rows - 1, this.bookmark)];
+		const list = listWidth ? this.list(listWidth) : [];
+		const body = Array.from({ length: this.rows }, (_, row) => {
+			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
+			return `${left} ${detail[row] ?? ""}`;
+		});
+		const position = `${this.bookmark ? "scrolled · " : ""}${children.indexOf(this.child) + 1}/${children.length}`;
+		return [
+			rule(style, width, "Subagents", style.fg("dim", budget), style.fg("muted", countByStatus(children).join(" · "))),
+			...body,
+			this.bottomLine(width),
+			rule(style, width, "", style.fg("dim", this.input ? "enter send · esc back" : position)),
+		];
+	}
+
+	handleInput(data: string): void {
+		const pressed = (name: "cancel" | "up" | "down" | "pageUp" | "pageDown"): boolean =>
+			this.host.keybindings.matches(data, `tui.select.${name}`);
+		const action = this.actions().find(({ key }) => matchesKey(data, key));
+		this.notice = "";
+		if (this.input) this.input.handleInput(data);
+		else if (action) void this.attempt(action.run);
+		else if (pressed("cancel") || matchesKey(data, "q")) this.host.close();
+		else if (pressed("up") || matchesKey(data, "k")) this.choose(-1);
+		else if (pressed("down") || matchesKey(data, "j")) this.choose(1);
+		else if (pressed("pageUp")) this.scroll(2 - this.rows);
+		else if (pressed("pageDown")) this.scroll(this.rows - 2);
+		else if (matchesKey(data, "home")) this.scroll(0, { message: 0, line: 0 });
+		else if (matchesKey(data, "end")) this.bookmark = undefined;
+		this.host.redraw();
+	}
+
+	invalidate(): void {
+		this.transcript = undefined;
+	}
+
+	private get rows(): number {
+		return Math.max(4, this.host.screenRows() - OTHER_ROWS);
+	}
+
+	private list(width: number): string[] {
+		const { style, supervisor } = this.host;
+		const { children } = supervisor.fleet;
+		this.top = scrollTo(this.top, children.indexOf(this.child), this.rows, children.length);
+		return children.slice(this.top, this.top + this.rows).map((child) => {
+			const name = `${child === this.child ? style.fg("accent", "❯") : " "} ${mark(child.run.status, style)} ${child.id}`;
+			return spread(name, style.fg("dim", elapsed(child).join("")), width);
+		});
+	}
+
+	private heading(width: number): string {
+		const { style } = this.host;
+		const { id, run, job, tokens, cost, parent } = this.child;
+		const facts = [run.status, ...formatSpend(tokens, cost), safeLine(modelName(job.model))];
+		if (parent.child) facts.push(`for ${parent.child.id}`);
+		return fit(`${style.bold(id)} ${style.fg("dim", facts.join(" · "))}`, width);
+	}
+
+	private bottomLine(width: number): string {
+		const { style } = this.host;
+		if (this.input) {
+			const label = ` ${this.child.run.active ? "Steer" : "Resume"} `;
+			return fit(style.fg("accent", label) + this.input.render(Math.max(4, width - label.length))[0], width);
+		}
+		if (this.notice) return fit(` ${style.fg("warning", safeLine(this.notice))}`, width);
+		const hints = this.actions().map(({ key, label }): Hint => [key, label]);
+		return hintLine(style, width, [...hints, ["↑↓", "child"], ["pgup/pgdn", "scroll"], ["esc", "close"]]);
+	}
+
+	private actions(): Action[] {
+		const { child } = this;
+		const { supervisor, close } = this.host;
+		const { active, lane } = child.run;
+		const actions: (Action | false)[] = [
+			active && { key: "s", label: "steer", run: () => this.compose() },
+			active && { key: "x", label: "cancel", run: () => supervisor.cancel([child], "The user cancelled it.") },
+			!lane && child.messages.length > 0 && { key: "r", label: "resume", run: () => this.compose() },
+			!lane && child.work?.patch !== undefined && { key: "a", label: "apply", run: () => close(child) },
+			herdrAvailable(supervisor.fleet) && { key: "h", label: "pane", run: () => openPane(child, supervisor.fleet) },
+		];
+		return actions.filter((action) => action !== false);
+	}
+
+	private compose(): void {
+		const { child } = this;
+		const input = new Input();
+		input.focused = true;
+		input.onEscape = () => {
+			this.input = undefined;
+		};
+		input.onSubmit = (text) => {
+			this.input = undefined;
+			this.bookmark = undefined;
+			if (!text.trim()) return;
+			// It may have ended while the user typed.
+			void this.attempt(() =>
+				child.run.active ? child.steer(text) : this.host.supervisor.resumeInBackground(child, text),
+			);
+		};
+		this.input = input;
+	}
+
+	private async attempt(work: () => unknown): Promise<void> {
+		try {
+			await work();
+		} catch (error) {
+			this.notice = errorMessage(error);
+			this.host.redraw();
+		}
+	}
+
+	private choose(step: number): void {
+		const { children } = this.host.supervisor.fleet;
+		this.child = children[children.indexOf(this.child) + step] ?? this.child;
+		this.bookmark = undefined;
+	}
+
+	private scroll(by: number, from = this.bookmark): void {
+		this.bookmark = this.transcript?.scroll(this.child, this.rows - 1, by, from);
+	}
+}
+
+export async function showInspector(ctx: ExtensionContext, supervisor: Supervisor, chosen?: Child): Promise<void> {
+	const { fleet, screen } = supervisor;
+	const first = chosen ?? fleet.active[0] ?? fleet.children.at(-1);
+	if (!first) return;
+	const toApply = await ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
+		const redraw = (): void => tui.requestRender();
+		const leave = (): void => close(undefined);
+		const unwatch = fleet.watch(redraw);
+		screen.signal.addEventListener("abort", leave);
+		const host = { supervisor, style, keybindings, redraw, close, screenRows: () => tui.terminal.rows };
+		return Object.assign(new Inspector(host, first), {
+			dispose() {
+				unwatch();
+				screen.signal.removeEventListener("abort", leave);
+			},
+		});
+	});
+	if (toApply?.work?.patch) await reviewAndApply(ctx, toApply.id, toApply.work.patch);
+}

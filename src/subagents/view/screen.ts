@@ -1,0 +1,90 @@
+/** Keeps the panel current, and opens the inspector from the keyboard. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
+import { tell } from "../../core/host.ts";
+import { lazy } from "../../core/lazy.ts";
+import { errorMessage } from "../../core/text.ts";
+import type { Panel } from "../../ui/panels.ts";
+import type { Child } from "../child.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { fleetPanel } from "./panel.ts";
+
+const loadInspector = lazy(() => import("./inspector.ts"));
+
+const REDRAW_MS = 50;
+const TICK_MS = 1000;
+
+export class FleetScreen {
+	private readonly ctx: ExtensionContext;
+	private readonly panel: Panel;
+	private readonly supervisor: Supervisor;
+	private readonly closing = new AbortController();
+	private inspecting = false;
+	private redraw: NodeJS.Timeout | undefined;
+	private tick: NodeJS.Timeout | undefined;
+
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, panel: Panel, supervisor: Supervisor) {
+		this.ctx = ctx;
+		this.panel = panel;
+		this.supervisor = supervisor;
+		if (!ctx.hasUI) return;
+		const { fleet } = supervisor;
+		const setDialogOpen = (open: boolean): void => {
+			fleet.dialogOpen = open;
+			fleet.changed();
+		};
+		pi.on("ui_prompt_start", () => setDialogOpen(!this.inspecting));
+		pi.on("ui_prompt_end", () => setDialogOpen(false));
+		const unwatch = fleet.watch(() => {
+			this.redraw ??= setTimeout(() => this.draw(), REDRAW_MS);
+		});
+		this.closing.signal.addEventListener("abort", unwatch);
+		this.closing.signal.addEventListener(
+			"abort",
+			ctx.ui.onTerminalInput((data) => this.onKey(data)),
+		);
+	}
+
+	/** Aborts when the session ends. */
+	get signal(): AbortSignal {
+		return this.closing.signal;
+	}
+
+	async inspect(child?: Child): Promise<void> {
+		if (this.inspecting) return;
+		this.inspecting = true;
+		this.draw();
+		try {
+			const { showInspector } = await loadInspector();
+			if (!this.signal.aborted) await showInspector(this.ctx, this.supervisor, child);
+		} catch (error) {
+			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
+		} finally {
+			this.inspecting = false;
+			if (!this.signal.aborted) this.draw();
+		}
+	}
+
+	close(): void {
+		this.closing.abort();
+		clearTimeout(this.redraw);
+		clearTimeout(this.tick);
+	}
+
+	private draw(): void {
+		const { fleet } = this.supervisor;
+		clearTimeout(this.redraw);
+		clearTimeout(this.tick);
+		this.redraw = undefined;
+		this.panel.show(fleet.children.length > 0 && !this.inspecting ? fleetPanel(fleet) : undefined);
+		if (fleet.active.length > 0) this.tick = setTimeout(() => fleet.changed(), TICK_MS);
+	}
+
+	private onKey(data: string): { consume: true } | undefined {
+		const arrow = (matchesKey(data, "down") || matchesKey(data, "left")) && !isKeyRelease(data);
+		if (!arrow || !this.panel.besideFocusedEditor || this.ctx.ui.getEditorText() !== "") return undefined;
+		if (this.panel.folded && this.supervisor.fleet.active.length > 0) this.panel.toggle();
+		else void this.inspect();
+		return { consume: true };
+	}
+}
