@@ -1,28 +1,19 @@
 /** Registers the `todo` tool and `/todos`. A session that has no todos loads nothing more. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Fields, isRecord, looseList } from "../core/args.ts";
 import type { TodosFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { plural } from "../core/text.ts";
 import { toolCard } from "../ui/card.ts";
 import type { Panels } from "../ui/panels.ts";
 import type { Plan } from "./plan.ts";
 import { ENTRY_TYPE, OutputSchema, prepareRequest, RequestSchema } from "./schema.ts";
+import { card } from "./view/card.ts";
 
 const loadPlan = lazy(() => import("./plan.ts"));
 const loadCommand = lazy(() => import("./command.ts"));
 
 const DESCRIPTION =
 	"Plan multi-step work; the user sees the list. Keep tasks short, one in_progress. Batch items: update can finish one and start the next. blockedBy: prerequisite ids (create accepts yours). blocker: why stuck. sync replaces the list.";
-
-function summarizeCall(args: Fields): string {
-	const items = looseList(args.items) ?? [args];
-	const named = items.flatMap((item) => (isRecord(item) && item.id != null ? [`#${item.id}`] : []));
-	const byId = args.action !== "create" && args.action !== "sync" && named.length > 0;
-	const subject = byId ? named.join(" ") : items.length > 1 ? plural(items.length, "task") : "";
-	return `${args.action ?? ""} ${subject}`;
-}
 
 export function registerTodos(host: Host, { panels }: { panels: Panels }): TodosFeature {
 	const { pi } = host;
@@ -58,7 +49,7 @@ export function registerTodos(host: Host, { panels }: { panels: Panels }): Todos
 			signal?.throwIfAborted();
 			return opened.answer(request);
 		},
-		...toolCard({ title: "todo", call: summarizeCall }),
+		...toolCard(card),
 	});
 
 	pi.registerCommand("todos", {

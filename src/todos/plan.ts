@@ -12,6 +12,7 @@ import { type Cause, progress, type Report, reportChange, reportList } from "./r
 import { apply, tidy } from "./rules.ts";
 import { ENTRY_TYPE, type Request } from "./schema.ts";
 import { encode, type Replayed, replay, wholeBranch } from "./storage.ts";
+import type { Details } from "./view/card.ts";
 import { panelView } from "./view/panel.ts";
 
 const jobKey = (id: number, child: string): string => `${id} ${safeLine(child)}`;
@@ -66,12 +67,15 @@ export class Plan {
 	}
 
 	/** Runs a call of the model. */
-	async answer(request: Request): Promise<AgentToolResult<undefined>> {
+	async answer(request: Request): Promise<AgentToolResult<Details | undefined>> {
 		const { text, ...data } = this.run(request);
 		const { tasks } = this.list;
 		const structuredContent = { ...data, completed: countByStatus(tasks.values()).completed, total: tasks.size };
 		const limited = await limitOutput(text, "todos.txt");
-		return { content: [{ type: "text", text: limited.text }], details: undefined, structuredContent };
+		// One change and the progress read well as they are, and details cost session bytes.
+		const isLong = request.action !== "list" && limited.text === text && text.split("\n", 3).length > 2;
+		const details = isLong ? { notes: data.notes.length } : undefined;
+		return { content: [{ type: "text", text: limited.text }], details, structuredContent };
 	}
 
 	/** Applies and stores a request, or throws and leaves all as it was. `by` is absent for the model's own. */

@@ -5,8 +5,8 @@ import { Host } from "../../src/core/host.ts";
 import { registerTodos } from "../../src/todos/index.ts";
 import { Panels } from "../../src/ui/panels.ts";
 import { startTerminal } from "../harness/terminal.ts";
-import { sandbox } from "../support.ts";
-import { notesIn, todo } from "./support.ts";
+import { call, sandbox, startRpc } from "../support.ts";
+import { notesIn, sessionFile, todo } from "./support.ts";
 
 /** Real Pi with three tasks, and the test in the place of the subagents feature. */
 async function start() {
@@ -77,4 +77,25 @@ test("an outcome during shutdown is stored and restated, and one after it is har
 	await pi.sees("! #1 Alpha · scout#1: stopped by /reload\n  ! #2 Beta · scout#2 ended without reporting back");
 	await pi.prompt();
 	expect(notesIn(box.model.requests.at(-1))).toEqual([expect.stringContaining("stopped by /reload")]);
+});
+
+test("a real child completes its task, and a background one's claim ends with a killed Pi", async () => {
+	const turns = [
+		todo("create", ["Alpha", "Beta"]),
+		call("subagent", { agent: "scout", task: "quick", todo: 1 }),
+		call("subagent", { agent: "scout", task: "endless", todo: 2, background: true }),
+	];
+	const box = await sandbox({ only: ["todos", "subagents"] });
+	box.model.play(({ tools, prompts }) => {
+		if (tools.includes("todo")) return turns.shift() ?? "Done.";
+		return prompts.join().includes("endless") ? new Promise(() => {}) : "Found it.";
+	});
+	const rpc = startRpc(box);
+	expect((await rpc.prompt())[1].text).toContain("Completed #1 Alpha");
+	await rpc.waitFor(({ widgetLines }) => widgetLines?.includes("  ▶ #2 Beta · scout#2"));
+	const file = await sessionFile(rpc);
+	rpc.child.kill("SIGKILL");
+	await rpc.exited;
+	const listed = await startRpc(box, { args: ["--session", file] }).command("/todos");
+	expect(listed).toContain("#2 Beta (blocker: scout#2 ended without reporting back)\nCompleted:\n  #1 Alpha");
 });

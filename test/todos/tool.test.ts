@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { call, runJson, runPi, sandbox } from "../support.ts";
@@ -42,11 +43,11 @@ test("single-item calls work in real Pi, and the tool stays within its tokens", 
 	expect(encode(declared[0]).length, declared[0]).toBeLessThanOrEqual(185);
 });
 
-test("a session without todos loads only the schema and the registration", async () => {
+test("a session without todos loads only what registers the tool", async () => {
 	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" } });
 	const { stdout, stderr } = await runJson(box);
 	const loaded = new Set((stdout + stderr).match(/(?<=src[\\/]todos[\\/])[\w\\/]+\.ts/g));
-	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts"]);
+	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts", join("view", "card.ts")]);
 });
 
 test("/todos works in print mode, and explains a wrong use", async () => {

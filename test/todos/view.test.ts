@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { complete } from "../../src/todos/command.ts";
 import { claim } from "../../src/todos/delegation.ts";
 import { STATUSES } from "../../src/todos/schema.ts";
+import { card } from "../../src/todos/view/card.ts";
 import { panelView } from "../../src/todos/view/panel.ts";
 import { PLAIN } from "../../src/ui/frame.ts";
 import { fc } from "../support.ts";
@@ -76,4 +77,21 @@ test("Tab completes subcommands, and the ids that each can act on", () => {
 	expect(values("done ")).toEqual(["done 3", "done 4"]);
 	expect(values("done 3 ")).toEqual(["done 3 4"]);
 	expect([values("done 3"), values("clear"), values("add ")]).toEqual([[], [], []]);
+});
+
+test("the card of a long change keeps its warning and the progress in view", () => {
+	const items = ["a", "b", "c", "d", { content: "e", status: "in_progress", blockedBy: [1] }];
+	const text = planOf().run({ action: "create", items });
+	expect(card.result({ notes: 1 }, PLAIN, text)).toEqual({
+		lines: [
+			"0/5 done.",
+			"Warning: #5 is in progress but still needs #1.",
+			"Created #1 a",
+			"Created #2 b",
+			"Created #3 c",
+		],
+		more: "Created #4 d\nCreated #5 e (needs #1) [in_progress]",
+	});
+	const calls = [{ action: "create", items }, { action: "complete", items: [1, { id: 2 }] }, { items: [null] }];
+	expect(calls.map((args) => card.call(args).trim())).toEqual(["create 5 tasks", "complete #1 #2", ""]);
 });

@@ -1,0 +1,38 @@
+/** A call and its result in the transcript. */
+import { isRecord, looseList } from "../../core/args.ts";
+import { plural, safeLine } from "../../core/text.ts";
+import type { Card } from "../../ui/card.ts";
+
+const SHOWN_CHANGES = 3;
+const SHOWN_NOTES = 2;
+
+/** The card is drawn from the result's text, so that the session stores nothing twice. */
+export interface Details {
+	/** How many of the lines before the last are notes. */
+	notes: number;
+}
+
+export const card: Card<Details> = {
+	title: "todo",
+	call(args) {
+		const items = looseList(args.items) ?? [args];
+		const ids = items.map((item) => (isRecord(item) ? item.id : item)).filter((id) => typeof id === "number");
+		const byId = args.action !== "create" && args.action !== "sync" && ids.length > 0;
+		const subject = byId ? `#${ids.join(" #")}` : items.length > 1 ? plural(items.length, "task") : "";
+		return `${args.action ?? ""} ${subject}`;
+	},
+	result(details, style, text) {
+		if (typeof details.notes !== "number") return undefined;
+		const changes = text.split("\n");
+		const progress = changes.pop() ?? "";
+		const notes = changes.splice(changes.length - details.notes);
+		const plain = (line: string): string => style.fg("toolOutput", safeLine(line));
+		const noted = notes
+			.slice(0, SHOWN_NOTES)
+			.map((line) => style.fg(line.startsWith("Unblocked") ? "success" : "warning", safeLine(line)));
+		const shown = changes.slice(0, SHOWN_CHANGES).map(plain);
+		const more = [...changes.slice(SHOWN_CHANGES), ...notes.slice(SHOWN_NOTES)].join("\n");
+		// A list that is cut goes last, where expanding continues it.
+		return { lines: more ? [plain(progress), ...noted, ...shown] : [...shown, ...noted, plain(progress)], more };
+	},
+};
