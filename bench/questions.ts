@@ -16,7 +16,7 @@ const TOOL = "ask_user_question";
 const PEER = "@juicesharp/rpiv-ask-user-question";
 const OURS: SandboxOptions = { only: ["questions"] };
 /** The peer loads its form two seconds after start, which is its best case. */
-const SETTLE_MS = 3000;
+const SETTLE_MS = 2500;
 /** Real models take longer than this to write a question. */
 const STREAM_MS = 300;
 /** Pi starts its terminal UI on pipes when they claim to be a terminal. */
@@ -43,7 +43,7 @@ function form(questions: number, options: number, previews = false) {
 }
 
 /** Through the real CLI: from the model's reply to the form's first paint, and from a key to the next paint. */
-async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, streamMs = 0) {
+async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, firstStreamMs: number) {
 	const pi = spawn(process.execPath, ["--import", AS_TERMINAL, PI_CLI], { cwd: box.cwd, env: box.env });
 	const exited = once(pi, "close");
 	box.defer(() => pi.kill() && exited);
@@ -58,7 +58,7 @@ async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, stre
 			pi.stdout.on("data", check);
 			AbortSignal.timeout(60_000).onabort = () => reject(new Error(`Pi never drew "${text}".`));
 		});
-	async function round(done: string) {
+	async function round(done: string, streamMs = 0) {
 		box.model.play([{ ...call(TOOL, form(1, 4)), streamMs }, done]);
 		pi.stdin.write(`go${KEY.enter}`);
 		const open = (await paints(otherRow)) - (box.model.requests.at(-1)?.at ?? 0) - streamMs;
@@ -73,21 +73,25 @@ async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, stre
 	}
 	await paints("1.0M");
 	await sleep(settleMs);
-	const first = await round("First.");
+	const first = await round("First.", firstStreamMs);
 	const later = [await round("Second."), await round("Third."), await round("Fourth.")];
 	return { first: first.open, later: median(later.map(({ open }) => open)), key: median(later.map(({ key }) => key)) };
 }
 
-async function overRpc(box: Sandbox) {
+async function overRpc(box: Sandbox, streamMs: number) {
 	const rpc = startRpc(box, { answer: ({ options }) => options[1] });
-	const first = await timeCall(box, rpc, TOOL, form(1, 4));
+	box.model.play([{ ...call(TOOL, form(1, 4)), streamMs }]);
+	const [result] = await rpc.prompt();
+	if (result.isError) throw new Error(result.text);
+	const at = (type: string) => rpc.events.find((event) => event.type === type).at;
+	const first = at("tool_execution_end") - at("tool_execution_start");
 	const later: number[] = [];
 	for (let run = 0; run < 9; run++) later.push((await timeCall(box, rpc, TOOL, form(1, 4))).ms);
 	const { body, system } = box.model.requests[0];
 	const declared = body.tools.find((tool) => tool.function.name === TOOL).function;
 	const guidance = system.split("\n").filter((line) => line.includes(TOOL));
 	const tokens = encode(JSON.stringify(declared) + guidance.join("\n")).length;
-	return { first: first.ms, later: median(later), tokens, result: encode(first.result.text).length };
+	return { first, later: median(later), tokens, result: encode(result.text).length };
 }
 
 /** A key and the whole frame that follows it, in Pi's own UI. */
@@ -116,20 +120,30 @@ const suite: Suite = async (report) => {
 	const beside = (name: string, unit: string, ours: number, value: number) =>
 		report({ name, unit, ours, versus: { name: PEER, value }, goal: { ratio: 2 } });
 
-	const terminal = await interleave({
-		ours: () => inSandbox(OURS, (box) => inTerminal(box, "type your own", SETTLE_MS, STREAM_MS)),
-		peer: () => inSandbox(theirs, (box) => inTerminal(box, "Type something", SETTLE_MS, STREAM_MS)),
-		oursEarly: () => inSandbox(OURS, (box) => inTerminal(box, "type your own", 500)),
-		peerEarly: () => inSandbox(theirs, (box) => inTerminal(box, "Type something", 500)),
-	});
-	beside("Instant reply to first form, 0.5 s after start", "ms", terminal.oursEarly.first, terminal.peerEarly.first);
-	beside("End of streamed reply to first form, 3 s after start", "ms", terminal.ours.first, terminal.peer.first);
-	beside("End of streamed reply to a later form", "ms", terminal.ours.later, terminal.peer.later);
-	beside("Key to paint, 4 options", "ms", terminal.ours.key, terminal.peer.key);
+	const terminal = (settleMs: number, streamMs: number) =>
+		interleave({
+			ours: () => inSandbox(OURS, (box) => inTerminal(box, "type your own", settleMs, streamMs)),
+			peer: () => inSandbox(theirs, (box) => inTerminal(box, "Type something", settleMs, streamMs)),
+		});
+	const early = await terminal(500, 0);
+	beside("First form, instant reply, 0.5 s after start", "ms", early.ours.first, early.peer.first);
+	const instant = await terminal(SETTLE_MS, 0);
+	beside("First form, instant reply, 2.5 s after start", "ms", instant.ours.first, instant.peer.first);
+	const streamed = await terminal(SETTLE_MS, STREAM_MS);
+	beside("First form, from the end of a streamed reply", "ms", streamed.ours.first, streamed.peer.first);
+	beside("Later form, instant reply", "ms", instant.ours.later, instant.peer.later);
+	beside("Key to paint, 4 options", "ms", instant.ours.key, instant.peer.key);
 
-	const rpc = await interleave({ ours: () => inSandbox(OURS, overRpc), peer: () => inSandbox(theirs, overRpc) });
-	beside("RPC question, first", "ms", rpc.ours.first, rpc.peer.first);
-	beside("RPC question, later", "ms", rpc.ours.later, rpc.peer.later);
+	const overRpcBoth = (streamMs: number) =>
+		interleave({
+			ours: () => inSandbox(OURS, (box) => overRpc(box, streamMs)),
+			peer: () => inSandbox(theirs, (box) => overRpc(box, streamMs)),
+		});
+	const rpc = await overRpcBoth(0);
+	beside("First RPC question, instant reply", "ms", rpc.ours.first, rpc.peer.first);
+	const streamedRpc = await overRpcBoth(STREAM_MS);
+	beside("First RPC question, streamed reply", "ms", streamedRpc.ours.first, streamedRpc.peer.first);
+	beside("Later RPC question", "ms", rpc.ours.later, rpc.peer.later);
 	beside("Prompt tokens", "tokens", rpc.ours.tokens, rpc.peer.tokens);
 	beside("Result of one answer", "tokens", rpc.ours.result, rpc.peer.result);
 

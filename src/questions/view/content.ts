@@ -13,6 +13,10 @@ const MARKDOWN_SIGN = /^ *(```|~~~|##+ )|\*\*\w[^*\n]*\*\*/m;
 const RECOMMENDED = " ★\u00a0recommended";
 const CACHE_LIMIT = 2000;
 
+// The first symbols that pi-tui measures compile its emoji pattern, which is slower than all else in the first frame.
+// This module loads while the model is still writing, so that is the time to pay for it.
+visibleWidth("❯✓★✎");
+
 export class Content {
 	private readonly form: Form;
 	private readonly style: Style;

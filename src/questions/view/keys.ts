@@ -92,7 +92,6 @@ export class Keys {
 		else if (bound("tui.select.up") || bound("tui.select.down")) this.step(bound("tui.select.up") ? -1 : 1, false);
 		else if (is("right")) this.switchTab(1);
 		else if (is("left")) this.switchTab(-1);
-		else if (is("backspace") && form.onOther && form.reply?.typed) this.startTyping(data);
 		else if (is("backspace") && form.tab > 0) this.switchTab(-1);
 		else if (is("space")) form.toggle();
 		else if (data.startsWith(PASTE_START)) this.paste(data);
