@@ -1,6 +1,6 @@
 /** Code and formulas as their author typed them, out of what highlighters and typesetters made of them. */
 import { isDue, type Work } from "./slices.ts";
-import { BLOCKS, type Element, find, isKept, type Node, setOf, textOf } from "./tree.ts";
+import { type Element, find, isKept, type Node, setOf, textOf } from "./tree.ts";
 
 const GUTTER = /gutter|line-?_?(?:no|num)|(?:^|[\s_-])(?:lnt?|gl|nums?|number)(?:\s|$)/i;
 const ODD_SPACE = /[\r\u00a0\u200b]/;
@@ -76,7 +76,7 @@ function isControl(element: Element): boolean {
 }
 
 function isBlock(node: Node | undefined): boolean {
-	return typeof node === "object" && BLOCKS.has(node.tag) && node.tag !== "td";
+	return typeof node === "object" && node.isBlock && node.tag !== "td";
 }
 
 /** A line that only a style sheet breaks, or one of two versions of a sample, such as ESM and CommonJS. */

@@ -3,8 +3,8 @@ import { writeChildren } from "./markdown.ts";
 import { type Document, parse } from "./parse.ts";
 import { repair } from "./repair.ts";
 import { type Selection, selectContent } from "./select.ts";
-import { isDue, runInSlices, type Work } from "./slices.ts";
-import { type Element, lineage, sweep, textOf } from "./tree.ts";
+import { runInSlices, type Work } from "./slices.ts";
+import { type Element, forEach, lineage, measure, setOf, textOf } from "./tree.ts";
 import { collapse, detached, Writer } from "./writer.ts";
 
 export interface Extracted {
@@ -38,7 +38,7 @@ interface Head {
 const MAX_REFRESH_SECONDS = 10;
 const MAX_TITLE_CHARS = 300;
 const REFRESH = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
-const MOUNT = /^(?:root|app|__next|__nuxt|___gatsby|react-root|app-root|swagger-ui|redoc)$/;
+const MOUNTS = setOf("root app __next __nuxt ___gatsby react-root app-root swagger-ui redoc");
 const ASKS_FOR_SCRIPTS =
 	/(?:enable|turn on|requires?|needs?|without) javascript|javascript (?:is|must be) (?:required|disabled|enabled)/i;
 const WALL_TITLE =
@@ -59,7 +59,7 @@ export function htmlToMarkdown(
 function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	const document = yield* parse(html);
 	yield* repair(document.elements);
-	yield* sweep(document.root);
+	yield* measure(document.elements);
 	const { chars: allChars } = document.root;
 	const head = yield* readHead(document);
 	const named = oneLine(head.title ?? "");
@@ -99,14 +99,13 @@ function oneLine(text: string): string {
 function* readHead({ elements }: Document): Work<Head> {
 	const head: Head = {};
 	const isWithin = (element: Element, tag: string) => lineage(element).some((outer) => outer.tag === tag);
-	for (const element of elements) {
-		if (isDue()) yield;
+	yield* forEach(elements, (element) => {
 		const { tag, attributes } = element;
 		if (tag === "title" && !isWithin(element, "svg")) head.title ??= textOf(element, 2000);
 		else if (tag === "base") head.base ??= attributes.href;
 		else if (tag === "script") head.hasScript ||= !attributes.type?.includes("json");
 		else if (tag === "noscript") head.asksForScripts ||= ASKS_FOR_SCRIPTS.test(textOf(element).slice(0, 500));
-		else if (element.chars < 30 && MOUNT.test(attributes.id ?? tag)) head.hasMount = true;
+		else if (element.chars < 30 && MOUNTS.has(attributes.id ?? tag)) head.hasMount = true;
 		else if (tag === "meta" && /^(?:og:)?description$/i.test(attributes.name ?? attributes.property ?? ""))
 			head.description ||= attributes.content;
 		else if (
@@ -117,7 +116,7 @@ function* readHead({ elements }: Document): Work<Head> {
 			const [, seconds, target] = REFRESH.exec(attributes.content ?? "") ?? [];
 			if (Number(seconds) <= MAX_REFRESH_SECONDS) head.refresh ??= target?.trim();
 		}
-	}
+	});
 	return head;
 }
 

@@ -12,7 +12,7 @@ import {
 } from "./inline.ts";
 import { isDue, type Work } from "./slices.ts";
 import { dataRows, writeTable } from "./table.ts";
-import { BLOCKS, type Element, find, HEADINGS, isKept } from "./tree.ts";
+import { type Element, find, HEADINGS, isKept } from "./tree.ts";
 import { backticksFor, collapse } from "./writer.ts";
 
 /** A rule that has children to write returns that work. */
@@ -69,7 +69,7 @@ export function* writeChildren(parent: Element, context: Context, end?: () => vo
 		if (attributes.name && tag === "a") out.anchor(attributes.name);
 		if (node.dropped) continue;
 		// The parts of a list set their own, tighter spacing.
-		const isBlock = BLOCKS.has(tag) && tag !== "li" && tag !== "dt" && tag !== "dd";
+		const isBlock = node.isBlock && tag !== "li" && tag !== "dt" && tag !== "dd";
 		if (isBlock) out.break(2);
 		else if (previous && areApart(previous, node)) out.space();
 		const work = (RULES.get(tag) ?? writeChildren)(node, context);
@@ -159,7 +159,7 @@ function standsAlone(code: Element): boolean {
 		code.parent?.chars === code.chars &&
 		!/^(?:p|li|td|th|dt|a|span)$/.test(code.parent.tag) &&
 		!HEADINGS.has(code.parent.tag);
-	return isAll || find(code, ({ tag }) => tag === "br" || BLOCKS.has(tag)) !== undefined;
+	return isAll || find(code, ({ tag, isBlock }) => tag === "br" || isBlock) !== undefined;
 }
 
 function* writeMath(math: Element, { out }: Context): Work {

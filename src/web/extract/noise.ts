@@ -1,5 +1,5 @@
 /** What an element says about itself: that it is hidden, or part of the site around the content. */
-import { BLOCKS, type Element, find, HEADINGS, hasChild, type Node, setOf, textOf } from "./tree.ts";
+import { type Element, find, HEADINGS, hasChild, type Node, setOf, textOf } from "./tree.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
 export type Verdict = "sure" | "likely" | "comments" | undefined;
@@ -109,8 +109,8 @@ function isFurniture(element: Element): boolean {
 	}
 }
 
-function isInSentence({ tag, parent }: Element): boolean {
-	return !BLOCKS.has(tag) && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
+function isInSentence({ isBlock, parent }: Element): boolean {
+	return !isBlock && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
 }
 
 /** An `<aside>` that belongs to the text: a note, a warning, a quotation. */
@@ -156,7 +156,7 @@ function isNamedAfterHeading(element: Element): boolean {
 
 /** A box that opens with a label such as "Related stories". A heading with an id is a section of the text. */
 export function isTeaser(box: Element): boolean {
-	if (!BLOCKS.has(box.tag) || box.tag === "li") return false;
+	if (box.tag === "li") return false;
 	let label = box;
 	let first = firstText(box);
 	while (first !== undefined && typeof first !== "string") {

@@ -2,13 +2,14 @@
  * HTML to a tree, forgiving as browsers are. htmlparser2 reads the tokens. Its own tree builder is not used, as its
  * time grows with the square of the depth, and it lets a stray end tag close the table around it.
  */
+import { decodeHTML, decodeHTMLAttribute } from "entities/decode";
 import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import type { Work } from "./slices.ts";
 import { BLOCKS, createElement, type Element, HEADINGS, setOf } from "./tree.ts";
 
 export interface Document {
 	root: Element;
-	/** Every element in document order, those that show nothing included. */
+	/** Every element in document order, the root and those that show nothing included. */
 	elements: Element[];
 }
 
@@ -48,11 +49,13 @@ const PARAGRAPH = setOf("p");
 
 export function* parse(html: string): Work<Document> {
 	const tree = new TreeBuilder(html);
-	const tokenizer = new Tokenizer({ recognizeSelfClosing: true }, tree);
+	// The tokenizer is much faster when it need not look for entities.
+	const tokenizer = new Tokenizer({ recognizeSelfClosing: true, decodeEntities: false }, tree);
 	// An unclosed CDATA would swallow the page. In lower case it ends at the next `>`, as it does in a browser.
 	const source = html.replaceAll("<![CDATA[", "<![cdata[");
 	for (let at = 0, end = 0; at < source.length; at = end) {
-		end = at + PIECE_CHARS + (source[at + PIECE_CHARS - 1] === "\r" ? 1 : 0);
+		// A piece does not end inside an entity or a CRLF.
+		end = at + PIECE_CHARS + Math.max(0, source.slice(at + PIECE_CHARS, at + PIECE_CHARS + 64).search(/[&< \r]/));
 		tokenizer.write(source.slice(at, end));
 		yield;
 	}
@@ -62,7 +65,7 @@ export function* parse(html: string): Work<Document> {
 
 class TreeBuilder implements TokenizerCallbacks {
 	readonly root = createElement("body", {});
-	readonly elements: Element[] = [];
+	readonly elements = [this.root];
 	private readonly html: string;
 	private readonly open = [this.root];
 	private tag = "";
@@ -76,11 +79,14 @@ class TreeBuilder implements TokenizerCallbacks {
 	}
 
 	ontext(start: number, end: number): void {
-		this.text(this.html.slice(start, end));
-	}
-
-	ontextentity(codePoint: number): void {
-		this.text(String.fromCodePoint(codePoint));
+		const { current } = this;
+		const raw = this.html.slice(start, end);
+		const isRaw = current.tag === "script" || current.tag === "style" || current.tag === "xmp";
+		const text = !isRaw && raw.includes("&") ? decodeHTML(raw) : raw;
+		const { length } = text.trim();
+		current.children.push(text);
+		current.chars += length;
+		current.inlineChars += length;
 	}
 
 	onopentagname(start: number, end: number): void {
@@ -95,15 +101,13 @@ class TreeBuilder implements TokenizerCallbacks {
 	}
 
 	onattribdata(start: number, end: number): void {
-		this.addToValue(this.html.slice(start, end));
-	}
-
-	onattribentity(codePoint: number): void {
-		this.addToValue(String.fromCodePoint(codePoint));
+		if (this.name) this.value += this.html.slice(start, end);
 	}
 
 	onattribend(): void {
-		if (this.name) this.attributes[this.name] ??= this.value;
+		const { name, value } = this;
+		if (!name || value.length > MAX_ATTRIBUTE_CHARS) return;
+		this.attributes[name] ??= value.includes("&") ? decodeHTMLAttribute(value) : value;
 	}
 
 	onopentagend(): void {
@@ -121,27 +125,16 @@ class TreeBuilder implements TokenizerCallbacks {
 		if (!IGNORED.has(tag)) this.end(tag);
 	}
 
+	ontextentity(): void {}
+	onattribentity(): void {}
 	oncdata(): void {}
 	oncomment(): void {}
 	ondeclaration(): void {}
 	onprocessinginstruction(): void {}
 	onend(): void {}
 
-	private addToValue(text: string): void {
-		if (!this.name) return;
-		this.value += text;
-		if (this.value.length > MAX_ATTRIBUTE_CHARS) this.name = undefined;
-	}
-
 	private get current(): Element {
 		return this.open[this.open.length - 1] as Element;
-	}
-
-	private text(text: string): void {
-		const { children } = this.current;
-		const last = children.at(-1);
-		if (typeof last === "string" && last.length < PIECE_CHARS) children[children.length - 1] = last + text;
-		else children.push(text);
 	}
 
 	private start(tag: string, attributes: Element["attributes"], isEmpty: boolean): void {
@@ -180,6 +173,6 @@ class TreeBuilder implements TokenizerCallbacks {
 		if (index === 0) return;
 		const [element, ...inner] = this.open.splice(index);
 		if ((BLOCKS.has(tag) && tag !== "form") || element?.dropped) return;
-		this.open.push(...inner.filter((open) => BLOCKS.has(open.tag)));
+		this.open.push(...inner.filter((open) => open.isBlock));
 	}
 }

@@ -1,11 +1,12 @@
 /** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
 import { isGutter } from "./code.ts";
-import { isDue, type Work } from "./slices.ts";
-import { createElement, type Element, find, textOf } from "./tree.ts";
+import type { Work } from "./slices.ts";
+import { createElement, type Element, find, forEach, textOf } from "./tree.ts";
 
 /** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
 const CODE_WIDGET =
 	/(?:^|\s)(?:syntaxhighlighter|cm-content|CodeMirror-code|crayon-pre|js-file-line-container)(?:\s|$)/;
+const PRE = { tag: "pre", isBlock: true };
 const TAB_PANEL = /(?:^|\s)(?:tabbed-block|tab-pane)(?:\s|$)/;
 
 interface TabSet {
@@ -13,31 +14,27 @@ interface TabSet {
 	panels: Element[];
 }
 
-export function* repair(elements: Element[]): Work {
+export function repair(elements: Element[]): Work {
 	const tabSets: TabSet[] = [];
-	for (const element of elements) {
-		if (isDue()) yield;
+	return forEach(elements, (element) => {
 		const { tag, attributes, parent } = element;
 		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
 			const display = attributes.type.includes("display") ? "block" : "inline";
 			Object.assign(element, { tag: "math", dropped: false, attributes: { display } });
 		} else if (tag === "frame" && attributes.src) {
-			Object.assign(element, {
-				tag: "a",
-				attributes: { href: attributes.src },
-				children: [attributes.name || "Frame"],
-			});
+			const name = attributes.name || "Frame";
+			Object.assign(element, { tag: "a", attributes: { href: attributes.src }, children: [name], chars: name.length });
 		} else if (attributes.role === "tab" || (tag === "label" && parent?.attributes.class?.includes("tabbed-labels"))) {
 			addTab(element, tabSets);
 		} else if (attributes.role === "tabpanel" || (tag === "div" && TAB_PANEL.test(attributes.class ?? ""))) {
 			addPanel(element, tabSets);
 		} else if (tag === "xmp" && parent?.tag !== "pre" && parent?.tag !== "code") {
-			element.tag = "pre";
+			Object.assign(element, PRE);
 		} else if (attributes.class && (tag === "div" || tag === "td" || tag === "pre" || tag === "table")) {
-			if (CODE_WIDGET.test(attributes.class)) element.tag = "pre";
+			if (CODE_WIDGET.test(attributes.class)) Object.assign(element, PRE);
 			else if (isGutter(element) && isBesideCode(element)) element.dropped = true;
 		}
-	}
+	});
 }
 
 /** A column of numbers in a table of data has the same names. */

@@ -2,7 +2,18 @@
 import { createJudge, isTeaser } from "./noise.ts";
 import type { Document } from "./parse.ts";
 import { isDue, type Work } from "./slices.ts";
-import { type Element, find, hasChild, isKept, lineage, setOf, sweep, textOf } from "./tree.ts";
+import {
+	dropWhere,
+	type Element,
+	find,
+	forEach,
+	hasChild,
+	isKept,
+	lineage,
+	setDropped,
+	setOf,
+	textOf,
+} from "./tree.ts";
 
 export interface Selection {
 	content: Element;
@@ -12,9 +23,10 @@ export interface Selection {
 	hadComments: boolean;
 }
 
-interface Page {
-	root: Element;
+interface Page extends Document {
 	main?: Element;
+	/** The inputs that take text. */
+	fields: Element[];
 	headline?: Element;
 	/** The headline, the main landmark and what holds them. None of it is noise. */
 	spine: Set<Element>;
@@ -31,6 +43,7 @@ const SECTION = 1000;
 const FLOW = setOf("p pre h2 h3 h4 h5 h6 blockquote dl table ol");
 const ARTICLE_BODY = /(?:entry|post|article|story)[-_]*(?:content|body|text)/i;
 const REPLIES = /comment|answer|repl(?:y|ies)|discussion|thread/i;
+const TEXT_INPUT = /^(?:text|email|search|password|tel)$/;
 const ARTICLE_TYPE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
 const THREAD_TYPE = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
 
@@ -41,7 +54,7 @@ function weight({ prose, chars, linkChars }: Element): number {
 
 export function* selectContent(document: Document, title: string): Work<Selection> {
 	const page = yield* survey(document, title);
-	const { root, spine, headline } = page;
+	const { root, elements, spine, headline } = page;
 	const { dropped, hadComments } = yield* dropNoise(page);
 	if (
 		root.chars < SENTENCE * 2 &&
@@ -49,18 +62,18 @@ export function* selectContent(document: Document, title: string): Work<Selectio
 		dropped.some(({ prose, links }) => prose > PARAGRAPH || links > 30)
 	) {
 		// With next to nothing left, what looked like navigation is what the page is for.
-		for (const element of dropped) element.dropped = false;
-		yield* sweep(root);
+		yield* forEach(dropped, (element) => setDropped(element, false));
 		return { content: root, hadComments: false };
 	}
 
-	yield* dropForms(document.elements, page);
-	const mayDrop = (element: Element) => element.codeBlocks === 0 && !spine.has(element);
+	yield* dropForms(page);
 	const half = weight(root) / 2;
-	yield* sweep(root, (element) => element.links > 0 && mayDrop(element) && weight(element) < half && isTeaser(element));
+	yield* dropWhere(
+		elements,
+		(box) => box.links > 0 && box.isBlock && weight(box) < half && !spine.has(box) && isTeaser(box),
+	);
 	const content = yield* narrow(page);
-	const isMostlyText = content.prose > content.chars * 0.6;
-	yield* sweep(content, (element) => isMostlyText && isLinkBar(element) && mayDrop(element));
+	if (content.prose > content.chars * 0.6) yield* dropWhere(elements, (box) => isLinkBar(box) && !spine.has(box));
 
 	const above = lineage(headline);
 	const isShown = above.includes(content) && !above.some((element) => element.dropped);
@@ -75,9 +88,10 @@ function* survey({ root, elements }: Document, title: string): Work<Page> {
 	let best = 0;
 	let claimsArticle = false;
 	let claimsThread = false;
-	for (const element of elements) {
-		if (isDue()) yield;
+	const fields: Element[] = [];
+	yield* forEach(elements, (element) => {
 		const { tag, attributes, chars } = element;
+		if (tag === "textarea" || (tag === "input" && TEXT_INPUT.test(attributes.type ?? "text"))) fields.push(element);
 		if ((tag === "main" || attributes.role === "main") && chars > (main?.chars ?? 0)) main = element;
 		if (tag === "h1" && chars > 0) {
 			// Not the logo, which is an `<h1>` on many sites: that one is a link, and shares less with the title.
@@ -91,22 +105,22 @@ function* survey({ root, elements }: Document, title: string): Work<Page> {
 				: tag === "link" || tag === "meta"
 					? (attributes.href ?? attributes.property)
 					: attributes.itemtype;
-		if (!claim) continue;
+		if (!claim) return;
 		claimsArticle ||= ARTICLE_TYPE.test(claim);
 		claimsThread ||= THREAD_TYPE.test(claim);
-	}
+	});
 	const spine = new Set([...lineage(headline), ...lineage(main)]);
-	return { root, main, headline, spine, isArticle: claimsArticle && !claimsThread };
+	return { root, elements, fields, main, headline, spine, isArticle: claimsArticle && !claimsThread };
 }
 
-function* dropNoise({ root, spine, isArticle }: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
+function* dropNoise({ root, elements, spine, isArticle }: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
 	const judge = createJudge();
 	const half = weight(root) / 2;
 	const { prose } = root;
 	const dropped: Element[] = [];
 	let hadComments = false;
-	yield* sweep(root, (element) => {
-		const verdict = element.codeBlocks > 0 ? undefined : judge(element);
+	yield* dropWhere(elements, (element) => {
+		const verdict = judge(element);
 		if (!verdict || spine.has(element)) return false;
 		if (verdict === "comments") {
 			if (!isArticle || prose - element.prose < SECTION) return false;
@@ -119,17 +133,14 @@ function* dropNoise({ root, spine, isArticle }: Page): Work<{ dropped: Element[]
 }
 
 /** Drops each small form, and the box of sales talk around a field that asks for an email address. */
-function* dropForms(elements: Element[], { root, spine }: Page): Work {
+function dropForms({ root, fields, spine }: Page): Work {
 	const maxChars = Math.min(800, root.chars / 3);
-	for (const field of elements) {
-		if (isDue()) yield;
-		const { type = "text", name = "" } = field.attributes;
-		if (field.tag !== "textarea" && !(field.tag === "input" && /^(?:text|email|search|password|tel)$/.test(type)))
-			continue;
+	return forEach(fields, (field) => {
+		const { type, name } = field.attributes;
 		const boxes = lineage(field).filter((box) => box.chars < maxChars && box.codeBlocks === 0 && !spine.has(box));
-		const box = /email/i.test(type + name) ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
-		if (box) box.dropped = true;
-	}
+		const box = /email/i.test(`${type} ${name}`) ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
+		if (box) setDropped(box, true);
+	});
 }
 
 /** Steps down into the child that holds the content for as long as there is one, and drops what it passes. */
@@ -156,7 +167,7 @@ function* narrow(page: Page): Work<Element> {
 				? isOpening
 				: !page.isArticle && (isReplies(sibling) || (sibling.prose > 0 && find(sibling, isReplies)));
 			if (belongs || isSection || sibling.codeBlocks > 0) top ??= parent;
-			else sibling.dropped = true;
+			else setDropped(sibling, true);
 		}
 		parent = next;
 	}

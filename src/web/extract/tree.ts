@@ -1,16 +1,18 @@
 /** The page as a tree, and the measures by which its parts are judged. */
-import { isDue, type Work } from "./slices.ts";
+import type { Work } from "./slices.ts";
 
 export type Node = Element | string;
 
 export interface Element {
 	tag: string;
+	isBlock: boolean;
 	attributes: Record<string, string | undefined>;
 	parent: Element | undefined;
 	children: Node[];
 	/** Left out of the Markdown, with all that it holds. */
 	dropped: boolean;
-	/** The sums from here on cover what is not dropped, as of the last {@link sweep}. */
+	descendants: number;
+	/** This and the sums below cover what is not dropped. */
 	chars: number;
 	linkChars: number;
 	links: number;
@@ -24,6 +26,8 @@ export interface Element {
 }
 
 const SENTENCE_CHARS = 60;
+/** Elements between two offers to pause. */
+const BATCH = 256;
 
 export const setOf = (names: string) => new Set(names.split(/\s+/));
 
@@ -33,13 +37,14 @@ export const BLOCKS = setOf(`address article aside blockquote caption center dd 
 	section summary table tbody td tfoot th thead tr ul`);
 
 export function createElement(tag: string, attributes: Element["attributes"], parent?: Element): Element {
-	const children: Node[] = [];
 	return {
 		tag,
+		isBlock: BLOCKS.has(tag),
 		attributes,
 		parent,
-		children,
+		children: [],
 		dropped: false,
+		descendants: 0,
 		chars: 0,
 		linkChars: 0,
 		links: 0,
@@ -80,45 +85,68 @@ export function find(element: Element, matches: (element: Element) => boolean): 
 	return undefined;
 }
 
-/** Drops what `isNoise` picks, outermost first and never inside code, and brings the sums up to date. */
-export function* sweep(element: Element, isNoise?: (element: Element) => boolean): Work {
-	const { tag } = element;
-	const judge = tag === "pre" || tag === "code" ? undefined : isNoise;
-	let chars = 0;
-	let linkChars = 0;
-	let links = 0;
-	let prose = 0;
-	let inlineChars = 0;
-	let codeBlocks = 0;
-	let topHeading = HEADINGS.has(tag) ? Number(tag[1]) : 7;
-	for (const child of element.children) {
-		if (isDue()) yield;
-		if (typeof child === "string") {
-			const { length } = child.trim();
-			chars += length;
-			inlineChars += length;
-		} else if (child.dropped || judge?.(child)) child.dropped = true;
-		else {
-			if (child.children.length > 0) yield* sweep(child, judge);
-			chars += child.chars;
-			linkChars += child.linkChars;
-			links += child.links;
-			prose += child.prose;
-			inlineChars += child.inlineChars;
-			codeBlocks += child.codeBlocks;
-			topHeading = Math.min(topHeading, child.topHeading);
+/** Sums each element's measures into its parent. `elements` is the whole page, in document order. */
+export function* measure(elements: Element[]): Work {
+	for (let index = elements.length - 1; index >= 0; index--) {
+		if (index % BATCH === 0) yield;
+		const element = elements[index] as Element;
+		const { tag, parent, chars } = element;
+		if (chars === 0) element.topHeading = 7;
+		else if (tag === "pre") Object.assign(element, { codeBlocks: 1, prose: chars, linkChars: 0, inlineChars: 0 });
+		else if (isLink(element)) Object.assign(element, { links: 1, linkChars: chars, prose: 0, inlineChars: 0 });
+		else if (element.isBlock || !parent) {
+			if (element.inlineChars >= SENTENCE_CHARS) element.prose += element.inlineChars;
+			if (HEADINGS.has(tag)) element.topHeading = Number(tag[1]);
+			element.inlineChars = 0;
 		}
+		if (!parent) continue;
+		parent.descendants += element.descendants + 1;
+		if (element.dropped || chars === 0) continue;
+		parent.chars += chars;
+		parent.linkChars += element.linkChars;
+		parent.links += element.links;
+		parent.prose += element.prose;
+		parent.inlineChars += element.inlineChars;
+		parent.codeBlocks += element.codeBlocks;
+		parent.topHeading = Math.min(parent.topHeading, element.topHeading);
 	}
-	const isLink = tag === "a" && element.attributes.href !== undefined && chars > 0;
-	const isBlock = BLOCKS.has(tag) || !element.parent;
-	element.chars = chars;
-	element.prose =
-		tag === "pre" ? chars : isLink ? 0 : prose + (isBlock && inlineChars >= SENTENCE_CHARS ? inlineChars : 0);
-	element.inlineChars = isBlock || isLink ? 0 : inlineChars;
-	element.linkChars = isLink ? chars : tag === "pre" ? 0 : linkChars;
-	element.links = isLink ? 1 : links;
-	element.codeBlocks = tag === "pre" ? Math.min(chars, 1) : codeBlocks;
-	element.topHeading = chars > 0 ? topHeading : 7;
+}
+
+function isLink({ tag, attributes }: Element): boolean {
+	return tag === "a" && attributes.href !== undefined;
+}
+
+/** Leaves an element out, or takes it back in, and keeps the sums above it true. */
+export function setDropped(element: Element, dropped: boolean): void {
+	if (element.dropped === dropped) return;
+	element.dropped = dropped;
+	const sign = dropped ? -1 : 1;
+	let { chars, linkChars, links, prose } = element;
+	for (let above = element.parent; above && chars > 0; above = above.dropped ? undefined : above.parent) {
+		if (isLink(above)) [linkChars, links, prose] = [chars, 0, 0];
+		above.chars += sign * chars;
+		above.linkChars += sign * linkChars;
+		above.links += sign * links;
+		above.prose += sign * prose;
+	}
+}
+
+/** Drops what `isNoise` picks, outermost first. Code, and what holds code, is never offered. */
+export function* dropWhere(elements: Element[], isNoise: (element: Element) => boolean): Work {
+	for (let index = 1, steps = 1; index < elements.length; index++, steps++) {
+		if (steps % BATCH === 0) yield;
+		const element = elements[index] as Element;
+		const isCode = element.tag === "pre" || element.tag === "code";
+		if (!element.dropped && !isCode && element.codeBlocks === 0 && isNoise(element)) setDropped(element, true);
+		if (element.dropped || isCode) index += element.descendants;
+	}
+}
+
+export function* forEach(elements: Element[], visit: (element: Element) => void): Work {
+	for (let index = 0; index < elements.length; index++) {
+		if (index % BATCH === 0) yield;
+		visit(elements[index] as Element);
+	}
 }
 
 /** The element and all that hold it, innermost first. */
