@@ -21,7 +21,7 @@ const ACTIONS = [
 ] as const;
 const text = Type.Optional(Type.String());
 const Parameters = Type.Object({
-	action: StringEnum(ACTIONS),
+	action: Type.Unsafe<(typeof ACTIONS)[number]>(StringEnum(ACTIONS)),
 	query: text,
 	tool: text,
 	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
@@ -56,6 +56,10 @@ export function prepareArguments(sent: unknown): McpArguments {
 					? "search"
 					: "status";
 	const action = String(fields.action ?? implied).replace("_", "-");
+	// Dropping a parameter that was put beside `args` would run the tool in a way that nobody meant.
+	const stray = Object.keys(fields).filter((key) => !["action", "tool", "server", "args"].includes(key));
+	if (action === "call" && stray.length > 0)
+		throw new Error(`The tool's parameters go inside args: ${stray.join(", ")}.`);
 	if (fields.args !== undefined) fields.args = parseToolArguments(fields.args);
 	return { ...fields, action: action.replace(/^list$/, "search").replace(/^login$/, "auth") } as McpArguments;
 }

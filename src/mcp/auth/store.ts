@@ -113,7 +113,9 @@ export class TokenStore implements McpOAuthServerStore {
 			const keys = [this.key, this.legacyKey];
 			const fromPi = await withPiStates((states) => keys.filter((key) => key in states && delete states[key]));
 			const ours = ourFile().read().servers[this.key];
-			if (ours === "keyring") await (await keyringEntry(this.key)).deleteCredential();
+			const forget = async () => (await keyringEntry(this.key)).deleteCredential();
+			// Beside an entry in the file, the keyring holds at most an older one, and may not exist.
+			if (ours) await (ours === "keyring" ? forget() : Promise.allSettled([forget()]));
 			if (ours) await ourFile().update(({ servers }) => void delete servers[this.key]);
 			return fromPi.length > 0 || Boolean(ours);
 		});

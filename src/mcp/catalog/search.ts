@@ -3,68 +3,97 @@ import MiniSearch from "minisearch";
 import { isRecord } from "../../core/args.ts";
 import type { Tool } from "./catalog.ts";
 import { propertiesOf } from "./signature.ts";
-import { relatedTo, wordsOf } from "./words.ts";
+import { type Intent, intentOf, relatedTo, wordsOf } from "./words.ts";
 
-const FIELD_WEIGHTS = { name: 2, server: 2, about: 1, parameters: 0.4 };
+const FIELD_WEIGHTS = { name: 2, server: 1, about: 1, parameters: 0.4 };
 const RELATED_WEIGHT = 0.6;
 const MISSPELLED_WEIGHT = 0.5;
 const MAX_QUERY_WORDS = 24;
-const MAX_FIELD_CHARS = 600;
+const MAX_DESCRIPTION_CHARS = 600;
+
+interface Profile {
+	tool: Tool;
+	server: string[];
+	/** Without the words that all its server's tools start with, such as `browser` or `API`. */
+	name: string[];
+	prefix: string[];
+	about: string;
+	intent: Intent | undefined;
+	deprecated: boolean;
+}
+
+const linesOf = ({ description }: Tool): string[] => description.slice(0, MAX_DESCRIPTION_CHARS).split("\n");
+
+/** For the tools of one server. A line that most of them repeat, such as a list of error codes, is left out. */
+function profilesOf(tools: Tool[]): Profile[] {
+	const isShared = (count: number): boolean => count > Math.max(2, tools.length / 2);
+	const lines = Map.groupBy(tools.flatMap(linesOf), (line) => line);
+	const starts = Map.groupBy(tools, ({ name }) => wordsOf(name)[0]);
+	return tools.map((tool) => {
+		const name = wordsOf(tool.name);
+		const prefix = isShared(starts.get(name[0])?.length ?? 0) && !intentOf(name[0] ?? "") ? name.splice(0, 1) : [];
+		const own = linesOf(tool).filter((line) => !isShared(lines.get(line)?.length ?? 0));
+		const intent = intentOf(tool.name);
+		const deprecated = /\bdeprecated\b/i.test(tool.description);
+		return { tool, server: wordsOf(tool.server.name), name, prefix, about: own.join(" "), intent, deprecated };
+	});
+}
 
 function parameterText(tool: Tool): string {
-	const parts = propertiesOf(tool.parameters).map(([name, field]) => {
-		const { description = "", enum: choices = "" } = isRecord(field) ? field : { description: "", enum: "" };
-		return `${name} ${JSON.stringify([choices, description]).slice(0, 160)}`;
-	});
+	const parts = propertiesOf(tool.parameters).map(([name, field]) =>
+		isRecord(field) ? `${name} ${JSON.stringify([field.enum ?? "", field.description ?? ""]).slice(0, 160)}` : name,
+	);
 	return parts.join(" ");
 }
 
+/** How far to raise or lower a tool's score for what single words cannot tell. */
+function fitOf(profile: Profile, words: string[], meant: Set<string>, intent: Intent | undefined): number {
+	const { name, server } = profile;
+	// A name that the query accounts for beats a longer one that merely contains its words.
+	let fit = 1 + name.filter((word) => meant.has(word)).length / (name.length || 1);
+	if (server.some((word) => words.includes(word))) fit *= 1.4;
+	if (profile.intent && profile.intent !== intent && (intent || profile.intent === "delete")) fit *= 0.7;
+	return profile.deprecated ? fit * 0.7 : fit;
+}
+
 export class ToolIndex {
-	private readonly tools: Tool[];
-	/** The words of each tool's name, without those of its server's. */
-	private readonly names: string[][];
+	private readonly profiles: Profile[];
 	private readonly index = new MiniSearch({
 		fields: Object.keys(FIELD_WEIGHTS),
-		tokenize: (text) => [...new Set(wordsOf(text))],
+		// Fields come as lists of finished words.
+		stringifyField: (words: string[]) => [...new Set(words)].join(" "),
+		tokenize: (text) => text.split(" "),
 		processTerm: (term) => term,
-		searchOptions: { boost: FIELD_WEIGHTS, tokenize: (word) => [word] },
+		searchOptions: { boost: FIELD_WEIGHTS },
 	});
 
 	constructor(tools: Tool[]) {
-		this.tools = tools;
-		this.names = tools.map(({ name, server }) => {
-			const own = wordsOf(server.name);
-			return wordsOf(name).filter((word) => !own.includes(word));
-		});
-		this.index.addAll(
-			tools.map((tool, id) => ({
+		this.profiles = [...Map.groupBy(tools, ({ server }) => server.name).values()].flatMap(profilesOf);
+		for (const [id, { tool, name, server, prefix, about }] of this.profiles.entries()) {
+			this.index.add({
 				id,
-				name: tool.name,
-				server: tool.server.name,
-				about: `${tool.description.slice(0, MAX_FIELD_CHARS)} ${tool.server.entry.description ?? ""}`,
-				parameters: parameterText(tool),
-			})),
-		);
+				name,
+				server: [...server, ...prefix, ...wordsOf(tool.server.entry.description ?? "")],
+				about: wordsOf(about),
+				parameters: wordsOf(parameterText(tool)),
+			});
+		}
 	}
 
 	/** Every tool that fits, best first. */
 	search(query: string): Tool[] {
 		const words = [...new Set(wordsOf(query))].slice(0, MAX_QUERY_WORDS);
-		const said = new Set(words.flatMap((word) => [word, ...relatedTo(word)]));
+		const meant = new Set(words.flatMap((word) => [word, ...relatedTo(word)]));
+		const intent = intentOf(query);
 		const totals = new Map<number, number>();
 		for (const word of words) {
 			for (const [id, score] of this.scoresOf(word)) totals.set(id, (totals.get(id) ?? 0) + score);
 		}
 		const ranked = [...totals].map(([id, total]) => {
-			const tool = this.tools[id] as Tool;
-			// A name that the query accounts for beats a longer one that merely contains its words.
-			const name = this.names[id] ?? [];
-			const covered = name.filter((word) => said.has(word)).length / (name.length || 1);
-			const outdated = /\bdeprecated\b/i.test(tool.description) ? 0.7 : 1;
-			return {
-				tool,
-				score: [tool.id, tool.name].includes(query) ? Number.MAX_VALUE : total * (1 + covered) * outdated,
-			};
+			const profile = this.profiles[id] as Profile;
+			const { tool } = profile;
+			const named = tool.id === query || tool.name === query;
+			return { tool, score: named ? Number.MAX_VALUE : total * fitOf(profile, words, meant, intent) };
 		});
 		return ranked.sort((a, b) => b.score - a.score).map(({ tool }) => tool);
 	}

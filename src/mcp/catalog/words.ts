@@ -2,8 +2,8 @@
 
 const STOP_WORDS = new Set(
 	`a an the of to in on at by for from with into onto and or as is are be was were been it its this that these those
-	i we you your our my do does did can could should would will please some any there their them they if then than
-	how what which who when where whether s t using use used via about across`.split(/\s+/),
+	we you your our do does did can could should would will please some any there their them they if then than
+	how what which when where whether s t using use used via about across`.split(/\s+/),
 );
 
 /** Short forms, which mean just what they stand for. */
@@ -17,6 +17,7 @@ const SHORT_FORMS = `
 /** A line holds words that can stand for each other. With `>`, those before it can mean those after, but not back. */
 const RELATED = `
 	create add make new insert
+	create add new > post
 	open start submit file > create
 	get read fetch retrieve
 	show view see look lookup display dump print load inspect check download > get read list
@@ -45,7 +46,13 @@ const RELATED = `
 	click tap
 	button > click
 	type enter fill input
+	hit > press click
+	enter escape > key
 	upload attach
+	sync rebase > update branch
+	schema column > property
+	archive > trash
+	ask > question
 	commit > push
 	compress zip gzip archive
 	sum add plus total
@@ -53,6 +60,8 @@ const RELATED = `
 	wait pause sleep
 	emulate simulate throttle mimic
 	resize size viewport
+	big large > size
+	color font > css
 	screenshot capture
 	image picture photo
 	picture photo > screenshot
@@ -80,7 +89,8 @@ const RELATED = `
 	history recent latest
 	history log > commit
 	user person people member someone teammate account
-	me myself whoami current > self
+	i me my myself whoami > self
+	who > user
 	channel room conversation
 	message chat
 	reaction react emoji
@@ -138,4 +148,22 @@ for (const line of RELATED.trim().split("\n")) {
 
 export function relatedTo(word: string): string[] {
 	return [...(related.get(word) ?? [])].filter((other) => other !== word);
+}
+
+const VERBS = {
+	read: "get list read retrieve fetch search find query show view see look lookup check inspect dump browse download",
+	write: "create add make new insert post append write save send update edit modify change patch set move rename link",
+	delete: "delete remove erase forget destroy clear discard purge drop trash",
+};
+export type Intent = keyof typeof VERBS;
+const intents = new Map(
+	Object.entries(VERBS).flatMap(([intent, verbs]) => wordsOf(verbs).map((verb) => [verb, intent as Intent])),
+);
+
+/** What a query or a tool's name sets out to do, going by its first known verb. A question reads. */
+export function intentOf(text: string): Intent | undefined {
+	if (/^(what|which|who|when|where|why|how (?!to|do|can)|did|does|is|are)\b/i.test(text)) return "read";
+	// `API-post-search` searches.
+	const verbs = wordsOf(text).flatMap((word) => intents.get(word) ?? []);
+	return /\bpost\b/i.test(text) ? verbs.at(-1) : verbs[0];
 }
