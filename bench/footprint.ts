@@ -1,0 +1,131 @@
+/** What the five capabilities add to bare Pi before any of them is used. */
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { startRpc } from "../test/harness/cli.ts";
+import { call } from "../test/harness/model.ts";
+import { npm } from "../test/harness/npm.ts";
+import { createSandbox, mcpServer, ROOT, type Sandbox } from "../test/harness/sandbox.ts";
+import { interleave, memoryOf, ROUNDS, type Suite } from "./measure.ts";
+import { PEERS, PEERS_DIR, peer } from "./peers.ts";
+
+const IDLE_SECONDS = 10;
+
+function megabytesIn(folder: string): number {
+	const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+	return files.reduce((sum, { parentPath, name }) => sum + statSync(join(parentPath, name)).size, 0) / 2 ** 20;
+}
+
+/** Installs our tarball as Pi does, where Pi does. */
+function installOurs(box: Sandbox): string {
+	const [{ filename }] = JSON.parse(npm(ROOT, "pack", "--json", "--pack-destination", box.home));
+	const folder = join(box.agentDir, "npm");
+	box.write("~/.pi/agent/npm/package.json", { private: true });
+	npm(folder, "install", join(box.home, filename), "--legacy-peer-deps");
+	return join(folder, "node_modules");
+}
+
+async function contender(settings: object): Promise<Sandbox> {
+	const box = await createSandbox({
+		settings,
+		files: {
+			"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
+			"~/.pi/agent/extensions/subagent/config.json": { asyncByDefault: false },
+		},
+	});
+	// Pi's loader caches compiled extensions in the temporary folder.
+	box.env.TMPDIR = box.path("~/tmp");
+	mkdirSync(box.env.TMPDIR);
+	return box;
+}
+
+/** Lets a contender cache its server's tool list, as it has on every start but the first. */
+async function warmUp(box: Sandbox, search: object) {
+	box.model.play([call("mcp", search)]);
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	await rpc.stop();
+}
+
+async function start(box: Sandbox) {
+	const seen = box.model.requests.length;
+	let memory = memoryOf(process.pid);
+	box.model.play([
+		() => {
+			memory = memoryOf(rpc.child.pid as number);
+			return "Hello.";
+		},
+	]);
+	const began = performance.now();
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	await rpc.stop();
+	const { at, system, body } = box.model.requests[seen];
+	const tokens = countTokens(system) + countTokens(JSON.stringify(body.tools));
+	return { ms: at - began, megabytes: memory.own + memory.children, tokens };
+}
+
+function coldStart(box: Sandbox) {
+	rmSync(join(box.env.TMPDIR, "jiti"), { recursive: true });
+	return start(box);
+}
+
+/** CPU milliseconds a second, from Linux's scheduler statistics. */
+async function idleCpu(box: Sandbox) {
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	const used = () => Number(readFileSync(`/proc/${rpc.child.pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+	// V8 collects start-up garbage for a while.
+	await sleep(IDLE_SECONDS * 3000);
+	const before = used();
+	await sleep(IDLE_SECONDS * 1000);
+	const ms = (used() - before) / IDLE_SECONDS;
+	await rpc.stop();
+	return ms;
+}
+
+const suite: Suite = async (report) => {
+	const bare = await contender({ packages: [] });
+	const builtIn = await contender({ packages: [], extensions: [] });
+	const peers = await contender({ packages: (Object.keys(PEERS) as (keyof typeof PEERS)[]).map(peer) });
+	const ours = await contender({ packages: ["./npm/node_modules/pi-essentials"] });
+	try {
+		const installed = megabytesIn(installOurs(ours));
+		await warmUp(ours, { action: "search", query: "sum" });
+		await warmUp(peers, { search: "sum" });
+		const warm = await interleave(
+			{ bare: () => start(bare), ours: () => start(ours), peers: () => start(peers), builtIn: () => start(builtIn) },
+			ROUNDS * 3,
+		);
+		const cold = await interleave(
+			{ bare: () => start(bare), ours: () => coldStart(ours), peers: () => coldStart(peers) },
+			Math.ceil(ROUNDS / 2),
+		);
+		const added = (runs: typeof cold, key: keyof typeof cold.bare) => ({
+			ours: runs.ours[key] - runs.bare[key],
+			versus: { name: "five peers", value: runs.peers[key] - runs.bare[key] },
+		});
+		const overBuiltIn = (key: keyof typeof warm.bare) => ({
+			...added(warm, key),
+			versus: { name: "Pi's MCP alone", value: warm.builtIn[key] - warm.bare[key] },
+		});
+		report({ name: "Added to start, warm", unit: "ms", ...added(warm, "ms"), goal: { ratio: 15 } });
+		report({ name: "Added to start, cold loader cache", unit: "ms", ...added(cold, "ms"), goal: { ratio: 10 } });
+		report({ name: "Added memory", unit: "MB", ...added(warm, "megabytes"), goal: { ratio: 10 } });
+		report({ name: "Added prompt tokens", unit: "tokens", ...added(warm, "tokens"), goal: { atMost: 1400 } });
+		const peersSize = { name: "five peers", value: megabytesIn(join(PEERS_DIR, "node_modules")) };
+		report({ name: "Installed size", unit: "MB", ours: installed, versus: peersSize, goal: { atMost: 20 } });
+		report({ name: "Added to start, warm", unit: "ms", ...overBuiltIn("ms") });
+		report({ name: "Added memory, servers included", unit: "MB", ...overBuiltIn("megabytes") });
+		report({ name: "Added prompt tokens", unit: "tokens", ...overBuiltIn("tokens") });
+		if (process.platform === "linux") {
+			const [withUs, without] = await Promise.all([idleCpu(ours), idleCpu(bare)]);
+			report({ name: "CPU when idle", unit: "ms/s", ours: withUs, versus: { name: "bare Pi", value: without } });
+		}
+	} finally {
+		await Promise.all([bare, builtIn, peers, ours].map((box) => box.close()));
+	}
+};
+
+export default suite;

@@ -1,0 +1,118 @@
+/** One scripted conversation that uses every tool. The demo plays it to a person, and the tests check it. */
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Marked } from "@earendil-works/pi-tui";
+import { PI_CLI } from "../test/harness/cli.ts";
+import { serve } from "../test/harness/http.ts";
+import { call, type ModelRequest, type Reply, type Step } from "../test/harness/model.ts";
+import { createSandbox, mcpServer, type SandboxOptions } from "../test/harness/sandbox.ts";
+
+export const PROMPT = "Show me what pi-essentials can do.";
+/** A real page of Pi's manual, which the loopback site serves as HTML. */
+export const MANUAL = readFileSync(join(dirname(PI_CLI), "../../docs/tui.md"), "utf8");
+
+const SERVER_FILE = `import { createServer } from "node:http";
+import { loadPrices } from "./prices.ts";
+
+createServer(async (_request, response) => response.end(await loadPrices())).listen(8080);
+`;
+
+const QUESTION = {
+	header: "Cache",
+	question: "Which cache should the server get?",
+	context: "The scout found that `loadPrices()` runs on **every** request.",
+	options: [
+		{
+			label: "In memory",
+			description: "Fast, one copy in each process",
+			preview: "```ts\nlet prices: Promise<string>;\nconst cached = () =>\n  (prices ??= loadPrices());\n```",
+			recommended: true,
+		},
+		{
+			label: "Redis",
+			description: "Shared, one more service to run",
+			preview: '```ts\nconst prices =\n  (await redis.get("prices")) ??\n  (await loadPrices());\n```',
+		},
+		{ label: "None", description: "Leave it as it is" },
+	],
+};
+
+/** A SearXNG endpoint and the documentation site that it finds. */
+function serveSite() {
+	return serve((request, response) => {
+		if (request.url?.startsWith("/search")) {
+			const url = `http://${request.headers.host}/docs/tui`;
+			const results = [{ url, title: "Terminal UI", content: "Components, keys and themes for Pi extensions." }];
+			response.setHeader("content-type", "application/json");
+			return response.end(JSON.stringify({ results, unresponsive_engines: [] }));
+		}
+		const nav = '<nav><a href="/">Home</a> <a href="/docs">Docs</a></nav>';
+		response.setHeader("content-type", "text/html; charset=utf-8");
+		response.end(`<!doctype html><title>Terminal UI</title>${nav}<main>${new Marked().parse(MANUAL)}</main>`);
+	});
+}
+
+const advance = (done: number) =>
+	call("todo", {
+		action: "update",
+		items: [
+			{ id: done, status: "completed" },
+			{ id: done + 1, status: "in_progress" },
+		],
+	});
+
+function agentSteps(site: string): (Reply | Step)[] {
+	const plan = [
+		{ content: "Call an MCP server", status: "in_progress" },
+		{ content: "Search the web and read a page" },
+		{ content: "Have a scout read the project" },
+		{ content: "Ask which cache to add", blockedBy: [3] },
+	];
+	return [
+		[
+			"The model here is a script; Pi and every tool are real. First, a plan.",
+			call("todo", { action: "create", items: plan }),
+		],
+		["No MCP server runs until one is needed.", call("mcp", { action: "search", query: "add two numbers" })],
+		call("mcp", { action: "call", tool: "mcp__everything__get_sum", args: { a: 19, b: 23 } }),
+		["Next the web, played by a server on this machine.", advance(1), call("web_search", { query: "pi terminal ui" })],
+		call("web_fetch", { url: `${site}/docs/tui` }),
+		["A subagent takes the next task.", call("todo", { action: "complete", id: 2 })],
+		call("subagent", { agent: "scout", task: "What does server.ts do on each request?", todo: 3 }),
+		["The last step is yours.", call("todo", { action: "update", id: 4, status: "in_progress" })],
+		({ tools }) =>
+			tools.includes("ask_user_question") ? call("ask_user_question", { questions: [QUESTION] }) : "Done.",
+		call("todo", { action: "complete", id: 4 }),
+		({ results }) =>
+			`The form told me: ${results.at(-2)}\n\nThat was all five. Try \`/essentials\`, \`/mcp\`, \`/subagents\`, \`/web\` and \`/todos\`, or ctrl+o to expand the cards. Ctrl+D leaves.`,
+	];
+}
+
+const SCOUT_STEPS = [
+	call("read", { path: "server.ts" }),
+	"server.ts:4 calls loadPrices() on every request, with no cache.",
+];
+
+export async function createTour({ pauseMs = 0, ...options }: SandboxOptions & { pauseMs?: number } = {}) {
+	const site = await serveSite();
+	async function script(request: ModelRequest): Promise<Reply> {
+		await sleep(pauseMs);
+		const steps = request.tools.includes("todo") ? agentSteps(site.url) : SCOUT_STEPS;
+		const step = steps[request.body.messages.filter(({ role }) => role === "assistant").length];
+		if (!step) return "The script has ended. `npm start` opens Pi with your own model.";
+		return typeof step === "function" ? step(request) : step;
+	}
+	const box = await createSandbox({
+		script,
+		config: { web: { allowedHosts: [site.host], search: { searxngUrl: site.url } } },
+		...options,
+		files: {
+			"server.ts": SERVER_FILE,
+			"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
+			...options.files,
+		},
+	});
+	box.defer(site.close);
+	return { ...box, site };
+}
