@@ -56,6 +56,7 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 		const height = (): number => Math.max(3, dockRows(tui.terminal.rows) - FRAME_ROWS);
 		let cursor = Math.max(0, menu.startAt ? items().findIndex(menu.startAt) : 0);
 		let top = 0;
+		let overflows = false;
 
 		function render(width: number): string[] {
 			const rows = menu.rows(theme, width - 2);
@@ -74,7 +75,8 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			const lines = linesOf(top, top + size + 1);
 			const body = lines.slice(0, size);
 			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
-			const position = top > 0 || lines.length > size ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
+			overflows = top > 0 || lines.length > size;
+			const position = overflows ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
 			return [
 				rule(theme, width, menu.title, menu.summary?.(theme)),
 				...body.map((line) => fit(line, width)),
@@ -96,6 +98,15 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			tui.requestRender();
 		}
 
-		return { render, handleInput, invalidate() {}, dispose: menu.watch?.(() => tui.requestRender()) };
+		return {
+			render,
+			handleInput,
+			invalidate() {},
+			dispose: menu.watch?.(() => tui.requestRender()),
+			// While everything fits, the page keys stay with the transcript.
+			get capturesViewportInput() {
+				return overflows;
+			},
+		};
 	});
 }

@@ -112,7 +112,7 @@ test("in the terminal, Enter approves nothing and the end of a long command can 
 	await pi.sees(".mcp.json waits for your approval");
 	pi.press("a");
 	await pi.sees("Approve this project's files?");
-	pi.press(KEY.enter, ...Array(80).fill(KEY.down));
+	pi.press(KEY.enter, ...Array(20).fill(KEY.pageDown));
 	await pi.sees("--the-last-argument");
 	expect(existsSync(box.path(APPROVALS))).toBe(false);
 	pi.press("y");

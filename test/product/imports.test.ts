@@ -5,7 +5,7 @@ import { ROOT } from "../support.ts";
 
 const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const files = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
-	.filter((name) => name.endsWith(".ts"))
+	.filter((name) => /\.(ts|mjs)$/.test(name))
 	.map((name) => ({ name: name.replaceAll("\\", "/"), text: readFileSync(join(ROOT, "src", name), "utf8") }));
 
 const imports = files.flatMap(({ name, text }) =>
