@@ -6,7 +6,7 @@ import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { serve } from "../test/harness/http.ts";
 import { DATA, type Sandbox, type SandboxOptions } from "../test/harness/sandbox.ts";
 import { makePdf } from "../test/web/extract/make-pdf.ts";
-import { inSandbox, interleave, median, memoryOf, type Suite, timeCall } from "./measure.ts";
+import { inSandbox, interleave, median, type Suite, timeCall } from "./measure.ts";
 import { peer } from "./peers.ts";
 
 const PEER = "pi-web-access";
@@ -15,9 +15,15 @@ const LATER_PAGES = 15;
 /** How long a quick model takes to write a short call. We load our modules meanwhile; the peer loads most at start. */
 const STREAM_MS = 300;
 
-/** `/stall` tells the longest time that the event loop has stood still since it was last asked. */
-const STALL_PROBE = `import { monitorEventLoopDelay } from "node:perf_hooks";
+/** `/stall` tells the event loop's longest standstill since it was last asked, and `/heap` the megabytes in use. */
+const PROBES = `import { monitorEventLoopDelay } from "node:perf_hooks";
 export default (pi) => {
+	pi.registerCommand("heap", { handler(_args, ctx) {
+		process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+		process.getBuiltinModule("node:vm").runInNewContext("gc")();
+		const { heapUsed, external } = process.memoryUsage();
+		ctx.ui.notify(String((heapUsed + external) / 2 ** 20));
+	} });
 	const delay = monitorEventLoopDelay({ resolution: 2 });
 	pi.registerCommand("stall", { handler(_args, ctx) {
 		ctx.ui.notify(String(delay.max / 1e6));
@@ -80,7 +86,7 @@ function startSite() {
 
 const suite: Suite = async (report) => {
 	const site = await startSite();
-	const files = { "~/.pi/agent/extensions/stall.js": STALL_PROBE };
+	const files = { "~/.pi/agent/extensions/probes.js": PROBES };
 	const search = { provider: "searxng", searxngUrl: site.url };
 	const ours: SandboxOptions = { only: ["web"], files, config: { web: { allowedHosts: [site.host], search } } };
 	// No fallback is left to it, so it stays on loopback; and no review step or tool activation slows it.
@@ -128,7 +134,7 @@ const suite: Suite = async (report) => {
 				return ended - (box.model.requests.at(-2)?.at ?? 0) - streamMs;
 			},
 			search: (query: string) => time("web_search", { query }, /a\.test\/4/),
-			megabytes: () => memoryOf(rpc.child.pid as number).own,
+			megabytes: async () => Number(await rpc.command("/heap")),
 			async withStall(path: string) {
 				await rpc.command("/stall");
 				return { ms: await fetch(path), stall: Number(await rpc.command("/stall")) };
@@ -220,7 +226,7 @@ const suite: Suite = async (report) => {
 			// Short parts keep the conversation, which Pi sends anew at every turn, from being what is measured.
 			const fetch = (n: number) => pi.fetch(`/page/${n % 10}?${n}`, { limit: 600 });
 			const first = await inTurn(50, fetch);
-			const before = pi.megabytes();
+			const before = await pi.megabytes();
 			const last = (await inTurn(450, (n) => fetch(50 + n))).slice(-50);
 			report({
 				name: "Last 50 of 500 fetches, each",
@@ -229,9 +235,9 @@ const suite: Suite = async (report) => {
 				versus: { name: "the first 50", value: median(first) },
 			});
 			report({
-				name: "Pi's memory after 500 fetches",
+				name: "Pi's heap after 500 fetches",
 				unit: "MB",
-				ours: pi.megabytes(),
+				ours: await pi.megabytes(),
 				versus: { name: "after 50", value: before },
 			});
 		});

@@ -43,7 +43,7 @@ async function proxiedSite() {
 			.pipe(client);
 		client.on("close", () => upstream.destroy());
 	});
-	vi.stubEnv("HTTP_PROXY", `http://me:pw@${proxy.host}`);
+	vi.stubEnv("HTTP_PROXY", `http://me:pw@localhost:${proxy.port}`);
 	return { site, proxy, tunnels };
 }
 

@@ -36,7 +36,7 @@ test("a new process searches and fetches in parallel, behind the guard, and logs
 	const results = await rpc.prompt();
 	const [found, page, refused] = box.model.requests[1].results;
 	expect(found).toBe("1 result from searxng:\n\n1. A\nhttps://a.test/\nAbout a");
-	expect(page).toContain(`\n${CODE}\n\`\`\``);
+	expect(page).toContain(`\`\`\`js\n${CODE}\n\`\`\``);
 	expect(refused).toContain(`add "${searx.host}" to web.allowedHosts`);
 	expect(results.filter(({ isError }) => isError)).toHaveLength(1);
 	expect(results.find(({ name }) => name === "web_search")?.structuredContent.provider).toBe("searxng");

@@ -110,6 +110,12 @@ describe("find", () => {
 		expect((await net.fetch({ cacheId: one.cacheId, find: "absent" })).text).toMatch(/No match[\s\S]*## Part 11/);
 	});
 
+	test("a passage holds the whole of a code block that it touches", async () => {
+		const code = `\`\`\`js\n${"step();\n".repeat(100)}\`\`\``;
+		const net = await internet({ "a.test": `${prose}\n\nAn example:\n\n${code}\n\n${prose}` });
+		expect((await net.fetch({ url: "a.test/a.md", find: "an example" })).content.endsWith(code)).toBe(true);
+	});
+
 	test.each([
 		["max_size", "set max\\_size here", false],
 		["very big file", "a **very**\n`big` file", false],
@@ -118,6 +124,11 @@ describe("find", () => {
 		["timeout socket", "the socket has a timeout", true],
 	])("%j is found in %j", (wanted, text, loose) => {
 		expect(findPassages(text, wanted, 0, 1000)).toMatchObject({ matches: 1, loose });
+	});
+
+	test("runs of punctuation do not make the search blow up", () => {
+		expect(findPassages("\\".repeat(5000), `${"\\".repeat(100)}x`, 0, 1000).matches).toBe(0);
+		expect(findPassages("*** ".repeat(2000), `${"* ".repeat(90)}x`, 0, 1000).matches).toBe(0);
 	});
 
 	test("any piece of a text is found, in ordered passages of whole characters", () => {

@@ -7,6 +7,8 @@ const MAX_PASSAGE_CHARS = 2000;
 /** Counting stops here, so that a common letter in a large page stays quick. */
 const MAX_MATCHES = 10_000;
 
+const EMPHASIS = "[*_`]{0,3}";
+
 export interface Found {
 	passages: Span[];
 	matches: number;
@@ -17,7 +19,17 @@ export interface Found {
 }
 
 /** A word as a pattern. Markdown may have put a backslash before its punctuation. */
-const literal = (word: string): string => word.replace(/[!-/:-@[-`{-~]/g, "\\\\?\\$&");
+function literal(word: string): string {
+	return word.replace(/\\+|[!-/:-@[-`{-~]/g, (mark) =>
+		mark.startsWith("\\") ? `\\\\{${mark.length},${mark.length * 2}}` : `\\\\?\\${mark}`,
+	);
+}
+
+/** The words in order, across line breaks and emphasis. No text can match in two ways, so the search stays linear. */
+function phrase(words: string[]): string {
+	const gapBefore = (word: string): string => `${EMPHASIS}\\s{1,80}${/^[*_`]/.test(word) ? "" : EMPHASIS}`;
+	return words.map((word, at) => (at > 0 ? gapBefore(word) : "") + literal(word)).join("");
+}
 
 /** The match with the text around it, trimmed to whole lines or words. */
 function around(text: string, start: number, end: number, context: number): Span {
@@ -56,10 +68,7 @@ export function findPassages(text: string, wanted: string, from: number, limit: 
 	if (wanted.length > MAX_FIND_CHARS) throw new Error(`Bad find: keep it under ${MAX_FIND_CHARS} characters.`);
 	const words = wanted.split(/\s+/).filter(Boolean);
 	if (words.length === 0) throw new Error("Bad find: name a word or phrase.");
-	// The gap cannot match the same text in two ways, so the search stays linear.
-	const gap = "(?=([*_`]{0,3}\\s{1,80}))\\N[*_`]{0,3}";
-	const phrase = words.map((word, at) => (at ? gap.replace("N", String(at)) : "") + literal(word)).join("");
-	const exact = collect(text, new RegExp(phrase, "gi"), from, limit);
+	const exact = collect(text, new RegExp(phrase(words), "gi"), from, limit);
 	if (exact.matches > 0 || words.length === 1) return exact;
 	const [longest = "", ...others] = words.toSorted((a, b) => b.length - a.length).map(literal);
 	const patterns = others.map((word) => new RegExp(word, "i"));

@@ -24,7 +24,8 @@ export function kindOf(contentType: string | undefined, url: URL, head: Buffer):
 	if (/^\s*%PDF-/.test(start) || (type.includes("/pdf") && start.includes("%PDF-"))) return "pdf";
 	if (imageType(head)) return "image";
 	if (/^(text\/html|application\/xhtml)/.test(type)) return "html";
-	if (BINARY.test(start) && !UTF16_BOM.test(start) && !type.includes("utf-16")) return "binary";
+	const binary = type.startsWith("text/") ? start.includes("\0") : BINARY.test(start);
+	if (binary && !UTF16_BOM.test(start) && !type.includes("utf-16")) return "binary";
 	if (!type.startsWith("text/") && !type.includes("xml") && HTML_START.test(start)) return "html";
 	return type.includes("markdown") || /\.(mdx?|markdown)$|\/llms(-full)?\.txt$/i.test(url.pathname)
 		? "markdown"

@@ -35,8 +35,8 @@ export function markdownPage(url: URL, title: string, text: string, note: string
 
 export function textOf({ bytes, headers, kind }: Download): string {
 	const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(headers["content-type"] ?? "")?.[1];
-	// Outside HTML, a <meta charset> is only text, and the BOM is all there is to look for.
-	const maxBytes = kind === "html" ? 65_536 : 3;
+	// A <meta charset> counts only in HTML whose header names none. Otherwise a BOM is all there is to look for.
+	const maxBytes = kind === "html" && !transportLayerEncodingLabel ? 65_536 : 3;
 	return decodeBuffer(bytes, { transportLayerEncodingLabel, defaultEncoding: "utf-8", maxBytes });
 }
 

@@ -6,7 +6,16 @@ import type { Result } from "../session.ts";
 import type { FetchOutput } from "../tools.ts";
 import type { CachedPage } from "./cache.ts";
 import { findPassages } from "./find.ts";
-import { endOfPart, labelOf, locate, onCharacter, outline, type Span, structureOf } from "./structure.ts";
+import {
+	endOfPart,
+	labelOf,
+	locate,
+	onCharacter,
+	outline,
+	type Span,
+	structureOf,
+	withWholeCode,
+} from "./structure.ts";
 
 export interface Part {
 	offset: number;
@@ -63,7 +72,7 @@ function reading(page: CachedPage, { offset, limit, fragment }: Part): Excerpt {
 	const size = `${formatCount(text.length)} chars`;
 	if (end - start === text.length) return { ...excerpt, outcome: size };
 	const range = `Characters ${start}-${end} of ${text.length}`;
-	const outcome = `${formatCount(end - start)} of ${size}`;
+	const outcome = `${size} · read ${formatCount(end - start)}`;
 	if (end === text.length) return { ...excerpt, outcome, footer: `[${range}: the end. cacheId: ${cacheId}]` };
 	const footer = `[${range}. Next: ${nextCall({ cacheId, offset: end })}]${outlineText(page, { start, end })}`;
 	return { ...excerpt, outcome, footer, nextOffset: end };
@@ -86,20 +95,23 @@ function finding(page: CachedPage, find: string, { offset, limit }: Part): Excer
 		const footer = `[No match ${where}. Try one word, or read on. cacheId: ${cacheId}]`;
 		return { content: "", passages: [], outcome, footer: footer + outlineText(page, { start: 0, end: 0 }) };
 	}
+	const passages: { offset: number; text: string }[] = [];
 	const blocks: string[] = [];
 	let room = limit;
-	for (const { start, end } of spans) {
+	for (const span of spans) {
+		const { start, end } = withWholeCode(page, span, limit / 4);
 		const heading = structureOf(page).headings.findLast((candidate) => candidate.offset <= start);
 		const block = `[offset ${start}${heading ? `, under "${labelOf(heading)}"` : ""}]\n${text.slice(start, end).trim()}`;
 		room -= block.length + 2;
 		if (room < 0 && blocks.length > 0) break;
 		blocks.push(block);
+		passages.push({ offset: start, text: text.slice(start, end) });
 	}
 	const nextOffset = spans[blocks.length]?.start ?? (capped ? spans.at(-1)?.end : undefined);
 	const more = nextOffset === undefined ? "" : ` More: ${nextCall({ cacheId, find, offset: nextOffset })}`;
 	return {
 		content: blocks.join("\n\n"),
-		passages: spans.slice(0, blocks.length).map(({ start, end }) => ({ offset: start, text: text.slice(start, end) })),
+		passages,
 		outcome,
 		footer: `[${outcome} ${where}${loose ? ", by its words in any order" : ""}. To read on, pass an offset with cacheId ${cacheId}.${more}]`,
 		...(nextOffset !== undefined && { nextOffset }),

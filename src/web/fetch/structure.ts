@@ -88,6 +88,14 @@ export function endOfPart(page: Text, start: number, limit: number): number {
 	);
 }
 
+/** `span`, grown by at most `slack` at each end so that it does not start or end inside a code block. */
+export function withWholeCode(page: Text, { start, end }: Span, slack: number): Span {
+	const around = (offset: number) =>
+		structureOf(page).fences.find((fence) => fence.start < offset && offset < fence.end);
+	const grown = (offset: number, to = offset): number => (Math.abs(to - offset) <= slack ? to : offset);
+	return { start: grown(start, around(start)?.start), end: grown(end, around(end)?.end) };
+}
+
 /** The headings outside `shown`. When there are too many: the higher levels, then an even spread of the next. */
 export function outline(page: Text, shown: Span): { headings: Heading[]; total: number } {
 	const all = structureOf(page).headings.filter(({ offset }) => offset < shown.start || offset >= shown.end);

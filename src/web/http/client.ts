@@ -20,7 +20,7 @@ const loadProxy = lazy(() => import("./proxy.ts"));
 
 const PROXY_VARIABLES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"];
 /** Behind a proxy, local DNS may never answer. */
-const PROXY_DNS_WAIT_MS = 2000;
+const PROXY_DNS_WAIT = { ms: 2000, message: "No local answer." };
 const HEADERS = {
 	"user-agent": "Mozilla/5.0 (compatible; pi-essentials)",
 	"accept-encoding": "gzip, br",
@@ -94,7 +94,7 @@ export class HttpClient {
 			if (!proxied) return await abortable(screened, signal).then(() => this.sendDirect(exchange));
 			// The proxy resolves names itself, so only a local answer that `screen` refuses stops the request.
 			screened.catch(() => {});
-			const answered = abortable(answer, signal, PROXY_DNS_WAIT_MS).catch(() => undefined);
+			const answered = abortable(answer, signal, PROXY_DNS_WAIT).catch(() => undefined);
 			if (await answered) await screened;
 			return await (await loadProxy()).sendByProxy(exchange);
 		} catch (error) {

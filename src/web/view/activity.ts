@@ -1,5 +1,4 @@
 /** The activity log as a panel, as the `/web` screen and as plain text. */
-import { visibleWidth } from "@earendil-works/pi-tui";
 import { fit, formatDuration, PLAIN, rule, type Style, spread } from "../../ui/frame.ts";
 import type { Menu } from "../../ui/menu.ts";
 import type { PanelView } from "../../ui/panels.ts";
@@ -7,7 +6,6 @@ import type { Entry } from "../activity.ts";
 
 const TITLE = "Web activity";
 const PANEL_ENTRIES = 4;
-const OUTCOME_COLUMNS = 26;
 const NARROW = 60;
 const LEAST = 20;
 const MARKS = { running: ["accent", "…"], done: ["success", "✓"], failed: ["error", "✗"] } as const;
@@ -28,7 +26,10 @@ const briefly = ({ state, outcome }: Entry): string =>
 function row(entry: Entry, style: Style, width: number): string {
 	const narrow = width < NARROW;
 	const color = entry.state === "failed" ? "error" : "muted";
-	const outcome = style.fg(color, fit(briefly(entry), narrow ? 11 : OUTCOME_COLUMNS));
+	const outcome = style.fg(
+		color,
+		fit(narrow ? briefly(entry).replace(/ · .*/, "") : briefly(entry), Math.max(12, Math.floor(width / 3))),
+	);
 	const time = narrow || entry.state === "running" ? "" : style.fg("dim", formatDuration(entry.ms).padStart(7));
 	const kind = narrow ? "" : `${style.fg("muted", entry.kind.toUpperCase().padEnd(6))} `;
 	// The mark is left unmeasured: pi-tui compiles its emoji pattern for the first ✓, which a call would wait for.
@@ -57,7 +58,7 @@ export function activityPanel(entries: Entry[]): PanelView {
 				return [rule(style, width, TITLE, right), ...lines];
 			}
 			const summary = `${mark(latest, style)} ${subject(latest, style)}`;
-			return [rule(style, width, "Web", visibleWidth(right) < width / 3 + 8 ? right : "", summary)];
+			return [rule(style, width, "Web", width >= NARROW ? right : "", summary)];
 		},
 	};
 }
