@@ -48,7 +48,7 @@ export function* codeText(code: Element, onId: (id: string) => void): Work<strin
 			}
 			const id = node.attributes.id ?? node.attributes.name;
 			if (id) onId(id);
-			if (isControl(node)) continue;
+			if (isControl(node) || (isAtLineStart() && isLineNumber(node, children, index))) continue;
 			const endsLine = isBlock(node);
 			const followsLine = isLine(previous) && isLine(node) && (parts.length === before || !isAtLineStart());
 			if (node.tag === "br" || followsLine || (endsLine && !isAtLineStart())) parts.push("\n");
@@ -73,6 +73,14 @@ function isControl(element: Element): boolean {
 		element.tag === "button" ||
 		(name !== undefined && name.length > 1 && (CONTROLS.test(name) || isGutter(element)))
 	);
+}
+
+/** A number with no telling class is still the line's if it cannot be selected, or the line is a box beside it. */
+function isLineNumber(element: Element, siblings: Node[], index: number): boolean {
+	if (element.isBlock || element.chars === 0 || element.chars > 5 || !/^\s*\d+\s*$/.test(textOf(element))) return false;
+	const { style, class: name, "aria-hidden": hidden } = element.attributes;
+	if (hidden === "true" || /select(?:-|:\s*)none/.test(`${style} ${name}`)) return true;
+	return isBlock(siblings.slice(index + 1, index + 4).find((next) => typeof next === "string" || !next.dropped));
 }
 
 function isBlock(node: Node | undefined): boolean {

@@ -74,7 +74,7 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	out.break(2);
 	for (const { attributes } of [...lineage(headline), ...lineage(content)])
 		if (attributes.id) out.anchor(attributes.id);
-	yield* writeChildren(content, { out, base, url: url.split("#")[0] as string });
+	yield* writeChildren(content, { out, base, recentLinks: new Set(), url: url.split("#")[0] as string });
 	if (out.size === 0 && head.description) out.text(head.description);
 	out.break(2);
 	if (hadComments) out.line("(Reader comments are left out.)");

@@ -9,6 +9,8 @@ export interface Context {
 	base: string;
 	/** The page's own address, without a fragment. */
 	url: string;
+	/** The latest links with their addresses, oldest first. */
+	recentLinks: Set<string>;
 	link?: Element;
 	isInList?: boolean;
 	/** Gives the next item of the innermost list its bullet or number. */
@@ -16,7 +18,8 @@ export interface Context {
 }
 
 const MAX_URL_CHARS = 2048;
-const PERMALINK = /^(?:[#¶§🔗⚓↩↑^]|\ufe0e|\ufe0f|\u200b|permalink|link for .*|(?:permanent|direct) link.*)*$/iu;
+const RECENT_LINKS = 15;
+const PERMALINK = /^(?:[#¶§🔗⚓↩]|\ufe0e|\ufe0f|\u200b|permalink|link for .*|(?:permanent|direct) link.*)*$/iu;
 const DECORATION = /avatar|\bicon|spacer|spinner/i;
 
 /** An address that can be followed: absolute, or a bare fragment within this page. */
@@ -32,7 +35,9 @@ export function addressOf(reference: string | undefined, { base, url }: Context)
 /** A glyph or an icon that links to the place where it stands. */
 export function isPermalink(link: Element, target: string): boolean {
 	if (!target.startsWith("#") || link.chars > 80) return false;
-	return PERMALINK.test(textOf(link).trim());
+	const text = textOf(link).trim();
+	if (/^[\^↑]$/.test(text)) return /ref|top/i.test(target);
+	return PERMALINK.test(text) && !(text && find(link, ({ tag }) => tag === "code"));
 }
 
 /** The link adds nothing to its text: it spells out its address, leads a heading to itself, or enlarges a picture. */
@@ -42,6 +47,16 @@ export function isRedundant(link: Element, target: string, { out }: Context): bo
 	if (Math.abs(link.chars - target.length) > "mailto:".length) return false;
 	const text = textOf(link, MAX_URL_CHARS).trim();
 	return text === target || `${text}/` === target || `mailto:${text}` === target;
+}
+
+/** The same link came just before. In a manual, where each mention of a type is one, repeats crowd out the text. */
+export function isRepeat(link: Element, target: string, { recentLinks, out }: Context): boolean {
+	if (link.chars === 0 || target.startsWith("#") || (out.isOneLine && link.chars === link.parent?.chars)) return false;
+	const key = `${target} ${textOf(link)}`;
+	if (recentLinks.has(key)) return true;
+	recentLinks.add(key);
+	if (recentLinks.size > RECENT_LINKS) recentLinks.delete(recentLinks.values().next().value as string);
+	return false;
 }
 
 export function writeImage({ attributes, parent }: Element, context: Context): void {
@@ -64,7 +79,7 @@ export function writeInlineCode(element: Element, text: string, context: Context
 	const { out } = context;
 	const isOneLink = element.links === 1 && element.linkChars === element.chars;
 	const target = isOneLink && addressOf(find(element, ({ tag }) => tag === "a")?.attributes.href, context);
-	const endLink = target ? out.mark("[", `](${target})`) : undefined;
+	const endLink = target && !isRepeat(element, target, context) ? out.mark("[", `](${target})`) : undefined;
 	const ticks = text.includes("`") ? backticksFor(text, 1) : "";
 	const endCode = ticks ? out.mark(`${ticks} `, ` ${ticks}`) : out.mark("`", "`");
 	if (text.trimStart() !== text) out.space();

@@ -6,6 +6,7 @@ import {
 	type Context,
 	isPermalink,
 	isRedundant,
+	isRepeat,
 	markScript,
 	writeImage,
 	writeInlineCode,
@@ -107,7 +108,18 @@ function* writeList(list: Element, context: Context): Work {
 		number = numberIn(item.attributes.value) ?? number + 1;
 		return list.tag === "ol" ? `${number}. ` : "- ";
 	};
-	yield* writeChildren(list, { ...context, isInList: true, nextMarker });
+	// A list set straight inside another belongs to the item before it.
+	const indent =
+		context.nextMarker && list.parent?.tag === "ol"
+			? "   "
+			: context.nextMarker && list.parent?.tag === "ul"
+				? "  "
+				: "";
+	yield* writeChildren(
+		list,
+		{ ...context, isInList: true, nextMarker },
+		indent ? out.indent(indent, indent) : undefined,
+	);
 }
 
 function* writeItem(item: Element, context: Context): Work {
@@ -176,6 +188,7 @@ function writeLink(link: Element, context: Context): Work | undefined {
 	const target = context.link ? undefined : addressOf(link.attributes.href, context);
 	if (!target) return writeChildren(link, context);
 	if (isPermalink(link, target)) return void out.anchorHeading(target.slice(1));
-	const end = isRedundant(link, target, context) ? undefined : out.mark("[", `](${target})`);
+	const end =
+		isRedundant(link, target, context) || isRepeat(link, target, context) ? undefined : out.mark("[", `](${target})`);
 	return writeChildren(link, { ...context, link }, end);
 }

@@ -13,9 +13,9 @@ const SURE = anyWord(`(?:consent|gdpr|cookies?)-?(?:banner|bar|notice|law|popup|
 	breadcrumbs? (?:site|page|global|main)-footer`);
 const LIKELY =
 	anyWord(`nav navbar navigation navbox navheader navfooter menu submenu sidebar footer masthead topbar toolbar
-	pagination pager paging share sharing sharedaddy social related recommended recommendations recirc trending newsletter
-	subscribe signup login modal popup popover tooltip dropdown offcanvas notices consent gdpr cookies? ads? advert
-	advertisement advertising promo sponsored outbrain taboola skip noprint feedback editsection headerlink facets
+	pagination pager paging share sharing sharedaddy social related recommended recommendations recirc more-(?:news|stories|posts) trending newsletter
+	subscribe signup login modal popup popover tooltip dropdown offcanvas notices bottom-notice flair postfoot (?:left|right)-rail consent gdpr cookies? ads? advert
+	advertisement advertising sponsored outbrain taboola skip noprint feedback editsection headerlink facets
 	reactions (?:post|entry|article)-(?:tags|actions|controls) author-?(?:bio|box) about-author comment-(?:form|respond)
 	(?:user|author|member|profile)-(?:extras|stats|statistics|title|banner|rank|posts|joined) back-?(?:2|to-)?top`);
 const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");
@@ -32,9 +32,9 @@ const SHOWN_WHEN_WIDE = /(?:sm|md|lg|xl):(?:block|flex|grid|inline|table|content
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
 const CONTROL =
-	/^(?:advertisement|sponsored|share(?: this\b.{0,12})?|reply(?: with quote)?|report|copy(?: code)?|copied|(?:back to )?top|(?:click to )?expand|(?:read|show|load) (?:more|less)|loading|add to (?:cart|wishlist)|edit (?:this page|on github)|skip to .*|was this .{0,20}helpful)[\s.…?:!»→]*$/i;
+	/^(?:advertisement|sponsored|share(?: this\b.{0,12})?|reply(?: with quote)?|report|copy(?: code)?|copied|(?:back to )?top|(?:click to )?expand|(?:read|show|load) (?:more|less)|loading|add a comment|(?:joined|join date|posts):? .{0,12}\d[\d,]*|[\d,]+ posts\s*·?\s*joined \d+|add to (?:cart|wishlist)|edit (?:this page|on github)|skip to .*|was this .{0,20}helpful)[\s.…?:!»→|]*$/i;
 const TEASERS =
-	/^(?:related|trending|most (?:popular|read)|(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stories|story|news|content|coverage|threads|products|for you|from .*)|you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*|(?:read (?:next|more|also)|also read|up next)|about the (?:author|reviewer)s?|share this.*)[\s:.…]*$/i;
+	/^(?:related|trending|most (?:popular|read|viewed)|(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stories|story|news|content|coverage|threads|products|for you)|more (?:in|from) .*|more .* to read|you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*|(?:read (?:next|more|also)|also read|up next)|about the (?:author|reviewer)s?|share this.*)[\s:.…]*$/i;
 
 /** The words of a class or id, as in `post-footer user-extras`. */
 function wordsOf(names: string): string {
@@ -101,6 +101,10 @@ function isFurniture(element: Element): boolean {
 			return !isCaption(element);
 		case "noscript":
 			return element.chars < 500;
+		case "a":
+			// A playground's address repeats the whole sample, and an avatar is its member's initial.
+			if (element.chars < 3) return /avatar/i.test(element.attributes.class ?? "");
+			return (element.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(textOf(element).trim());
 		case "div":
 			if (element.chars > 0 && element.chars < 40 && CONTROL.test(textOf(element).trim())) return true;
 			return isSignature(element) || isContents(element);
@@ -134,7 +138,8 @@ function isCaption(button: Element): boolean {
 
 /** The lines under each post of a forum's member. In an API manual the same word marks what matters most. */
 function isSignature({ attributes, parent }: Element): boolean {
-	if (!attributes.class || !/(?:^|[\s_-])signature(?:container)?(?:\s|$)/i.test(attributes.class)) return false;
+	if (!attributes.class || !/(?:^|[\s_-])(?<!post-)signature(?:container)?(?:\s|$)/i.test(attributes.class))
+		return false;
 	const around = [{ attributes }, parent, parent?.parent, parent?.parent?.parent];
 	return around.some((element) => /post|message|comment/i.test(element?.attributes.class ?? ""));
 }

@@ -1,12 +1,13 @@
 /** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
 import { isGutter } from "./code.ts";
 import type { Work } from "./slices.ts";
-import { createElement, type Element, find, forEach, textOf } from "./tree.ts";
+import { createElement, type Element, find, forEach, lineage, textOf } from "./tree.ts";
 
 /** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
 const CODE_WIDGET =
 	/(?:^|\s)(?:syntaxhighlighter|cm-content|CodeMirror-code|crayon-pre|js-file-line-container)(?:\s|$)/;
 const PRE = { tag: "pre", isBlock: true };
+const CAPTION = /(?:^|[\s_-])caption(?:-text)?(?:\s|$)/;
 const TAB_PANEL = /(?:^|\s)(?:tabbed-block|tab-pane)(?:\s|$)/;
 
 interface TabSet {
@@ -28,6 +29,8 @@ export function repair(elements: Element[]): Work {
 			addTab(element, tabSets);
 		} else if (attributes.role === "tabpanel" || (tag === "div" && TAB_PANEL.test(attributes.class ?? ""))) {
 			addPanel(element, tabSets);
+		} else if (tag === "figcaption" || (attributes.class && CAPTION.test(attributes.class))) {
+			captionPicture(element);
 		} else if (tag === "xmp" && parent?.tag !== "pre" && parent?.tag !== "code") {
 			Object.assign(element, PRE);
 		} else if (attributes.class && (tag === "div" || tag === "td" || tag === "pre" || tag === "table")) {
@@ -40,6 +43,26 @@ export function repair(elements: Element[]): Work {
 /** A column of numbers in a table of data has the same names. */
 function isBesideCode({ parent }: Element): boolean {
 	return parent !== undefined && find(parent, ({ tag }) => tag === "pre") !== undefined;
+}
+
+/** Markdown's figure is a picture with its caption as the label. Left as a paragraph, a caption reads as running text. */
+function captionPicture(caption: Element): void {
+	const figure = caption.parent as Element;
+	const isPicture = ({ tag, attributes }: Element) =>
+		tag === "img" && /^(?!data:)./.test(attributes["data-src"] ?? attributes.src ?? "");
+	const picture = figure.children.length < 10 && find(figure, isPicture);
+	if (
+		!picture ||
+		Number(picture.attributes.width) <= 64 ||
+		lineage(picture).some((above) => above === caption || above.tag === "noscript") ||
+		find(caption, ({ tag }) => tag === "a" || tag === "code" || tag === "math")
+	)
+		return;
+	const text = textOf(caption, 400).trim();
+	if (text.length >= 400 || textOf(figure, 800).trim() !== text) return;
+	const alt = picture.attributes.alt?.trim() ?? "";
+	picture.attributes.alt = text.includes(alt) ? text : `${alt} — ${text}`;
+	caption.dropped = true;
 }
 
 function addTab(tab: Element, sets: TabSet[]): void {

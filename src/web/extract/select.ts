@@ -27,6 +27,8 @@ interface Page extends Document {
 	main?: Element;
 	/** The inputs that take text. */
 	fields: Element[];
+	/** Where the links with text lead. A thumbnail that leads there too adds nothing. */
+	linked: Set<string | undefined>;
 	headline?: Element;
 	/** The headline, the main landmark and what holds them. None of it is noise. */
 	spine: Set<Element>;
@@ -89,8 +91,10 @@ function* survey({ root, elements }: Document, title: string): Work<Page> {
 	let claimsArticle = false;
 	let claimsThread = false;
 	const fields: Element[] = [];
+	const linked = new Set<string | undefined>();
 	yield* forEach(elements, (element) => {
 		const { tag, attributes, chars } = element;
+		if (tag === "a" && element.links > 0) linked.add(attributes.href);
 		if (tag === "textarea" || (tag === "input" && TEXT_INPUT.test(attributes.type ?? "text"))) fields.push(element);
 		if ((tag === "main" || attributes.role === "main") && chars > (main?.chars ?? 0)) main = element;
 		if (tag === "h1" && chars > 0) {
@@ -110,16 +114,24 @@ function* survey({ root, elements }: Document, title: string): Work<Page> {
 		claimsThread ||= THREAD_TYPE.test(claim);
 	});
 	const spine = new Set([...lineage(headline), ...lineage(main)]);
-	return { root, elements, fields, main, headline, spine, isArticle: claimsArticle && !claimsThread };
+	return { root, elements, fields, linked, main, headline, spine, isArticle: claimsArticle && !claimsThread };
 }
 
-function* dropNoise({ root, elements, spine, isArticle }: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
+function* dropNoise({
+	root,
+	elements,
+	linked,
+	spine,
+	isArticle,
+}: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
 	const judge = createJudge();
 	const half = weight(root) / 2;
 	const { prose } = root;
 	const dropped: Element[] = [];
 	let hadComments = false;
 	yield* dropWhere(elements, (element) => {
+		if (element.tag === "a" && element.chars === 0 && linked.has(element.attributes.href))
+			return !element.attributes.href?.includes("#");
 		const verdict = judge(element);
 		if (!verdict || spine.has(element)) return false;
 		if (verdict === "comments") {
@@ -233,9 +245,11 @@ function* isArticleBody(element: Element): Work<boolean> {
 }
 
 /** Bare links that stand beside the text and not in it. */
-function isLinkBar({ tag, links, linkChars, chars, topHeading, parent }: Element): boolean {
+function isLinkBar(box: Element): boolean {
+	const { tag, links, linkChars, chars, topHeading, parent } = box;
 	if (links < 3 || linkChars < chars * 0.85 || topHeading < 7 || !/^(?:div|ul|header)$/.test(tag)) return false;
 	if (/^(?:li|dd|td)$/.test(parent?.tag ?? "")) return false;
+	if (find(box, ({ attributes }) => /username|author/i.test(attributes.class ?? ""))) return false;
 	return !hasChild(parent, (node) =>
 		typeof node === "string" ? node.trim() !== "" : FLOW.has(node.tag) || node.tag === "h1",
 	);

@@ -35,7 +35,7 @@ export function* dataRows(table: Element): Work<Row[] | undefined> {
 				chars += cell.chars;
 				holdsLayout ||= cell.chars > 2000 || find(cell, ({ tag }) => LAYOUT.has(tag)) !== undefined;
 			}
-			isWide ||= cells.length > 1;
+			isWide ||= cells.filter((cell) => cell.chars > 0).length > 1;
 			const isHeader = section.tag === "thead" || cells.every(({ tag, chars }) => tag === "th" || chars === 0);
 			if (cells.length > 0) rows.push({ cells, isHeader: isHeader && row.chars > 0 });
 		}
