@@ -219,12 +219,18 @@ describe("the chain", () => {
 	});
 
 	test("a failure moves on and is told; an empty answer does not move on", async () => {
-		const web = { search: { ...searxng.settings, ...tavily.settings, timeoutMs: 1000 } };
-		const net = await internet({ [searxng.host]: () => {}, [tavily.host]: tavily.found }, { web });
-		expect((await net.search()).text).toMatch(/^1 result from tavily[\s\S]*Note: Skipped searxng: Timed out/);
+		const web = { search: { ...searxng.settings, ...tavily.settings } };
+		const net = await internet({ [searxng.host]: { status: 403 }, [tavily.host]: tavily.found }, { web });
+		expect((await net.search()).text).toMatch(/^1 result from tavily[\s\S]*Note: Skipped searxng: JSON is off/);
 		const empty = await internet({ [searxng.host]: searxng.empty }, { web });
 		await empty.search();
 		expect(empty.hosts()).toEqual([searxng.host]);
+	});
+
+	test("each provider has its own deadline, and one that is named but not set up says how", async () => {
+		const search = { provider: ["brave", "exa", "duckduckgo"], timeoutMs: 50 };
+		const net = await internet({ "mcp.exa.ai": () => {}, "html.duckduckgo.com": () => {} }, { web: { search } });
+		await expect(net.search()).rejects.toThrow(/brave: .*BRAVE_API_KEY.*exa: Timed out.*duckduckgo: Timed out/s);
 	});
 
 	test("with no setup, the error lists each cause and a cure", async () => {
