@@ -13,6 +13,7 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 	const { pi } = host;
 	if (parseArgs(process.argv.slice(2)).noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
 	let session: McpSession | undefined;
+	let started = false;
 	let summary = "none configured";
 
 	function readConfig(ctx: ExtensionContext): McpConfig {
@@ -31,6 +32,7 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 	}
 
 	async function follow(ctx: ExtensionContext): Promise<void> {
+		started = true;
 		const config = readConfig(ctx);
 		if (!session && config.servers.length > 0 && hasMcpCommand(host)) {
 			summary = "left to the other /mcp";
@@ -46,7 +48,8 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 	// Until the session starts, the project can only be guessed, and has no consent.
 	if (!hasMcpCommand(host)) await takeOver(loadServers({ cwd: process.cwd() }));
 	host.onStart(follow);
-	pi.on("mcp_servers_change", (_event, ctx) => follow(ctx));
+	// A server that another extension registers before our start is read then.
+	pi.on("mcp_servers_change", (_event, ctx) => (started ? follow(ctx) : undefined));
 	return { status: async () => (session ? (await session.pool()).status() : [["Servers", summary]]) };
 }
 

@@ -60,7 +60,7 @@ export class Pool {
 	/** Why the server gives no tools now, with the next step. */
 	trouble(server: Server): string | undefined {
 		const about = `MCP server "${server.name}"`;
-		const source = displayPath(server.source, this.session.ctx.cwd);
+		const source = displayPath(server.source, this.session.cwd);
 		if (server.unapproved) return `${about} is in ${source}, which only the user can approve, in /mcp.`;
 		if (server.entry.enabled === false) return `${about} is disabled. To use it: /mcp enable ${server.name}`;
 		if (server.problem) return `${about} cannot start: ${server.problem}. Correct ${source}, then /reload.`;
@@ -118,7 +118,7 @@ export class Pool {
 	async dropOutdated(): Promise<void> {
 		const closing = [...this.connections].map(async ([key, connection]) => {
 			const server = this.catalog.usable.find((usable) => usable.key === key);
-			if (server) return void Object.assign(connection.server, server);
+			if (server) return void Object.assign(connection, { server });
 			this.connections.delete(key);
 			await connection.close();
 		});

@@ -28,6 +28,7 @@ export class McpSession {
 	readonly watchers = new Set<() => void>();
 	/** Files and entries that were skipped. */
 	problems: Problem[] = [];
+	cwd = process.cwd();
 	private context: ExtensionContext | undefined;
 	private running: Pool | undefined;
 	private closed = false;
@@ -41,7 +42,10 @@ export class McpSession {
 		this.host = host;
 		this.links = links;
 		const publish = catalogPublisher(pi, this.pool);
-		this.catalog = new Catalog(() => this.closed || publish(this.catalog));
+		this.catalog = new Catalog(() => {
+			if (!this.closed) publish(this.catalog);
+			this.changed();
+		});
 		this.catalog.setServers(config.servers);
 		this.declareTool();
 		declareCommands(pi, this.pool);
@@ -73,11 +77,11 @@ export class McpSession {
 
 	async apply(ctx: ExtensionContext, config = this.links.readConfig(ctx)): Promise<void> {
 		this.context = ctx;
+		this.cwd = ctx.cwd;
 		this.problems = config.problems;
 		this.catalog.setServers(config.servers);
 		if (!this.conversing) this.declareTool();
 		this.activateReachingTools(config);
-		this.changed();
 		await this.running?.dropOutdated();
 
 		const declared = (server: Server): boolean => usesExposure(server.entry, "direct");
@@ -90,7 +94,7 @@ export class McpSession {
 	}
 
 	changed(): void {
-		if (this.closed) return;
+		if (this.closed || !this.context) return;
 		const { usable } = this.catalog;
 		const count = (state: string): number => usable.filter((server) => this.running?.state(server) === state).length;
 		const notes = [

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { matchTools, nearTools } from "../../src/mcp/catalog/names.ts";
+import { fitToSchema } from "../../src/mcp/catalog/schema.ts";
 import { ToolIndex } from "../../src/mcp/catalog/search.ts";
-import { fitToSchema, signature, summary } from "../../src/mcp/catalog/signature.ts";
+import { signature, summary } from "../../src/mcp/catalog/signature.ts";
 import { prepareArguments } from "../../src/mcp/declare.ts";
 import { readArguments } from "../../src/mcp/prompts.ts";
 import { elicit } from "../../src/mcp/requests/elicitation.ts";
@@ -146,7 +147,7 @@ describe("a result", () => {
 	test.each([
 		[[text('{ "b": 2, "a": 1 }')], { a: 1, b: 2 }, 1],
 		[[text("hello")], { content: "hello" }, 1],
-		[[text("1"), text("2")], { result: [1, 2] }, 1],
+		[[text("1"), text("2")], { result: [1, 2] }, 2],
 		[[text("Found 2")], { ids: [4, 5] }, 2],
 		[[], { a: 1 }, 1],
 	])("shows text %j and structure %j unless they repeat", async (content, structuredContent, count) => {

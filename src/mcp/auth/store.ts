@@ -72,6 +72,8 @@ export class TokenStore implements McpOAuthServerStore {
 	/** Every request asks for the token. It is read again under the refresh lock, which a 401 or an expiry takes. */
 	private known: Promise<McpOAuthState | undefined> | undefined;
 
+	private inPiFile = false;
+
 	constructor(name: string, url: string) {
 		this.legacyKey = String(new URL(url));
 		this.key = `mcp__${serverId(name)}|${this.legacyKey}`;
@@ -84,14 +86,11 @@ export class TokenStore implements McpOAuthServerStore {
 	}
 
 	async save(state: McpOAuthState): Promise<void> {
+		// Reading finds out where the sign-in lives.
+		await this.load();
 		// If the disk refuses, this session at least keeps the only valid token.
 		this.known = Promise.resolve(state);
-		const inPiFile = await withPiStates((states) => {
-			const held = Boolean(states[this.key]?.tokens);
-			if (held) states[this.key] = state;
-			return held;
-		});
-		if (inPiFile) return;
+		if (this.inPiFile) return withPiStates((states) => void Object.assign(states, { [this.key]: state }));
 		const place = (await this.saveInKeyring(state)) ? "keyring" : state;
 		if (place === "keyring" && ourFile().read().servers[this.key] === place) return;
 		await ourFile().update(({ servers }) => {
@@ -129,7 +128,8 @@ export class TokenStore implements McpOAuthServerStore {
 			}
 			return states[this.key];
 		});
-		if (fromPi?.tokens) return fromPi;
+		this.inPiFile = Boolean(fromPi?.tokens);
+		if (this.inPiFile) return fromPi;
 		const ours = ourFile().read().servers[this.key];
 		if (ours !== "keyring") return ours;
 		try {

@@ -2,7 +2,7 @@
 import MiniSearch from "minisearch";
 import { isRecord } from "../../core/args.ts";
 import type { Tool } from "./catalog.ts";
-import { propertiesOf } from "./signature.ts";
+import { propertiesOf } from "./schema.ts";
 import { type Intent, intentOf, relatedTo, wordsOf } from "./words.ts";
 
 const FIELD_WEIGHTS = { name: 2, server: 1, about: 1, parameters: 0.4 };

@@ -1,30 +1,14 @@
-/** A tool's JSON Schema as a line that a model can call it from, and arguments made to fit that schema. */
-import { type Fields, isRecord, unquoteJson } from "../../core/args.ts";
+/** A tool's JSON Schema as a line that a model can call it from. */
+import type { Fields } from "../../core/args.ts";
 import { safeLine } from "../../core/text.ts";
 import type { ListedTool } from "./catalog.ts";
+import { alternatives, propertiesOf } from "./schema.ts";
 
 const MAX_SIGNATURE_CHARS = 420;
 const MAX_SUMMARY_CHARS = 140;
 const MAX_CHOICES = 8;
-/** A schema can refer to itself. */
-const MAX_REFERENCES = 4;
 
-/** The plain schemas that `schema` stands for, through references and unions. */
-function alternatives(schema: unknown, root: Fields, depth = 0): Fields[] {
-	if (!isRecord(schema) || depth > MAX_REFERENCES) return [{}];
-	if (typeof schema.$ref === "string") {
-		const path = schema.$ref.split("/").slice(1);
-		const target = path.reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), root);
-		return alternatives(target, root, depth + 1);
-	}
-	const union = schema.anyOf ?? schema.oneOf ?? schema.allOf;
-	if (Array.isArray(union) && !schema.type) return union.flatMap((one) => alternatives(one, root, depth + 1));
-	return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : [schema];
-}
-
-export const propertiesOf = (schema: Fields): [string, unknown][] =>
-	isRecord(schema.properties) ? Object.entries(schema.properties) : [];
-
+/** `levels` is how many objects deep fields are still spelled out. A list counts half, so that lists of lists end. */
 function plainType(schema: Fields, root: Fields, levels: number): string {
 	const choices = "const" in schema ? [schema.const] : schema.enum;
 	if (Array.isArray(choices)) {
@@ -68,19 +52,4 @@ export function summary({ description }: Pick<ListedTool, "description">): strin
 	const line = safeLine(description.slice(0, 1000).split(/\n\s*\n|\n(?=[^a-z])/, 1)[0] ?? "");
 	if (line.length <= MAX_SUMMARY_CHARS) return line;
 	return /^.{20,}[.!?](?= )/.exec(line.slice(0, MAX_SUMMARY_CHARS))?.[0] ?? cut(line, MAX_SUMMARY_CHARS);
-}
-
-/** Parses JSON text where the schema wants an object or a list, and would not take text. */
-export function fitToSchema(value: unknown, schema: unknown, root: Fields): unknown {
-	const options = alternatives(schema, root);
-	const object = options.find((one) => one.type === "object" || one.properties);
-	const list = options.find((one) => one.type === "array");
-	const takesText = options.some((one) => one.type === "string" || !(one.type || one.properties));
-	const parsed = (object || list) && !takesText ? unquoteJson(value) : value;
-	if (list && Array.isArray(parsed)) return parsed.map((item) => fitToSchema(item, list.items, root));
-	if (!object || !isRecord(parsed)) return parsed;
-	const fields = new Map(propertiesOf(object));
-	return Object.fromEntries(
-		Object.entries(parsed).map(([key, field]) => [key, fitToSchema(field, fields.get(key), root)]),
-	);
 }

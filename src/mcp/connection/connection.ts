@@ -25,6 +25,7 @@ interface Run {
 	link: Promise<Link>;
 	ending: AbortController;
 	listed?: Promise<void>;
+	listingQueued?: boolean;
 	requests: number;
 	used: boolean;
 }
@@ -41,7 +42,8 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefine
 }
 
 export class Connection {
-	readonly server: Server;
+	/** Replaced when a setting that needs no restart changes. */
+	server: Server;
 	readonly credentials: Credentials;
 	state: ConnectionState = "idle";
 	/** What went wrong last, with the next step. */
@@ -131,7 +133,7 @@ export class Connection {
 		clearTimeout(this.idleTimer);
 		if (!this.current) {
 			const ending = new AbortController();
-			const run: Run = { ending, requests: 0, used: false, link: nextLink(() => this.open(run)) };
+			const run: Run = { ending, requests: 0, used: false, link: Promise.resolve().then(() => this.open(run)) };
 			this.current = run;
 			this.runs.add(run);
 			this.setState("starting");
@@ -146,14 +148,9 @@ export class Connection {
 		try {
 			const link = await openLink({ server, around, credentials, timeoutMs, signal, whileAsking: this.whileAsking });
 			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), link));
-			const relist = (after: Promise<unknown>): void => {
-				run.listed = after.then(() => this.list(run, link));
-				// A failure is in `error`, for those who do not wait.
-				run.listed.catch(() => {});
-			};
 			// A call that waits for this start goes out first.
-			relist(nextTurn());
-			followChanges(link.client, signal, () => relist(Promise.allSettled([run.listed])));
+			this.relist(run, link, nextTurn());
+			followChanges(link.client, signal, () => this.relist(run, link, run.listed));
 			if (run === this.current) this.setState("running");
 			return link;
 		} catch (error) {
@@ -161,14 +158,22 @@ export class Connection {
 		}
 	}
 
-	private async list(run: Run, link: Link): Promise<void> {
-		try {
-			await this.around.onListing(await readListing(link.client, this.server.name));
+	/** A burst of changes shares one listing. */
+	private relist(run: Run, link: Link, after: Promise<unknown> | undefined): void {
+		if (run.listingQueued) return;
+		run.listingQueued = true;
+		run.listed = Promise.allSettled([after]).then(async () => {
+			run.listingQueued = false;
+			try {
+				await this.around.onListing(await readListing(link.client, this.server.name));
+			} catch (error) {
+				// A known tool may work although the list does not.
+				throw this.fail(run, error, link, "", !run.used);
+			}
 			this.rest(run);
-		} catch (error) {
-			// A known tool may work although the list does not.
-			throw this.fail(run, error, link, "", !run.used);
-		}
+		});
+		// A failure is in `error`, for those who do not wait.
+		run.listed.catch(() => {});
 	}
 
 	private async withDeadline<T>(
@@ -214,7 +219,7 @@ export class Connection {
 	/** Returns the error to show. A fault of the connection itself also retires the run. */
 	private fail(run: Run, error: unknown, link?: Link, caveat = "", fatal = !link): Error {
 		const { name } = this.server;
-		if (run.ending.signal.reason === STOPPED) return new Error(`MCP server "${name}" was stopped.${caveat}`);
+		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);
 		const message = this.credentials.redact(explain(this.server, error, link, caveat));
 		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
@@ -245,7 +250,7 @@ export class Connection {
 	}
 
 	private async end(run: Run): Promise<void> {
-		run.ending.abort(STOPPED);
+		run.ending.abort();
 		// A start that failed has closed what it opened.
 		await run.link.then((link) => link.close()).catch(() => {});
 		this.runs.delete(run);
@@ -257,8 +262,3 @@ export class Connection {
 		this.around.onChange();
 	}
 }
-
-const STOPPED = "stopped";
-
-/** Runs `open` once the caller has finished building the run that it needs. */
-const nextLink = (open: () => Promise<Link>): Promise<Link> => Promise.resolve().then(open);

@@ -4,7 +4,7 @@ import { type Fields, isRecord } from "../../core/args.ts";
 import type { Answer, Answers, Question, QuestionOption } from "../../core/contracts.ts";
 import { safeLine } from "../../core/text.ts";
 import { openBrowser } from "../auth/browser.ts";
-import { propertiesOf } from "../catalog/signature.ts";
+import { propertiesOf } from "../catalog/schema.ts";
 
 const MAX_FIELDS = 50;
 

@@ -6,7 +6,8 @@ import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { matchTools, nearTools, serversNamedIn } from "../catalog/names.ts";
-import { fitToSchema, signature } from "../catalog/signature.ts";
+import { fitToSchema } from "../catalog/schema.ts";
+import { signature } from "../catalog/signature.ts";
 import { isUsable } from "../config/load.ts";
 import { untilAborted } from "../connection/connection.ts";
 import type { McpArguments, McpDetails } from "../declare.ts";
@@ -50,7 +51,7 @@ async function findTool(
 	const named = only ? [only] : serversNamedIn(name, catalog.servers);
 	// A bare name is known to be unambiguous only when every list is in. A named server's list may be out of date.
 	if (named.length === 0) await pool.list(pool.worthListing(), signal);
-	else if (matchTools(name, offered()).length === 0) {
+	else if (named.some((server) => !catalog.listing(server)) || matchTools(name, offered()).length === 0) {
 		const lists = named.filter(isUsable).map((server) => pool.connection(server).listed());
 		await untilAborted(Promise.allSettled(lists), signal);
 	}

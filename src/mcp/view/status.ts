@@ -45,7 +45,7 @@ export function describeServers(pool: Pool, servers = pool.catalog.servers): Ser
 			state,
 			tools,
 			offers: offers.filter(Boolean).join(", "),
-			source: displayPath(server.source, session.ctx.cwd),
+			source: displayPath(server.source, session.cwd),
 			notes: notes.filter((note) => typeof note === "string"),
 		};
 	});

@@ -42,6 +42,8 @@ const sampleArguments = ({ properties, required = [] }) =>
 
 async function useEverything() {
 	await connection.listed();
+	// That server only lists.
+	if (scenario === "json-schema-ref-no-deref") return;
 	const { tools, prompts, hasResources } = listings.at(-1);
 	const calls =
 		context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool.parameters) }));
@@ -70,6 +72,9 @@ try {
 			await signIn();
 		}
 	}
+} catch (error) {
+	console.error(error.message);
+	process.exitCode = 1;
 } finally {
 	await connection.close();
 	rmSync(home, { recursive: true, force: true });
