@@ -5,6 +5,8 @@ import { Child } from "./child.ts";
 import type { Job } from "./jobs.ts";
 import type { Parent } from "./tools/forward.ts";
 
+const BURST_MS = 100;
+
 /** Kept in the session, so that names stay unique and the budget holds across a reload. */
 export interface Tally {
 	lastNumber: number;
@@ -120,5 +122,20 @@ export class Fleet {
 	watch(listener: () => void): () => void {
 		this.news.on("change", listener);
 		return () => void this.news.off("change", listener);
+	}
+
+	/** {@link watch} for what is drawn: one call for a burst of changes. */
+	watchCalmly(listener: () => void): () => void {
+		let timer: NodeJS.Timeout | undefined;
+		const unwatch = this.watch(() => {
+			timer ??= setTimeout(() => {
+				timer = undefined;
+				listener();
+			}, BURST_MS);
+		});
+		return () => {
+			unwatch();
+			clearTimeout(timer);
+		};
 	}
 }

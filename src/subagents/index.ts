@@ -49,6 +49,7 @@ export function registerSubagents(
 		...card,
 	};
 	pi.registerTool(tool);
+	host.preload(tool.name, loadSupervisor);
 	pi.registerMessageRenderer(RESULT_MESSAGE, renderResultMessage);
 	pi.registerCommand("subagents", {
 		description: "Inspect, steer, cancel and resume subagents, and apply their patches",

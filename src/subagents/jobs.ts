@@ -1,6 +1,6 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
-import type { Api, Model } from "@earendil-works/pi-ai";
+import { type Api, type Model, validateToolArguments } from "@earendil-works/pi-ai";
 import { type Fields, isRecord } from "../core/args.ts";
 import { errorMessage } from "../core/text.ts";
 import { type Agent, findAgent, withBuiltIns } from "./agents.ts";
@@ -38,8 +38,19 @@ export function checkTask(task: unknown): string {
 function checkSchema(schema: unknown): Fields | undefined {
 	if (schema === undefined) return undefined;
 	const isObjectSchema = isRecord(schema) && (schema.type === "object" || (!schema.type && schema.properties));
-	if (isObjectSchema) return { ...schema, type: "object" };
-	throw new Error('"outputSchema" must be a JSON Schema with "type": "object". Put a list or text in a property.');
+	if (!isObjectSchema) {
+		throw new Error('"outputSchema" must be a JSON Schema with "type": "object". Put a list or text in a property.');
+	}
+	const parameters = { ...schema, type: "object" };
+	try {
+		// Pi compiles a schema when it first checks something against it.
+		const name = "result";
+		validateToolArguments({ name, description: "", parameters }, { type: "toolCall", id: "", name, arguments: {} });
+	} catch (error) {
+		const cause = errorMessage(error);
+		if (!cause.startsWith("Validation failed")) throw new Error(`"outputSchema" is not valid: ${cause}`);
+	}
+	return parameters;
 }
 
 /** Pi checks only `agent` and `task` of a job in a list, as declaring the rest twice more would cost every request. */
@@ -86,9 +97,6 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 			throw new Error(`${tasks ? "tasks" : "chain"}[${index}]: ${errorMessage(error)}`, { cause: error });
 		}
 	});
-	const todos = jobs.flatMap(({ todo }) => todo ?? []);
-	if (new Set(todos).size < todos.length)
-		throw new Error('Set "todo" on the one job that completes it, not on several.');
 	if (tasks) return jobs.map((job) => [job]);
 	return [jobs.map((job) => ({ ...job, isolated: jobs.some(({ isolated }) => isolated) }))];
 }

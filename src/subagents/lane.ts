@@ -33,12 +33,12 @@ async function runChild(
 	const { run, job } = child;
 	try {
 		await fleet.takeSlot(child);
-		if (run.active && job.isolated) await isolate();
 		if (!run.active) return;
 		run.status = "running";
 		run.startedAt = performance.now();
 		fleet.changed();
-		if (job.todo !== undefined) await claimTodo(child, job.todo, services.todos());
+		if (job.todo !== undefined) await services.todos()?.delegate(job.todo, child.id);
+		if (job.isolated) await isolate();
 		await converse(child, task, services);
 	} catch (error) {
 		run.end("failed", errorMessage(error));
@@ -46,15 +46,6 @@ async function runChild(
 		fleet.freeSlot(child);
 		if (run.startedAt !== undefined) await settleTodo(child, services.todos());
 		fleet.changed();
-	}
-}
-
-async function claimTodo({ id, messages }: Child, todo: number, todos: TodosFeature | undefined): Promise<void> {
-	try {
-		await todos?.delegate(todo, id);
-	} catch (error) {
-		// A resumed child's todo may be finished or gone by now, which is no reason to refuse it more work.
-		if (messages.length === 0) throw error;
 	}
 }
 

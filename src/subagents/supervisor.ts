@@ -48,6 +48,16 @@ function forkedHistory(ctx: ExtensionContext, caller: Child | undefined): Messag
 	return messages.slice(0, delegating).filter(({ role }) => role !== "system");
 }
 
+/** Updates the call's card when a child's status changes. Returns how to stop. */
+function showProgress(fleet: Fleet, children: Child[], { onUpdate }: Call): () => void {
+	let shown = "";
+	return fleet.watchCalmly(() => {
+		const states = children.map(({ run }) => run.status).join();
+		if (states !== shown) onUpdate?.(roster(children, children.map(headline).join("\n")));
+		shown = states;
+	});
+}
+
 export class Supervisor {
 	readonly fleet: Fleet;
 	readonly forwarder: Forwarder;
@@ -174,17 +184,12 @@ export class Supervisor {
 		const interrupt = (): void => void this.cancel(children, "It was interrupted.");
 		call.signal?.addEventListener("abort", interrupt);
 		if (call.signal?.aborted) interrupt();
-		let shown = "";
-		const unwatch = this.fleet.watch(() => {
-			const states = children.map(({ run }) => run.status).join();
-			if (states !== shown) call.onUpdate?.(roster(children, children.map(headline).join("\n")));
-			shown = states;
-		});
+		const stopShowing = showProgress(this.fleet, children, call);
 		try {
 			const running = this.run(lanes, message);
 			return await (caller ? this.fleet.lendSlot(caller, running) : running);
 		} finally {
-			unwatch();
+			stopShowing();
 			call.signal?.removeEventListener("abort", interrupt);
 		}
 	}

@@ -7,6 +7,8 @@ import { safeLine } from "../core/text.ts";
 
 const MAX_ABOUT_CHARS = 120;
 const text = (description?: string) => Type.Optional(Type.String({ description }));
+const oneOf = <const Value extends string>(values: Value[], options?: { description: string }) =>
+	Type.Unsafe<Value>(StringEnum(values, options));
 const jobs = (description: string) =>
 	Type.Optional(Type.Array(Type.Object({ agent: text(), task: Type.String() }), { description }));
 
@@ -17,12 +19,12 @@ export const Input = Type.Object({
 	chain: jobs("Jobs run in order; {previous} in a task is the last answer"),
 	model: text("provider/id"),
 	outputSchema: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" })),
-	isolation: Type.Optional(StringEnum(["worktree"], { description: "Edit a copy, return a patch" })),
+	isolation: Type.Optional(oneOf(["worktree"], { description: "Edit a copy, return a patch" })),
 	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
 	background: Type.Optional(Type.Boolean({ description: "Return now; the result wakes you" })),
 	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
 	action: Type.Optional(
-		StringEnum(["status", "steer", "cancel", "resume"], { description: "On child id; task is the message" }),
+		oneOf(["status", "steer", "cancel", "resume"], { description: "On child id; task is the message" }),
 	),
 	id: text(),
 });
@@ -31,7 +33,7 @@ export type Arguments = Static<typeof Input>;
 
 const Outcome = Type.Object({
 	id: Type.String(),
-	status: StringEnum(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"]),
+	status: oneOf(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"]),
 	answer: text(),
 	output: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "The answer, under outputSchema" })),
 	error: text(),
@@ -63,6 +65,7 @@ function prepareJob(value: unknown, name?: string): Fields {
 	for (const [key, field] of Object.entries(job)) {
 		if (field === "" || (typeof field === "object" && Object.keys(field ?? {}).length === 0)) delete job[key];
 	}
+	if (job.todo === 0) delete job.todo;
 	if (job.isolation === "none") delete job.isolation;
 	if (job.outputSchema) job.outputSchema = unquoteJson(job.outputSchema);
 	if (typeof job.todo === "string" && /^#?\d+$/.test(job.todo)) job.todo = Number(job.todo.replace("#", ""));

@@ -59,6 +59,12 @@ async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Pro
 
 export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	const { cwd, model, signal, system, tools, history } = assignment;
+	if (ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
+		const cure = 'Name another model; the user can set subagents.runner to "in-process".';
+		throw new Error(
+			`The provider ${model.provider} comes from an extension, which a child process does not load. ${cure}`,
+		);
+	}
 	const env = await environmentFor(model, ctx);
 	if (signal.aborted) return;
 	const pi = spawn(process.execPath, piArguments(assignment), {

@@ -16,6 +16,7 @@ async function readDiff(patch: string): Promise<string[]> {
 	const stream = createReadStream(patch, { end: MAX_SHOWN_BYTES });
 	const lines = safeText(await readText(stream))
 		.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n?)*/gm, "(binary)\n")
+		.replace(/^index \w+\.\..*\n(--- .*\n\+\+\+ .*\n)?/gm, "")
 		.split("\n");
 	return stream.bytesRead > MAX_SHOWN_BYTES ? [...lines, `The rest is in ${patch}`] : lines;
 }

@@ -3,6 +3,7 @@ import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-co
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
+import { dockRows } from "../../ui/panels.ts";
 import type { Child } from "../child.ts";
 import { herdrAvailable, openPane } from "../herdr.ts";
 import { modelName } from "../models.ts";
@@ -12,8 +13,7 @@ import { formatSpend, mark } from "./card.ts";
 import { countByStatus, elapsed } from "./panel.ts";
 import { type Bookmark, Transcript } from "./transcript.ts";
 
-/** The inspector's rules and hints, Pi's footer, the other panels and a little of the transcript. */
-const OTHER_ROWS = 11;
+const FRAME_ROWS = 3;
 /** Below this width there is room for only the conversation. */
 const TWO_COLUMNS = 60;
 
@@ -93,7 +93,7 @@ export class Inspector implements Component {
 	}
 
 	private get rows(): number {
-		return Math.max(4, this.host.screenRows() - OTHER_ROWS);
+		return Math.max(4, dockRows(this.host.screenRows()) - FRAME_ROWS);
 	}
 
 	private list(width: number): string[] {

@@ -11,7 +11,6 @@ import { fleetPanel } from "./panel.ts";
 
 const loadInspector = lazy(() => import("./inspector.ts"));
 
-const REDRAW_MS = 50;
 const TICK_MS = 1000;
 
 export class FleetScreen {
@@ -20,7 +19,6 @@ export class FleetScreen {
 	private readonly supervisor: Supervisor;
 	private readonly closing = new AbortController();
 	private inspecting = false;
-	private redraw: NodeJS.Timeout | undefined;
 	private tick: NodeJS.Timeout | undefined;
 
 	constructor(pi: ExtensionAPI, ctx: ExtensionContext, panel: Panel, supervisor: Supervisor) {
@@ -35,9 +33,7 @@ export class FleetScreen {
 		};
 		pi.on("ui_prompt_start", () => setDialogOpen(!this.inspecting));
 		pi.on("ui_prompt_end", () => setDialogOpen(false));
-		const unwatch = fleet.watch(() => {
-			this.redraw ??= setTimeout(() => this.draw(), REDRAW_MS);
-		});
+		const unwatch = fleet.watchCalmly(() => this.draw());
 		this.closing.signal.addEventListener("abort", unwatch);
 		this.closing.signal.addEventListener(
 			"abort",
@@ -67,15 +63,12 @@ export class FleetScreen {
 
 	close(): void {
 		this.closing.abort();
-		clearTimeout(this.redraw);
 		clearTimeout(this.tick);
 	}
 
 	private draw(): void {
 		const { fleet } = this.supervisor;
-		clearTimeout(this.redraw);
 		clearTimeout(this.tick);
-		this.redraw = undefined;
 		this.panel.show(fleet.children.length > 0 && !this.inspecting ? fleetPanel(fleet) : undefined);
 		if (fleet.active.length > 0) this.tick = setTimeout(() => fleet.changed(), TICK_MS);
 	}

@@ -87,11 +87,15 @@ export class Transcript {
 
 	/** Moves `by` lines, but not so far up that the view is short. Undefined means following the latest. */
 	scroll(child: Child, rows: number, by: number, from = this.latest(child)): Bookmark | undefined {
-		let { message, line } = from;
-		line += by;
-		while (line <= 0 && message > 0) line += this.linesOf(child, --message).length;
-		line += rows - this.lines(child, rows, { message, line: Math.max(0, line) }).length - Math.min(0, line);
-		for (; message <= child.messages.length; message++) {
+		const moved = this.move(child, from, by);
+		return moved && this.move(child, moved, rows - this.lines(child, rows, moved).length);
+	}
+
+	private move(child: Child, from: Bookmark, by: number): Bookmark | undefined {
+		let { message } = from;
+		let line = from.line + by;
+		while (line < 0 && message > 0) line += this.linesOf(child, --message).length;
+		for (line = Math.max(0, line); message <= child.messages.length; message++) {
 			const { length } = this.linesOf(child, message);
 			if (line < length) return { message, line };
 			line -= length;

@@ -1,0 +1,229 @@
+/** The rules, as plain functions. */
+import { symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { describe, expect, test } from "vitest";
+import { findAgent, loadCustomAgents, parseAgent } from "../../src/subagents/agents.ts";
+import { Fleet } from "../../src/subagents/fleet.ts";
+import { insertPrevious, planLanes } from "../../src/subagents/jobs.ts";
+import { modelName, resolveModel } from "../../src/subagents/models.ts";
+import { shareBytes } from "../../src/subagents/report.ts";
+import { describeTool, Input, prepareArguments } from "../../src/subagents/tool.ts";
+import { chooseTools } from "../../src/subagents/tools/access.ts";
+import { placePath } from "../../src/subagents/tools/place.ts";
+import { secretNames } from "../../src/subagents/tools/secrets.ts";
+import { fc, sandbox } from "../support.ts";
+
+const models: any[] = [
+	"own/main",
+	"own/llama:8b",
+	"a/main",
+	"a/twin",
+	"b/twin",
+	"a/claude-3-7-sonnet-20250219",
+	"a/claude-sonnet-4-20250514",
+	"a/claude-sonnet-4-5-20250929",
+	"a/claude-sonnet-4-5",
+].map((name) => ({ provider: name.split("/")[0], id: name.split("/")[1] }));
+const choices = { custom: [], maxParallel: 2, model: models[0], available: () => models };
+const plan = (args: unknown) => planLanes(prepareArguments(args), choices);
+const agentWith = (lines: string) => parseAgent(`---\ndescription: Helps\n${lines}\n---\nHelp.`, "helper.md");
+
+test("the declaration fits its share of the prompt", () => {
+	const sent = { type: "function", function: { name: "subagent", description: describeTool([]), parameters: Input } };
+	expect(encode(JSON.stringify(sent)).length).toBeLessThanOrEqual(385);
+});
+
+describe("arguments", () => {
+	test("a job's own fields win over the call's, and a chain is isolated as a whole", () => {
+		const [shared, own] = [{ type: "object", title: "shared" }, { type: "object" }];
+		const chain = [
+			"a",
+			{ agent: "Oracle", prompt: "b", outputSchema: JSON.stringify(own), isolation: "worktree", todo: "#3" },
+		];
+		expect(plan({ agent: "scout", task: "", tasks: [], model: null, outputSchema: shared, chain })).toMatchObject([
+			[
+				{ agent: { name: "scout" }, task: "a", outputSchema: shared, isolated: true },
+				{ agent: { name: "oracle" }, task: "b", outputSchema: own, isolated: true, todo: 3 },
+			],
+		]);
+	});
+
+	test.each([
+		[{ agent: "scout" }, 'exactly one of "task", "tasks" and "chain"'],
+		[{ agent: "scout", task: "a", chain: ["b"] }, "exactly one"],
+		[{ task: "a" }, '"agent" is missing. Choose from scout, worker, reviewer, oracle.'],
+		[{ tasks: [{ agent: "../x", task: "a" }] }, 'tasks[0]: There is no agent "../x"'],
+		[{ agent: "scout", tasks: ["a", "b", "c"] }, "One call takes 2 tasks, not 3"],
+		[{ agent: "scout", task: " " }, '"task" is missing'],
+		[{ agent: "scout", task: "x".repeat(3_000_000) }, "larger than 2 MB"],
+		[{ agent: "scout", task: "a", outputSchema: { type: "array" } }, '"type": "object"'],
+		[{ agent: "scout", task: "a", outputSchema: { properties: { a: { pattern: "(" } } } }, "is not valid"],
+		[{ agent: "scout", tasks: [{ task: "a", isolation: "docker" }] }, 'can only be "worktree"'],
+	])("refusal %#", (args, message) => expect(() => plan(args)).toThrow(message));
+
+	test("any input gives jobs or a plain error", async () => {
+		const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom("scout", "main", "worktree"));
+		const job = fc.dictionary(fc.constantFrom("agent", "task", "model", "outputSchema", "todo", "fork"), value);
+		const args = fc.record({ agent: fc.constant("scout"), tasks: fc.oneof(fc.array(job, { maxLength: 2 }), value) });
+		await fc.assert(
+			fc.property(args, (input) => {
+				let outcome: string;
+				try {
+					outcome = plan(input).every(([{ task }]) => task.trim()) ? "jobs" : "blank task";
+				} catch (error) {
+					outcome = (error as Error).name;
+				}
+				expect(["jobs", "Error"]).toContain(outcome);
+			}),
+			{ numRuns: 500 },
+		);
+	});
+
+	test("{previous} is inserted as it is", async () => {
+		const answer = fc.string({ unit: fc.constantFrom("$&", "$1", "$$", "$`", "{previous}", "a") });
+		await fc.assert(fc.property(answer, (text) => insertPrevious("<{previous}>", text) === `<${text}>`));
+	});
+});
+
+describe("models", () => {
+	test.each([
+		["main", "own/main", undefined],
+		["A/Main:high", "a/main", "high"],
+		["llama:8b", "own/llama:8b", undefined],
+		["inherit", "own/main", undefined],
+		["sonnet", "a/claude-sonnet-4-5", undefined],
+	])("%s is %s", (written, name, level) => {
+		const { model, thinking } = resolveModel(written, models, models[0]);
+		expect([modelName(model), thinking]).toEqual([name, level]);
+	});
+
+	test.each(["mai", "own/twin", "haiku", "twin"])("%s is not swapped for another", (written) => {
+		expect(() => resolveModel(written, models, models[0])).toThrow(/not available|Several providers/);
+	});
+});
+
+describe("agent files", () => {
+	const text = [
+		"---",
+		"name: code-reviewer",
+		'description: Use it after edits. Example: user: "review #12"',
+		"tools: Read, Glob, WebFetch, Bash(git diff:*), mcp__github",
+		"model: sonnet",
+		"thinking: High # costly",
+		"color: blue",
+		"---",
+		"Review.",
+	].join("\n");
+
+	test.each([text, `\uFEFF${text.replaceAll("\n", "\r\n")}`, `\n${text.replaceAll("\n", " \n")}\n`])(
+		"Claude Code's spelling loads, however it was saved (%#)",
+		(saved) => {
+			expect(parseAgent(saved, "x.md")).toEqual({
+				name: "code-reviewer",
+				description: 'Use it after edits. Example: user: "review #12"',
+				tools: ["read", "find", "web_fetch", "bash(git diff:*)", "mcp__github"],
+				deniedTools: [],
+				model: "sonnet",
+				thinking: "high",
+				prompt: "Review.",
+			});
+		},
+	);
+
+	test("Pi's example agents load, and each bad file is named", async () => {
+		const box = await sandbox({
+			files: {
+				"README.md": "About these.",
+				"a.md": "---\nname: twin\ndescription: One\n---",
+				"b.md": "---\nname: twin\ndescription: Two\n---",
+				"c.md": "No front matter.",
+				"d.md": "---\ndescription: D\nthinking: hard\n---",
+				"e.md": "---\ndescription: E\ntools: [read\n---",
+			},
+		});
+		symlinkSync("nowhere", box.path("f.md"));
+		const user = resolve("node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/agents");
+		const { agents, problems } = loadCustomAgents({ user, project: box.cwd }, () => true);
+		expect(agents.map(({ name }) => name)).toEqual(["planner", "reviewer", "scout", "worker", "twin"]);
+		expect(problems.map(({ message }) => /(\w)\.md: /.exec(message)?.[1])).toEqual([..."bcdef"]);
+	});
+});
+
+describe("tools", () => {
+	const active = ["read", "bash", "edit", "write", "todo", "mcp", "subagent", "codemode"];
+	const callable = [...active, "grep", "mcp__git_hub__push", "mcp__docs__get"];
+	const given = (agent, on = active) => chooseTools(agent, { callable, active: on, allowNested: false }).join(" ");
+
+	test.each([
+		["scout", "read grep"],
+		["reviewer", "read bash grep"],
+		["oracle", "read bash grep"],
+		["worker", "read bash edit write mcp grep"],
+	])("%s gets %s", (name, tools) => expect(given(findAgent(name, []))).toBe(tools));
+
+	test.each([
+		["tools: [Read, TodoWrite, todo, Task]", "read"],
+		["tools: []", ""],
+		["allowed-tools: Bash(git:*)", ""],
+		["tools: mcp__git-hub", "mcp__git_hub__push"],
+		["disallowedTools: Write, Edit, Bash(rm:*), mcp__docs__*", "read grep"],
+	])("%s gives %j", (lines, tools) => expect(given(agentWith(lines))).toBe(tools));
+
+	test("MCP tools need the parent's mcp, and lookups its read", () => {
+		expect(given(agentWith("tools: mcp__*, grep, bash"), ["bash"])).toBe("bash");
+	});
+
+	test("secrets are told from settings", () => {
+		const secret =
+			"MCP_URL BRAVE_API_KEY GH_TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD npm_config__auth SENTRY_DSN";
+		const plain = "PATH PWD SSH_AUTH_SOCK GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM KEYBOARD GIT_CONFIG_KEY_0 XAUTHORITY";
+		const env = Object.fromEntries(`${secret} ${plain}`.split(" ").map((name) => [name, "x"]));
+		const urls = { DB: "postgres://me:pw@db/app", SITE: "https://example.com:8080/a@b", KEPT_KEY: "x" };
+		expect(secretNames({ ...env, ...urls }, ["KEPT_KEY"]).join(" ")).toBe(`${secret} DB`);
+	});
+
+	test("no spelling of a path lets an isolated child write to the user's tree", () => {
+		const path = resolve(homedir(), "state/tree");
+		const place = { cwd: resolve(path, "sub"), worktree: { path, origins: [resolve(homedir(), "repo")] } };
+		for (const written of ["../a", "~/repo/a", resolve(homedir(), "repo/x/../a"), "../../../repo/a"]) {
+			expect(placePath("write", written, place)).toBe(resolve(path, "a"));
+		}
+		expect(placePath("write", "~/repo2/a", place)).toBe(resolve(homedir(), "repo2/a"));
+	});
+});
+
+test("shares of the output keep to both limits and cut no more than they must", async () => {
+	await fc.assert(
+		fc.property(fc.array(fc.nat(5000), { maxLength: 16 }), fc.nat(2000), (sizes, each) => {
+			const shares = shareBytes(sizes, each, 2 * each);
+			const total = shares.reduce((sum, share) => sum + share, 0);
+			const wanted = sizes.reduce((sum, size) => sum + Math.min(size, each), 0);
+			expect(shares.every((share, index) => share <= Math.min(each, sizes[index]))).toBe(true);
+			expect(total).toBeLessThanOrEqual(2 * each);
+			expect(total).toBeGreaterThanOrEqual(Math.min(wanted, 2 * each - sizes.length));
+		}),
+	);
+});
+
+test("whatever is cancelled when, slots are never exceeded and every child is let go", async () => {
+	await fc.assert(
+		fc.asyncProperty(fc.scheduler(), fc.array(fc.boolean(), { maxLength: 10 }), async (scheduler, cancels) => {
+			const fleet = new Fleet(() => ({ maxConcurrency: 2, spawnBudget: 10 }) as any);
+			const lanes = cancels.flatMap(() => plan({ agent: "scout", task: "a" }));
+			let running = 0;
+			const endings = fleet.spawn(lanes, { ctx: {} } as any).map(async ([child], index) => {
+				if (cancels[index]) void scheduler.schedule(Promise.resolve()).then(() => child.run.end("cancelled"));
+				await fleet.takeSlot(child);
+				if (child.run.active) {
+					expect(++running).toBeLessThanOrEqual(2);
+					await scheduler.schedule(Promise.resolve());
+					running--;
+				}
+				fleet.freeSlot(child);
+			});
+			await scheduler.waitFor(Promise.all(endings));
+		}),
+	);
+});

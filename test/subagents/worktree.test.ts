@@ -1,0 +1,190 @@
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
+import { expect, test } from "vitest";
+import { call, runJson, startRpc } from "../support.ts";
+import { commitAll, delegate, echoResults, family, git, hang, inTurn, isRunning } from "./support.ts";
+
+const bash = (command: string) => call("bash", { command });
+const isolated = (args: object) => delegate({ agent: "worker", isolation: "worktree", ...args });
+const stored = (box, folder: string) => readdirSync(join(box.agentDir, "pi-essentials", folder));
+
+/** Every file's bytes and executable bit, or a link's target. */
+function contents(root: string) {
+	const names = (readdirSync(root, { recursive: true }) as string[]).filter((name) => !/^\.git(\/|$)/.test(name));
+	return Object.fromEntries(
+		names.flatMap((name) => {
+			const path = join(root, name);
+			const stats = lstatSync(path);
+			if (stats.isDirectory()) return [];
+			return [[name, stats.isSymbolicLink() ? readlinkSync(path) : [readFileSync(path, "hex"), stats.mode & 0o100]]];
+		}),
+	);
+}
+
+function expectNoWorktree(box) {
+	expect(stored(box, "worktrees")).toEqual([]);
+	expect(git(box.cwd, "worktree", "list").trim().split("\n")).toHaveLength(1);
+}
+
+test("from a sub-folder of a dirty tree, the patch reproduces the work byte for byte", async () => {
+	const box = await family([isolated({ task: "work" })], (request) =>
+		inTurn(
+			[
+				call("write", { path: "new é.txt", content: "crlf  \r\nno newline" }),
+				call("edit", { path: box.path("dirty.txt"), edits: [{ oldText: "unstaged", newText: "edited" }] }),
+			],
+			bash(`cd .. && printf '\\0\\1\\377' > blob.bin && printf 'caf\\351 cr\\350me\\n' >> latin1.txt && rm gone.txt &&
+				chmod +x run.sh && ln -s run.sh link && echo more >> untracked.txt && echo c > committed.txt &&
+				git add committed.txt && git -c user.name=a -c user.email=a@b commit -qnm mine &&
+				cp -R . "$HOME/expected" && echo x > built.log && rm .git`),
+			echoResults,
+		)(request),
+	);
+	const files = { "sub/a": "a", "dirty.txt": "old\n", "gone.txt": "g", "run.sh": "r", ".gitignore": "*.log" };
+	for (const [name, text] of Object.entries(files)) box.write(name, text);
+	box.write("latin1.txt", Buffer.from("déjà\n", "latin1"));
+	commitAll(box);
+	box.write("dirty.txt", "staged\n");
+	git(box.cwd, "add", "dirty.txt");
+	box.write("dirty.txt", "staged\nunstaged\n");
+	box.write("untracked.txt", "u\n");
+	git(box.cwd, "config", "apply.whitespace", "fix");
+	git(box.cwd, "config", "diff.noprefix", "true");
+	chmodSync(box.write(".git/hooks/post-checkout", "#!/bin/sh\nexit 1\n"), 0o755);
+	const state = () => [contents(box.cwd), readFileSync(box.path(".git/index")), git(box.cwd, "for-each-ref")];
+	const before = state();
+
+	const rpc = startRpc({ ...box, cwd: box.path("sub") }, { answer: () => approve });
+	let approve = false;
+	const [{ text, structuredContent }] = await rpc.prompt();
+	const { patch, changedFiles } = structuredContent.children[0];
+	expect(changedFiles.join()).toBe(
+		"blob.bin,committed.txt,dirty.txt,gone.txt,latin1.txt,link,run.sh,sub/new é.txt,untracked.txt",
+	);
+	expect(text).toContain(`Patch, not applied: ${patch}`);
+	expect(text).toContain("git ignores them: built.log");
+	expect(isAbsolute(patch) && patch.endsWith(".patch")).toBe(true);
+	expectNoWorktree(box);
+	await rpc.command("/subagents apply worker#1");
+	expect(rpc.ui("confirm")[0].message).toContain("9 files changed");
+	expect(state()).toEqual(before);
+
+	approve = true;
+	expect(await rpc.command("/subagents apply 1")).toContain("Applied");
+	expect(contents(box.cwd)).toEqual(contents(box.path("~/expected")));
+	expect(await rpc.command("/subagents apply 1")).toContain("already applied");
+	box.write("dirty.txt", "other\n");
+	expect(await rpc.command("/subagents apply 1")).toMatch(/does not fit.*Nothing was changed/s);
+});
+
+test("parallel jobs get a worktree each, a chain shares one, and a failed child resumes on its own work", async () => {
+	const box = await family(
+		[
+			isolated({ tasks: ["touch a; ls", "touch b; ls", "git init -q inner && cd inner && touch f"] }),
+			isolated({ chain: ["touch c", "touch d; ls"] }),
+			isolated({ task: "touch fail" }),
+			delegate({ action: "resume", id: "6", task: "touch e; ls" }),
+		],
+		({ body, prompts, results }) => {
+			if (body.messages.at(-1).role === "user") return bash(prompts.at(-1) as string);
+			return prompts.at(-1) === "touch fail" ? { status: 400, error: "Down" } : (results.at(-1) as string);
+		},
+	);
+	git(box.cwd, "init", "-q");
+	const results = (await runJson(box)).results;
+	const outcomes = results.flatMap(({ structuredContent }) => structuredContent.children);
+	expect(outcomes.map(({ changedFiles }) => changedFiles?.join())).toEqual([
+		"a",
+		"b",
+		"",
+		undefined,
+		"c,d",
+		"fail",
+		"e,fail",
+	]);
+	expect([0, 1, 4, 6].map((index) => outcomes[index].answer)).toEqual(["a\n", "b\n", "c\nd\n", "e\nfail\n"]);
+	expect(outcomes[5].status).toBe("failed");
+	expect(contents(box.cwd)).toEqual({});
+	// A patch cannot hold a repository, so that worktree is kept.
+	const kept = /The worktree stays in (.*), as not all/.exec(results[0].text)?.[1] as string;
+	expect(existsSync(join(kept, "inner", "f"))).toBe(true);
+});
+
+test("outside a repository nothing starts, and the budget is kept", async () => {
+	const box = await family([isolated({ task: "work" }), delegate({ action: "status" })], hang);
+	const [result, status] = (await runJson(box)).results;
+	expect(result).toMatchObject({ isError: true, text: expect.stringContaining("needs a git repository") });
+	expect(status.text).toContain("0/16 spawned");
+});
+
+const RELOAD = 'export default (pi) => pi.registerCommand("again", { handler: (_args, ctx) => ctx.reload() });';
+
+async function busyChild(background: boolean) {
+	const box = await family(
+		[isolated({ task: "work", background })],
+		() => bash('echo kept > work.txt; echo $$ > "$HOME/pid.tmp"; mv "$HOME/pid.tmp" "$HOME/pid"; exec sleep 60'),
+		{ files: { "~/.pi/agent/extensions/again.ts": RELOAD } },
+	);
+	commitAll(box);
+	const rpc = startRpc(box);
+	await rpc.send({ type: "prompt", message: "go" });
+	if (background) await rpc.waitFor(({ type }) => type === "agent_settled");
+	await expect.poll(() => existsSync(box.path("~/pid"))).toBe(true);
+	return { box, rpc, pid: Number(readFileSync(box.path("~/pid"), "utf8")) };
+}
+
+function expectSaved(box) {
+	const [patch, ...others] = stored(box, "patches");
+	expect(others).toEqual([]);
+	expect(readFileSync(join(box.agentDir, "pi-essentials", "patches", patch), "utf8")).toContain("+kept");
+	expectNoWorktree(box);
+	return basename(patch, ".patch");
+}
+
+test.each([
+	["Esc", false, (rpc) => rpc.send({ type: "abort" })],
+	["/new in the foreground", false, (rpc) => rpc.send({ type: "new_session" })],
+	["/new", true, (rpc) => rpc.send({ type: "new_session" })],
+	["/clone", true, (rpc) => rpc.send({ type: "clone" })],
+	["/reload", true, (rpc) => rpc.command("/again")],
+	["/subagents cancel", true, (rpc) => rpc.command("/subagents cancel all")],
+	["exit", true, (rpc) => rpc.stop()],
+])("%s stops a child and its command, and saves its patch", async (name, background, end) => {
+	const { box, rpc, pid } = await busyChild(background);
+	await end(rpc);
+	expectSaved(box);
+	await expect.poll(() => isRunning(pid)).toBe(false);
+	if (name === "/reload") {
+		box.parent.push(delegate({ action: "status" }));
+		expect((await rpc.prompt())[0].text).toBe("1/16 spawned");
+		expect(box.asParent().at(-1)?.prompts.join()).toMatch(/worker#1 cancelled.*Patch, not applied/s);
+	}
+	await rpc.stop();
+	expect(rpc.output.stderr).toBe("");
+	expect(rpc.events.filter(({ type }) => type === "extension_error")).toEqual([]);
+});
+
+test("after a crash, the next start saves the patch and removes the worktree", async () => {
+	const { box, rpc, pid } = await busyChild(true);
+	await runJson(box);
+	expect(stored(box, "worktrees")).toHaveLength(2);
+	rpc.child.kill("SIGKILL");
+	process.kill(pid);
+	await rpc.exited;
+	const starts = await Promise.all([runJson(box), runJson(box)]);
+	const name = expectSaved(box);
+	expect(starts.filter(({ stderr }) => stderr.includes(`/subagents apply ${name}`))).toHaveLength(1);
+	await runJson(box, `/subagents apply ${name}`);
+	expect(readFileSync(box.path("work.txt"), "utf8")).toBe("kept\n");
+});
+
+test("if the patch cannot be written, the worktree stays", async () => {
+	const box = await family(
+		[isolated({ task: "work" })],
+		inTurn(bash("echo kept > work.txt; rmdir ../../patches; touch ../../patches"), "Done."),
+	);
+	commitAll(box);
+	const [{ text }] = (await runJson(box)).results;
+	const kept = /The worktree stays in (.*), as not all of it could be saved: EEXIST/.exec(text)?.[1] as string;
+	expect(readFileSync(join(kept, "work.txt"), "utf8")).toBe("kept\n");
+});
