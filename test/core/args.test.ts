@@ -3,8 +3,8 @@ import { looseList, looseObject, mergeAliases, unquoteJson } from "../../src/cor
 import { lazy } from "../../src/core/lazy.ts";
 import { fc } from "../support.ts";
 
-test("a list means the same as itself, as a JSON string, and as its only item", () => {
-	fc.assert(
+test("a list means the same as itself, as a JSON string, and as its only item", async () => {
+	await fc.assert(
 		fc.property(fc.array(fc.record({ id: fc.integer(), text: fc.string() }, { noNullPrototype: true })), (list) => {
 			expect(looseList(JSON.stringify(list))).toEqual(list);
 			if (list.length === 1) expect(looseList(list[0])).toEqual(list);

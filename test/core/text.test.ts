@@ -21,11 +21,11 @@ test.each([
 	expect(safeText(text)).toBe(safe);
 });
 
-test("no control character survives, however sequences are nested", () => {
+test("no control character survives, however sequences are nested", async () => {
 	const pieces = fc.array(
 		fc.constantFrom("\x1b", "[", "]", "2", "J", ";", "\x07", "\x9b", "\x9d", "\\", "\r", "\n", "a"),
 	);
-	fc.assert(
+	await fc.assert(
 		fc.property(pieces, (parts) => {
 			expect(safeText(parts.join("")).replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
 			expect(safeLine(parts.join(""))).not.toMatch(/\p{Cc}/u);
@@ -33,8 +33,8 @@ test("no control character survives, however sequences are nested", () => {
 	);
 });
 
-test("a cut keeps the longest whole start that fits", () => {
-	fc.assert(
+test("a cut keeps the longest whole start that fits", async () => {
+	await fc.assert(
 		fc.property(fc.string({ unit: "binary" }), fc.nat(40), (text, maxBytes) => {
 			const cut = cutToBytes(text, maxBytes);
 			const [next] = text.slice(cut.length);

@@ -6,8 +6,8 @@ import { fc } from "../support.ts";
 
 const text = fc.string({ unit: fc.constantFrom("a", " ", "漢", "🙂", "é"), maxLength: 60 });
 
-test("frames fit any width", () => {
-	fc.assert(
+test("frames fit any width", async () => {
+	await fc.assert(
 		fc.property(text, text, text, fc.integer({ min: 1, max: 120 }), (a, b, c, width) => {
 			for (const line of [rule(PLAIN, width, a, b, c), spread(a, b, width), hintLine(PLAIN, width, [[a, b]])]) {
 				expect(visibleWidth(line)).toBeLessThanOrEqual(width);
@@ -26,8 +26,8 @@ test("the way out is the last hint to go", () => {
 	expect(hintLine(PLAIN, 20, hints)).toBe(" a add · esc close");
 });
 
-test("scrolling keeps the focus in view and the window in the list", () => {
-	fc.assert(
+test("scrolling keeps the focus in view and the window in the list", async () => {
+	await fc.assert(
 		fc.property(fc.nat(99), fc.nat(99), fc.integer({ min: 1, max: 30 }), fc.nat(99), (top, focus, size, after) => {
 			const first = scrollTo(top, focus, size, focus + after + 1);
 			expect(focus >= first && focus < first + size).toBe(true);
@@ -36,9 +36,9 @@ test("scrolling keeps the focus in view and the window in the list", () => {
 	);
 });
 
-test("each panel gets a row and at most a quarter, and three leave half of the screen", () => {
+test("each panel gets a row and at most a quarter, and three leave half of the screen", async () => {
 	const wanted = fc.array(fc.integer({ min: 1, max: 50 }), { minLength: 1, maxLength: 3 });
-	fc.assert(
+	await fc.assert(
 		fc.property(wanted, fc.integer({ min: 20, max: 100 }), (rows, screen) => {
 			const shares = shareRows(rows, screen);
 			expect(shares.every((share, at) => share >= 1 && share <= Math.min(rows[at], screen / 4))).toBe(true);

@@ -62,3 +62,10 @@ test("start-up loads no library but the config parser", () => {
 	);
 	expect(libraries).toEqual(["jsonc-parser"]);
 });
+
+test("every property test is awaited, or it could not fail", () => {
+	const tests = readdirSync(join(ROOT, "test"), { recursive: true, encoding: "utf8" }).filter((name) =>
+		name.endsWith(".ts"),
+	);
+	expect(tests.filter((name) => /^\s*fc\.assert\(/m.test(readFileSync(join(ROOT, "test", name), "utf8")))).toEqual([]);
+});
