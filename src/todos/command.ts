@@ -6,7 +6,7 @@ import type { Panel } from "../ui/panels.ts";
 import { attempt, editList } from "./editor.ts";
 import { EMPTY, isOpen, type List, type Task } from "./list.ts";
 import type { Plan } from "./plan.ts";
-import { type Action, parseId, type Request } from "./schema.ts";
+import { type Action, parseIds, type Request } from "./schema.ts";
 
 const SUBCOMMANDS = {
 	list: "Print the tasks by status",
@@ -48,7 +48,7 @@ function parseRequest(name: string, rest: string): Request {
 	}
 	const action = BY_ID.get(name)?.action;
 	if (action) {
-		const ids = new Set(rest.match(/[^\s,]+/g)?.map(parseId));
+		const ids = new Set(parseIds(rest));
 		if (ids.size === 0) throw new Error(`Name the tasks, as in /todos ${name} 2 3.`);
 		return { action, items: [...ids].map((id) => ({ id })) };
 	}

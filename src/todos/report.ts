@@ -96,7 +96,9 @@ function requestNotes({ action, items = [] }: Request, before: Tasks, after: Tas
 		const needs = task ? waitsFor(task, after) : [];
 		if (needs.length > 0) notes.push(`#${id} still needs ${idList(needs)}. To drop that, update its blockedBy.`);
 	}
-	for (const { id, child } of before.values()) {
+	for (const { id, child, content } of before.values()) {
+		const isReplaced = action === "sync" && after.has(id) && after.get(id)?.content !== content;
+		if (isReplaced) notes.push(`#${id} was: ${content}`);
 		if (child && !after.get(id)?.child) notes.push(`${child} keeps running, but no longer decides #${id}.`);
 	}
 	return notes;

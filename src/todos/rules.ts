@@ -34,6 +34,12 @@ function cleanText(field: string, text: string): string {
 	return safeLine(text);
 }
 
+/** The status of a task whose item names none: a blocker blocks it, and taking the blocker away unblocks it. */
+function impliedStatus(task: Task, blocker: string | undefined): Status {
+	if (blocker && isOpen(task)) return "blocked";
+	return blocker === "" && task.blocker && task.status === "blocked" ? "pending" : task.status;
+}
+
 function withItem(task: Task, item: Item): Task {
 	const changes = { ...item };
 	for (const field of ["content", "phase", "blocker"] as const) {
@@ -41,7 +47,7 @@ function withItem(task: Task, item: Item): Task {
 	}
 	if (changes.content === "") throw new Error(`The content of #${task.id} is empty. Say what is to be done.`);
 	if (item.blockedBy) changes.blockedBy = [...new Set(item.blockedBy)];
-	const status = item.status ?? (changes.blocker && isOpen(task) ? "blocked" : task.status);
+	const status = item.status ?? impliedStatus(task, changes.blocker);
 	// A blocker and a child belong to the status that they came with.
 	const expired = status === task.status ? {} : { blocker: undefined, child: undefined };
 	return edited(task, { ...expired, ...changes, status });
@@ -70,6 +76,13 @@ function create(draft: Draft, items: Item[]): void {
 	put(draft, items, draft.tasks);
 }
 
+/** An item with another text than its id had is a task of a new plan, and must not inherit "completed". */
+function withoutInheritance(item: Item, old: Task | undefined): Item {
+	if (!old || item.content === undefined || cleanText("content", item.content) === old.content) return item;
+	const status = item.status ?? (item.blocker ? "blocked" : "pending");
+	return { phase: "", blockedBy: [], blocker: "", ...item, status };
+}
+
 /** A model that resends its plan without ids means the tasks that have the same text. */
 function sync(draft: Draft, items: Item[]): void {
 	const existing = draft.tasks;
@@ -77,6 +90,7 @@ function sync(draft: Draft, items: Item[]): void {
 	const unnamed = [...existing.values()].filter(({ id }) => !named.has(id));
 	const byContent = Map.groupBy(unnamed, ({ content }) => content);
 	for (const item of items) item.id ??= byContent.get(cleanText("content", item.content ?? ""))?.shift()?.id;
+	for (const item of items) Object.assign(item, withoutInheritance(item, existing.get(item.id ?? 0)));
 	draft.tasks = new Map();
 	put(draft, items, existing);
 }
@@ -88,9 +102,10 @@ function changeEach(draft: Draft, action: Action, items: Item[]): void {
 	});
 	for (const { item, task } of targets) {
 		const status = action === "unblock" && task.status === "blocked" ? "pending" : STATUS_OF[action];
-		const implied = action === "unblock" ? { status, blocker: "" } : { status };
+		// A reason that comes with `unblock` is no new blocker.
+		const lifted = action === "unblock" && { blocker: "" };
 		if (action === "delete") draft.tasks.delete(task.id);
-		else draft.tasks.set(task.id, withItem(task, { ...implied, ...item }));
+		else draft.tasks.set(task.id, withItem(task, { status, ...item, ...lifted }));
 	}
 }
 

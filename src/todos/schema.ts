@@ -57,7 +57,11 @@ const FIELD_SPELLINGS = {
 	blocker: ["reason"],
 };
 const ACTION_SPELLINGS = new Map(Object.entries({ add: "create", done: "complete", remove: "delete", get: "list" }));
-const STATUS_SPELLINGS = new Map(Object.entries({ todo: "pending", done: "completed", cancelled: "abandoned" }));
+const STATUS_SPELLINGS = new Map(
+	Object.entries({ todo: "pending", done: "completed", complete: "completed", cancelled: "abandoned" }),
+);
+/** The start of a JSON object or list, as opposed to a title such as `[api] Add paging`. */
+const JSON_START = /^\s*(\[\s*)?(\{\s*["']|\{\s*\w+\s*:)|^\s*\[\s*(["']|\d+\s*,)/;
 
 function looseWord(value: unknown, spellings: Map<string, string>): unknown {
 	if (typeof value !== "string") return value;
@@ -72,6 +76,23 @@ export function parseId(value: unknown): number {
 	throw new Error(`A task id is a whole number from 1, not ${JSON.stringify(value)?.slice(0, 80)}.`);
 }
 
+/** The ids in text such as `2 3` or `#2, #3`. */
+export const parseIds = (text: string): number[] => text.match(/[^\s,]+/g)?.map(parseId) ?? [];
+
+function looseIds(value: unknown): number[] | undefined {
+	const parsed = unquoteJson(value);
+	return typeof parsed === "string" ? parseIds(parsed) : looseList(parsed)?.map(parseId);
+}
+
+/** An item's fields. Bare text is a title only if it can be nothing else, as `sync` drops every task for it. */
+function itemFields(item: unknown, takesTitle: boolean): Fields {
+	const value = unquoteJson(item);
+	if (isRecord(value)) return looseObject(value);
+	if (typeof value !== "string") return { id: value };
+	if (JSON_START.test(value)) throw new Error('"items" holds JSON that does not parse. Send it as a list of objects.');
+	return takesTitle && !/^\s*#?\d+\s*$/.test(value) ? { content: value } : { id: value };
+}
+
 function looseItem(fields: Fields): Fields {
 	const item = mergeAliases(fields, FIELD_SPELLINGS);
 	const unknown = Object.keys(item).find((name) => !ITEM_FIELDS.includes(name));
@@ -80,7 +101,7 @@ function looseItem(fields: Fields): Fields {
 	}
 	if ("id" in item) item.id = parseId(item.id);
 	if ("status" in item) item.status = looseWord(item.status, STATUS_SPELLINGS);
-	if ("blockedBy" in item) item.blockedBy = looseList(item.blockedBy)?.map(parseId);
+	if ("blockedBy" in item) item.blockedBy = looseIds(item.blockedBy);
 	return item;
 }
 
@@ -89,11 +110,8 @@ export function prepareRequest(args: unknown): Request {
 	const { action: word, items, ...rest } = mergeAliases(looseObject(args), { items: ["todos", "tasks", "ids"] });
 	const action = looseWord(word, ACTION_SPELLINGS);
 	const shared = looseItem(rest);
-	const bareField = action === "create" || action === "sync" ? "content" : "id";
-	const listed = looseList(items)?.map((item) => ({
-		...shared,
-		...looseItem(isRecord(unquoteJson(item)) ? looseObject(item) : { [bareField]: item }),
-	}));
+	const takesTitle = action === "create" || action === "sync";
+	const listed = looseList(items)?.map((item) => ({ ...shared, ...looseItem(itemFields(item, takesTitle)) }));
 	if (listed?.length && ("id" in shared || "content" in shared)) {
 		throw new Error('There is a task both in "items" and beside it. Put every task in "items".');
 	}

@@ -58,6 +58,33 @@ describe("batches", () => {
 		expect(plan.run({ action: "sync", items: [] })).toMatch(/No todos.$/);
 	});
 
+	test("a new plan that is synced over the ids of a finished one inherits nothing", () => {
+		const plan = planOf({ content: "a", phase: "p" }, { content: "b", blockedBy: [1] });
+		plan.run({ action: "complete", items: [1, 2] });
+		const items = [
+			{ id: 1, content: "x" },
+			{ id: 2, content: "y", blocker: "CI" },
+		];
+		expect(plan.run({ action: "sync", items })).toMatch(/#1 was: a\n#2 was: b\n0\/2 done, 1 blocked.$/);
+		expect(plan.tasks()).toEqual([
+			{ id: 1, content: "x", status: "pending" },
+			{ id: 2, content: "y", status: "blocked", blocker: "CI" },
+		]);
+	});
+
+	test("bare numbers in sync are ids, not titles", () => {
+		const plan = planOf("a", "b", "c");
+		plan.run({ action: "sync", items: [3, "#1", "2"] });
+		expect(plan.tasks().map(({ content }) => content)).toEqual(["c", "a", "b"]);
+	});
+
+	test.each(['[{"id":1,"content":"a"},]', "[{'id': 1}]", "[{id: 1}]", '["a", "b', "[1, 2,]", ['{"id":1']])(
+		"broken JSON is refused, and does not become the one task of the list: %j",
+		(items) => {
+			expect(() => planOf("a").run({ action: "sync", items })).toThrow("JSON that does not parse");
+		},
+	);
+
 	test.each([
 		[
 			{ action: "create", items: ["x", { id: 2, content: "y" }] },
@@ -118,6 +145,15 @@ describe("statuses", () => {
 		expect(plan.statuses()[2]).toBe("completed");
 		plan.run({ action: "reopen", id: 3 });
 		expect(plan.statuses()[2]).toBe("pending");
+	});
+
+	test.each([
+		{ action: "update", id: 1, blocker: "" },
+		{ action: "unblock", id: 1, reason: "CI is back" },
+	])("lifting the blocker makes the task pending: $action", (args) => {
+		const plan = planOf({ content: "a", blocker: "CI" });
+		plan.run(args);
+		expect(plan.tasks()).toEqual([{ id: 1, content: "a", status: "pending" }]);
 	});
 
 	test("list filters by id, status and phase", () => {
@@ -188,6 +224,11 @@ test.each([
 		{ action: "update", items: { id: "#2", status: "In-Progress", phase: null } },
 		"update",
 		[{ id: 2, status: "in_progress" }],
+	],
+	[
+		{ action: "update", id: 3, status: "complete", blockedBy: "#1, 2" },
+		"update",
+		[{ id: 3, status: "completed", blockedBy: [1, 2] }],
 	],
 	[{ action: "done", ids: [1, "2"] }, "complete", [{ id: 1 }, { id: 2 }]],
 	[{ action: "block", id: 1, reason: "CI", items: [] }, "block", [{ id: 1, blocker: "CI" }]],
