@@ -47,17 +47,7 @@ export function registerQuestions(host: Host, links: { currentChild: CurrentChil
 		},
 	});
 	pi.registerMessageRenderer(LATE_ANSWERS, renderLateAnswers);
-
-	// The form loads while the model is still writing its first question, and not before.
-	const stopWatching = pi.on("message_update", ({ assistantMessageEvent: event }, { mode }) => {
-		const block = event.type === "toolcall_start" ? event.partial.content[event.contentIndex] : undefined;
-		if (block?.type !== "toolCall" || block.name !== DECLARATION.name) return;
-		stopWatching();
-		// A failure comes up again at the call, which reports it.
-		loadQueue()
-			.then(({ loadForm }) => loadForm(mode))
-			.catch(() => {});
-	});
+	host.preload(DECLARATION.name, async ({ mode }) => (await loadQueue()).loadForm(mode));
 
 	host.onStart((ctx, reason) => {
 		if (!ctx.hasUI || !host.config.questions.enabled) {
