@@ -1,5 +1,6 @@
 /** What the user has entered for a question, and the answers and result text that come of it. */
 import type { Answer, Answers } from "../core/contracts.ts";
+import { safeLine } from "../core/text.ts";
 import type { Choice, Item } from "./items.ts";
 
 export interface Reply {
@@ -83,10 +84,10 @@ export function toOutcome({ replies, note }: Sheet, ending: Ending): Outcome {
 /** The result for the model: one line a question. The user's own words are quoted, which keeps them on that line. */
 export function resultText(items: Item[], { answers, note, cancelled, interrupted }: Outcome): string {
 	const cause = interrupted ? "Interrupted before the user finished" : "The user cancelled";
-	const merged = items.filter((item) => item.merged).map(({ id }) => id);
+	const merged = items.filter((item) => item.merged).map(({ id }) => safeLine(id));
 	return [
 		cancelled && `${cause}. Assume no answer that is not given here.`,
-		...items.map((item, index) => `${item.id}: ${answerText(item, answers[index] as Answer)}`),
+		...items.map((item, index) => `${safeLine(item.id)}: ${answerText(item, answers[index] as Answer)}`),
 		note && `Note on the whole form: ${JSON.stringify(note)}`,
 		merged.length > 0 && `(Your own Other option in ${merged.join(", ")} was merged with the built-in one.)`,
 	]

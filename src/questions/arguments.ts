@@ -95,27 +95,41 @@ function regularQuestion(raw: unknown): Fields {
 	if (freeText === true && options.length > 0 && question.allowOther === false) {
 		throw new Error('"freeText" and "allowOther" disagree. Send only "allowOther".');
 	}
-	if (recommended !== undefined) recommend(options, recommended);
+	if (recommended || recommended === 0) recommend(options, recommended);
 	return { ...question, options };
 }
 
 function regularOption(raw: unknown): Fields {
 	// A bare string is a label even when it reads as JSON, as `{}` does.
 	const option = typeof raw === "object" ? looseObject(raw, "An option") : { label: String(raw) };
+	// Some models fill in every field, with "" for those that they do not use.
+	if (option.value === "") delete option.value;
 	const { label } = option;
 	if (typeof label !== "string" || !RECOMMENDED_SUFFIX.test(label)) return option;
 	if (option.recommended === false) throw new Error(`"${label}" has "recommended": false. Send only "recommended".`);
-	return { ...option, label: label.replace(RECOMMENDED_SUFFIX, "").trimEnd(), recommended: true };
+	return { ...option, label: withoutSuffix(label), recommended: true };
 }
 
-/** Applies a question's own `recommended`: an index, a label, or a list of them. */
+/** Applies a question's own `recommended`: an index, a label, a value, or a list of them. */
 function recommend(options: Fields[], recommended: unknown): void {
 	for (const pointer of looseList(recommended) ?? []) {
-		const isIndex = typeof pointer === "number" || (typeof pointer === "string" && /^\d+$/.test(pointer));
-		const option = isIndex ? options[Number(pointer)] : options.find(({ label }) => label === pointer);
+		const option = optionAt(options, pointer);
 		const shown = `"recommended": ${JSON.stringify(pointer)}`;
 		if (!option) throw new Error(`${shown} is none of the ${options.length} options. Indices count from 0.`);
 		if (option.recommended === false) throw new Error(`${shown} names an option that has "recommended": false.`);
 		option.recommended = true;
 	}
+}
+
+/** A string is a name before it is an index: among "1", "2" and "4", "2" is the second. */
+function optionAt(options: Fields[], pointer: unknown): Fields | undefined {
+	if (typeof pointer === "number") return options[pointer];
+	if (typeof pointer !== "string") return undefined;
+	const name = withoutSuffix(pointer);
+	const named = options.find(({ label }) => label === name) ?? options.find(({ value }) => value === name);
+	return named ?? (/^\d+$/.test(name) ? options[Number(name)] : undefined);
+}
+
+function withoutSuffix(label: string): string {
+	return label.replace(RECOMMENDED_SUFFIX, "").trimEnd();
 }

@@ -70,7 +70,7 @@ function rowsOf({ choices, other }: Item): string[] {
 function readPicks(item: Item, line: string): Picks {
 	const offered = rowsOf(item).indexOf(line);
 	if (offered >= 0) return { rows: [offered], text: "" };
-	if (line === SKIP) return { rows: [], text: "" };
+	if (line === SKIP && !item.multi) return { rows: [], text: "" };
 	// A label may hold a comma, and so may "1,000 users".
 	const parts = item.multi && !rowsNamed(item, line) ? line.split(/,(?!\d{3})/) : [line];
 	const rows = new Set<number>();

@@ -1,6 +1,6 @@
 /** Questions checked, and made ready to show: defaults filled in and every text safe to draw. */
 import type { Question, QuestionOption } from "../core/contracts.ts";
-import { safeLine, safeText } from "../core/text.ts";
+import { plural, safeLine, safeText } from "../core/text.ts";
 import { eachQuestion } from "./arguments.ts";
 
 const MAX_QUESTIONS = 20;
@@ -69,7 +69,7 @@ function checkBounds(question: Question): void {
 	const { choices, other } = splitOptions(question);
 	const most = multiSelect ? choices.length + Number(other) : 1;
 	const cure = multiSelect
-		? `There are ${most} choices${other ? ", with Other" : ""}.`
+		? `It has ${plural(most, "choice")}${other ? ", with Other" : ""}.`
 		: 'For more, set "multiSelect".';
 	if (minSelect < 0 || minSelect > most) throw new Error(`"minSelect" must be from 0 to ${most}. ${cure}`);
 	if (maxSelect === undefined) return;

@@ -33,10 +33,23 @@ test.each([
 test.each([
 	{ recommended: 1 },
 	{ recommended: "B" },
+	{ recommended: "1" },
+	{ options: ["A", { label: "B", value: "b" }], recommended: "b" },
+	{ options: ["A", "B (Recommended)"], recommended: "B (Recommended)" },
 	{ options: ["A", "B (Recommended)"] },
 	{ options: ["A", "B (recommended)"], recommended: 1 },
 	{ options: [{ label: "A" }, { label: "B", recommended: true }] },
 ])("reads the recommendation of %j", (fields) => expect(starred(one(fields))).toEqual(["B"]));
+
+test("a recommendation in a string is a label before it is an index", () => {
+	expect(starred(one({ options: ["1", "2", "4"], recommended: "2" }))).toEqual(["2"]);
+	expect(starred(one({ options: ["1", "2", "4"], recommended: 0 }))).toEqual(["1"]);
+});
+
+test("fields filled in with nothing count as not sent", () => {
+	const options = ["A", "B"].map((label) => ({ label, value: "", description: "", preview: "", recommended: false }));
+	for (const recommended of ["", false]) expect(one({ id: "", header: "", options, recommended })).toEqual(one({}));
+});
 
 test("a multi-select may recommend several", () => {
 	expect(starred(one({ multi: true, recommended: [0, 1] }))).toEqual(["A", "B"]);

@@ -34,6 +34,8 @@ test.each<[object, string[], string]>([
 	[EXTRAS, ["2 dashboards"], 'extras: typed "2 dashboards"'],
 	[EXTRAS, ["1,000 alerts"], 'extras: typed "1,000 alerts"'],
 	[EXTRAS, [""], "extras: skipped"],
+	[{ ...EXTRAS, options: ["Run", "Skip"] }, ["Skip"], "extras: Skip"],
+	[{ ...CACHE, id: "two\nlines" }, ["1"], "two lines: Memory"],
 	[{ ...EXTRAS, minSelect: 0 }, [""], "extras: none"],
 ])("%j takes %j", async (question, replies, result) => {
 	const { text, titles } = await converse(question, replies);
