@@ -160,7 +160,7 @@ export class Form {
 	commit(): void {
 		const { reply, editing } = this;
 		if (editing === "draft") {
-			this.notice = "Draft kept; Tab to answer";
+			this.holdDraft();
 			return;
 		}
 		// Text that a skip had set aside is on screen, and so is what Enter confirms.
@@ -168,6 +168,10 @@ export class Form {
 		this.editing = undefined;
 		if (editing === "text" && reply) this.close(reply);
 		else if (reply?.item.choices.length === 0) this.editing = "text";
+	}
+
+	holdDraft(): void {
+		this.notice = this.draft.trim() ? "Draft kept; Tab to answer" : "Press Tab to answer";
 	}
 
 	/** Leaves the editor. From the draft, the form begins as it would have without one. */

@@ -14,7 +14,7 @@ import { ask, CACHE, EXTRAS, NAME } from "./support.ts";
 const only = ["questions"];
 
 async function asked(script: Script, options?: TerminalOptions) {
-	const box = await sandbox({ only, script });
+	const box = await sandbox({ only, script, files: { "notes.txt": "Read earlier" } });
 	const pi = await startTerminal(box, options);
 	pi.submit("go");
 	await pi.sees(/esc (cancel|back)/);
@@ -168,9 +168,28 @@ test("rows and tabs can be clicked, and the transcript still scrolls", async () 
 	expect(await results(pi)).toEqual(["cache: Redis\nextras: Logs, Traces"]);
 });
 
+test("the wheel scrolls what is under it, and Ctrl+O expands the transcript under the form", async () => {
+	const { pi } = await asked([call("read", { path: "notes.txt" }), ask({ ...LONG, question: "Which?" })], { rows: 40 });
+	const wheelDown = (x: number, y: number) => `\x1b[<65;${x + 1};${y + 1}M`;
+	const lines = (await pi.sees("line 1.")).split("\n");
+	pi.press(
+		...Array(60).fill(
+			wheelDown(
+				70,
+				lines.findIndex((line) => line.includes("line 1.")),
+			),
+		),
+	);
+	expect(await pi.sees("line 60.")).toContain("❯ 1 ○ First");
+	expect(pi.screen()).not.toContain("Read earlier");
+	pi.press(KEY.ctrlO);
+	expect(await pi.sees("Read earlier")).toContain("line 60.");
+});
+
 test("a form open at a quit comes back on resume, with what was answered", async () => {
 	const { extension, sent } = waitEvents();
-	const { box, pi } = await asked([ask(CACHE, EXTRAS)], { extensions: [extension] });
+	const extras = { ...EXTRAS, question: `${"Think it over. ".repeat(5)}Which extras?` };
+	const { box, pi } = await asked([ask(CACHE, extras)], { extensions: [extension] });
 	pi.press("2");
 	const resume = pi.runtime.session.sessionFile;
 	await pi.quit();
@@ -179,7 +198,9 @@ test("a form open at a quit comes back on resume, with what was answered", async
 	const again = await startTerminal(box, { resume, rows: 40 });
 	await again.sees("✓ Cache [○ Extras]");
 	again.press("3", KEY.enter, KEY.enter);
-	expect(await again.sees("Done.")).toMatch(/✓ Which extras\?\n {3}Traces/);
+	expect(await again.sees("Done.")).toMatch(
+		/ask 2 questions: Which cache.*\n ✓ Which cache\?[\s\S]*extras\?\n {3}Traces/,
+	);
 	expect(box.model.requests.at(-1)?.prompts.at(-1)).toContain("cache: Redis\nextras: Traces");
 });
 
@@ -207,7 +228,9 @@ test("a form that covers another dialog does not take the keys meant for it", as
 	const covered = seen.ctx.ui.confirm("Run it?", "");
 	const answers = serverAsks("github");
 	await pi.sees("github asks");
-	pi.press(KEY.enter, KEY.tab, "y", KEY.enter);
+	pi.press(KEY.enter, KEY.down, KEY.enter, KEY.up, KEY.enter);
+	await pi.sees("Press Tab to answer");
+	pi.press(KEY.tab, "y", KEY.enter);
 	expect((await answers).answers[0].text).toBe("y");
 	pi.press(KEY.enter);
 	expect(await covered).toBe(true);

@@ -1,6 +1,6 @@
 /** Questions and answers in the transcript. */
 import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
-import { Box, Text } from "@earendil-works/pi-tui";
+import { Box, Text, TruncatedText } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import type { Answer } from "../../core/contracts.ts";
 import { safeText } from "../../core/text.ts";
@@ -73,10 +73,11 @@ export const card = toolCard<Details>({
 	}),
 });
 
-export const renderLateAnswers: MessageRenderer<Details> = ({ details }, _options, theme) => {
+export const renderLateAnswers: MessageRenderer<Details> = ({ details }, { expanded }, theme) => {
 	if (!details) return undefined;
 	const title = `${theme.fg("toolTitle", theme.bold(TITLE))} ${theme.fg("accent", safeText(callLine({ ...details })))}`;
 	const box = new Box(1, 1, (line) => theme.bg("toolSuccessBg", line));
-	box.addChild(new Text([title, ...resultLines(details, theme)].join("\n"), 0, 0));
+	box.addChild(expanded ? new Text(title, 0, 0) : new TruncatedText(title));
+	box.addChild(new Text(resultLines(details, theme).join("\n"), 0, 0));
 	return box;
 };

@@ -143,8 +143,9 @@ export class Keys {
 		editor.handleInput(data);
 		if (this.open) form.write(editor.getExpandedText());
 		if (by === 0 || editor.caretRow() !== before) return;
-		// Past the editor's first or last row, the arrows go on through the form.
-		if (form.editing === "draft") form.leave();
+		// Past the editor's first or last row, the arrows go on through the form. Not from the draft: there, they and the
+		// Enter after them may be meant for a list that the form has just covered.
+		if (form.editing === "draft") form.holdDraft();
 		else if (form.rowCount > 1) this.step(by, false);
 	}
 }
