@@ -160,6 +160,30 @@ test("a sketch keeps its shape, and Markdown cannot spell a control sequence", (
 	expect(form.lines().join("")).not.toContain("\x1b[2J");
 });
 
+test.each([
+	["# Redis\n\n- needs `URL`", /│ - needs URL/],
+	["| a | b |\n|---|---|\n| 1 | 2 |", /│ │ 1 │ 2 │/],
+	["A **managed** tier", /│ A managed tier/],
+	["f(**a, **b)\n2**8 + 2**4 * __x__", /│ 2\*\*8 \+ 2\*\*4 \* __x__/],
+	["# retry\n- old(__x__)\n+ new(__x__)", /│ \+ new\(__x__\)/],
+])("the preview %j is drawn as what it is", (preview, drawn) => {
+	expect(open([{ ...CACHE, options: [{ label: "A", preview }] }]).screen()).toMatch(drawn);
+});
+
+test.each([100, 50])("paging through a long code preview at %i columns shows every line, and one end", (width) => {
+	const code = Array.from({ length: 60 }, (_, n) => `call(${n});`);
+	const preview = ["Like this:", "", "", "", "```ts", ...code, "```", "Done."].join("\n");
+	const form = open([{ ...CACHE, options: [{ label: "A", preview }] }], { width, rows: 24 });
+	const pages = Array.from({ length: 12 }, () => {
+		const page = form.screen();
+		form.press(pageDown);
+		return page;
+	});
+	expect([...new Set(pages.join().match(/call\(\d+\);/g))]).toEqual(code);
+	expect(pages[0].match(/```/g)).toHaveLength(1);
+	expect(pages.at(-1)).toMatch(/call\(59\);.*\n.*```.*\n.*\n.*Done\..*\n enter/);
+});
+
 test("the page keys reach the end of a long list, and of an option taller than the form", () => {
 	const list = open([{ ...CACHE, options: Array.from({ length: 50 }, (_, n) => `o${n}`) }], { rows: 15 });
 	list.press(...Array(8).fill(pageDown));

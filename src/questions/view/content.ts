@@ -8,8 +8,18 @@ import type { Field, Form } from "../form.ts";
 import { type Choice, describeBounds, summary } from "../items.ts";
 import { answerLines, statusMark } from "./card.ts";
 
-/** A fence, a subheading or bold words. Any other preview is a sketch or bare code, which Markdown would garble. */
-const MARKDOWN_SIGN = /^ *(```|~~~|##+ )|\*\*\w[^*\n]*\*\*/m;
+const FENCE = /^ *(```|~~~)/;
+/** A preview with none of these is a sketch, a diff or bare code, which Markdown would garble. */
+const MARKDOWN_SIGNS = [
+	new RegExp(FENCE, "m"),
+	/^ *##+ /m,
+	// A title over a list; alone, it may be a comment.
+	/^# .+\n\n[-*] /m,
+	// The rule of a table.
+	/^\|( *:?-+:? *\|){2,}$/m,
+	// Bold words, but not `2**8 + 2**4` or `**args, **more`.
+	/(?<![\w)])\*\*\w[^*\n]*(?<! )\*\*(?!\w)/,
+];
 const RECOMMENDED = " ★\u00a0recommended";
 const CACHE_LIMIT = 2000;
 
@@ -61,10 +71,17 @@ export class Content {
 		return rows;
 	}
 
-	preview(width: number): readonly string[] {
+	/** Only the first `seen` lines need be right. */
+	preview(width: number, seen: number): readonly string[] {
 		const text = this.form.choice?.preview;
 		if (!text) return [];
-		return MARKDOWN_SIGN.test(text) ? this.markdown(text, width) : this.hang("", text, width);
+		if (!MARKDOWN_SIGNS.some((sign) => sign.test(text))) return this.hang("", text, width);
+		// Highlighting is most of what a move costs, so a long code block is finished only once it is scrolled.
+		const lines = text.split("\n");
+		const [head, rest] = [lines.slice(0, seen), lines.slice(seen)];
+		const endsInCode = rest.length > 0 && head.filter((line) => FENCE.test(line)).length % 2 === 1;
+		const start = endsInCode ? this.markdown(head.join("\n"), width) : [];
+		return start.length > seen ? start.concat(rest.fill("")) : this.markdown(text, width);
 	}
 
 	/** The lines of this question's longest preview, so that the form keeps its height as the cursor moves. */

@@ -108,8 +108,10 @@ export class Layout {
 		const rows = content.rows(listWidth - GUTTER);
 		const prompt = content.prompt(width - GUTTER);
 		const draft = form.editing === "draft" ? content.draft(width - GUTTER) : [];
-		const preview = content.preview(previewWidth - 2 - GUTTER).map((line) => `${this.edge()} ${line}`);
 		const foldedIn = !beside && height < STACKED_HEIGHT;
+		const seen = foldedIn || this.preview.top > 0 ? Infinity : height - 2;
+		const edge = style.fg("borderMuted", "│");
+		const preview = content.preview(previewWidth - 2 - GUTTER, seen).map((line) => `${edge} ${line}`);
 		if (foldedIn) prompt.push(...preview.map((line) => ` ${line}`));
 		const previewWants = foldedIn ? 0 : Math.max(previewRows, preview.length);
 		const listWants = Math.max(rows.flat().length, beside ? previewWants : 0);
@@ -133,10 +135,6 @@ export class Layout {
 			keyBar(style, width, form, this.overflows),
 			...(roomy ? [rule(style, width, "", position)] : []),
 		];
-	}
-
-	private edge(): string {
-		return this.style.fg("borderMuted", "│");
 	}
 
 	/** A new question or option is read from its start. */
