@@ -37,8 +37,12 @@ const PI_TOOL_NAMES = new Map([
 ]);
 
 function readFields(text: string): { fields: Fields; body: string } {
-	// Claude Code writes descriptions with bare colons, which YAML accepts only in a block.
-	const yaml = text.trimStart().replace(/^(description:)[ \t]+(?=[^\s"'>|])/im, "$1 >-\n ");
+	const yaml = text
+		.trimStart()
+		// Text that was pasted from a web page has no-break spaces, which YAML does not take for spaces.
+		.replaceAll("\u00a0", " ")
+		// Claude Code writes descriptions with bare colons, which YAML accepts only in a block.
+		.replace(/^(description:)[ \t]+(?=[^\s"'>|])/im, "$1 >-\n ");
 	const { frontmatter, body } = parseFrontmatter(yaml);
 	if (!isRecord(frontmatter) || Object.keys(frontmatter).length === 0) {
 		throw new Error("it must start with a name and description between two --- lines");

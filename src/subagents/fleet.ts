@@ -16,8 +16,7 @@ export interface Tally {
 export class Fleet {
 	readonly children: Child[] = [];
 	readonly tally: Tally;
-	/** A dialog is waiting for the user. */
-	dialogOpen = false;
+	private dialogOpen = false;
 	private readonly config: () => Config["subagents"];
 	private readonly news = new EventEmitter().setMaxListeners(0);
 	private readonly holders = new Set<Child>();
@@ -105,6 +104,11 @@ export class Fleet {
 			this.holders.add(child);
 			proceed();
 		}
+	}
+
+	setDialogOpen(open: boolean): void {
+		this.dialogOpen = open;
+		this.changed();
 	}
 
 	/** Pi does not say whose a dialog is, so any child in a tool call may be the one that it holds up. */

@@ -1,34 +1,32 @@
 /** Gets the results of background children to the main agent. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Run } from "./child.ts";
 import type { Report } from "./report.ts";
 import type { Forwarder } from "./tools/forward.ts";
 import { RESULT_MESSAGE } from "./view/card.ts";
 
+const RETRY_MS = 250;
+
 export class Mailbox {
 	private readonly pi: ExtensionAPI;
+	private readonly ctx: ExtensionContext;
 	private readonly forwarder: Forwarder;
 	/** Results wait here for the turn to end. In Pi's own queue, Esc would discard them. */
 	private readonly held: { result: Report; runs: Run[] }[] = [];
-	/** It is made during a tool call, so within a turn. */
-	private busy = true;
+	private retry: NodeJS.Timeout | undefined;
 	private closed = false;
 
-	constructor(pi: ExtensionAPI, forwarder: Forwarder) {
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, forwarder: Forwarder) {
 		this.pi = pi;
+		this.ctx = ctx;
 		this.forwarder = forwarder;
-		pi.on("agent_start", () => {
-			this.busy = true;
-		});
-		pi.on("agent_settled", ({ aborted }) => {
-			this.busy = false;
-			this.flush(!aborted);
-		});
+		pi.on("agent_settled", ({ aborted }) => this.flush(!aborted));
 	}
 
 	post(result: Report, runs: Run[]): void {
 		this.held.push({ result, runs });
-		if (!this.busy || this.closed) this.flush(!this.closed);
+		if (this.closed) this.flush(false);
+		else this.flushWhenIdle();
 	}
 
 	/** From now on a result is only written to the session, where a resumed conversation finds it. */
@@ -37,7 +35,15 @@ export class Mailbox {
 		this.flush(false);
 	}
 
+	/** Pi is also busy while it compacts or summarises a branch, and no event marks the moment that it is free again. */
+	private flushWhenIdle(): void {
+		clearTimeout(this.retry);
+		if (this.ctx.isIdle()) this.flush(true);
+		else this.retry = setTimeout(() => this.flushWhenIdle(), RETRY_MS);
+	}
+
 	private flush(mayWake: boolean): void {
+		clearTimeout(this.retry);
 		const unread = this.held.splice(0).filter(({ runs }) => runs.some(({ reported }) => !reported));
 		// Whoever cancelled the work does not want the agent to take it up.
 		const wanted = unread.some(({ runs }) => runs.some(({ status }) => status !== "cancelled" && status !== "skipped"));

@@ -108,3 +108,8 @@ export function roster(children: Child[], text: string): Report {
 		structuredContent: { children: children.map(({ id, run }) => ({ id, status: run.status })) },
 	};
 }
+
+/** Its card shows the text: the children's lines would stay in the transcript long after they were true. */
+export function receipt(children: Child[], text: string): Report {
+	return { ...roster(children, text), details: { children: [] } };
+}

@@ -16,7 +16,7 @@ import { Fleet, type Tally } from "./fleet.ts";
 import { checkTask, type Job, planLanes } from "./jobs.ts";
 import { type LaneServices, runLane } from "./lane.ts";
 import { Mailbox } from "./mailbox.ts";
-import { headline, type Report, report, roster } from "./report.ts";
+import { headline, type Report, receipt, report, roster } from "./report.ts";
 import type { Arguments } from "./tool.ts";
 import { Forwarder } from "./tools/forward.ts";
 import { FleetScreen } from "./view/screen.ts";
@@ -73,7 +73,7 @@ export class Supervisor {
 		this.fleet = new Fleet(() => host.config.subagents, savedTally(ctx));
 		this.forwarder = new Forwarder(host);
 		this.services = { pi: host.pi, fleet: this.fleet, forwarder: this.forwarder, todos };
-		this.mailbox = new Mailbox(host.pi, this.forwarder);
+		this.mailbox = new Mailbox(host.pi, ctx, this.forwarder);
 		this.screen = new FleetScreen(host.pi, ctx, panel, this);
 	}
 
@@ -136,7 +136,7 @@ export class Supervisor {
 		if (!child) return roster([], "No child is running.");
 		if (action === "steer") {
 			child.steer(checkTask(task));
-			return roster(children, `${child.id} will read that before its next step.`);
+			return receipt(children, `${child.id} will read that before its next step.`);
 		}
 		if (action === "resume") {
 			const message = checkTask(task);
@@ -179,7 +179,7 @@ export class Supervisor {
 		if (background && call.ctx.hasUI && !caller && !call.signal?.aborted) {
 			this.inBackground(lanes, message);
 			const ids = children.map(({ id }) => id).join(", ");
-			return roster(children, `Started ${ids}. The result arrives after your turn ends; do not poll for it.`);
+			return receipt(children, `Started ${ids}. The result arrives after your turn ends; do not poll for it.`);
 		}
 		const interrupt = (): void => void this.cancel(children, "It was interrupted.");
 		call.signal?.addEventListener("abort", interrupt);

@@ -171,3 +171,24 @@ test("the model cancels a background child and is not woken for it", async () =>
 	await rpc.prompt("next");
 	expect(box.asParent().at(-1)?.prompts).toEqual(["go", "next"]);
 });
+
+test("a background result waits for a compaction to end", async () => {
+	const [answer, summary] = [gate<string>(), gate<string>()];
+	const box = await family([delegate({ agent: "scout", task: "look", background: true })], () => answer.opened, {
+		settings: { compaction: { keepRecentTokens: 1 } },
+	});
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	await rpc.prompt("more");
+	box.parent.push(() => {
+		answer.open("Found.");
+		return summary.opened;
+	});
+	const compacted = rpc.send({ type: "compact" });
+	await rpc.waitFor(({ widgetLines }) => widgetLines?.[0].includes("1 done"));
+	const from = rpc.events.length;
+	summary.open("The summary.");
+	expect((await compacted).success).toBe(true);
+	await rpc.waitFor(({ type }) => type === "agent_settled", from);
+	expect(box.asParent().at(-1)?.prompts.join()).toMatch(/The summary.*scout#1 done\]\nFound/s);
+});

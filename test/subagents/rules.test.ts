@@ -117,20 +117,22 @@ describe("agent files", () => {
 		"Review.",
 	].join("\n");
 
-	test.each([text, `\uFEFF${text.replaceAll("\n", "\r\n")}`, `\n${text.replaceAll("\n", " \n")}\n`])(
-		"Claude Code's spelling loads, however it was saved (%#)",
-		(saved) => {
-			expect(parseAgent(saved, "x.md")).toEqual({
-				name: "code-reviewer",
-				description: 'Use it after edits. Example: user: "review #12"',
-				tools: ["read", "find", "web_fetch", "bash(git diff:*)", "mcp__github"],
-				deniedTools: [],
-				model: "sonnet",
-				thinking: "high",
-				prompt: "Review.",
-			});
-		},
-	);
+	test.each([
+		text,
+		text.replaceAll(" ", "\u00a0"),
+		`\uFEFF${text.replaceAll("\n", "\r\n")}`,
+		`\n${text.replaceAll("\n", " \n")}\n`,
+	])("Claude Code's spelling loads, however it was saved (%#)", (saved) => {
+		expect(parseAgent(saved, "x.md")).toEqual({
+			name: "code-reviewer",
+			description: 'Use it after edits. Example: user: "review #12"',
+			tools: ["read", "find", "web_fetch", "bash(git diff:*)", "mcp__github"],
+			deniedTools: [],
+			model: "sonnet",
+			thinking: "high",
+			prompt: "Review.",
+		});
+	});
 
 	test("Pi's example agents load, and each bad file is named", async () => {
 		const box = await sandbox({

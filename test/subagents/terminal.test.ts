@@ -146,3 +146,26 @@ test("scrolling a transcript shows what slicing all of its lines would", async (
 		}),
 	);
 });
+
+test("a gate's dialog over the inspector stops the child's clock, and the inspector alone does not", async () => {
+	const inspecting = gate();
+	const box = await family(
+		[delegate({ agent: "worker", tasks: ["gated", "hung"], background: true })],
+		(request) =>
+			request.prompts[0] === "hung"
+				? hang(request)
+				: inTurn(() => inspecting.opened.then(() => call("ls")), call("bash", { command: "sleep 60" }))(request),
+		{ limits: { timeoutMs: 3000 } },
+	);
+	const asking = (pi) =>
+		pi.on("tool_call", async ({ toolName }, ctx) => void (toolName === "ls" && (await ctx.ui.confirm("May it?", ""))));
+	const pi = await startTerminal(box, { extensions: [asking] });
+	await pi.prompt();
+	pi.submit("/subagents");
+	await pi.sees("s steer");
+	inspecting.open();
+	await pi.sees("May it?");
+	await expect.poll(() => box.asChildren().find(({ prompts }) => prompts[0] === "hung")?.signal.aborted).toBe(true);
+	pi.press(KEY.enter);
+	await pi.sees(/bash sleep 60.*It reached the time limit/s);
+});

@@ -49,6 +49,11 @@ export class Inspector implements Component {
 		this.child = child;
 	}
 
+	/** Pi sends no event for a dialog that opens over another, but it does take the focus away. */
+	set focused(focused: boolean) {
+		this.host.supervisor.fleet.setDialogOpen(!focused);
+	}
+
 	render(width: number): string[] {
 		const { style, supervisor } = this.host;
 		const { children, budget } = supervisor.fleet;
@@ -62,9 +67,10 @@ export class Inspector implements Component {
 			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
 			return `${left} ${detail[row] ?? ""}`;
 		});
+		const counts = countByStatus(children).slice(0, listWidth ? undefined : 1);
 		const position = `${this.bookmark ? "scrolled · " : ""}${children.indexOf(this.child) + 1}/${children.length}`;
 		return [
-			rule(style, width, "Subagents", style.fg("dim", budget), style.fg("muted", countByStatus(children).join(" · "))),
+			rule(style, width, "Subagents", style.fg("dim", budget), style.fg("muted", counts.join(" · "))),
 			...body,
 			this.bottomLine(width),
 			rule(style, width, "", style.fg("dim", this.input ? "enter send · esc back" : position)),

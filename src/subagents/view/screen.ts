@@ -27,12 +27,8 @@ export class FleetScreen {
 		this.supervisor = supervisor;
 		if (!ctx.hasUI) return;
 		const { fleet } = supervisor;
-		const setDialogOpen = (open: boolean): void => {
-			fleet.dialogOpen = open;
-			fleet.changed();
-		};
-		pi.on("ui_prompt_start", () => setDialogOpen(!this.inspecting));
-		pi.on("ui_prompt_end", () => setDialogOpen(false));
+		pi.on("ui_prompt_start", () => fleet.setDialogOpen(!this.inspecting));
+		pi.on("ui_prompt_end", () => fleet.setDialogOpen(false));
 		const unwatch = fleet.watchCalmly(() => this.draw());
 		this.closing.signal.addEventListener("abort", unwatch);
 		this.closing.signal.addEventListener(

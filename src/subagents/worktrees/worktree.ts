@@ -117,8 +117,9 @@ export class Worktree {
 		await changeWorktrees(record.repository, ["add", "--detach", "--no-checkout", path, record.base]);
 		record.gitDir = await gitIn(path)(["rev-parse", "--absolute-git-dir"]);
 		await this.git(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
-		if (patch && !(await isApplied(this.git, patch))) {
-			await applyPatch(this.git, patch, "--index").catch((error) => {
+		if (patch) {
+			await applyPatch(this.git, patch, "--index").catch(async (error) => {
+				if (await isApplied(this.git, patch)) return;
 				throw new Error(`Its earlier patch, ${patch}, no longer fits (${errorMessage(error)}). Start a new child.`);
 			});
 		}
