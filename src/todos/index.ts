@@ -35,6 +35,7 @@ export function registerTodos(host: Host, { panels }: { panels: Panels }): Todos
 		if (entries.some((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE)) await openPlan();
 	});
 
+	host.preload("todo", loadPlan);
 	pi.registerTool({
 		name: "todo",
 		label: "Todo",

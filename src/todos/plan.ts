@@ -38,6 +38,7 @@ export class Plan {
 	private idle: boolean;
 	private closing = false;
 	private foldedAsFinished = false;
+	private redrawScreen: (() => void) | undefined;
 	private cancelRestatement: (() => void) | undefined;
 	private readonly runningJobs = new Set<string>();
 	private readonly host: Host;
@@ -93,6 +94,13 @@ export class Plan {
 	/** The user's undo. */
 	revertTo({ tasks }: List): void {
 		this.commit(this.withoutOrphans({ tasks, nextId: this.list.nextId }), "user");
+	}
+
+	/** Lets a screen show the list in place of the panel. Returns how to give it back. */
+	showOn(redraw: (() => void) | undefined): () => void {
+		this.redrawScreen = redraw;
+		this.show(this.list);
+		return () => this.showOn(undefined);
 	}
 
 	checkDelegable(ids: number[]): void {
@@ -177,6 +185,7 @@ export class Plan {
 			this.panel.folded = false;
 			this.foldedAsFinished = false;
 		}
-		this.panel.show(panelView(list.tasks, this.idle));
+		this.panel.show(this.redrawScreen ? undefined : panelView(list.tasks, this.idle));
+		this.redrawScreen?.();
 	}
 }

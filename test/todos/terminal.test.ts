@@ -45,6 +45,18 @@ test("configured keys replace the defaults, and a finished plan makes room", asy
 	await pi.sees("  ○ #2 Beta\n  ✓ #1 Alpha");
 });
 
+test("the open /todos screen follows the agent's changes", async () => {
+	const reply = Promise.withResolvers<any>();
+	const box = await sandbox({ only: ["todos"], script: [() => reply.promise] });
+	const pi = await startTerminal(box);
+	const turn = pi.prompt();
+	pi.submit("/todos");
+	await pi.sees("No todos.");
+	reply.resolve(todo("create", ["Alpha"]));
+	await turn;
+	expect((await pi.sees("❯ ○ #1 Alpha")).match(/── Todos/g)).toHaveLength(1);
+});
+
 test("/todos ticks, reopens, adds, deletes and undoes; the list follows /reload and /tree", async () => {
 	const box = await sandbox({ only: ["todos"], script: [todo("create", ["Alpha", "Beta"])] });
 	const pi = await startTerminal(box, { rows: 30 });
@@ -52,7 +64,7 @@ test("/todos ticks, reopens, adds, deletes and undoes; the list follows /reload 
 	const { session } = pi.runtime;
 	const planned = session.sessionManager.getLeafId();
 	pi.submit("/todos");
-	await pi.sees("Pending (2)\n❯ ○ #1 Alpha");
+	expect((await pi.sees("Pending (2)\n❯ ○ #1 Alpha")).match(/── Todos/g)).toHaveLength(1);
 	pi.press(" ");
 	await pi.sees("❯ ○ #2 Beta\n Completed (1)\n  ✓ #1 Alpha");
 	pi.press(KEY.down, " ");
@@ -67,6 +79,7 @@ test("/todos ticks, reopens, adds, deletes and undoes; the list follows /reload 
 	await pi.sees("❯ ○ #2 Beta");
 	pi.press(KEY.up, "d", KEY.esc);
 	await pi.loses("esc close");
+	await pi.sees("  ○ #2 Beta\n  ○ #3 Gamma");
 
 	await session.reload();
 	expect(panelOf(await pi.sees("○ #3")).slice(1)).toEqual(["  ○ #2 Beta", "  ○ #3 Gamma"]);

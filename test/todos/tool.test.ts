@@ -50,6 +50,14 @@ test("a session without todos loads only what registers the tool", async () => {
 	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts", join("view", "card.ts")]);
 });
 
+test("the rules load while the model writes its first call", async () => {
+	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" }, script: [call("todo", { action: "none" })] });
+	const { stdout, stderr, results } = await runJson(box);
+	// The call is refused before it runs, so nothing else asks for them.
+	expect(results[0].isError).toBe(true);
+	expect(stdout + stderr).toMatch(/todos[\\/]plan\.ts/);
+});
+
 test("/todos works in print mode, and explains a wrong use", async () => {
 	const box = await sandbox({ only: ["todos"] });
 	const commands = ["add Ship  it", "done #1", "", "done", "done x", "clear 1", "toggle"].map(

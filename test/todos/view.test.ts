@@ -43,8 +43,14 @@ test("one row still names the active task", () => {
 test("an idle agent's task is paused, and a child's is not", () => {
 	expect(draw(claim(list, 4, "worker#1"), 40, 3, true).slice(1)).toEqual([
 		"  ▷ #3 Wire the activity panel · paused",
-		"  ▶ #4 Update the README · worker#1 · n…",
+		"  ▶ #4 Update the README · worker#1",
 	]);
+});
+
+test("a narrow line keeps its first fact whole", () => {
+	const plan = planOf("a", { content: "Implement the tokenizer", status: "in_progress", blockedBy: [1] });
+	expect(draw(plan.list, 40, 2, true)[1]).toBe("  ▷ #2 Implement the tokenizer · paused");
+	expect(draw(plan.list, 40, 1, true)[0]).toMatch(/▷ #2 Impl.*… · paused ─+ 0\/2$/);
 });
 
 test("at any size the panel fits, with the active task and the true total", () => {

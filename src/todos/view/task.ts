@@ -14,20 +14,24 @@ const MARKS: Record<Status | "paused", [mark: string, color: ThemeColor]> = {
 	abandoned: ["✗", "dim"],
 };
 
-/** `▶ #3 Wire the panel · needs #2 · build`. When room is short the phase goes, then text and state share what is left. */
+/** `▶ #3 Wire the panel · needs #2 · build`. When room is short the phase goes, then all but the first fact. */
 export function taskLine(style: Style, width: number, task: Task, tasks: Tasks, idle = false): string {
 	const paused = idle && isOwnActive(task);
 	const [mark, markColor] = MARKS[paused ? "paused" : task.status];
 	const needs = waitsFor(task, tasks);
 	const fact = (color: ThemeColor, text?: string | false): string => (text ? style.fg(color, ` · ${text}`) : "");
 	const head = `${style.fg(markColor, mark)} ${style.fg("dim", `#${task.id}`)} `;
-	const state =
-		fact("muted", paused && "paused") +
-		fact("accent", task.child) +
-		fact(isOpen(task) ? "warning" : "dim", task.blocker) +
-		fact("muted", needs.length > 0 && `needs ${idList(needs, 3)}`);
+	const facts = [
+		fact("muted", paused && "paused"),
+		fact("accent", task.child),
+		fact(isOpen(task) ? "warning" : "dim", task.blocker),
+		fact("muted", needs.length > 0 && `needs ${idList(needs, 3)}`),
+	].filter(Boolean);
 	const room = width - visibleWidth(head);
-	const text = fit(task.content, Math.max(Math.ceil(room / 2), room - visibleWidth(state)));
+	const leastText = Math.min(Math.floor(room / 2), visibleWidth(task.content));
+	while (facts.length > 1 && visibleWidth(facts.join("")) > room - leastText) facts.pop();
+	const state = facts.join("");
+	const text = fit(task.content, Math.max(leastText, room - visibleWidth(state)));
 	const open = style.fg("text", task.status === "in_progress" && !paused ? style.bold(text) : text);
 	const line = head + (isOpen(task) ? open : style.fg("dim", style.strikethrough(text))) + state;
 	const withPhase = line + fact("dim", task.phase);

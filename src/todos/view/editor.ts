@@ -1,13 +1,14 @@
 /** The screen that `/todos` opens in a terminal, where the user ticks, reopens, adds and deletes tasks. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { tell } from "../core/host.ts";
-import { errorMessage } from "../core/text.ts";
-import { type MenuAction, type MenuRow, showMenu } from "../ui/menu.ts";
-import { isOpen, type List, type Task } from "./list.ts";
-import type { Plan } from "./plan.ts";
-import type { Action, Request } from "./schema.ts";
-import { menuRows } from "./view/menu.ts";
-import { progressBar } from "./view/task.ts";
+import { tell } from "../../core/host.ts";
+import { errorMessage } from "../../core/text.ts";
+import { type MenuAction, type MenuRow, showMenu } from "../../ui/menu.ts";
+import { History } from "../history.ts";
+import { isOpen, type List, type Task } from "../list.ts";
+import type { Plan } from "../plan.ts";
+import type { Action } from "../schema.ts";
+import { menuRows } from "./menu.ts";
+import { progressBar } from "./task.ts";
 
 /** Runs `work`, and tells the user if it fails. */
 export function attempt(ctx: ExtensionContext, work: () => void): undefined {
@@ -15,34 +16,6 @@ export function attempt(ctx: ExtensionContext, work: () => void): undefined {
 		work();
 	} catch (error) {
 		tell(ctx, errorMessage(error), "error");
-	}
-}
-
-/** The user's changes. A change by anyone else ends the history, so that undo never takes theirs back. */
-class History {
-	private earlier: List[] = [];
-	private latest: List | undefined;
-	private readonly plan: Plan;
-
-	constructor(plan: Plan) {
-		this.plan = plan;
-	}
-
-	get canUndo(): boolean {
-		return this.earlier.length > 0 && this.plan.list === this.latest;
-	}
-
-	run(request: Request): void {
-		const earlier = [...(this.canUndo ? this.earlier : []), this.plan.list];
-		this.plan.run(request, "user");
-		this.earlier = earlier;
-		this.latest = this.plan.list;
-	}
-
-	undo(): void {
-		this.plan.revertTo(this.earlier.at(-1) ?? this.plan.list);
-		this.earlier.pop();
-		this.latest = this.plan.list;
 	}
 }
 
@@ -73,12 +46,14 @@ export async function editList(ctx: ExtensionContext, plan: Plan): Promise<void>
 			summary: (style) => (plan.list.tasks.size > 0 ? progressBar(style, plan.list.tasks, 10) : ""),
 			rows(style, width) {
 				const { list } = plan;
-				if (built?.list !== list || built.width !== width)
+				if (built?.list !== list || built.width !== width) {
 					built = { list, width, rows: menuRows(style, width, list.tasks) };
+				}
 				return built.rows;
 			},
 			actions: (task) => keysFor(ctx, history, task),
 			startAt: ({ id }) => id === added,
+			watch: (redraw) => plan.showOn(redraw),
 		});
 	while (await show()) {
 		const content = await ctx.ui.input("New task");
