@@ -38,9 +38,9 @@ export function warnsAtStart(cwd: string): boolean {
 
 export async function turnOffBuiltIn(cwd: string): Promise<string> {
 	const settings = SettingsManager.create(cwd);
-	settings.setExtensionPaths([...(settings.getGlobalSettings().extensions ?? []), SETTING]);
+	settings.setExtensionPaths([...new Set([...(settings.getGlobalSettings().extensions ?? []), SETTING])]);
 	await settings.flush();
 	const failure = settings.drainErrors().find(({ scope }) => scope === "global");
 	if (failure) throw new Error(`Pi's settings could not be changed: ${failure.error.message}`);
-	return `Pi's built-in MCP is off, and its warning with it. ${OUTLIVES}`;
+	return "Pi's built-in MCP is off, and its warning with it.";
 }

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-age
 import { type Static, Type } from "typebox";
 import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { lazy } from "../core/lazy.ts";
-import { safeLine } from "../core/text.ts";
+import { safeLine, safeText } from "../core/text.ts";
 import { toolCard } from "../ui/card.ts";
 import type { Catalog, Tool } from "./catalog/catalog.ts";
 import { type Server, serverId } from "./config/load.ts";
@@ -107,7 +107,7 @@ export function mcpTool(servers: string, pool: () => Promise<Pool>): ToolDefinit
 			call: ({ action, query, tool, server, uri, args }) =>
 				[action, server, label(brief(tool)), query, uri, args].map(brief).join(" "),
 			result: ({ lines }, style, more) =>
-				lines && { lines: lines.map((line) => style.fg("toolOutput", safeLine(line))), more },
+				lines && { lines: lines.map((line) => style.fg("toolOutput", safeText(line))), more },
 		}),
 	};
 }
@@ -147,10 +147,11 @@ function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): To
 }
 
 /**
- * Returns a function that makes Pi's tools and commands match the catalog. Once the session runs, each registration
- * makes Pi rebuild its whole registry, so only what has changed is registered.
+ * Returns a function that makes Pi's tools and commands match the catalog, and tells whether a command is new. Once
+ * the session runs, each registration makes Pi rebuild its whole registry, so only what has changed is registered.
  */
-export function catalogPublisher(pi: ExtensionAPI, pool: () => Promise<Pool>): (catalog: Catalog) => void {
+export function catalogPublisher(pi: ExtensionAPI, pool: () => Promise<Pool>): (catalog: Catalog) => boolean {
+	const commands = new Set<string>();
 	const published = new Map<string, Tool>();
 	const same = (a: Tool, b: Tool): boolean =>
 		a.exposure === b.exposure &&
@@ -166,13 +167,16 @@ export function catalogPublisher(pi: ExtensionAPI, pool: () => Promise<Pool>): (
 			if (before ? !same(before, tool) : tool.exposure !== "hidden") pi.registerTool(serverTool(tool, catalog, pool));
 			published.set(tool.id, tool);
 		}
+		const known = commands.size;
 		for (const server of catalog.servers) {
 			for (const { id, name, description } of catalog.listing(server)?.prompts ?? []) {
+				commands.add(id);
 				pi.registerCommand(id, {
 					description: safeLine(description),
 					handler: async (typed, ctx) => (await loadPrompts()).runPrompt(await pool(), ctx, server.name, name, typed),
 				});
 			}
 		}
+		return commands.size > known;
 	};
 }

@@ -43,7 +43,9 @@ export class McpSession {
 		this.links = links;
 		const publish = catalogPublisher(pi, this.pool);
 		this.catalog = new Catalog(() => {
-			if (!this.closed) publish(this.catalog);
+			if (this.closed) return;
+			// Adding a provider, even one that changes nothing, is what makes Pi read its commands again.
+			if (publish(this.catalog)) this.context?.ui.addAutocompleteProvider((provider) => provider);
 			this.changed();
 		});
 		this.catalog.setServers(config.servers);

@@ -127,7 +127,8 @@ describe("a process", () => {
 	});
 
 	test("that knows only the stateless revision is started again in it", async () => {
-		expect(await connect(fixture({ stateless: true })).text("args", { a: 1 })).toBe('{"a":1}');
+		expect(await connect(fixture({ log, stateless: true })).text("args", { a: 1 })).toBe('{"a":1}');
+		expect(logged(log, "subscriptions/listen")).toHaveLength(1);
 	});
 
 	test("that sends too much fails at once", async () => {
@@ -226,7 +227,7 @@ describe("over HTTP", () => {
 		);
 		const headers = { "X-Api-Key": "private-key" };
 		await expect(connect({ url: moved.url, headers }).text("x")).rejects.toThrow("it redirects to");
-		await expect(connect({ url: stream.url, type: "sse", headers }).text("x")).rejects.toThrow("asks for posts to");
+		await expect(connect({ url: stream.url, headers }).text("x")).rejects.toThrow("asks for posts to");
 		expect(other.headers).toEqual([]);
 	});
 });

@@ -254,10 +254,17 @@ test("the hub shows state, errors and tools, and acts on its keys; Tab completes
 	pi.press(KEY.esc);
 	await pi.sees(/❯ ● good +running/);
 	pi.press(KEY.down, KEY.enter);
-	await pi.loses("Stop Pi's start-up warning");
+	await pi.sees("built-in MCP is off");
 	expect(JSON.parse(readFileSync(box.path("~/.pi/agent/settings.json"), "utf8")).extensions).toEqual(["-builtin:mcp"]);
 	pi.press(KEY.esc);
 	await pi.loses("MCP servers");
 	pi.type("/mcp enable ");
 	await pi.sees(/bad +disabled/);
+});
+
+test("prompts that were just learned complete at once", async () => {
+	const pi = await startTerminal((await withServers(() => ({ everything: mcpServer("everything") }))).box);
+	await pi.prompt("/mcp reconnect everything");
+	pi.type("/mcp__everything__sim");
+	await pi.sees("simple_prompt");
 });

@@ -50,7 +50,8 @@ const methods = {
 		options.sloppy
 			? { protocolVersion }
 			: { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "fixture", version: "1" } },
-	"server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities: { tools: {} } }),
+	"server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities: { tools: { listChanged: true } } }),
+	"subscriptions/listen": () => never,
 	"tools/list"({ cursor = 0 }) {
 		const end = Number(cursor) + (options.pageSize ?? tools.length);
 		const last = options.sloppy ? cursor : undefined;

@@ -1,6 +1,6 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { tell } from "../../core/host.ts";
+import { hyperlink } from "@earendil-works/pi-tui";
 import { plural } from "../../core/text.ts";
 import type { Server } from "../config/load.ts";
 import { usesOAuth } from "../connection/credentials.ts";
@@ -26,7 +26,9 @@ export class SignInFlow {
 		const { name } = this.server;
 		const signIn = await this.begin(signal);
 		if (!signIn) return this.alreadySignedIn();
-		tell(ctx, `Sign in to ${name} in your browser. If it did not open, go to:\n${signIn.url}`);
+		// The terminal wraps a long address, and only a link survives that. `URL` has escaped its control characters.
+		const address = ctx.mode === "tui" ? hyperlink(signIn.url, signIn.url) : signIn.url;
+		ctx.ui.notify(`Sign in to ${name} in your browser. If it did not open, go to:\n${address}`, "info");
 		openBrowser(signIn.url);
 		const asking = new AbortController();
 		try {

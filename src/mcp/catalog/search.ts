@@ -3,13 +3,14 @@ import MiniSearch from "minisearch";
 import { isRecord } from "../../core/args.ts";
 import type { Tool } from "./catalog.ts";
 import { propertiesOf } from "./schema.ts";
-import { type Intent, intentOf, relatedTo, wordsOf } from "./words.ts";
+import { type Intent, intentOf, relatedTo, splitCamelCase, wordsOf } from "./words.ts";
 
 const FIELD_WEIGHTS = { name: 2, server: 1, about: 1, parameters: 0.4 };
 const RELATED_WEIGHT = 0.6;
 const MISSPELLED_WEIGHT = 0.5;
 const MAX_QUERY_WORDS = 24;
 const MAX_DESCRIPTION_CHARS = 600;
+const MAX_PARAMETER_CHARS = 160;
 
 interface Profile {
 	tool: Tool;
@@ -28,21 +29,24 @@ const linesOf = ({ description }: Tool): string[] => description.slice(0, MAX_DE
 function profilesOf(tools: Tool[]): Profile[] {
 	const isShared = (count: number): boolean => count > Math.max(2, tools.length / 2);
 	const lines = Map.groupBy(tools.flatMap(linesOf), (line) => line);
-	const starts = Map.groupBy(tools, ({ name }) => wordsOf(name)[0]);
+	const starts = Map.groupBy(tools, ({ name }) => wordsOf(splitCamelCase(name))[0]);
 	return tools.map((tool) => {
-		const name = wordsOf(tool.name);
+		const name = wordsOf(splitCamelCase(tool.name));
 		const prefix = isShared(starts.get(name[0])?.length ?? 0) && !intentOf(name[0] ?? "") ? name.splice(0, 1) : [];
 		const own = linesOf(tool).filter((line) => !isShared(lines.get(line)?.length ?? 0));
-		const intent = intentOf(tool.name);
+		const intent = intentOf(splitCamelCase(tool.name));
 		const deprecated = /\bdeprecated\b/i.test(tool.description);
 		return { tool, server: wordsOf(tool.server.name), name, prefix, about: own.join(" "), intent, deprecated };
 	});
 }
 
 function parameterText(tool: Tool): string {
-	const parts = propertiesOf(tool.parameters).map(([name, field]) =>
-		isRecord(field) ? `${name} ${JSON.stringify([field.enum ?? "", field.description ?? ""]).slice(0, 160)}` : name,
-	);
+	const parts = propertiesOf(tool.parameters).map(([name, field]) => {
+		const words = isRecord(field)
+			? [field.enum, field.description].flat().filter((one) => typeof one === "string")
+			: [];
+		return `${splitCamelCase(name)} ${words.join(" ").slice(0, MAX_PARAMETER_CHARS)}`;
+	});
 	return parts.join(" ");
 }
 
@@ -82,7 +86,8 @@ export class ToolIndex {
 
 	/** Every tool that fits, best first. */
 	search(query: string): Tool[] {
-		const words = [...new Set(wordsOf(query))].slice(0, MAX_QUERY_WORDS);
+		// `listIssues` may be meant as a name, and `GitHub` as a word.
+		const words = [...new Set(wordsOf(query.replace(/\b[a-z]\w+/g, splitCamelCase)))].slice(0, MAX_QUERY_WORDS);
 		const meant = new Set(words.flatMap((word) => [word, ...relatedTo(word)]));
 		const intent = intentOf(query);
 		const totals = new Map<number, number>();

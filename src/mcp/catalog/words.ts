@@ -1,10 +1,8 @@
 /** The words of a search or a tool, reduced so that different ways to say a thing meet. */
 
-const STOP_WORDS = new Set(
-	`a an the of to in on at by for from with into onto and or as is are be was were been it its this that these those
+const STOP_WORDS = `a an the of to in on at by for from with into onto and or as is are be was were been it its this that these those
 	we you your our do does did can could should would will please some any there their them they if then than
-	how what which when where whether s t using use used via about across`.split(/\s+/),
-);
+	how what which when where whether s t using use used via about across`;
 
 /** Short forms, which mean just what they stand for. */
 const SHORT_FORMS = `
@@ -119,26 +117,25 @@ function stem(word: string): string {
 	return root.replace(/(?<=..)([^aeiouls])\1$/, "$1").replace(/(?<=...)e$/, "");
 }
 
-const stems = new Map<string, string>();
+/** What each word met so far comes down to. It starts with the words that say nothing, and the short forms. */
+const known = new Map<string, string[]>(STOP_WORDS.split(/\s+/).map((word) => [word, []]));
+for (const pair of SHORT_FORMS.split(",")) {
+	const [short = "", long = ""] = pair.trim().split(":");
+	for (const form of [short, `${short}s`]) known.set(form, long.split(" ").map(stem));
+}
 
-/** Splits `getFileInfo`, `get_file_info` and prose alike, and drops words that say nothing. */
 export function wordsOf(text: string): string[] {
-	const spaced = text.replace(/(?<=\b[a-z]+|[a-z]{2}[A-Z][a-z]+)(?=[A-Z][a-zA-Z])/g, " ");
 	const words: string[] = [];
-	for (const word of spaced.toLowerCase().match(/[\p{Script=Han}]|[\p{L}\p{N}]+/gu) ?? []) {
-		if (STOP_WORDS.has(word)) continue;
-		if (!stems.has(word)) stems.set(word, stem(word));
-		const root = stems.get(word) ?? word;
-		words.push(...(longForms.get(root) ?? [root]));
+	for (const word of text.toLowerCase().match(/\p{Script=Han}|[\p{L}\p{N}]+/gu) ?? []) {
+		const roots = known.get(word) ?? [stem(word)];
+		if (!known.has(word)) known.set(word, roots);
+		for (const root of roots) words.push(root);
 	}
 	return words;
 }
 
-const longForms = new Map<string, string[]>();
-for (const pair of SHORT_FORMS.split(",")) {
-	const [short = "", long = ""] = pair.trim().split(":");
-	longForms.set(stem(short), long.split(" ").map(stem));
-}
+/** For names such as `getFileInfo`. Prose keeps its `GitHub` whole. */
+export const splitCamelCase = (name: string): string => name.replace(/([a-z\d])(?=[A-Z])/g, "$1 ");
 
 const related = new Map<string, Set<string>>();
 for (const line of RELATED.trim().split("\n")) {

@@ -1,4 +1,5 @@
 /** What a project's entries would run or send, for the consent dialog. Variables are named and never filled in. */
+import type { Fields } from "../../core/args.ts";
 import { displayPath } from "../../core/files.ts";
 import type { Entry } from "./entry.ts";
 import { type Server, serverId } from "./load.ts";
@@ -41,12 +42,13 @@ function describeEntry(entry: Entry): string[] {
 }
 
 /** `known` are the servers that apply without this file. */
-export function describeEffects(found: Server[], known: Server[]): string[] {
-	return found.flatMap(({ name, entry, problem }) => {
+export function describeEffects(found: Server[], known: Server[], file: Fields): string[] {
+	const effects = found.flatMap(({ name, entry, problem }) => {
 		const earlier = known.find((server) => serverId(server.name) === serverId(name));
 		const lines = describeEntry(entry);
 		if (earlier && (entry.type || problem)) lines.push(`replaces the one in ${displayPath(earlier.source)}`);
 		if (problem) lines.push(`cannot start now: ${problem}`);
 		return lines.map((line) => `MCP server ${quote(name)} ${line}`);
 	});
+	return file.autoEnableCodemode === true ? [...effects, "lets MCP servers turn on the codemode tool"] : effects;
 }

@@ -153,8 +153,8 @@ export function loadServers({ cwd, consents, registered = [] }: Sources): McpCon
 			const json = parseJsonc(text);
 			const found = readServers(json, { source: path, scope }, cwd);
 			const known = [...servers.values()].filter(({ unapproved }) => !unapproved);
-			const effects = async () => (await loadEffects()).describeEffects(found, known);
-			const harmless = scope === "user" || found.every(onlyDisables);
+			const effects = async () => (await loadEffects()).describeEffects(found, known, json);
+			const harmless = scope === "user" || (found.every(onlyDisables) && json.autoEnableCodemode !== true);
 			const allowed = harmless || (consents?.({ path, text, effects }) ?? false);
 			for (const server of found) add(server, allowed);
 			if (json.autoEnableCodemode === false) autoEnableCodemode = false;

@@ -28,11 +28,11 @@ export function isPrivateChannel(address: string): boolean {
 	return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
 }
 
-async function runCommand(command: string, cwd: string, name: string): Promise<string> {
+async function runCommand(command: string, cwd: string, name: string, signal?: AbortSignal): Promise<string> {
 	try {
 		// Pi runs such commands in its bash on Windows too, where there is one.
 		const shell = process.platform === "win32" ? windowsShell() : undefined;
-		const running = promisify(exec)(command, { cwd, shell, timeout: COMMAND_TIMEOUT_MS, windowsHide: true });
+		const running = promisify(exec)(command, { cwd, shell, signal, timeout: COMMAND_TIMEOUT_MS, windowsHide: true });
 		running.child.stdin?.end();
 		const output = (await running).stdout.trim();
 		if (output) return output;
@@ -76,12 +76,12 @@ export class Credentials {
 	}
 
 	/** The values of `env`, `headers` or `oauth`, with variables filled in and `!command`s run. */
-	async resolve(values: Record<string, string> = {}): Promise<Record<string, string>> {
+	async resolve(values: Record<string, string> = {}, signal?: AbortSignal): Promise<Record<string, string>> {
 		const { cwd } = this.around;
 		const resolved: Record<string, string> = {};
 		for (const [name, written] of Object.entries(values)) {
 			const runs = written.startsWith("!");
-			const value = runs ? await runCommand(written.slice(1), cwd, name) : expandValue(written, cwd);
+			const value = runs ? await runCommand(written.slice(1), cwd, name, signal) : expandValue(written, cwd);
 			this.rememberIfSecret(name, value);
 			resolved[name] = value;
 		}
@@ -116,6 +116,7 @@ export class Credentials {
 	}
 
 	rememberIfSecret(name: string, value: string): void {
+		this.remember(URL.parse(value)?.password);
 		if (SECRET_NAME.test(name)) this.remember(value.replace(/^(Bearer|Basic|Token) /i, ""));
 	}
 

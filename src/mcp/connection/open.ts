@@ -51,7 +51,7 @@ export interface Link {
 	close(): Promise<void>;
 }
 
-interface Opening {
+export interface Opening {
 	server: Server;
 	around: Surroundings;
 	credentials: Credentials;
@@ -95,8 +95,8 @@ function mendGreeting(message: JsonRpcMessage): void {
 }
 
 async function connect(opening: Opening, dialect: Dialect, onStderr: (read: () => string) => void): Promise<Link> {
-	const { server, around, credentials, signal } = opening;
-	const transport = await createTransport(dialect.type, server.entry, credentials, around.cwd);
+	const { credentials, signal } = opening;
+	const transport = await createTransport(dialect.type, opening);
 	signal.throwIfAborted();
 	const client = createClient(opening, dialect);
 	const stderr = (): string => (transport instanceof StdioTransport ? credentials.redact(transport.stderr) : "");
@@ -159,9 +159,11 @@ export async function openLink(opening: Opening): Promise<Link> {
 			if (needsSignIn(error) || opening.signal.aborted) throw error;
 			const delayMs = isTransient(error) && delays.shift();
 			const next = !firstRefusal && alternative(dialect, error);
+			// A second dialect that got further than a refusal knows better what is wrong.
+			const telling = type !== "stdio" && !(error instanceof McpHttpError) ? error : (firstRefusal ?? error);
 			if (delayMs) await sleep(delayMs, undefined, { signal: opening.signal });
 			else if (next) [dialect, firstRefusal] = [next, error];
-			else throw new Error(withStderr(`${causeOf(firstRefusal ?? error)}.`, stderr()));
+			else throw new Error(withStderr(`${causeOf(telling)}.`, stderr()));
 		}
 	}
 }

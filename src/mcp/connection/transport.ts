@@ -6,7 +6,7 @@ import { type McpFetch, type McpTransport, StdioTransport, StreamableHttpTranspo
 import { readUserFile } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
 import { type Entry, expandWord } from "../config/entry.ts";
-import type { Credentials } from "./credentials.ts";
+import type { Opening } from "./open.ts";
 
 const loadSse = lazy(() => import("./sse.ts"));
 const MAX_REDIRECTS = 5;
@@ -23,7 +23,8 @@ function readEnvFile(path: string): Record<string, string> {
 	return parseEnv(text) as Record<string, string>;
 }
 
-async function stdioTransport(entry: Entry, credentials: Credentials, project: string): Promise<McpTransport> {
+async function stdioTransport({ server: { entry }, around, credentials, signal }: Opening): Promise<McpTransport> {
+	const project = around.cwd;
 	const expand = (word: string): string => expandWord(word, project);
 	const cwd = resolve(project, expand(entry.cwd ?? "."));
 	if (!existsSync(cwd)) throw new Error(`its "cwd" ${cwd} does not exist`);
@@ -33,7 +34,12 @@ async function stdioTransport(entry: Entry, credentials: Credentials, project: s
 	const [command = "", ...args] = (isLine ? splitWords(written) : [written, ...rest]).map(expand);
 	const fromFile = entry.envFile ? readEnvFile(resolve(project, expand(entry.envFile))) : {};
 	for (const [name, value] of Object.entries(fromFile)) credentials.rememberIfSecret(name, value);
-	return new StdioTransport({ command, args, cwd, env: { ...fromFile, ...(await credentials.resolve(entry.env)) } });
+	return new StdioTransport({
+		command,
+		args,
+		cwd,
+		env: { ...fromFile, ...(await credentials.resolve(entry.env, signal)) },
+	});
 }
 
 /** On a redirect to another site `fetch` drops `Authorization`, but would hand over a header such as `X-Api-Key`. */
@@ -56,10 +62,11 @@ function keepingHeadersHome(names: string[]): McpFetch {
 	};
 }
 
-export async function createTransport(type: Entry["type"], entry: Entry, credentials: Credentials, cwd: string) {
-	if (type === "stdio") return stdioTransport(entry, credentials, cwd);
+export async function createTransport(type: Entry["type"], opening: Opening): Promise<McpTransport> {
+	if (type === "stdio") return stdioTransport(opening);
+	const { server, credentials, signal } = opening;
 	const url = new URL(credentials.url);
-	const headers = await credentials.resolve(entry.headers);
+	const headers = await credentials.resolve(server.entry.headers, signal);
 	if (url.username) {
 		// `fetch` refuses a URL with a password, and quotes it in the error.
 		const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");

@@ -124,7 +124,9 @@ export async function runAction(args: McpArguments, action: Action): Promise<Res
 			return (await loadResources()).readResource(args, action);
 		default: {
 			const { MANAGE } = await loadManage();
-			return reply(await MANAGE[args.action]({ ...action, name: args.server, pasted: args.redirectUrl }));
+			const text = await MANAGE[args.action]({ ...action, name: args.server, pasted: args.redirectUrl });
+			// A table is cut at the edge, not wrapped.
+			return reply(text, { text }, args.action === "status" ? { lines: text.split("\n").slice(1, 6) } : {});
 		}
 	}
 }

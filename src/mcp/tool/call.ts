@@ -24,7 +24,11 @@ export async function callServerTool(
 	const connection = pool.connection(tool.server);
 	const answer = await connection.request((client, options) => client.callTool(tool.name, args, options), {
 		signal,
-		onProgress: (progress) => onUpdate?.({ content: [{ type: "text", text: progressText(progress) }], details: {} }),
+		onProgress: (progress) =>
+			onUpdate?.({
+				content: [{ type: "text", text: connection.credentials.redact(progressText(progress)) }],
+				details: {},
+			}),
 	});
 	const { _meta, ...result } = connection.credentials.redactResult(answer);
 	const content = await toContent(name, result);

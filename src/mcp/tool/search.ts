@@ -1,5 +1,5 @@
 /** The `search` action: a ranked page of tools, each with enough of its schema to be called. */
-import { plural } from "../../core/text.ts";
+import { plural, safeLine } from "../../core/text.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { ToolIndex } from "../catalog/search.ts";
 import { signature, summary } from "../catalog/signature.ts";
@@ -13,6 +13,8 @@ const CARD_TOOLS = 3;
 
 /** The catalog makes a new map at each change, which lets go of the old index. */
 const indexes = new WeakMap<Map<string, Tool>, ToolIndex>();
+
+const firstLine = (text: string): string => text.replace(/\n.*/s, "");
 
 function rank(tools: Map<string, Tool>, query: string): Tool[] {
 	const index = indexes.get(tools) ?? new ToolIndex([...tools.values()]);
@@ -35,7 +37,8 @@ export async function search(args: McpArguments, { pool, ctx, signal }: Action):
 	const only = args.server ? pool.server(args.server) : undefined;
 	if (only && !isUsable(only)) throw new Error(pool.trouble(only));
 	const missing = () => catalog.unlisted.filter((server) => !only || server.name === only.name);
-	await pool.list(only ? missing() : pool.worthListing(), signal);
+	const asked = only ? missing() : pool.worthListing();
+	await pool.list(asked, signal);
 	signal?.throwIfAborted();
 
 	const query = args.query?.trim().replace(/^\*$/, "");
@@ -45,7 +48,10 @@ export async function search(args: McpArguments, { pool, ctx, signal }: Action):
 		({ id, server }) => callable.has(id) && (!only || server.name === only.name),
 	);
 	const [tools, more] = pageOf(found, args, query ? RANKED_PAGE : BROWSED_PAGE);
-	const notes = missing().map((server) => pool.trouble(server) ?? `MCP server "${server.name}" is still starting.`);
+	const notes = missing().map((server) => {
+		const trouble = pool.trouble(server) ?? `MCP server "${server.name}" is still starting.`;
+		return asked.includes(server) ? trouble : firstLine(trouble);
+	});
 	if (tools.length === 0) {
 		const off = only ? [] : catalog.servers.filter((server) => !isUsable(server));
 		notes.unshift("No tool fits. Try other words, or give a server and no query to list its tools.");
@@ -53,11 +59,8 @@ export async function search(args: McpArguments, { pool, ctx, signal }: Action):
 	}
 	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
 	const lines = rows.map((row) => `${row.signature} - ${row.description}`);
-	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => `${server.name}/${name}`);
-	const card = [
-		`${plural(tools.length, "tool")}: ${best.join(", ")}`,
-		...notes.map((note) => note.split("\n", 1).join()),
-	];
+	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => safeLine(`${server.name}/${name}`));
+	const card = [`${plural(tools.length, "tool")}: ${best.join(", ")}`, ...notes.map(firstLine)];
 	const details = tools.length > 0 ? { lines: card } : {};
 	return reply([...lines, ...more, ...notes].join("\n"), { tools: rows, total: found.length, notes }, details);
 }

@@ -2,7 +2,7 @@
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath } from "../../core/files.ts";
 import { plural, safeLine } from "../../core/text.ts";
-import type { Tool } from "../catalog/catalog.ts";
+import type { ListedPrompt, Tool } from "../catalog/catalog.ts";
 import { summary } from "../catalog/signature.ts";
 import { exposureOf } from "../config/entry.ts";
 import type { Server } from "../config/load.ts";
@@ -13,6 +13,7 @@ export interface ServerView {
 	state: ServerState;
 	/** Undefined until the server has been asked. */
 	tools?: Tool[];
+	prompts: ListedPrompt[];
 	/** Such as `13 tools, 2 prompts, resources`. */
 	offers: string;
 	source: string;
@@ -44,6 +45,7 @@ export function describeServers(pool: Pool, servers = pool.catalog.servers): Ser
 			server,
 			state,
 			tools,
+			prompts: listing?.prompts ?? [],
 			offers: offers.filter(Boolean).join(", "),
 			source: displayPath(server.source, session.cwd),
 			notes: notes.filter((note) => typeof note === "string"),
@@ -78,10 +80,11 @@ export function statusTable(views: ServerView[], problems: Problem[] = []): stri
 }
 
 export function toolList(views: ServerView[]): string {
-	const sections = views.map(({ server, state, tools = [], offers, notes }) => [
+	const sections = views.map(({ server, state, tools = [], prompts, offers, notes }) => [
 		`${server.name}: ${offers || state}`,
 		...notes,
 		...tools.map((tool) => `  ${tool.id}${tool.exposure === "hidden" ? " (hidden)" : ""} - ${summary(tool)}`),
+		...prompts.map((prompt) => `  /${prompt.id} - ${summary(prompt)}`),
 	]);
 	return sections.flat().join("\n") || "No server is enabled.";
 }

@@ -1,0 +1,73 @@
+/** The rows of the hub and of its list of tools. */
+import type { ThemeColor } from "@earendil-works/pi-coding-agent";
+import { displayPath } from "../../core/files.ts";
+import { safeLine, safeText } from "../../core/text.ts";
+import { fit, type Style, spread } from "../../ui/frame.ts";
+import type { MenuRow } from "../../ui/menu.ts";
+import { OUTLIVES } from "../built-in.ts";
+import { signature, summary } from "../catalog/signature.ts";
+import type { ServerState } from "../pool.ts";
+import { type ServerView, targetOf } from "./status.ts";
+
+/** In the order of the list: what needs the user comes first. */
+export const LOOKS: Record<ServerState, [mark: string, color: ThemeColor]> = {
+	"needs approval": ["?", "warning"],
+	"needs sign-in": ["!", "warning"],
+	failed: ["✗", "error"],
+	invalid: ["✗", "error"],
+	starting: ["◌", "accent"],
+	running: ["●", "success"],
+	idle: ["○", "muted"],
+	disabled: ["–", "dim"],
+};
+const STATE_WIDTH = 14;
+/** No server can have this name. */
+export const SETTING_ROW = "\0";
+
+export function serverRow(view: ServerView, nameWidth: number, style: Style, width: number): MenuRow<string> {
+	const { server, state, offers, source, notes } = view;
+	const [mark, color] = LOOKS[state];
+	const name = spread(safeLine(server.name), "", nameWidth + 1);
+	const head = `${style.fg(color, mark)} ${name} ${style.fg(color, state.padEnd(STATE_WIDTH))}`;
+	const facts = [
+		`from ${source}${server.replaces ? `, in place of ${displayPath(server.replaces)}` : ""}`,
+		server.entry.exposure && `exposure ${server.entry.exposure}`,
+	];
+	// What a server needs is said by its state and the Enter key.
+	const detail = [
+		...(server.entry.description ? [style.fg("muted", safeLine(server.entry.description))] : []),
+		...(server.entry.type ? [style.fg("dim", fit(safeLine(targetOf(server)), width * 2 - 12))] : []),
+		style.fg("dim", safeLine(facts.filter(Boolean).join(" · "))),
+		...(state.startsWith("needs") ? [] : notes)
+			.flatMap((note) => safeText(note).split("\n"))
+			.map((line) => style.fg("warning", line)),
+	];
+	const room = width - nameWidth - STATE_WIDTH - 5;
+	return {
+		item: server.name,
+		detail,
+		text: `${head} ${style.fg("muted", offers.length > room ? offers.replace(/,.*/, "") : offers)}`,
+	};
+}
+
+export function settingRow(style: Style): MenuRow<string> {
+	const detail = [style.fg("muted", `Pi warns at each start that its own MCP was replaced. ${OUTLIVES}`)];
+	return { item: SETTING_ROW, text: style.fg("muted", "Stop Pi's start-up warning"), detail };
+}
+
+export function toolRows({ tools, notes, state }: ServerView, style: Style): MenuRow<string>[] {
+	if (!tools?.length) {
+		const text = tools ? "It offers no tools." : notes.join("\n") || `${state}…`;
+		return safeText(text)
+			.split("\n")
+			.map((line) => ({ text: style.fg("muted", line) }));
+	}
+	return tools.map((tool) => ({
+		item: tool.id,
+		text: `${safeLine(tool.name)} ${style.fg("dim", tool.exposure === "deferred" ? "" : tool.exposure)}`,
+		// Read only for the row under the cursor.
+		get detail() {
+			return [style.fg("muted", summary(tool)), style.fg("dim", signature(tool))];
+		},
+	}));
+}
