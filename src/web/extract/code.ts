@@ -87,11 +87,9 @@ function isBlock(node: Node | undefined): boolean {
 	return typeof node === "object" && node.isBlock && node.tag !== "td";
 }
 
-/** A line that only a style sheet breaks, or one of two versions of a sample, such as ESM and CommonJS. */
+/** A line that only a style sheet breaks. */
 function isLine(node: Node | undefined): boolean {
-	if (typeof node !== "object" || isBlock(node)) return false;
-	const name = node.attributes.class ?? "";
-	return LINE.test(name) || (node.tag === "code" && name.includes("language-"));
+	return typeof node === "object" && !node.isBlock && LINE.test(node.attributes.class ?? "");
 }
 
 /** The language that the block, its `<code>` or a close wrapper names. */

@@ -29,6 +29,8 @@ const emphasis =
 	(element, context) =>
 		(context.out.isOneLine ? writeChildren : marked(stars))(element, context);
 
+const MAX_INLINE_CODE_CHARS = 5000;
+
 const RULES = new Map<string, Rule>();
 for (const [tags, rule] of Object.entries<Rule>({
 	"h1 h2 h3 h4 h5 h6": writeHeading,
@@ -157,7 +159,7 @@ function* writeCode(element: Element, context: Context): Work {
 	const text = yield* codeText(element, (id) => out.anchor(id));
 	const code = text.slice(text.lastIndexOf("\n", text.search(/\S/)) + 1).trimEnd();
 	if (!code) return out.text(text);
-	if (element.tag !== "pre" && !(code.includes("\n") && standsAlone(element)))
+	if (element.tag !== "pre" && code.length < MAX_INLINE_CODE_CHARS && !(code.includes("\n") && standsAlone(element)))
 		return writeInlineCode(element, text, context);
 	const fence = backticksFor(code, 3);
 	out.break(2);

@@ -39,6 +39,7 @@ const TEASERS =
 /** The words of a class or id, as in `post-footer user-extras`. */
 function wordsOf(names: string): string {
 	return names
+		.slice(0, 500)
 		.split(/\s+/)
 		.filter((name) => !MODIFIER.test(name))
 		.join(" ")

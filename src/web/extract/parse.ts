@@ -24,7 +24,8 @@ const ATTRIBUTES = setOf(`alt alttext aria-hidden aria-label checked class colsp
 	data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
 	shadowrootmode src start style type value width`);
 const VOID = setOf("area base br col embed frame hr img input link meta param source track wbr");
-const UNSHOWN = setOf(`audio base canvas datalist iframe link map meta noembed rp script select style svg template
+const UNSHOWN =
+	setOf(`audio base canvas datalist iframe link map meta noembed noframes rp script select style svg template
 	textarea title video`);
 /** Pages misplace and repeat these, and they say nothing that the tree needs. */
 const IGNORED = setOf("html head body");

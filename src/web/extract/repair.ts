@@ -1,7 +1,7 @@
 /** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
 import { isGutter } from "./code.ts";
 import type { Work } from "./slices.ts";
-import { createElement, type Element, find, forEach, lineage, textOf } from "./tree.ts";
+import { createElement, type Element, find, forEach, isKept, lineage, textOf } from "./tree.ts";
 
 /** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
 const CODE_WIDGET =
@@ -19,6 +19,7 @@ export function repair(elements: Element[]): Work {
 	const tabSets: TabSet[] = [];
 	return forEach(elements, (element) => {
 		const { tag, attributes, parent } = element;
+		if (tag === "pre" && element.children.length < 10) splitVersions(element);
 		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
 			const display = attributes.type.includes("display") ? "block" : "inline";
 			Object.assign(element, { tag: "math", dropped: false, attributes: { display } });
@@ -38,6 +39,16 @@ export function repair(elements: Element[]): Work {
 			else if (isGutter(element) && isBesideCode(element)) element.dropped = true;
 		}
 	});
+}
+
+/** One `<pre>` can hold several versions of a sample, such as ESM and CommonJS, and show one at a time. */
+function splitVersions(pre: Element): void {
+	const versions = pre.children
+		.filter(isKept)
+		.filter(({ tag, attributes }) => tag === "code" && attributes.class?.includes("language-"));
+	if (versions.length < 2 || !versions.every((code) => textOf(code).includes("\n"))) return;
+	pre.tag = "div";
+	for (const code of versions) Object.assign(code, PRE);
 }
 
 /** A column of numbers in a table of data has the same names. */

@@ -1,4 +1,5 @@
 /** Picks the content of a page out of the site around it. When in doubt it keeps, and it never drops a block of code. */
+import type { Head } from "./head.ts";
 import { createJudge, isTeaser } from "./noise.ts";
 import type { Document } from "./parse.ts";
 import { isDue, type Work } from "./slices.ts";
@@ -20,7 +21,7 @@ export interface Selection {
 	/** The `<h1>` that names the page, if it stands outside the content. */
 	headline?: Element;
 	/** An article's comment section was left out. */
-	hadComments: boolean;
+	hadComments?: boolean;
 }
 
 interface Page extends Document {
@@ -46,28 +47,16 @@ const FLOW = setOf("p pre h2 h3 h4 h5 h6 blockquote dl table ol");
 const ARTICLE_BODY = /(?:entry|post|article|story)[-_]*(?:content|body|text)/i;
 const REPLIES = /comment|answer|repl(?:y|ies)|discussion|thread/i;
 const TEXT_INPUT = /^(?:text|email|search|password|tel)$/;
-const ARTICLE_TYPE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
-const THREAD_TYPE = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
 
 /** How much an element has to say. Sentences count in full, labels less, and links least. */
 function weight({ prose, chars, linkChars }: Element): number {
 	return prose + 0.4 * (chars - linkChars - prose) + 0.15 * linkChars;
 }
 
-export function* selectContent(document: Document, title: string): Work<Selection> {
-	const page = yield* survey(document, title);
+export function* selectContent(document: Document, head: Head): Work<Selection> {
+	const page = yield* survey(document, head);
 	const { root, elements, spine, headline } = page;
-	const { dropped, hadComments } = yield* dropNoise(page);
-	if (
-		root.chars < SENTENCE * 2 &&
-		root.codeBlocks === 0 &&
-		dropped.some(({ prose, links }) => prose > PARAGRAPH || links > 30)
-	) {
-		// With next to nothing left, what looked like navigation is what the page is for.
-		yield* forEach(dropped, (element) => setDropped(element, false));
-		return { content: root, hadComments: false };
-	}
-
+	const hadComments = yield* dropNoise(page);
 	yield* dropForms(page);
 	const half = weight(root) / 2;
 	yield* dropWhere(
@@ -82,14 +71,12 @@ export function* selectContent(document: Document, title: string): Work<Selectio
 	return { content, headline: isShown ? undefined : headline, hadComments };
 }
 
-function* survey({ root, elements }: Document, title: string): Work<Page> {
+function* survey({ root, elements }: Document, head: Head): Work<Page> {
 	const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
-	const named = letters(title);
+	const named = letters(head.title ?? "");
 	let main: Element | undefined;
 	let headline: Element | undefined;
 	let best = 0;
-	let claimsArticle = false;
-	let claimsThread = false;
 	const fields: Element[] = [];
 	const linked = new Set<string | undefined>();
 	yield* forEach(elements, (element) => {
@@ -103,45 +90,41 @@ function* survey({ root, elements }: Document, title: string): Work<Page> {
 			const score = (named.includes(text) ? text.length : 0) + (element.links > 0 ? 1 : 10);
 			if (score > best) [headline, best] = [element, score];
 		}
-		const claim =
-			attributes.type === "application/ld+json"
-				? textOf(element, 100_000)
-				: tag === "link" || tag === "meta"
-					? (attributes.href ?? attributes.property)
-					: attributes.itemtype;
-		if (!claim) return;
-		claimsArticle ||= ARTICLE_TYPE.test(claim);
-		claimsThread ||= THREAD_TYPE.test(claim);
 	});
 	const spine = new Set([...lineage(headline), ...lineage(main)]);
-	return { root, elements, fields, linked, main, headline, spine, isArticle: claimsArticle && !claimsThread };
+	const isArticle = Boolean(head.claimsArticle && !head.claimsThread);
+	return { root, elements, fields, linked, main, headline, spine, isArticle };
 }
 
-function* dropNoise({
-	root,
-	elements,
-	linked,
-	spine,
-	isArticle,
-}: Page): Work<{ dropped: Element[]; hadComments: boolean }> {
+/** Tells whether an article's comments were among it. */
+function* dropNoise(page: Page): Work<boolean> {
+	const { root, elements, main, headline, linked, spine, isArticle } = page;
 	const judge = createJudge();
 	const half = weight(root) / 2;
 	const { prose } = root;
-	const dropped: Element[] = [];
+	const doubtful: Element[] = [];
 	let hadComments = false;
 	yield* dropWhere(elements, (element) => {
-		if (element.tag === "a" && element.chars === 0 && linked.has(element.attributes.href))
-			return !element.attributes.href?.includes("#");
+		const { href } = element.attributes;
+		if (element.chars === 0 && href && linked.has(href)) return !href.includes("#");
 		const verdict = judge(element);
 		if (!verdict || spine.has(element)) return false;
 		if (verdict === "comments") {
 			if (!isArticle || prose - element.prose < SECTION) return false;
 			hadComments ||= element.prose > PARAGRAPH;
-		} else if (weight(element) > half && (verdict === "likely" || spine.size === 0)) return false;
-		dropped.push(element);
+			return true;
+		}
+		if (weight(element) > half && (verdict === "likely" || spine.size === 0)) return false;
+		const isSizable = element.links >= 5 || element.prose > PARAGRAPH;
+		if (isSizable && (verdict === "likely" || element.tag === "nav")) doubtful.push(element);
 		return true;
 	});
-	return { dropped, hadComments };
+	// With next to nothing left under the headline, what looked like navigation is what the page is for.
+	const scope = main ?? headline?.parent;
+	if (scope && (main ?? root).chars < SENTENCE * 2) {
+		yield* forEach(doubtful, (element) => setDropped(element, !lineage(element).includes(scope)));
+	}
+	return hadComments;
 }
 
 /** Drops each small form, and the box of sales talk around a field that asks for an email address. */
@@ -178,11 +161,21 @@ function* narrow(page: Page): Work<Element> {
 			const belongs = isBefore
 				? isOpening
 				: !page.isArticle && (isReplies(sibling) || (sibling.prose > 0 && find(sibling, isReplies)));
-			if (belongs || isSection || sibling.codeBlocks > 0) top ??= parent;
+			if (belongs || isSection || sibling.codeBlocks > 0 || (next !== page.main && holdsReference(sibling)))
+				top ??= parent;
 			else setDropped(sibling, true);
 		}
 		parent = next;
 	}
+}
+
+/** A table of data, a section that can be linked to, or footnotes. */
+function holdsReference(element: Element): boolean {
+	const isReference = ({ tag, attributes }: Element) =>
+		tag === "th" ||
+		(/^h[23]$/.test(tag) && element.prose > 0 && "id" in attributes) ||
+		/footnote/.test(attributes.class ?? "");
+	return element.linkChars < element.chars / 2 && (isReference(element) || find(element, isReference) !== undefined);
 }
 
 function isReplies({ attributes, prose }: Element): boolean {
@@ -201,6 +194,8 @@ function* heaviestChild({ children }: Element): Work<Element | undefined> {
 function* holdsContent(child: Element, parent: Element): Work<boolean> {
 	if (!isWrapper(child)) return false;
 	const isMain = child.tag === "main" || child.attributes.role === "main";
+	// On a short page, everything may be the point.
+	if (child.chars === 0 || (!isMain && parent.chars < PARAGRAPH * 2)) return false;
 	const isMarked = isMain || (yield* isArticleBody(child));
 	if (weight(child) < weight(parent) * (isMarked ? 0.5 : 0.8)) return false;
 	// A short introduction above a long list of links.
@@ -218,7 +213,11 @@ function* holdsContent(child: Element, parent: Element): Work<boolean> {
 
 /** A table is one only when it lays out a whole page. Stepping into one of data would take it apart. */
 function isWrapper(element: Element): boolean {
-	if (element.tag === "table") return find(element, ({ tag, prose }) => tag === "td" && prose > SECTION) !== undefined;
+	if (element.tag === "table") {
+		return (
+			!find(element, ({ tag }) => tag === "th") && !!find(element, ({ tag, prose }) => tag === "td" && prose > SECTION)
+		);
+	}
 	return !FLOW.has(element.tag) && !/^(?:ul|a|h1|code|math)$/.test(element.tag);
 }
 

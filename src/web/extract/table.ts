@@ -11,6 +11,8 @@ interface Row {
 }
 
 const MAX_SPAN = 50;
+/** Spans end at this column, and a table with a longer row is not read as data. */
+const MAX_COLUMNS = 200;
 /** A cell that spans rows is repeated in each, so that a row reads alone, unless it is longer than this. */
 const MAX_REPEATED_CHARS = 80;
 const SECTIONS = setOf("thead tbody tfoot form");
@@ -30,6 +32,7 @@ export function* dataRows(table: Element): Work<Row[] | undefined> {
 		for (const row of SECTIONS.has(section.tag) ? section.children : [section]) {
 			if (typeof row === "string" || row.dropped || row.tag !== "tr") continue;
 			const cells = row.children.filter((cell) => isKept(cell) && /^t[dh]$/.test(cell.tag)) as Element[];
+			if (cells.length > MAX_COLUMNS) return undefined;
 			for (const cell of cells) {
 				if (isDue(cell.children.length << 6)) yield;
 				chars += cell.chars;
@@ -61,7 +64,7 @@ export function* writeTable(rows: Row[], out: Writer, writeChildren: WriteChildr
 
 	let isOpen = false;
 	for (const [index, { texts, anchors, blocks }] of grid.entries()) {
-		if (isDue(texts.length << 6)) yield;
+		if (isDue(header.length << 6)) yield;
 		for (const name of anchors) out.anchor(name);
 		const isTheHeader = index === 0 && rows[0]?.isHeader;
 		if (blocks && !isTheHeader) {
@@ -108,8 +111,9 @@ function* layOut(rows: Row[], writeChildren: WriteChildren): Work<GridRow[]> {
 			if (!row.blocks) yield* writeChildren(cell, out);
 			const text = out.finish().replaceAll("|", "\\|").replace(/\n+/g, "<br>");
 			for (const name of out.anchors.keys()) row.anchors.push(name);
-			const width = spanOf(cell.attributes.colspan);
-			const height = Math.min(spanOf(cell.attributes.rowspan), rows.length - index);
+			const room = Math.max(1, MAX_COLUMNS - column);
+			const width = Math.min(spanOf(cell.attributes.colspan), room);
+			const height = Math.min(spanOf(cell.attributes.rowspan), rows.length - index, room);
 			for (let down = 0; down < height; down++) {
 				const { texts } = rowAt(index + down);
 				for (let right = 0; right < width; right++) texts[column + right] = "";

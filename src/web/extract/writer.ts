@@ -42,9 +42,13 @@ export function detached(text: string): string {
 
 /** A run of backticks longer than any in `code`. */
 export function backticksFor(code: string, atLeast: number): string {
-	let longest = atLeast - 1;
-	for (const [run] of code.matchAll(new RegExp(`\`{${atLeast},}`, "g"))) longest = Math.max(longest, run.length);
-	return "`".repeat(longest + 1);
+	let ticks = "`".repeat(atLeast);
+	for (let start = code.indexOf(ticks); start >= 0; start = code.indexOf(ticks, start + ticks.length)) {
+		let end = start + ticks.length;
+		while (code[end] === "`") end++;
+		ticks = "`".repeat(end - start + 1);
+	}
+	return ticks;
 }
 
 export class Writer {

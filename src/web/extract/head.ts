@@ -1,0 +1,79 @@
+/** What a page says about itself outside its text, and whether that text is the page or stands in its way. */
+import type { Work } from "./slices.ts";
+import { type Element, forEach, lineage, setOf, textOf } from "./tree.ts";
+
+export interface Head {
+	title?: string;
+	description?: string;
+	base?: string;
+	refresh?: string;
+	claimsArticle?: boolean;
+	claimsThread?: boolean;
+	hasScript?: boolean;
+	/** An empty element for a framework to fill. */
+	hasMount?: boolean;
+	asksForScripts?: boolean;
+}
+
+const MAX_REFRESH_SECONDS = 10;
+const ARTICLE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
+const THREAD = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
+const REFRESH = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
+const MOUNTS = setOf("root app __next __nuxt ___gatsby react-root app-root swagger-ui redoc");
+const ASKS_FOR_SCRIPTS =
+	/(?:enable|turn on|requires?|needs?|without) javascript|javascript (?:is|must be) (?:required|disabled|enabled)/i;
+const WALL_TITLE =
+	/^(?:just a moment\W*$|attention required! |one more step|are you a (?:robot|human)|robot or human|human verification|pardon our interruption|making sure you.re not a bot|ddos-guard|client challenge|vercel security checkpoint|access to this page has been denied)/i;
+const WALL_TEXT =
+	/(?:verify|verifying|confirm|prove) (?:that )?you(?: are|.re) (?:a human|human|not a (?:ro)?bot)|checking (?:your browser|if the site connection)|enable javascript and cookies to continue|enable js and disable any ad blocker|unusual traffic from your|make sure you.re not a robot/i;
+const WALL_SERVICE =
+	/_cf_chl_opt|captcha-delivery\.com|px-captcha|Incapsula incident|AwsWafIntegration|errors(?:\.|&#46;)edgesuite/;
+
+export function* readHead(elements: Element[]): Work<Head> {
+	const head: Head = {};
+	const readClaim = (claim = "") => {
+		head.claimsArticle ||= ARTICLE.test(claim);
+		head.claimsThread ||= THREAD.test(claim);
+	};
+	yield* forEach(elements, (element) => {
+		const { tag, attributes } = element;
+		if (tag === "title" && !isWithin(element, "svg")) head.title ??= textOf(element, 2000);
+		else if (tag === "base") head.base ??= attributes.href;
+		else if (tag === "link") readClaim(attributes.href);
+		else if (tag === "script" && attributes.type === "application/ld+json") readClaim(textOf(element, 100_000));
+		else if (tag === "script") head.hasScript = true;
+		else if (tag === "noscript") head.asksForScripts ||= ASKS_FOR_SCRIPTS.test(textOf(element));
+		else if (tag === "meta") {
+			readClaim(attributes.property);
+			readMeta(element, head);
+		} else if (attributes.itemtype) readClaim(attributes.itemtype);
+		else if (element.chars < 30 && MOUNTS.has(attributes.id ?? tag)) head.hasMount = true;
+	});
+	return head;
+}
+
+function readMeta(meta: Element, head: Head): void {
+	const { name, property, content = "", "http-equiv": header } = meta.attributes;
+	if (name === "description" || property === "og:description") head.description ||= content;
+	if (header?.toLowerCase() !== "refresh" || isWithin(meta, "noscript")) return;
+	const [, seconds, target] = REFRESH.exec(content) ?? [];
+	if (Number(seconds) <= MAX_REFRESH_SECONDS) head.refresh ??= target?.trim();
+}
+
+function isWithin(element: Element, tag: string): boolean {
+	return lineage(element).some((outer) => outer.tag === tag);
+}
+
+/** Being short is not enough: the page must also show a challenge. `text` is all that its content says. */
+export function isWall(html: string, text: string, { title = "", hasScript }: Head): boolean {
+	if (text.length > 1500) return false;
+	if (WALL_TITLE.test(title.trim()) || (hasScript && WALL_TEXT.test(text))) return true;
+	return text.length < 400 && WALL_SERVICE.test(html);
+}
+
+/** Nor is it enough here: the page must say nothing of its own, or little beside a sign that scripts would fill it. */
+export function isShell(text: string, { hasScript, hasMount, asksForScripts }: Head): boolean {
+	if (!hasScript || text.length > 300) return false;
+	if (/^(?:loading\b.{0,30}|please wait\W*)?$/i.test(text) || ASKS_FOR_SCRIPTS.test(text.slice(0, 80))) return true;
+	return text.length < 60 && Boolean(hasMount || asksForScripts);
+}

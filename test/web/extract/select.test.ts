@@ -1,0 +1,144 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { decodeBuffer } from "encoding-sniffer";
+import { describe, expect, test } from "vitest";
+import { htmlToMarkdown } from "../../../src/web/extract/html.ts";
+import { DATA } from "../../support.ts";
+
+const read = (html: string) => htmlToMarkdown(html, "https://site.test/a/page");
+const sentences = (word: string, count = 1) =>
+	`<p>${`${word} is here, in a sentence that is long enough to be read as prose. `.repeat(count)}</p>`;
+const TEXT = sentences("Text", 4).repeat(6);
+const LINKS = '<a href="/1">NOISE</a> <a href="/2">two</a> <a href="/3">three</a>';
+const ARTICLE = '<meta property="article:published_time" content="2020-01-01">';
+
+describe("is dropped", () => {
+	test.each([
+		["a landmark", `<nav>NOISE</nav><footer>NOISE</footer><div role="dialog">NOISE</div>`],
+		["a part named by its class", '<div class="siteSidebar">NOISE</div><ul id="share_bar"><li>NOISE</ul>'],
+		["hidden text", '<p hidden>NOISE<p style="display: none">NOISE<p><span class="sr-only">NOISE</span>'],
+		["a consent box longer than the page", `<div id="cookie-banner">${sentences("NOISE", 99)}</div>`],
+		[
+			"teasers",
+			`<div><h3>Related stories</h3>${LINKS}</div><p><b>Read more:</b> <a href="/x">NOISE and much else besides</a>`,
+		],
+		["a newsletter's box", '<div><p>NOISE</p><form><input type="email"></form></div>'],
+		["the page's own contents", '<div class="toc"><a href="#a">NOISE</a><a href="#b">b</a></div>'],
+		["a member's signature", '<div class="post"><div class="signature">NOISE</div></div>'],
+	])("%s", async (_, html) => {
+		const { markdown } = await read(`<main><h1>Title</h1>${TEXT}${html}${TEXT}</main>`);
+		expect(markdown).toContain("Text is here");
+		expect(markdown).not.toContain("NOISE");
+	});
+
+	test("unnamed furniture around the text", async () => {
+		const { markdown } = await read(
+			`<div>${LINKS}</div><div><div>${TEXT}</div><div>NOISE</div></div><div>© NOISE</div>`,
+		);
+		expect(markdown).toMatch(/^Text is here[^N]*prose\.$/);
+	});
+
+	test("an article's comments, and it says so", async () => {
+		const { markdown } = await read(
+			`${ARTICLE}<article>${TEXT}</article><div id="comments">${sentences("NOISE", 60)}</div>`,
+		);
+		expect(markdown).toMatch(/prose\.\n\n\(Reader comments are left out\.\)$/);
+		expect(markdown).not.toContain("NOISE");
+	});
+});
+
+describe("is kept", () => {
+	test.each([
+		["code, wherever it stands", '<div class="sidebar" hidden><pre>KEPT</pre></div>'],
+		["a section named after its heading", `<section id="cookies"><h2>Cookies</h2>${sentences("KEPT")}</section>`],
+		["a signature in a manual", '<div class="signature">KEPT(a, b)</div>'],
+		["a note or a footnote", '<aside class="footnote">KEPT</aside>'],
+		["a folded answer", `<div class="accordion-body" hidden>${sentences("KEPT")}</div>`],
+		["a question on a button", "<button>Is it KEPT?</button>"],
+		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
+		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
+		[
+			"a word or a cell with a noisy class",
+			'<p>Open the <span class="menu">KE</span>PT<table><tr><td class="login">a<td>b</table>',
+		],
+		["further reading", `<h2>See also</h2><ul><li>${LINKS.replace("NOISE", "KEPT")}</ul>`],
+		["contents that lead to other pages", '<div class="toc"><a href="/a">KEPT</a> <a href="/b">b</a></div>'],
+		["a section called Recommended", `<div><h2>Recommended</h2>${sentences("KEPT")}${LINKS}</div>`],
+	])("%s", async (_, html) => {
+		expect((await read(`<main>${TEXT}${html}${TEXT}</main>`)).markdown).toContain("KEPT");
+	});
+
+	test.each([
+		["a short question above long answers", `<div><p>KEPT?</div><div id="answers">${TEXT}</div>`],
+		["a short reply below a long post", `<article>${TEXT}</article><div class="comments">${sentences("KEPT")}</div>`],
+		["a short post beside a long one", `<div class="post">${TEXT}</div><div class="post">${sentences("KEPT")}</div>`],
+		[
+			"comments on a page that is a thread",
+			`${ARTICLE}<div itemtype="https://schema.org/QAPage">${TEXT}<div class="comments">${sentences("KEPT")}</div></div>`,
+		],
+		["an index under its headline", `<h1>Book</h1><nav>${'<a href="/a">KEPT</a> '.repeat(9)}</nav>`],
+		["a table beside the text", `<article>${TEXT}</article><div><table><tr><th>KEPT<th>b<tr><td>1<td>2</table></div>`],
+		["a page that is all links", `<nav>${'<a href="/a">KEPT</a> '.repeat(40)}</nav>`],
+		["a page for readers without scripts", `<div id="app"></div><noscript>${sentences("KEPT", 20)}</noscript>`],
+		["text that React streams in", `<main>${TEXT}</main><div hidden id="S:1"><pre>KEPT</pre></div>`],
+		["a headline that the title lacks", `<title>Site</title><div><h1>KEPT</h1></div><article>${TEXT}</article>`],
+	])("%s", async (_, html) => expect((await read(html)).markdown).toContain("KEPT"));
+
+	test("one copy of a typeset formula", async () => {
+		const formula =
+			'<span><span style="display:none"><math alttext="a^2"></math></span><span aria-hidden="true">a2</span></span>';
+		expect((await read(`<p>So ${formula}.`)).markdown).toBe("So $a^2$.");
+	});
+});
+
+test("the title is one line, from <title> or else the first heading", async () => {
+	expect((await read("<svg><title>Icon</title></svg><title> A &amp;\n B </title>")).title).toBe("A & B");
+	expect((await read("<h1>Only</h1>")).title).toBe("Only");
+});
+
+test.each([
+	[`<meta http-equiv="Refresh" content="0; URL='../b'">`, "https://site.test/b"],
+	['<base href="/v2/"><meta http-equiv="refresh" content="3;url=b">', "https://site.test/v2/b"],
+	['<meta http-equiv="refresh" content="600; url=/logout">', undefined],
+	['<meta http-equiv="refresh" content="5">', undefined],
+	['<noscript><meta http-equiv="refresh" content="0; url=/no-js"></noscript>', undefined],
+])("the refresh of %s", async (html, target) => expect((await read(html)).refresh).toBe(target));
+
+test.each([
+	["shell", '<div id="root"></div><script src="a.js"></script>'],
+	["shell", "<noscript>You need to enable JavaScript to run this app.</noscript><script src=a.js></script>"],
+	["shell", '<meta name="description" content="An app"><nav><a href="/">Home</a></nav><p>Loading…<script>a()</script>'],
+	["wall", "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>"],
+	["wall", "<p>Please verify you are a human<script>a()</script>"],
+	["wall", '<script src="https://ct.captcha-delivery.com/c.js"></script>'],
+	[undefined, "<p>OK"],
+	[undefined, '<h1>Status</h1><p>All systems work.</p><script src="analytics.js"></script>'],
+	[undefined, '<img src="a.png" alt="A comic"><script src="analytics.js"></script>'],
+	[undefined, `<title>Access denied for user</title>${sentences("Fix")}<script>a()</script>`],
+	[
+		undefined,
+		`${sentences("Post")}<noscript>Please enable JavaScript to view the comments.</noscript><script>a()</script>`,
+	],
+	[undefined, `<title>Just a moment of calm</title>${TEXT}<script>a()</script>`],
+])("obstacle %s: %s", async (obstacle, html) => expect((await read(html)).obstacle).toBe(obstacle));
+
+const SCORER = join(DATA, "score-pages.mjs");
+
+test("the saved pages are read to the stated quality", async ({ skip }) => {
+	skip(!existsSync(SCORER), `No saved pages in ${DATA}`);
+	const { loadSet, score } = await import(pathToFileURL(SCORER).href);
+	const { labels, readPage } = loadSet(join(DATA, "pages"));
+	const texts = new Map();
+	for (const { id, url, encoding = "utf-8" } of labels) {
+		const html = decodeBuffer(readPage(id), { userEncoding: encoding });
+		texts.set(id, (await htmlToMarkdown(html, url || "https://site.test/")).markdown);
+	}
+	const { overall, byType } = score(labels, texts);
+	expect(overall.codeFenced).toBeGreaterThan(0.98);
+	expect(overall.rows).toBeGreaterThan(0.98);
+	expect(overall.recall).toBeGreaterThan(0.95);
+	expect(overall.f1).toBeGreaterThan(0.89);
+	expect(byType.article.f1).toBeGreaterThan(0.95);
+	expect(byType.forum.f1).toBeGreaterThan(0.78);
+}, 120_000);
