@@ -1,6 +1,6 @@
 /** Tasks that subagents work on. */
 import { safeLine } from "../core/text.ts";
-import { edited, isOpen, type List } from "./list.ts";
+import { edited, isOpen, type List, shorten } from "./list.ts";
 import { apply, findTask } from "./rules.ts";
 
 const MAX_FAILURE_CHARS = 200;
@@ -27,8 +27,7 @@ export function release(list: List, id: number, child: string, failure?: string)
 	if (list.tasks.get(id)?.child !== safeLine(child)) return list;
 	if (failure === undefined) return apply(list, { action: "complete", items: [{ id }] });
 	const reason = safeLine(failure.includes(child) ? failure : `${child}: ${failure || "failed"}`);
-	const blocker = reason.length > MAX_FAILURE_CHARS ? `${reason.slice(0, MAX_FAILURE_CHARS).toWellFormed()}…` : reason;
-	return apply(list, { action: "block", items: [{ id, blocker }] });
+	return apply(list, { action: "block", items: [{ id, blocker: shorten(reason, MAX_FAILURE_CHARS) }] });
 }
 
 /** Blocks each task whose child is not running, as after a crash, or on a branch that its result never reached. */

@@ -1,8 +1,19 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
-import { countByStatus, groupByStatus, idList, isOpen, type Task, type Tasks, waitsFor } from "./list.ts";
+import {
+	countByStatus,
+	groupByStatus,
+	idList,
+	isOpen,
+	isOwnActive,
+	shorten,
+	type Task,
+	type Tasks,
+	waitsFor,
+} from "./list.ts";
 import type { Item, Request, Status } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;
+const MAX_ECHOED_CHARS = 40;
 
 export const HEADINGS: Record<Status, string> = {
 	in_progress: "In progress",
@@ -40,7 +51,10 @@ export function progress(tasks: Tasks): string {
 
 const named = ({ id, content }: Task): string => `#${id} ${content}`;
 
-export function describe(task: Task, tasks: Tasks): string {
+/** Enough to recognise a task by. The model wrote the text, and would pay for it again in every later request. */
+const briefly = ({ id, content }: Task): string => `#${id} ${shorten(content, MAX_ECHOED_CHARS)}`;
+
+export function describe(task: Task, tasks: Tasks, name = named(task)): string {
 	const needs = waitsFor(task, tasks);
 	const facts = [
 		task.phase && `phase: ${task.phase}`,
@@ -48,7 +62,7 @@ export function describe(task: Task, tasks: Tasks): string {
 		needs.length > 0 && `needs ${idList(needs, 50)}`,
 		task.blocker && `blocker: ${task.blocker}`,
 	].filter(Boolean);
-	return named(task) + (facts.length > 0 ? ` (${facts.join("; ")})` : "");
+	return name + (facts.length > 0 ? ` (${facts.join("; ")})` : "");
 }
 
 function grouped(shown: Task[], tasks: Tasks): string[] {
@@ -66,10 +80,15 @@ export function reportList(tasks: Tasks, filters: Item[] = []): Report {
 	return { text: [...grouped(shown, tasks), ...notes, progress(tasks)].join("\n"), tasks: shown, dropped: [], notes };
 }
 
-function changeLine(old: Task | undefined, task: Task, tasks: Tasks): string {
-	if (!old) return `Created ${describe(task, tasks)}${task.status === "pending" ? "" : ` [${task.status}]`}`;
-	if (old.status === task.status) return `Updated ${describe(task, tasks)}`;
-	return `${VERBS[task.status]} ${task.status === "completed" ? named(task) : describe(task, tasks)}`;
+function changeLine(old: Task | undefined, task: Task, tasks: Tasks, isOnlyItem: boolean): string {
+	if (!old) {
+		const created = describe(task, tasks, isOnlyItem ? `#${task.id}` : briefly(task));
+		return `Created ${created}${task.status === "pending" ? "" : ` [${task.status}]`}`;
+	}
+	if (old.status === task.status) return `Updated ${describe(task, tasks, briefly(task))}`;
+	if (task.status !== "completed") return `${VERBS[task.status]} ${describe(task, tasks, briefly(task))}`;
+	// The active task was named when it started.
+	return `Completed ${isOwnActive(old) ? `#${task.id}` : briefly(task)}`;
 }
 
 function dependencyNote(old: Task | undefined, task: Task, before: Tasks, after: Tasks): string | undefined {
@@ -82,7 +101,7 @@ function dependencyNote(old: Task | undefined, task: Task, before: Tasks, after:
 	}
 	if (!waited) return undefined;
 	if (task.status === "blocked") return `#${task.id} needs no other task now, but is still blocked.`;
-	return `Unblocked ${old === task ? named(task) : `#${task.id}`}`;
+	return `Unblocked ${old === task ? briefly(task) : `#${task.id}`}`;
 }
 
 /** Where the list does not show what the request seemed to ask for. */
@@ -117,7 +136,7 @@ export function reportChange(before: Tasks, after: Tasks, request?: Request): Re
 	if (request) notes.push(...requestNotes(request, before, after));
 	const gone = [...before.values()].filter(({ id }) => !after.has(id));
 	const lines = [
-		...tasks.map((task) => changeLine(before.get(task.id), task, after)),
+		...tasks.map((task) => changeLine(before.get(task.id), task, after, request?.items?.length === 1)),
 		...gone.map((task) => `Dropped ${named(task)}`),
 	];
 	if (lines.length === 0) lines.push(request?.action === "sync" ? "No task changed." : "Nothing changed.");

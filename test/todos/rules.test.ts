@@ -25,7 +25,14 @@ describe("batches", () => {
 		{ action: "complete", items: [{ id: 2, status: "in_progress" }, { id: 1 }] },
 	])("finishing one and starting the next is one call: $action", (args) => {
 		const plan = planOf({ content: "a", status: "in_progress" }, { content: "b", blockedBy: [1] }, "c");
-		expect(plan.run(args)).toBe("Completed #1 a\nStarted #2 b\nUnblocked #2\n1/3 done.");
+		expect(plan.run(args)).toBe("Completed #1\nStarted #2 b\nUnblocked #2\n1/3 done.");
+	});
+
+	test("a result repeats only the start of a long text, but all of one that it drops", () => {
+		const long = `${"x".repeat(38)}🚀 and the rest`;
+		const plan = planOf(long);
+		expect(plan.run({ action: "complete", id: 1 })).toBe(`Completed #1 ${"x".repeat(38)}…\n1/1 done.`);
+		expect(plan.run({ action: "delete", id: 1 })).toBe(`Dropped #1 ${long}\nNo todos.`);
 	});
 
 	test("update changes only what it names, and an empty value removes a field", () => {
@@ -42,7 +49,7 @@ describe("batches", () => {
 		const plan = planOf("a", { content: "b", blockedBy: [3] }, "c");
 		expect(plan.run({ action: "delete", id: 3 })).toBe("Updated #2 b\nDropped #3 c\nUnblocked #2\n0/2 done.");
 		expect(plan.run({ action: "clear" })).toBe("Dropped #1 a\nDropped #2 b\nNo todos.");
-		expect(plan.run({ action: "create", content: "d" })).toMatch(/^Created #4 d/);
+		expect(plan.run({ action: "create", content: "d" })).toMatch(/^Created #4\n/);
 	});
 
 	test("sync keeps supplied ids and unnamed fields, knows tasks by their text, and drops the rest", () => {

@@ -36,7 +36,7 @@ test("a version-1 session opens, and the task of a child that died with Pi is bl
 		"  #4 Blog",
 		"1/5 done, 1 blocked, 1 abandoned.",
 	]);
-	expect(await rpc.command("/todos add More")).toContain("Created #7 More");
+	expect(await rpc.command("/todos add More")).toContain("Created #7\n");
 	await rpc.prompt();
 	expect(notesIn(box.model.requests[0])).toEqual([expect.stringContaining("ended without reporting back")]);
 });
@@ -72,10 +72,10 @@ test("a damaged row loses only itself, and a later change brings its task back",
 	expect([damaged, list.nextId]).toEqual([1, 4]);
 });
 
-test("40 tasks taken to done, a call for each step, add under 30 KB with their results", async () => {
+test("40 tasks of 80 characters taken to done, a call for each step, add under 30 KB with their results", async () => {
 	const ids = Array.from({ length: 40 }, (_, index) => index + 1);
 	const script = [
-		ids.map((id) => todo("create", [`Implement step ${id} of the plan`])),
+		ids.map((id) => todo("create", [`Implement step ${id} of the plan`.padEnd(80, ", and test it")])),
 		ids.flatMap((id) => [todo("update", [{ id, status: "in_progress" }]), todo("complete", [id])]),
 	];
 	const box = await sandbox({ only: ["todos"], script });
@@ -118,7 +118,7 @@ test("the list follows codemode, /todos clear, fork, /new and resume", async () 
 	await rpc.send({ type: "switch_session", sessionPath: file });
 	await rpc.prompt("third");
 	expect(notesIn(box.model.requests.at(-1))).toEqual([expect.stringMatching(/The user changed.*\nNo todos\.$/)]);
-	expect(await rpc.command("/todos add c")).toContain("Created #3 c");
+	expect(await rpc.command("/todos add c")).toContain("Created #3\n");
 	expect(rpc.events.filter(({ type }) => type === "extension_error")).toEqual([]);
 });
 

@@ -17,8 +17,8 @@ test("single-item calls work in real Pi, and the tool stays within its tokens", 
 	const { results, stderr } = await runJson(box);
 	expect(stderr).toBe("");
 	expect(results.map(({ text }) => text.split("\n"))).toEqual([
-		["Created #1 Implement feature (phase: build)", "0/1 done."],
-		["Created #2 Add repository tests (phase: verify; needs #1)", "0/2 done."],
+		["Created #1 (phase: build)", "0/1 done."],
+		["Created #2 (phase: verify; needs #1)", "0/2 done."],
 		[
 			"Started #2 Add repository tests (phase: verify; needs #1)",
 			"Warning: #2 is in progress but still needs #1.",
@@ -65,7 +65,7 @@ test("/todos works in print mode, and explains a wrong use", async () => {
 	);
 	const { stderr } = await runPi(box, ["-p", ...commands]);
 	expect(stderr.trim().split("\n")).toEqual([
-		"Created #1 Ship it",
+		"Created #1",
 		"0/1 done.",
 		"Completed #1 Ship it",
 		"1/1 done.",

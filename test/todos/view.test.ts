@@ -98,6 +98,16 @@ test("the card of a long change keeps its warning and the progress in view", () 
 		],
 		more: "Created #4 d\nCreated #5 e (needs #1) [in_progress]",
 	});
-	const calls = [{ action: "create", items }, { action: "complete", items: [1, { id: 2 }] }, { items: [null] }];
-	expect(calls.map((args) => card.call(args).trim())).toEqual(["create 5 tasks", "complete #1 #2", ""]);
+	const calls = [
+		{ action: "create", items },
+		{ action: "complete", items: [1, { id: 2 }] },
+		{ items: [null] },
+		{ action: "create", content: "Ship it" },
+	];
+	expect(calls.map((args) => card.call(args).trim())).toEqual([
+		"create 5 tasks",
+		"complete #1 #2",
+		"",
+		"create Ship it",
+	]);
 });

@@ -1,5 +1,5 @@
 /** A call and its result in the transcript. */
-import { isRecord, looseList } from "../../core/args.ts";
+import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import type { Card } from "../../ui/card.ts";
 
@@ -12,15 +12,20 @@ export interface Details {
 	notes: number;
 }
 
+/** What a call is about: its ids, the text of its one new task, or how many tasks it brings. */
+function subject(args: Fields): string {
+	const items = looseList(args.items ?? args.todos ?? args.tasks ?? args.ids) ?? [args];
+	const field = (name: string): unknown[] => items.map((item) => (isRecord(item) ? item[name] : item));
+	const ids = field("id").filter((id) => typeof id === "number");
+	if (args.action !== "create" && args.action !== "sync" && ids.length > 0) return `#${ids.join(" #")}`;
+	if (items.length > 1) return plural(items.length, "task");
+	const [content] = field("content");
+	return typeof content === "string" ? content : "";
+}
+
 export const card: Card<Details> = {
 	title: "todo",
-	call(args) {
-		const items = looseList(args.items) ?? [args];
-		const ids = items.map((item) => (isRecord(item) ? item.id : item)).filter((id) => typeof id === "number");
-		const byId = args.action !== "create" && args.action !== "sync" && ids.length > 0;
-		const subject = byId ? `#${ids.join(" #")}` : items.length > 1 ? plural(items.length, "task") : "";
-		return `${args.action ?? ""} ${subject}`;
-	},
+	call: (args) => `${args.action ?? ""} ${subject(args)}`,
 	result(details, style, text) {
 		if (typeof details.notes !== "number") return undefined;
 		const changes = text.split("\n");
