@@ -27,6 +27,8 @@ export interface Item {
 	question: string;
 	context: string;
 	choices: Choice[];
+	/** The lines of its longest preview, so that the form keeps its height as the cursor moves. */
+	previewRows: number;
 	multi: boolean;
 	/** Bounds on the number of choices. Typed text counts as one. */
 	min: number;
@@ -84,8 +86,10 @@ export function toItems(questions: Question[]): Item[] {
 		while (given.has(spareId)) spareId += "_";
 		const options = splitOptions(question);
 		const multi = Boolean(question.multiSelect) && options.choices.length > 0;
+		const previews = options.choices.map(({ preview }) => preview).filter(Boolean);
 		return {
 			...options,
+			previewRows: Math.max(0, ...previews.map((preview) => preview.split("\n").length)),
 			id: question.id || spareId,
 			header: safeLine(question.header || question.id || ""),
 			question: safeText(question.question).trim(),

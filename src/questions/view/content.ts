@@ -84,12 +84,6 @@ export class Content {
 		return start.length > seen ? start.concat(rest.fill("")) : this.markdown(text, width);
 	}
 
-	/** The lines of this question's longest preview, so that the form keeps its height as the cursor moves. */
-	previewRows(): number {
-		const previews = this.form.reply?.item.choices.map(({ preview }) => preview).filter(Boolean) ?? [];
-		return Math.max(0, ...previews.map((preview) => preview.split("\n", 200).length));
-	}
-
 	/** The width that the rows would fill unwrapped. */
 	naturalWidth(): number {
 		const widths = this.form.reply?.item.choices.flatMap(({ label, recommended, description }) => [
@@ -183,11 +177,8 @@ export class Content {
 
 	/** `text` wrapped to the right of `lead`. */
 	private hang(lead: string, text: string, width: number): string[] {
-		const room = roomAfter(lead, width);
-		return hung(
-			lead,
-			this.cached(`${room} ${text}`, () => wrapTextWithAnsi(text, room)),
-		);
+		const wrap = (): string[] => hung(lead, wrapTextWithAnsi(text, roomAfter(lead, width)));
+		return [...this.cached(`${width} ${lead}\n${text}`, wrap)];
 	}
 
 	private markdown(text: string, width: number): readonly string[] {

@@ -101,7 +101,7 @@ export class Layout {
 		const bar = tabBar(style, width, form, this.showing.asker, this.showing.waiting());
 		if (form.folded) return [bar.line, hintLine(style, width, [["any key", "unfolds the form"]]), rule(style, width)];
 		this.rewind();
-		const previewRows = content.previewRows();
+		const previewRows = form.reply?.item.previewRows ?? 0;
 		const beside = previewRows > 0 && width >= SIDE_BY_SIDE_WIDTH;
 		const listWidth = beside ? Math.min(content.naturalWidth() + GUTTER, Math.floor(width * 0.45)) : width;
 		const previewWidth = beside ? width - listWidth - 1 : width - 1;
