@@ -1,4 +1,5 @@
 /** Search and fetch through the real Pi CLI, beside pi-web-access. Every server is on loopback. */
+import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -44,9 +45,9 @@ function manual(bytes: number): string {
 }
 
 /** Saved pages at even steps of size, the median one first. Generated pages where the data is absent. */
-function usualPages(): (Buffer | string)[] {
+function usualPages(): Buffer[] {
 	const folder = join(DATA, "pages/pages");
-	if (!existsSync(folder)) return Array.from({ length: LATER_PAGES + 1 }, () => manual(100_000));
+	if (!existsSync(folder)) return Array.from({ length: LATER_PAGES + 1 }, () => Buffer.from(manual(100_000)));
 	const saved = readdirSync(folder)
 		.map((name) => gunzipSync(readFileSync(join(folder, name))))
 		// A refresh could lead away from loopback.
@@ -66,7 +67,8 @@ function startSite() {
 	const line = "A stream hands its data on in pieces, and holds the source until there is room.\n";
 	const routes = {
 		search: () => ["application/json", JSON.stringify({ results })],
-		page: (n: number) => ["text/html", pages[n % pages.length]],
+		// As most servers do, it names the charset where that is UTF-8.
+		page: (n: number) => [isUtf8(pages[n]) ? "text/html; charset=utf-8" : "text/html", pages[n]],
 		manual: (megabytes: number) => ["text/html", manual(megabytes * MB)],
 		pdf: (count: number) => ["application/pdf", makePdf(Array.from({ length: count }, () => line.repeat(40)))],
 	};

@@ -27,6 +27,7 @@ export class Activity {
 	entries: Entry[] = [];
 	private readonly panel: Panel;
 	private resting = false;
+	private due: NodeJS.Immediate | undefined;
 
 	constructor(panel: Panel) {
 		this.panel = panel;
@@ -46,10 +47,10 @@ export class Activity {
 		this.entries = [entry, ...this.entries.slice(0, MAX_ENTRIES - 1)];
 		if (this.resting) this.panel.folded = false;
 		this.resting = false;
-		this.redraw();
+		this.redrawSoon();
 		return (state, outcome) => {
 			Object.assign(entry, { state, outcome: oneLine(outcome), ms: performance.now() - started });
-			this.redraw();
+			this.redrawSoon();
 		};
 	}
 
@@ -71,7 +72,13 @@ export class Activity {
 		if ((await showMenu(ctx, activityMenu(this))) === "clear") this.clear();
 	}
 
+	/** The request goes out first, and calls that start or end together share one drawing. */
+	private redrawSoon(): void {
+		this.due ??= setImmediate(() => this.redraw());
+	}
+
 	private redraw(): void {
+		this.due = undefined;
 		this.panel.show(this.entries.length > 0 ? activityPanel(this.entries) : undefined);
 	}
 }

@@ -6,9 +6,14 @@ import type { FetchArgs } from "../tools.ts";
 import { type CachedPage, PageCache } from "./cache.ts";
 import { checkUrl, parseUrl } from "./guard.ts";
 import { loadPage } from "./load.ts";
+import { loadHtml } from "./page.ts";
 import { present } from "./present.ts";
 
-export { loadHtml as preload } from "./page.ts";
+const SAMPLE =
+	'<div class="a"><h2 id="b">C</h2><p>D &amp; <a href="/e">f</a></p><ul><li><b>G</b></ul><pre>h</pre></div>';
+
+/** Converting a sample has the converter compiled, which is a third of what a first page would cost. */
+export const preload = async (): Promise<unknown> => (await loadHtml()).htmlToMarkdown(SAMPLE, "https://a.invalid/");
 
 interface Load {
 	page: Promise<CachedPage>;
