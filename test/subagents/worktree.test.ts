@@ -181,7 +181,7 @@ test("after a crash, the next start saves the patch and removes the worktree", a
 test("if the patch cannot be written, the worktree stays", async () => {
 	const box = await family(
 		[isolated({ task: "work" })],
-		inTurn(bash("echo kept > work.txt; rmdir ../../patches; touch ../../patches"), "Done."),
+		inTurn(bash("echo kept > work.txt; touch ../../patches"), "Done."),
 	);
 	commitAll(box);
 	const [{ text }] = (await runJson(box)).results;

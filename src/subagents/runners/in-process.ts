@@ -2,6 +2,7 @@
 import {
 	createAgentSession,
 	createExtensionRuntime,
+	type ExtensionAPI,
 	type ExtensionContext,
 	ModelRuntime,
 	type ResourceLoader,
@@ -18,6 +19,15 @@ function modelRuntimeOf({ modelRegistry }: ExtensionContext): ModelRuntime {
 	const runtime: unknown = Reflect.get(modelRegistry, "runtime");
 	if (runtime instanceof ModelRuntime) return runtime;
 	throw new Error('This Pi does not share its models. Update pi-essentials, or set subagents.runner to "process".');
+}
+
+const settingsByCall = new WeakMap<ExtensionContext, SettingsManager>();
+
+/** The children of one call share one copy of the parent's settings. */
+function settingsOf(pi: ExtensionAPI, ctx: ExtensionContext): SettingsManager {
+	const settings = settingsByCall.get(ctx) ?? SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" });
+	settingsByCall.set(ctx, settings);
+	return settings;
 }
 
 function loaderFor(system: Briefing["system"]): ResourceLoader {
@@ -54,7 +64,7 @@ export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 			execute: (_id, args) => assignment.callTool(tool.name, args),
 		})),
 		sessionManager,
-		settingsManager: SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" }),
+		settingsManager: settingsOf(pi, ctx),
 	});
 	let giveUp: NodeJS.Timeout | undefined;
 	let stop = (): void => {};

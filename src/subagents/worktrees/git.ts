@@ -1,11 +1,9 @@
 /** Running git, and recording a working tree without touching its index. */
 import { execFile } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { cp, rm } from "node:fs/promises";
-import { devNull } from "node:os";
-import { resolve } from "node:path";
-import { statePath } from "../../core/files.ts";
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { devNull, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { GIT_LOCATION } from "../tools/place.ts";
 import { without } from "../tools/secrets.ts";
 
@@ -35,14 +33,15 @@ export const repositoryRoot = async (cwd: string): Promise<string> =>
 /** The id of a tree that holds every file as it is now, tracked or not, unless git ignores it. */
 export async function snapshot(git: Git, gitDir: string): Promise<string> {
 	const real = resolve(gitDir, "index");
-	const env = { GIT_INDEX_FILE: statePath("patches", `${randomUUID()}.index`) };
+	const scratch = await mkdtemp(join(tmpdir(), "pi-essentials-index-"));
+	const env = { GIT_INDEX_FILE: join(scratch, "index") };
 	try {
 		// With a newer time on the index, git would miss a file that was changed in the second it was staged.
 		if (existsSync(real)) await cp(real, env.GIT_INDEX_FILE, { preserveTimestamps: true });
 		await git(["add", "--all"], env);
 		return await git(["write-tree"], env);
 	} finally {
-		await rm(env.GIT_INDEX_FILE, { force: true });
+		await rm(scratch, { recursive: true, force: true });
 	}
 }
 

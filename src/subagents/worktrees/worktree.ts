@@ -79,7 +79,6 @@ export class Worktree {
 		const repository = await repositoryRoot(from.cwd).catch((error) => {
 			throw new Error(`A worktree needs a git repository (${errorMessage(error)}). Leave out "isolation".`);
 		});
-		await mkdir(statePath("patches"), { recursive: true, mode: 0o700 });
 		const base = await commitWorkingTree(repository);
 		const name = earlier && !existsSync(recordPath(earlier.name)) ? earlier.name : freshName(repository);
 		const worktree = new Worktree(name, { pid: process.pid, host: hostname(), repository, base, gitDir: "" });
