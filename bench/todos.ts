@@ -5,12 +5,14 @@ import { Plan } from "../src/todos/plan.ts";
 import { ENTRY_TYPE } from "../src/todos/schema.ts";
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
-import type { Sandbox } from "../test/harness/sandbox.ts";
+import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { startTerminal } from "../test/harness/terminal.ts";
 import { inSandbox, interleave, median, type Suite, timeCall, timed } from "./measure.ts";
 import { peer } from "./peers.ts";
 
 const PEER = "rpiv-todo";
+/** How long the model takes to write a call. */
+const STREAM_MS = 300;
 const MB = 1024 * 1024;
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const title = (id: number) => `Implement step ${id} of the plan`;
@@ -33,7 +35,15 @@ const SIDES = {
 		},
 	},
 };
-type Side = (typeof SIDES)[keyof typeof SIDES];
+type Side = Omit<(typeof SIDES)[keyof typeof SIDES], "options"> & { options(): SandboxOptions };
+
+/** Pi's own share of a call: a tool that does nothing. */
+const IDLE_TOOL = `export default (pi) => pi.registerTool({ name: "todo", label: "todo", description: "Nothing.",
+	parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "ok" }] }) });`;
+const FLOOR: Side = {
+	...SIDES.ours,
+	options: () => ({ settings: { packages: [] }, files: { "~/.pi/agent/extensions/idle.ts": IDLE_TOOL } }),
+};
 
 /** Both sides take this call. */
 const setStatus = (id: number, status: string) => ({ action: "update", id, status });
@@ -62,7 +72,10 @@ async function startReady(box: Sandbox, file: string) {
 	return rpc;
 }
 
-/** `call` is the tool alone. `gap` is what the user waits: from one request to the model, over the call, to the next. */
+/**
+ * `gap` is what the user waits: from one request to the model, over the call, to the next. `call` is the tool alone,
+ * which for us includes storing the change, while Pi stores the peer's after the call has ended.
+ */
 async function laterCalls(box: Sandbox, rpc: Rpc, ids: number[]) {
 	const times = { call: [], gap: [] };
 	for (const id of ids) {
@@ -78,7 +91,10 @@ const calls = (side: Side) =>
 		const rpc = await startReady(box, box.path("session.jsonl"));
 		// Pi's own first tool call is slow, whatever the tool.
 		await timeCall(box, rpc, "read", { path: box.write("note.txt", "note") });
-		const first = (await timeCall(box, rpc, "todo", side.create([1])[0])).ms;
+		box.model.play([{ ...call("todo", side.create([1])[0]), streamMs: STREAM_MS }]);
+		if ((await rpc.prompt())[0].isError) throw new Error("The first call failed.");
+		const [before, after] = box.model.requests.slice(-2);
+		const first = after.at - before.at - STREAM_MS;
 		for (const id of upTo(15)) await timeCall(box, rpc, "todo", side.create([id + 1])[0]);
 		return { first, ...(await laterCalls(box, rpc, upTo(15))) };
 	});
@@ -173,16 +189,22 @@ async function restore(entries: number) {
 const suite: Suite = async (report) => {
 	const beside = (name: string, unit: string, ours: number, value: number, goal?: any) =>
 		report({ name, unit, ours, versus: { name: PEER, value }, goal });
-	const both = <Figures extends Record<string, number>>(run: (side: Side) => Promise<Figures>) =>
-		interleave({ ours: () => run(SIDES.ours), peer: () => run(SIDES.peer) });
+	const sideBySide = <Figures extends Record<string, number>>(run: (side: Side) => Promise<Figures>) =>
+		interleave({ ours: () => run(SIDES.ours), peer: () => run(SIDES.peer), floor: () => run(FLOOR) });
 
-	const small = await both(calls);
-	beside("First call", "ms", small.ours.first, small.peer.first, { ratio: 2 });
+	const small = await sideBySide(calls);
+	beside("First call, from the end of the reply to the next request", "ms", small.ours.first, small.peer.first, {
+		ratio: 2,
+	});
 	beside("Later call", "ms", small.ours.call, small.peer.call, { ratio: 2 });
 	beside("Later call, request to request", "ms", small.ours.gap, small.peer.gap);
-	const long = await both(longList);
+	const floor = (ours: number, value: number) =>
+		report({ name: "The same, beside Pi's own time", unit: "ms", ours, versus: { name: "an idle tool", value } });
+	floor(small.ours.gap, small.floor.gap);
+	const long = await sideBySide(longList);
 	beside("A call with 1,000 tasks", "ms", long.ours.call, long.peer.call, { ratio: 2 });
 	beside("The same, request to request", "ms", long.ours.gap, long.peer.gap, { ratio: 2 });
+	floor(long.ours.gap, long.floor.gap);
 
 	const peerBytes = await wholePlan(SIDES.peer, false);
 	beside("Session growth, 40 tasks in 42 batched calls", "KB", await wholePlan(SIDES.ours, true), peerBytes, {
