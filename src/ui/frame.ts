@@ -7,12 +7,15 @@ export type Style = Pick<Theme, "fg" | "bold" | "strikethrough">;
 
 export const PLAIN: Style = { fg: (_color, text) => text, bold: (text) => text, strikethrough: (text) => text };
 
+const RESET_TEXT_STYLE = "\x1b[22;23;24;27;29;39m";
+
 export type Hint = readonly [key: string, action: string];
 
 export function fit(line: string, width: number): string {
 	const cut = truncateToWidth(line, Math.max(0, width), "…");
-	// pi-tui resets the style around the ellipsis, which plain text must not carry.
-	return line.includes("\x1b") ? cut : cut.replaceAll("\x1b[0m", "");
+	if (cut === line) return line;
+	// pi-tui resets every style around the ellipsis. Plain text must not carry that, and a card must keep its background.
+	return cut.replaceAll("\x1b[0m", line.includes("\x1b") ? RESET_TEXT_STYLE : "");
 }
 
 /** `left`, cut if need be, with `right` at the right edge. */

@@ -1,6 +1,6 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { formatCount, formatDuration, hintLine, PLAIN, rule, scrollTo, spread } from "../../src/ui/frame.ts";
+import { fit, formatCount, formatDuration, hintLine, PLAIN, rule, scrollTo, spread } from "../../src/ui/frame.ts";
 import { shareRows } from "../../src/ui/panels.ts";
 import { fc } from "../support.ts";
 
@@ -52,4 +52,9 @@ test("each panel gets a row and at most a quarter, and three leave half of the s
 test("figures round into the next unit", () => {
 	expect([812, 999.7, 2100, 59_990, 185_000].map(formatDuration)).toEqual(["812ms", "1.0s", "2.1s", "1m00s", "3m05s"]);
 	expect([950, 194_800, 999_999].map(formatCount)).toEqual(["950", "194.8k", "1.0M"]);
+});
+
+test("a cut line stays plain if it was, and keeps the background around it", () => {
+	expect(fit("abcdef", 4)).toBe("abc…");
+	expect(fit("\x1b[31mabcdef\x1b[39m", 4)).not.toContain("\x1b[0m");
 });
