@@ -5,7 +5,7 @@ import { type Element, find, isKept, type Node, setOf, textOf } from "./tree.ts"
 const GUTTER = /gutter|line-?_?(?:no|num)|(?:^|[\s_-])(?:lnt?|gl|nums?|number)(?:\s|$)/i;
 const ODD_SPACE = /[\r\u00a0\u200b]/;
 const LINE = /(?:^|[\s_-])line(?:\s|$)/;
-const CONTROLS = /(?:^|[\s_-])(?:toolbar|tooltip|copy-?(?:button|btn|code)|sr-only|language-id)(?:\s|$)/i;
+const CONTROLS = /(?:^|[\s_-])(?:toolbar|popup-container|copy-?(?:button|btn|code)|sr-only|language-id)(?:\s|$)/i;
 const LANGUAGE =
 	/(?:^|\s)(?:(?:language|lang|highlight-(?:source|text)|highlight|src)-|brush:\s*|sourceCode\s+)([\w+#-]+)/g;
 const NO_LANGUAGE = setOf(
@@ -48,7 +48,9 @@ export function* codeText(code: Element, onId: (id: string) => void): Work<strin
 			}
 			const id = node.attributes.id ?? node.attributes.name;
 			if (id) onId(id);
-			if (isControl(node) || (isAtLineStart() && isLineNumber(node, children, index))) continue;
+			const isPart = node.chars < code.chars;
+			if (node.dropped || (isPart && (isControl(node) || (isAtLineStart() && isLineNumber(node, children, index)))))
+				continue;
 			const endsLine = isBlock(node);
 			const followsLine = isLine(previous) && isLine(node) && (parts.length === before || !isAtLineStart());
 			if (node.tag === "br" || followsLine || (endsLine && !isAtLineStart())) parts.push("\n");
@@ -67,12 +69,8 @@ function plainSpaces(text: string): string {
 }
 
 function isControl(element: Element): boolean {
-	const name = element.attributes.class;
-	return (
-		element.dropped ||
-		element.tag === "button" ||
-		(name !== undefined && name.length > 1 && (CONTROLS.test(name) || isGutter(element)))
-	);
+	const { class: name = "" } = element.attributes;
+	return element.tag === "button" || (name.length > 1 && (CONTROLS.test(name) || isGutter(element)));
 }
 
 /** A number with no telling class is still the line's if it cannot be selected, or the line is a box beside it. */

@@ -19,7 +19,8 @@ export interface Context {
 
 const MAX_URL_CHARS = 2048;
 const RECENT_LINKS = 15;
-const PERMALINK = /^(?:[#¶§🔗⚓↩]|\ufe0e|\ufe0f|\u200b|permalink|link for .*|(?:permanent|direct) link.*)*$/iu;
+const PERMALINK = /^(?:(?:[#¶§🔗⚓↩]|\ufe0e|\ufe0f|\u200b)*|permalink|link for .*|(?:permanent|direct) link.*)$/iu;
+const EMOJI = /^(?:[\u2190-\u2bff\ud83c-\ud83e]\S{0,15}|:\S+:)$/;
 const DECORATION = /avatar|\bicon|spacer|spinner/i;
 
 /** An address that can be followed: absolute, or a bare fragment within this page. */
@@ -59,13 +60,18 @@ export function isRepeat(link: Element, target: string, { recentLinks, out }: Co
 	return false;
 }
 
-export function writeImage({ attributes, parent }: Element, context: Context): void {
+export function isDecorative({ attributes: { width, height, class: name = "" } }: Element): boolean {
+	return Number(width || 999) <= 64 || Number(height || 999) <= 32 || DECORATION.test(name);
+}
+
+export function writeImage(image: Element, context: Context): void {
+	const { attributes, parent } = image;
 	const { out, link } = context;
-	const { class: name = "", width, height } = attributes;
+	const { class: name = "" } = attributes;
 	const alt = collapse(attributes.alt ?? "").trim();
-	const isDecoration = Number(width) <= 64 || Number(height) <= 32 || DECORATION.test(name);
+	const isDecoration = isDecorative(image);
 	if (alt && /\b(?:math|latex|tex)\b/.test(name)) out.inline(`$${alt}$`);
-	else if (/^(?:\p{Extended_Pictographic}\S{0,10}|:\S+:)$/u.test(alt)) out.text(alt);
+	else if (EMOJI.test(alt)) out.text(alt);
 	// In a table, a small picture is often the cell's whole value, such as a tick.
 	else if (isDecoration && parent?.tag === "td" && parent.chars === 0) out.text(alt);
 	else if (!isDecoration && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {

@@ -157,11 +157,13 @@ function* writeCode(element: Element, context: Context): Work {
 	const { out } = context;
 	if (element.tag !== "pre" && element.codeBlocks > 0) return yield* writeChildren(element, context);
 	const text = yield* codeText(element, (id) => out.anchor(id));
+	if (isDue(text.length)) yield;
 	const code = text.slice(text.lastIndexOf("\n", text.search(/\S/)) + 1).trimEnd();
 	if (!code) return out.text(text);
 	if (element.tag !== "pre" && code.length < MAX_INLINE_CODE_CHARS && !(code.includes("\n") && standsAlone(element)))
 		return writeInlineCode(element, text, context);
 	const fence = backticksFor(code, 3);
+	if (isDue(code.length)) yield;
 	out.break(2);
 	yield* out.block(`${fence}${languageOf(element)}\n${code}\n${fence}`);
 	out.break(2);

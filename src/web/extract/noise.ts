@@ -11,13 +11,14 @@ const ROLES = setOf("navigation banner contentinfo search dialog alertdialog men
 const BOXES = setOf("div section ul ol td");
 const SURE = anyWord(`(?:consent|gdpr|cookies?)-?(?:banner|bar|notice|law|popup|modal|dialog|manager|sdk|bot|consent)
 	breadcrumbs? (?:site|page|global|main)-footer`);
-const LIKELY =
-	anyWord(`nav navbar navigation navbox navheader navfooter menu submenu sidebar footer masthead topbar toolbar
-	pagination pager paging share sharing sharedaddy social related recommended recommendations recirc more-(?:news|stories|posts) trending newsletter
-	subscribe signup login modal popup popover tooltip dropdown offcanvas notices bottom-notice flair postfoot (?:left|right)-rail consent gdpr cookies? ads? advert
-	advertisement advertising sponsored outbrain taboola skip noprint feedback editsection headerlink facets
-	reactions (?:post|entry|article)-(?:tags|actions|controls) author-?(?:bio|box) about-author comment-(?:form|respond)
-	(?:user|author|member|profile)-(?:extras|stats|statistics|title|banner|rank|posts|joined) back-?(?:2|to-)?top`);
+const LIKELY = anyWord(`nav navbar navigation navbox navheader navfooter menu submenu dropdown offcanvas skip
+	sidebar (?:left|right)-rail footer masthead topbar toolbar facets pagination pager paging back-?(?:2|to-)?top
+	share sharing sharedaddy social reactions feedback newsletter subscribe signup login
+	related recirc trending (?:more|recommended)-(?:news|stories|posts|articles) outbrain taboola
+	modal popup popover tooltip notices bottom-notice consent gdpr cookies? ads? advert advertisement advertising sponsored
+	noprint editsection headerlink (?:post|entry|article)-(?:tags|actions|controls) postfoot comment-(?:form|respond)
+	author-?(?:bio|box) about-author flair (?:user|author|member|profile)-(?:extras|stats|statistics|title|banner|rank)
+	profile-(?:posts|joined)`);
 const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");
 const COMMENTS = anyWord("comments commentlist comment-list disqus");
 const FOLDED = anyWord(
@@ -31,10 +32,16 @@ const HIDDEN_CLASS =
 const SHOWN_WHEN_WIDE = /(?:sm|md|lg|xl):(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)/;
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
+const anyLabel = (list: string) => new RegExp(`^(?:${list.split(/\s*;\s*/).join("|")})[\\s.…?:!»→|]*$`, "i");
 const CONTROL =
-	/^(?:advertisement|sponsored|share(?: this\b.{0,12})?|reply(?: with quote)?|report|copy(?: code)?|copied|(?:back to )?top|(?:click to )?expand|(?:read|show|load) (?:more|less)|loading|add a comment|(?:joined|join date|posts):? .{0,12}\d[\d,]*|[\d,]+ posts\s*·?\s*joined \d+|add to (?:cart|wishlist)|edit (?:this page|on github)|skip to .*|was this .{0,20}helpful)[\s.…?:!»→|]*$/i;
-const TEASERS =
-	/^(?:related|trending|most (?:popular|read|viewed)|(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stories|story|news|content|coverage|threads|products|for you)|more (?:in|from) .*|more .* to read|you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*|(?:read (?:next|more|also)|also read|up next)|about the (?:author|reviewer)s?|share this.*)[\s:.…]*$/i;
+	anyLabel(String.raw`advertisement; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
+	reply(?: with quote)?; add a comment; (?:back to )?top; skip to .*; (?:click to )?expand; (?:read|show|load) (?:more|less);
+	add to (?:cart|wishlist); edit (?:this page|on github); was this .*helpful;
+	(?:joined|join date|posts):? .{0,12}\d[\d,]*; [\d,]+ posts\W*joined \d+`);
+const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*; more .* to read;
+	(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stor(?:y|ies)|news|content);
+	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
+	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this.*; about the (?:author|reviewer)s?`);
 
 /** The words of a class or id, as in `post-footer user-extras`. */
 function wordsOf(names: string): string {
@@ -107,11 +114,16 @@ function isFurniture(element: Element): boolean {
 			if (element.chars < 3) return /avatar/i.test(element.attributes.class ?? "");
 			return (element.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(textOf(element).trim());
 		case "div":
-			if (element.chars > 0 && element.chars < 40 && CONTROL.test(textOf(element).trim())) return true;
-			return isSignature(element) || isContents(element);
+			return isControl(element) || isSignature(element) || isContents(element);
 		default:
 			return isContents(element);
 	}
+}
+
+/** A box that says only "Share" or the like. In a table's cell or as code, the same word is data. */
+function isControl(box: Element): boolean {
+	if (box.chars === 0 || box.chars >= 40 || !CONTROL.test(textOf(box).trim())) return false;
+	return !/^t[dh]$/.test(box.parent?.tag ?? "") && !find(box, ({ tag }) => tag === "code");
 }
 
 function isInSentence({ isBlock, parent }: Element): boolean {
@@ -162,7 +174,7 @@ function isNamedAfterHeading(element: Element): boolean {
 
 /** A box that opens with a label such as "Related stories". A heading with an id is a section of the text. */
 export function isTeaser(box: Element): boolean {
-	if (box.tag === "li") return false;
+	if (box.tag === "li" || box.tag === "tr" || box.tag === "thead") return false;
 	let label = box;
 	let first = firstText(box);
 	while (first !== undefined && typeof first !== "string") {
@@ -170,8 +182,10 @@ export function isTeaser(box: Element): boolean {
 		label = first;
 		first = firstText(label);
 	}
-	if (!first || !TEASERS.test(first.slice(0, 200).trim())) return false;
+	if (!first || !TEASER.test(first.slice(0, 200).trim())) return false;
 	if (box.tag === "p") return box.linkChars > box.chars / 2;
+	// A plan in a price list is "Most popular" too, but it holds one link.
+	if (box.links < 3 && /popular/i.test(first)) return false;
 	return label.chars < 100 && label !== box && box.prose < 600 * box.links;
 }
 

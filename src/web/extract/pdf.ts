@@ -1,5 +1,6 @@
 /** The text layer of a PDF, page by page. PDF.js cannot be paused, so it runs in a thread, which an abort ends. */
 import { on } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { runInSlices, type Work } from "./slices.ts";
@@ -53,20 +54,12 @@ export async function pdfToMarkdown(bytes: Uint8Array, signal?: AbortSignal): Pr
 		stderr: true,
 	});
 	try {
-		const messages = on(worker, "message", {
-			signal: AbortSignal.any([deadline, signal ?? deadline]),
-			close: ["exit"],
-		});
-		return await read(
-			async () => (await messages.next()).value?.[0] ?? Promise.reject(new Error("it ends early")),
-			signal,
-		);
+		const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
+		return await read(on(worker, "message", { signal: stop, close: ["exit"] }), stop);
 	} catch (error) {
 		signal?.throwIfAborted();
-		throw new Error(
-			deadline.aborted ? `Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.` : explain(error),
-			{ cause: error },
-		);
+		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
+		throw new Error(explain(error), { cause: error });
 	} finally {
 		// An error that was on its way when the reading stopped has no one left to tell.
 		await worker.on("error", () => {}).terminate();
@@ -79,7 +72,15 @@ function explain(error: unknown): string {
 	return `Unreadable PDF: it is damaged or too complex (${reason.replace(/\.$/, "")}). Use another source.`;
 }
 
-async function read(receive: () => Promise<unknown>, signal?: AbortSignal): Promise<ExtractedPdf> {
+async function read(messages: AsyncIterator<unknown[]>, signal: AbortSignal): Promise<ExtractedPdf> {
+	async function receive(): Promise<unknown> {
+		// Pages that have queued up are not all written in one go.
+		await setImmediate();
+		const { done, value } = await messages.next();
+		if (done) throw new Error("it ends early");
+		return value[0];
+	}
+
 	const { title, pages, bookmarks } = (await receive()) as Summary;
 	const sections = sectionsByPage(bookmarks);
 	const out = new Writer();

@@ -1,5 +1,6 @@
 /** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
 import { isGutter } from "./code.ts";
+import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
 import { createElement, type Element, find, forEach, isKept, lineage, textOf } from "./tree.ts";
 
@@ -51,9 +52,11 @@ function splitVersions(pre: Element): void {
 	for (const code of versions) Object.assign(code, PRE);
 }
 
-/** A column of numbers in a table of data has the same names. */
-function isBesideCode({ parent }: Element): boolean {
-	return parent !== undefined && find(parent, ({ tag }) => tag === "pre") !== undefined;
+/** A column of data, and code that is all digits, can have a gutter's name too. */
+function isBesideCode(gutter: Element): boolean {
+	const [first, second] = textOf(gutter).trim().split(/\s+/).map(Number);
+	if (gutter.tag === "pre" && (second === undefined ? first !== 1 : second - 1 !== first)) return false;
+	return find(gutter.parent as Element, (near) => near.tag === "pre" && !lineage(near).includes(gutter)) !== undefined;
 }
 
 /** Markdown's figure is a picture with its caption as the label. Left as a paragraph, a caption reads as running text. */
@@ -62,13 +65,9 @@ function captionPicture(caption: Element): void {
 	const isPicture = ({ tag, attributes }: Element) =>
 		tag === "img" && /^(?!data:)./.test(attributes["data-src"] ?? attributes.src ?? "");
 	const picture = figure.children.length < 10 && find(figure, isPicture);
-	if (
-		!picture ||
-		Number(picture.attributes.width) <= 64 ||
-		lineage(picture).some((above) => above === caption || above.tag === "noscript") ||
-		find(caption, ({ tag }) => tag === "a" || tag === "code" || tag === "math")
-	)
-		return;
+	if (!picture || isDecorative(picture)) return;
+	if (lineage(picture).some((above) => above === caption || above.tag === "noscript")) return;
+	if (find(caption, ({ tag }) => tag === "a" || tag === "code" || tag === "math")) return;
 	const text = textOf(caption, 400).trim();
 	if (text.length >= 400 || textOf(figure, 800).trim() !== text) return;
 	const alt = picture.attributes.alt?.trim() ?? "";

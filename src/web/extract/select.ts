@@ -72,7 +72,7 @@ export function* selectContent(document: Document, head: Head): Work<Selection> 
 }
 
 function* survey({ root, elements }: Document, head: Head): Work<Page> {
-	const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+	const letters = (text: string) => text.toLowerCase().replace(/[\s!-/:-@\u2010-\u2027]+/g, "");
 	const named = letters(head.title ?? "");
 	let main: Element | undefined;
 	let headline: Element | undefined;

@@ -70,6 +70,10 @@ describe("code", () => {
 		],
 		"numbers that are the code": ['<pre><span class="hljs-number">1</span> a\n<span>2</span></pre>', fence("1 a\n2")],
 		"a gutter column": ['<table><tr><td class="gutter"><pre>1\n2</pre><td><pre>a\nb</pre></table>', fence("a\nb")],
+		"digits under such a class": [
+			'<pre class="line-numbers"><code class="line-numbers">42</code></pre><pre>a</pre>',
+			`${fence("42")}\n\n${fence("a")}`,
+		],
 		"a class about line numbers": ['<pre class="line-numbers">a</pre>', fence("a")],
 		tabs: [
 			"<div><button role=tab>npm</button><button role=tab>pip</button></div><div role=tabpanel><pre>a</pre></div><div role=tabpanel hidden><pre>b</pre></div>",

@@ -64,6 +64,10 @@ describe("is kept", () => {
 		],
 		["further reading", `<h2>See also</h2><ul><li>${LINKS.replace("NOISE", "KEPT")}</ul>`],
 		["contents that lead to other pages", '<div class="toc"><a href="/a">KEPT</a> <a href="/b">b</a></div>'],
+		[
+			"the most popular plan",
+			`<div class="recommended"><b>Most popular</b>${sentences("KEPT")}<a href="/buy">Buy</a></div>`,
+		],
 		["a section called Recommended", `<div><h2>Recommended</h2>${sentences("KEPT")}${LINKS}</div>`],
 	])("%s", async (_, html) => {
 		expect((await read(`<main>${TEXT}${html}${TEXT}</main>`)).markdown).toContain("KEPT");
