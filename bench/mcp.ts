@@ -51,7 +51,7 @@ async function medianCall(box: Sandbox, rpc: Rpc, calls: object[]): Promise<numb
 	return median(times);
 }
 
-/** Runs `measure` in a new Pi for each round and contender, with their tool lists cached, and in a Pi without them. */
+/** Runs `measure` in a new Pi for each round and contender, with their tool lists cached. `bare` is Pi alone. */
 async function compare<Figures extends Record<string, number>>(
 	servers: (box: Sandbox) => object,
 	measure: (box: Sandbox, rpc: Rpc, contender: Contender) => Promise<Figures>,

@@ -39,8 +39,8 @@ describe("search", () => {
 		["directroy", "make_directories"],
 	])("%s", (query, tool) => expect(index.search(query)[0].name).toBe(tool));
 
-	test("takes any text", () => {
-		fc.assert(fc.property(fc.string({ unit: "binary" }), (query) => index.search(query).length <= 4));
+	test("takes any text", async () => {
+		await fc.assert(fc.property(fc.string({ unit: "binary" }), (query) => index.search(query).length <= 4));
 	});
 });
 
@@ -85,7 +85,7 @@ describe("schemas", () => {
 		expect(fitToSchema(sent, tool.parameters, tool.parameters)).toEqual({ ...sent, edits: [{ old: "[1]" }] });
 	});
 
-	test("of any shape give a short line", () => {
+	test("of any shape give a short line", async () => {
 		const key = fc.constantFrom("type", "properties", "items", "anyOf", "$ref", "enum", "required", "a");
 		const { schema } = fc.letrec((tie) => ({
 			schema: fc.dictionary(
@@ -99,7 +99,7 @@ describe("schemas", () => {
 				{ maxKeys: 4 },
 			),
 		}));
-		fc.assert(
+		await fc.assert(
 			fc.property(
 				schema,
 				fc.string({ unit: "binary", maxLength: 300 }),

@@ -68,7 +68,7 @@ describe("entries from other clients", () => {
 		expect(["a.b", "a.c", "axc"].map((tool) => exposureOf(entry, tool))).toEqual(["direct", "hidden", "codemode"]);
 	});
 
-	test("any JSON gives an entry or a plain error", () => {
+	test("any JSON gives an entry or a plain error", async () => {
 		const key = fc.constantFrom(
 			"command",
 			"args",
@@ -82,7 +82,7 @@ describe("entries from other clients", () => {
 			"toolExposure",
 			"excludeTools",
 		);
-		fc.assert(
+		await fc.assert(
 			fc.property(fc.dictionary(key, fc.jsonValue()), (written) => {
 				try {
 					exposureOf(parseEntry(written), "tool");

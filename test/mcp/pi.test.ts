@@ -86,8 +86,12 @@ test("a server starts only when needed, a broken one stops no other, and a damag
 	expect(["a", "b"].flatMap(starts).filter(isAlive)).toEqual([]);
 });
 
-test("describe starts the server; Esc, a kill and /new leave Pi working and nothing running", async () => {
+test("describe starts the server; Esc, a kill, /new and /reload leave Pi working and nothing running", async () => {
 	const { box, starts, log } = await withServers((logging) => ({ a: logging("a") }));
+	box.write(
+		"~/.pi/agent/extensions/restart.ts",
+		'export default (pi) => pi.registerCommand("restart", { handler: (_, ctx) => ctx.reload() })',
+	);
 	const rpc = startRpc(box);
 	await rpc.command("/mcp tools");
 	expect(await rpc.command("/mcp disconnect")).toContain("Stopped a");
@@ -112,8 +116,22 @@ test("describe starts the server; Esc, a kill and /new leave Pi working and noth
 	]);
 	await interrupt(() => rpc.send({ type: "new_session" }));
 	expect(starts("a").filter(isAlive)).toEqual([]);
+	// Pi reloads only between runs.
+	await interrupt(() => rpc.send({ type: "abort" }));
+	await rpc.command("/restart");
+	expect(starts("a").filter(isAlive)).toEqual([]);
 	expect(await rpc.command("/mcp")).toMatch(/^Server .*\na +idle +\d+ tools/);
 	expect(rpc.events.filter(({ type }) => type === "extension_error")).toEqual([]);
+});
+
+test("when our folder cannot be written, tools still work and a choice says why it was not saved", async () => {
+	const { box } = await withServers((logging) => ({ a: logging("a") }));
+	// A file in each folder's place fails for root too, unlike a read-only mode.
+	for (const name of ["mcp-cache", "output", "mcp.json/x"]) box.write(`~/.pi/agent/pi-essentials/${name}`, "");
+	box.model.play([use("a_args", { long: "x".repeat(30_000) }), mcp({ action: "disable" })]);
+	const [long, disabled] = (await runJson(box)).results;
+	expect([long.isError, long.text]).toEqual([false, expect.stringContaining("could not be saved")]);
+	expect([disabled.isError, disabled.text]).toEqual([true, expect.stringContaining("pi-essentials/mcp.json")]);
 });
 
 test("exposure: direct tools are declared, hidden ones unreachable, and codemode reaches a server never seen", async () => {

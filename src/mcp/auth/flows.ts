@@ -1,11 +1,11 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { hyperlink } from "@earendil-works/pi-tui";
 import { plural } from "../../core/text.ts";
 import type { Server } from "../config/load.ts";
 import { usesOAuth } from "../connection/credentials.ts";
 import { causeOf } from "../connection/faults.ts";
 import type { Pool } from "../pool.ts";
+import { showSignInAddress } from "../view/sign-in.ts";
 import { openBrowser } from "./browser.ts";
 import { oauthClient } from "./provider.ts";
 import { beginSignIn, finishSignIn, type SignIn } from "./sign-in.ts";
@@ -26,9 +26,7 @@ export class SignInFlow {
 		const { name } = this.server;
 		const signIn = await this.begin(signal);
 		if (!signIn) return this.alreadySignedIn();
-		// The terminal wraps a long address, and only a link survives that. `URL` has escaped its control characters.
-		const address = ctx.mode === "tui" ? hyperlink(signIn.url, signIn.url) : signIn.url;
-		ctx.ui.notify(`Sign in to ${name} in your browser. If it did not open, go to:\n${address}`, "info");
+		showSignInAddress(ctx, name, signIn.url);
 		openBrowser(signIn.url);
 		const asking = new AbortController();
 		try {

@@ -15,15 +15,13 @@ import {
 	StdioTransport,
 } from "@earendil-works/pi-mcp";
 import { type Fields, isRecord } from "../../core/args.ts";
-import { lazy } from "../../core/lazy.ts";
 import type { Listing } from "../catalog/catalog.ts";
 import type { Entry } from "../config/entry.ts";
 import type { Server } from "../config/load.ts";
 import type { Credentials } from "./credentials.ts";
 import { causeOf, isTransient, needsSignIn, withStderr } from "./faults.ts";
+import { logMessage } from "./log.ts";
 import { createTransport } from "./transport.ts";
-
-const loadLog = lazy(() => import("./log.ts"));
 
 const RETRY_DELAYS_MS = [250, 1000];
 const UNSUPPORTED_VERSION = -32022;
@@ -79,8 +77,8 @@ function createClient({ server, around, credentials, timeoutMs, whileAsking }: O
 			whileAsking(signal, (asking) => answer(isRecord(params) ? params : {}, asking)),
 		);
 	}
-	client.onNotification("notifications/message", async (params) =>
-		(await loadLog()).logMessage(server.name, params, (text) => credentials.redact(text)),
+	client.onNotification("notifications/message", (params) =>
+		logMessage(server.name, params, (text) => credentials.redact(text)),
 	);
 	return client;
 }
