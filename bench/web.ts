@@ -21,7 +21,8 @@ const PROBES = `import { monitorEventLoopDelay } from "node:perf_hooks";
 export default (pi) => {
 	pi.registerCommand("heap", { handler(_args, ctx) {
 		process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
-		process.getBuiltinModule("node:vm").runInNewContext("gc")();
+		// Buffers are freed only by the second collection.
+		process.getBuiltinModule("node:vm").runInNewContext("gc(); gc()");
 		const { heapUsed, external } = process.memoryUsage();
 		ctx.ui.notify(String((heapUsed + external) / 2 ** 20));
 	} });
