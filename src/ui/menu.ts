@@ -1,8 +1,8 @@
 /** A scrolling list with keys that act on its rows, in the editor's place: `/mcp`, `/todos` and `/essentials`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { dockRows } from "./dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
-import { dockRows } from "./panels.ts";
 
 const FRAME_ROWS = 3;
 
@@ -53,9 +53,9 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 	return ctx.ui.custom<Choice | undefined>((tui, theme, keybindings, done) => {
 		const items = (): Item[] =>
 			menu.rows(theme, tui.terminal.columns - 2).flatMap(({ item }) => (item === undefined ? [] : [item]));
-		const height = (): number => Math.max(3, dockRows(tui.terminal.rows) - FRAME_ROWS);
 		let cursor = Math.max(0, menu.startAt ? items().findIndex(menu.startAt) : 0);
 		let top = 0;
+		let size = 1;
 		let overflows = false;
 
 		function render(width: number): string[] {
@@ -64,7 +64,7 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			cursor = Math.max(0, Math.min(cursor, choosable.length - 1));
 			const focused = choosable[cursor];
 			const at = focused ? rows.indexOf(focused) : 0;
-			const size = height();
+			size = Math.max(1, dockRows(screen, tui, width) - FRAME_ROWS);
 			// Only rows that can be in view are drawn, so a long list costs no more than a short one.
 			const linesOf = (from: number, to = from + size): string[] =>
 				rows.slice(from, to).flatMap((row) => drawRow(row, row === focused, theme, width));
@@ -92,13 +92,13 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			else if (keybindings.matches(data, "tui.select.cancel")) done(undefined);
 			else if (keybindings.matches(data, "tui.select.up") || matchesKey(data, "k")) cursor--;
 			else if (keybindings.matches(data, "tui.select.down") || matchesKey(data, "j")) cursor++;
-			else if (keybindings.matches(data, "tui.select.pageUp")) cursor -= height();
-			else if (keybindings.matches(data, "tui.select.pageDown")) cursor += height();
+			else if (keybindings.matches(data, "tui.select.pageUp")) cursor -= size;
+			else if (keybindings.matches(data, "tui.select.pageDown")) cursor += size;
 			cursor = Math.max(0, Math.min(cursor, items().length - 1));
 			tui.requestRender();
 		}
 
-		return {
+		const screen = {
 			render,
 			handleInput,
 			invalidate() {},
@@ -108,5 +108,6 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 				return overflows;
 			},
 		};
+		return screen;
 	});
 }

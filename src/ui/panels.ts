@@ -1,8 +1,9 @@
 /** The panels around the editor: their keys, their share of the screen, and their text for RPC clients. */
 import type { ExtensionContext, WidgetPlacement } from "@earendil-works/pi-coding-agent";
-import type { KeyId, TUI } from "@earendil-works/pi-tui";
+import type { Component, KeyId, TUI } from "@earendil-works/pi-tui";
 import type { Config } from "../core/config/schema.ts";
 import type { Host } from "../core/host.ts";
+import { editorHasFocus } from "./dock.ts";
 import { PLAIN, type Style } from "./frame.ts";
 
 /** Rows that Pi keeps under the transcript: a spacer, the editor, the footer and its status line. */
@@ -59,13 +60,14 @@ export class Panel {
 	private readonly id: string;
 	private readonly placement: WidgetPlacement;
 	private readonly key: string | undefined;
-	private readonly rowsOn: (screenRows: number) => number;
+	/** Every panel, this one included, from the top of the screen down. */
+	private readonly all: readonly Panel[];
 
-	constructor(name: PanelName, key: string | undefined, rowsOn: (screenRows: number) => number) {
+	constructor(name: PanelName, key: string | undefined, all: readonly Panel[]) {
 		this.id = `essentials-${name}`;
 		this.placement = name === "todos" ? "aboveEditor" : "belowEditor";
 		this.key = key;
-		this.rowsOn = rowsOn;
+		this.all = all;
 	}
 
 	/** Draws `view`, or removes the panel. Call it after each change; it does nothing once the session has ended. */
@@ -78,9 +80,7 @@ export class Panel {
 
 	/** Whether the panel is on screen and keys go to Pi's editor, not to a dialog or selector. */
 	get besideFocusedEditor(): boolean {
-		// Pi's renderers all have this method, but its TUI type leaves it out.
-		const focused = (this.tui as { getFocusedComponent?(): object | null } | undefined)?.getFocusedComponent?.();
-		return focused != null && "getText" in focused;
+		return this.tui !== undefined && editorHasFocus(this.tui);
 	}
 
 	toggle(): void {
@@ -96,21 +96,31 @@ export class Panel {
 		if (this.view && this.tui) {
 			this.tui.requestRender();
 		} else if (this.view) {
-			const invalidate = (): void => {
-				this.drawn = undefined;
-			};
-			ui.setWidget(
-				this.id,
-				(tui, theme) => {
-					this.tui = tui;
-					return { render: (width) => this.render(theme, width, this.rowsOn(tui.terminal.rows)), invalidate };
-				},
-				{ placement: this.placement },
-			);
+			// Pi puts the newest widget last, so the panels under this one are added again.
+			for (const panel of this.all.slice(this.all.indexOf(this))) if (panel.view) panel.mount(ui);
 		} else if (this.tui) {
 			this.tui = undefined;
 			ui.setWidget(this.id, undefined);
 		}
+	}
+
+	private mount(ui: ExtensionContext["ui"]): void {
+		const create = (tui: TUI, style: Style): Component => {
+			this.tui = tui;
+			return {
+				render: (width) => this.render(style, width, this.rowsOn(tui.terminal.rows)),
+				invalidate: () => {
+					this.drawn = undefined;
+				},
+			};
+		};
+		ui.setWidget(this.id, create, { placement: this.placement });
+	}
+
+	private rowsOn(screenRows: number): number {
+		const shown = this.all.filter(({ view }) => view);
+		const wanted = shown.map(({ view, folded }) => (folded ? 1 : (view?.rows ?? 1)));
+		return shareRows(wanted, screenRows)[shown.indexOf(this)] ?? 1;
 	}
 
 	private render(style: Style, width: number, rows: number): string[] {
@@ -140,11 +150,7 @@ export class Panels {
 	/** Adds a panel and binds its keys. Call it while registering, before the feature's own `onStart`. */
 	add(name: PanelName): Panel {
 		const { pi, config } = this.host;
-		const panel: Panel = new Panel(name, config.keys[name][0], (screenRows) => {
-			const shown = this.panels.filter(({ view }) => view);
-			const wanted = shown.map(({ view, folded }) => (folded ? 1 : (view?.rows ?? 1)));
-			return shareRows(wanted, screenRows)[shown.indexOf(panel)] ?? 1;
-		});
+		const panel = new Panel(name, config.keys[name][0], this.panels);
 		this.panels.push(panel);
 		for (const key of config.keys[name]) {
 			pi.registerShortcut(key as KeyId, {

@@ -103,11 +103,11 @@ test("a model's own Other is merged, and the other options keep their indices", 
 	expect(one({ options: ["A", "Other"], allowOther: false }).choices).toHaveLength(2);
 });
 
-test("any arguments give a form that can be answered, or an error that is ours or the schema's", () => {
+test("any arguments give a form that can be answered, or an error that is ours or the schema's", async () => {
 	const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.boolean(), fc.integer({ min: -1, max: 4 }));
 	const keys = "id multi multiSelect minSelect maxSelect custom freeText recommended options description".split(" ");
 	const fields = fc.dictionary(fc.constantFrom(...keys), value, { maxKeys: 3 });
-	fc.assert(
+	await fc.assert(
 		fc.property(fields, (given) => {
 			let item;
 			try {

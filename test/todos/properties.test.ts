@@ -53,9 +53,9 @@ function isSound(tasks) {
 	);
 }
 
-test("any sequence of actions keeps the rules, and replays from storage to the same list", () => {
+test("any sequence of actions keeps the rules, and replays from storage to the same list", async () => {
 	let applied = 0;
-	fc.assert(
+	await fc.assert(
 		fc.property(steps, (sequence: any[]) => {
 			let list = planOf("a", "b", "c", "d", "e").list;
 			const stored = [encode(EMPTY.tasks, list.tasks)];
@@ -94,7 +94,7 @@ test("any sequence of actions keeps the rules, and replays from storage to the s
 	expect(applied).toBeGreaterThan(1500);
 });
 
-test("whatever replaces one entry, the tasks of the other entries survive", () => {
+test("whatever replaces one entry, the tasks of the other entries survive", async () => {
 	const junk = fc.oneof(
 		fc.jsonValue(),
 		fc.record({ v: fc.constant(1), set: fc.jsonValue(), order: fc.jsonValue() }),
@@ -103,7 +103,7 @@ test("whatever replaces one entry, the tasks of the other entries survive", () =
 			set: fc.array(fc.record({ id: fc.constant(3), status: fc.jsonValue(), blockedBy: fc.jsonValue() })),
 		}),
 	);
-	fc.assert(
+	await fc.assert(
 		fc.property(junk, (data) => {
 			const created = (id) => ({ v: 1, set: [{ id, content: `t${id}`, status: "in_progress", blockedBy: [3] }] });
 			const tasks = new Map(replay(branchOf([created(1), data, created(2)])).list.tasks);
@@ -114,10 +114,10 @@ test("whatever replaces one entry, the tasks of the other entries survive", () =
 	);
 });
 
-test("any arguments give a request or a plain error, and preparing twice changes nothing", () => {
+test("any arguments give a request or a plain error, and preparing twice changes nothing", async () => {
 	const value = fc.oneof(fc.jsonValue(), id, text, fc.constantFrom(...ACTIONS), items("id"));
 	const key = fc.constantFrom("action", "items", "ids", "id", "text", "__proto__", ...Object.keys(fields));
-	fc.assert(
+	await fc.assert(
 		fc.property(fc.oneof(fc.jsonValue(), fc.dictionary(key, value, { maxKeys: 3 })), (args) => {
 			let request;
 			try {

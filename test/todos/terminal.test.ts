@@ -34,7 +34,7 @@ test("configured keys replace the defaults, and a finished plan makes room", asy
 	const box = await sandbox({ only: ["todos"], config: { keys: { todos: ["alt+k"] } }, script });
 	const pi = await startTerminal(box);
 	await pi.prompt();
-	await pi.sees(/alt\+k ▪{10} 1\/1\n {2}✓ #1 Alpha/);
+	await pi.sees(/▪{10} 1\/1 · alt\+k\n {2}✓ #1 Alpha/);
 	pi.press(KEY.alt("t"), KEY.alt("k"));
 	await pi.loses("✓ #1");
 	pi.press(KEY.alt("k"));

@@ -22,7 +22,7 @@ const { list } = planOf(
 
 test("the panel shows progress, phases, what a task waits for and what is hidden", () => {
 	expect(draw(list, 60, 5)).toEqual([
-		"── Todos build 1/2 ──────────────────── alt+t ▪▪▪▪▪▪▫▫▫▫ 2/5",
+		"── Todos build 1/2 ────────────────── ▪▪▪▪▪▪▫▫▫▫ 2/5 · alt+t",
 		"  ▶ #3 Wire the activity panel · build",
 		"  ○ #4 Update the README · needs #3 · docs",
 		"  ✓ #1 Read the docs · build",
@@ -53,14 +53,14 @@ test("a narrow line keeps its first fact whole", () => {
 	expect(draw(plan.list, 40, 1, true)[0]).toMatch(/▷ #2 Impl.*… · paused ─+ 0\/2$/);
 });
 
-test("at any size the panel fits, with the active task and the true total", () => {
+test("at any size the panel fits, with the active task and the true total", async () => {
 	const content = fc.string({ unit: "grapheme", maxLength: 60 }).map((text) => `t${text}`);
 	const item = fc.record(
 		{ content, status: fc.constantFrom(...STATUSES), phase: content, blocker: content },
 		{ requiredKeys: ["content"] },
 	);
 	const size = [fc.integer({ min: 1, max: 160 }), fc.integer({ min: 1, max: 12 })] as const;
-	fc.assert(
+	await fc.assert(
 		fc.property(fc.array(item, { minLength: 1, maxLength: 30 }), ...size, fc.boolean(), (items, width, rows, idle) => {
 			const plan = planOf(...items);
 			const lines = draw(plan.list, width, rows, idle);
@@ -70,7 +70,9 @@ test("at any size the panel fits, with the active task and the true total", () =
 			const active = plan.tasks().find(({ status }) => status === "in_progress");
 			if (active) expect(lines.join("\n")).toContain(`${idle ? "▷" : "▶"} #${active.id} `);
 			expect(lines[0]).toMatch(
-				new RegExp(` ${plan.statuses().filter((status) => status === "completed").length}/${items.length}$`),
+				new RegExp(
+					` ${plan.statuses().filter((status) => status === "completed").length}/${items.length}( · alt\\+t)?$`,
+				),
 			);
 		}),
 		{ numRuns: 300 },

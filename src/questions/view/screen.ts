@@ -1,6 +1,7 @@
 /** The form as a component in the editor's place. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Component, Focusable, KeybindingsManager, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
+import { dockRows, editorHasFocus } from "../../ui/dock.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Ending } from "../answers.ts";
 import { Form } from "../form.ts";
@@ -8,8 +9,6 @@ import type { Showing } from "../queue.ts";
 import { Content } from "./content.ts";
 import { Keys } from "./keys.ts";
 import { Layout } from "./layout.ts";
-
-const MIN_HEIGHT = 3;
 
 export async function showForm(ui: ExtensionUIContext, showing: Showing): Promise<Ending> {
 	const { signal, asker, label } = showing;
@@ -81,7 +80,7 @@ class Screen implements Component, Focusable {
 	}
 
 	render(width: number): string[] {
-		return this.layout.render(width, heightFor(this, this.tui, width));
+		return this.layout.render(width, dockRows(this, this.tui, width));
 	}
 
 	invalidate(): void {
@@ -128,25 +127,4 @@ class Screen implements Component, Focusable {
 		if (this.form.ending) this.onEnd?.(this.form.ending);
 		else this.tui.requestRender();
 	}
-}
-
-/** Pi's screen is the transcript, then the parts docked under it, each a container. */
-function dockedParts(tui: TUI): (Component & { children?: Component[] })[] {
-	return tui.children.slice(1);
-}
-
-function editorHasFocus(tui: TUI): boolean {
-	const isEditor = (child: Component): boolean => "getText" in child && !("focused" in child && !child.focused);
-	return dockedParts(tui).some((part) => part.children?.some(isEditor));
-}
-
-/**
- * What the panels, footer and queued messages leave, and no more than two thirds of a screen of usual height. Pi would
- * cut a taller component from the bottom, keys first.
- */
-function heightFor(screen: Component, tui: TUI, width: number): number {
-	const { rows } = tui.terminal;
-	const others = dockedParts(tui).filter((part) => !part.children?.includes(screen));
-	const taken = others.reduce((sum, part) => sum + part.render(width).length, 0);
-	return Math.max(MIN_HEIGHT, Math.min(rows - taken - 1, Math.max(12, Math.ceil((rows * 2) / 3))));
 }

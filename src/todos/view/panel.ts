@@ -32,8 +32,8 @@ function moreLine(hidden: Task[]): string {
 
 function titleLine({ style, width, rows, key }: PanelFrame, tasks: Tasks, first: Task, idle: boolean): string {
 	const roomy = width >= ROOMY_COLUMNS;
-	const hint = key && roomy ? `${style.fg("dim", key)} ` : "";
-	const right = hint + progressBar(style, tasks, roomy ? 10 : rows > 1 ? 5 : 0);
+	const hint = key && roomy ? style.fg("dim", ` · ${key}`) : "";
+	const right = progressBar(style, tasks, roomy ? 10 : rows > 1 ? 5 : 0) + hint;
 	if (!isOpen(first)) return rule(style, width, TITLE, right, style.fg("muted", "finished"));
 	if (rows > 1) {
 		const phase = phaseProgress(tasks, first);
