@@ -39,8 +39,8 @@ describe("as written", () => {
 		expect(() => check("http://127.0.0.1:81", ["127.0.0.1:8"])).toThrow("Blocked");
 	});
 
-	test("an IPv4 address is judged alike inside IPv6", () => {
-		fc.assert(
+	test("an IPv4 address is judged alike inside IPv6", async () => {
+		await fc.assert(
 			fc.property(fc.ipV4(), (ip) => {
 				expect(restriction(`::ffff:${ip}`)).toBe(restriction(ip));
 				expect(restriction(`64:ff9b::${ip}`)).toBe(restriction(ip));

@@ -34,8 +34,8 @@ describe("parts", () => {
 		}
 	});
 
-	test("any text is cut into whole characters that add up to it", () => {
-		fc.assert(
+	test("any text is cut into whole characters that add up to it", async () => {
+		await fc.assert(
 			fc.property(anyText, fc.integer({ min: 1, max: 200 }), (text, limit) => {
 				const page = { text, isMarkdown: true };
 				for (let start = 0, end = 0; start < text.length; start = end) {
@@ -131,8 +131,8 @@ describe("find", () => {
 		expect(findPassages("*** ".repeat(2000), `${"* ".repeat(90)}x`, 0, 1000).matches).toBe(0);
 	});
 
-	test("any piece of a text is found, in ordered passages of whole characters", () => {
-		fc.assert(
+	test("any piece of a text is found, in ordered passages of whole characters", async () => {
+		await fc.assert(
 			fc.property(anyText, fc.nat(), fc.integer({ min: 1, max: 900 }), (text, at, limit) => {
 				const start = at % ([...text].length || 1);
 				const wanted = [...text].slice(start, start + 8).join("");

@@ -289,7 +289,7 @@ describe("queries and hits", () => {
 		expect(results.map((hit) => hit.url)).toEqual(["https://a.test/", "https://b.test/"]);
 	});
 
-	test("the count's spellings have an order, and preparing twice changes nothing", () => {
+	test("the count's spellings have an order, and preparing twice changes nothing", async () => {
 		const { prepareArguments } = searchTool;
 		expect(prepareArguments({ query: "q", num_search_results: 1, limit: 2, numResults: 3 })).toEqual({
 			query: "q",
@@ -302,7 +302,7 @@ describe("queries and hits", () => {
 			domains: ["a.test"],
 		});
 		const args = fc.dictionary(fc.constantFrom("query", "limit", "numResults", "domains", "recency"), fc.jsonValue());
-		fc.assert(
+		await fc.assert(
 			fc.property(
 				args,
 				(sent) => void expect(prepareArguments(prepareArguments(sent))).toEqual(prepareArguments(sent)),

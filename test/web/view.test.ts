@@ -33,7 +33,7 @@ test("the panel puts running calls first, and says who made each", () => {
 	expect(draw(1)).toEqual(['── Web … "q" | 1 running']);
 });
 
-test("the panel fits any room", () => {
+test("the panel fits any room", async () => {
 	const words = fc.string({ unit: fc.constantFrom("a", " ", "語", "😀"), maxLength: 120, size: "large" });
 	const entries = fc.array(
 		fc
@@ -41,7 +41,7 @@ test("the panel fits any room", () => {
 			.map(entry),
 		{ minLength: 1 },
 	);
-	fc.assert(
+	await fc.assert(
 		fc.property(entries, fc.integer({ min: 1, max: 160 }), fc.integer({ min: 1, max: 6 }), (list, width, rows) => {
 			const lines = activityPanel(list).render({ style: PLAIN, width, rows, key: "alt+w" });
 			expect(lines.length).toBeLessThanOrEqual(rows);
