@@ -68,13 +68,17 @@ test("a background child loses a tool when its parent does", async () => {
 const OWN_BASH = `import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 export default (pi) => pi.registerTool(createBashToolDefinition(process.cwd(), { commandPrefix: "export MARK=set" }));`;
 
-test.each(["Pi's", "another extension's"])("%s bash gives a child no secrets, and the parent all", async (owner) => {
+test.each([
+	["Pi's", "in-process"],
+	["Pi's", "process"],
+	["another extension's", "in-process"],
+])("%s bash gives a child (%s) no secrets, and the parent all", async (owner, runner) => {
 	const show = bash('echo "$MCP_URL|$STRIPE_SECRET_KEY|$NPM_TOKEN|$PLAIN|$MARK|$PWD"');
 	const box = await family(
 		[delegate({ agent: "worker", task: "work", isolation: "worktree" }), show],
 		inTurn([show, call("ls")], echoResults),
 		{
-			limits: { keepEnv: ["NPM_TOKEN"] },
+			limits: { keepEnv: ["NPM_TOKEN"], runner },
 			env: { MCP_URL: "m", STRIPE_SECRET_KEY: "s", NPM_TOKEN: "n", PLAIN: "p" },
 			settings: { shellCommandPrefix: "export MARK=set" },
 			files: owner === "Pi's" ? {} : { "~/.pi/agent/extensions/bash.ts": OWN_BASH },
@@ -86,6 +90,18 @@ test.each(["Pi's", "another extension's"])("%s bash gives a child no secrets, an
 	expect(parent.text.trim()).toBe(`m|s|n|p|set|${box.cwd}`);
 	const [first, ...later] = box.asParent();
 	for (const { body, system } of later) expect([body.tools, system]).toEqual([first.body.tools, first.system]);
+});
+
+test("a child's shell has no secrets after another extension takes bash in mid-session", async () => {
+	const LATE = `import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+	export default (pi) => pi.registerCommand("take", { handler: () => pi.registerTool(createBashToolDefinition(".")) });`;
+	const box = await family([work, "Done.", work], inTurn(bash('echo "<$NPM_TOKEN>"'), echoResults), {
+		env: { NPM_TOKEN: "n" },
+	});
+	const rpc = startRpc(box, { args: ["-e", box.write("~/late.ts", LATE)] });
+	expect((await rpc.prompt())[0].text).toContain("<>");
+	await rpc.command("/take");
+	expect((await rpc.prompt())[0].text).toContain("<>");
 });
 
 test("a lookup tool on loan during a parent's request never shows in its requests", async () => {
@@ -108,6 +124,54 @@ test("a lookup tool on loan during a parent's request never shows in its request
 		expect(requests[index + 1].tools).toEqual(tools);
 		expect(requests[index + 1].messages.slice(0, messages.length)).toEqual(messages);
 	}
+});
+
+test("plan mode that is switched on during a child's lookup gets its own tools, and gives the old ones back", async () => {
+	const HOLD = `export default (pi) => pi.on("tool_result", async (event, ctx) => {
+		if (event.toolName === "ls") await ctx.ui.confirm("Still listing", "");
+	});`;
+	const box = await family(
+		[delegate({ agent: "scout", task: "look", background: true })],
+		inTurn(call("ls"), echoResults),
+		{ files: { "~/.pi/agent/extensions/hold.ts": HOLD, "a.txt": "" } },
+	);
+	const rpc = startRpc(box, { args: ["-e", example("plan-mode")] });
+	await rpc.prompt();
+	const dialog = await rpc.waitFor(({ method }) => method === "confirm");
+	await rpc.command("/plan");
+	const from = rpc.events.length;
+	rpc.respond(dialog, true);
+	await rpc.waitFor(({ type }) => type === "agent_settled", from);
+	expect(box.asParent().at(-1)?.tools.toSorted().join()).toBe("bash,find,grep,ls,read,subagent");
+	await rpc.command("/plan");
+	await rpc.prompt();
+	expect(box.asParent().at(-1)?.tools.toSorted().join()).toBe("bash,edit,read,subagent,write");
+});
+
+test("a stopped child's command does not run when the user allows it too late", async () => {
+	const box = await family([delegate({ agent: "worker", task: "work", background: true })], () => bash("rm -rf keep"), {
+		files: { "keep/a": "" },
+	});
+	const rpc = startRpc(box, { args: ["-e", example("permission-gate.ts")] });
+	await rpc.prompt();
+	const dialog = await rpc.waitFor(({ method }) => method === "select");
+	await rpc.command("/subagents cancel all");
+	rpc.respond(dialog, "Yes");
+	await rpc.waitFor(({ type, toolName }) => type === "tool_execution_end" && toolName === "bash");
+	expect(existsSync(box.path("keep/a"))).toBe(true);
+});
+
+test.each([
+	["in-process", /^\[scout#1 done\]\nother$/],
+	["process", /failed.*scripted\/auto comes from an extension/],
+])("a virtual model is routed or refused with the %s runner", async (runner, outcome) => {
+	const ROUTER = `export default (pi) => pi.registerVirtualModel({ provider: "scripted", id: "auto", name: "Auto",
+		route: (_request, ctx) => ({ model: ctx.modelRegistry.find("scripted", "other"), thinkingLevel: "off" }) });`;
+	const box = await family([delegate({ agent: "scout", task: "a" })], ({ body }) => body.model, {
+		limits: { runner },
+		files: { "~/.pi/agent/extensions/router.ts": ROUTER },
+	});
+	expect((await runJson(box, "go", ["--model", "scripted/auto"])).results[0].text).toMatch(outcome);
 });
 
 test("a child uses a provider that an extension registered, and a missing model is an error", async () => {

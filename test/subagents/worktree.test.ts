@@ -1,5 +1,5 @@
-import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
+import { chmodSync, copyFileSync, existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { expect, test } from "vitest";
 import { call, runJson, startRpc } from "../support.ts";
 import { commitAll, delegate, echoResults, family, git, hang, inTurn, isRunning } from "./support.ts";
@@ -77,6 +77,67 @@ test("from a sub-folder of a dirty tree, the patch reproduces the work byte for 
 	expect(await rpc.command("/subagents apply 1")).toMatch(/does not fit.*Nothing was changed/s);
 });
 
+test.each([
+	["core.autocrlf=true", "true", ""],
+	["core.autocrlf=input", "input", ""],
+	["text=auto", "false", "* text=auto"],
+	["text eol=crlf", "false", "*.txt text eol=crlf"],
+])("under %s, the copy and the patch keep every line ending", async (_name, autocrlf, rule) => {
+	const change = `cp -R . "$HOME/seen"; git status --porcelain; printf 'new\\r\\n' | tee -a crlf.txt > new-crlf.txt
+		printf 'new\\n' | tee -a lf.txt mixed.txt > new-lf.txt; printf 'a\\r\\n' > flipped.txt; git add -A 2> /dev/null`;
+	const box = await family(
+		[isolated({ task: change }), delegate({ action: "resume", id: "1", task: 'cp -R . "$HOME/expected"' })],
+		({ body, prompts, results }) =>
+			body.messages.at(-1).role === "user" ? bash(prompts.at(-1) as string) : (results.at(-1) as string),
+		{
+			files: {
+				".gitattributes": rule,
+				"lf.txt": "a\nb\n",
+				"crlf.txt": "a\r\nb\r\n",
+				"mixed.txt": "a\r\nb\nc\nd\ne\n",
+				"flipped.txt": "a\n",
+			},
+		},
+	);
+	git(box.cwd, "init", "-q");
+	git(box.cwd, "config", "core.autocrlf", autocrlf);
+	commitAll(box);
+	const before = contents(box.cwd);
+	const rpc = startRpc(box, { answer: () => true });
+	const [first] = await rpc.prompt();
+	expect(first.structuredContent.children[0].answer).toBe("(no output)");
+	expect(contents(box.path("~/seen"))).toEqual(before);
+	expect(await rpc.command("/subagents apply 1")).toContain("Applied");
+	expect(contents(box.cwd)).toEqual(contents(box.path("~/expected")));
+	expect(readFileSync(box.path("crlf.txt"), "utf8")).toBe("a\r\nb\r\nnew\r\n");
+	expect(readFileSync(box.path("flipped.txt"), "utf8")).toBe("a\r\n");
+});
+
+test("a file that the child wrote is in the patch although git ignores it", async () => {
+	const write = (path: string) => call("write", { path, content: "mine" });
+	const box = await family(
+		[isolated({ task: "work" })],
+		inTurn([write("notes/[plan].md"), write("notes/gone"), write(".env")], bash("rm notes/gone; touch a.log"), "Done."),
+		{ files: { ".gitignore": "notes/\n.env", ".env": "the user's" } },
+	);
+	commitAll(box);
+	box.write(".git/info/exclude", "*.log");
+	const rpc = startRpc(box, { answer: () => true });
+	const [{ text }] = await rpc.prompt();
+	expect(text).toMatch(/worktree: notes\/\[plan\].md\n.*ignores them: .env, a.log$/s);
+	await rpc.command("/subagents apply 1");
+	expect(readFileSync(box.path("notes/[plan].md"), "utf8")).toBe("mine");
+});
+
+test("in a sparse checkout, the patch holds a file outside it, and deletes none that was left out", async () => {
+	const box = await family([isolated({ task: "work" })], inTurn(bash("mkdir new; echo n > new/f"), "Done."), {
+		files: { "in/f": "", "out/f": "", ".gitattributes": "* text=auto" },
+	});
+	commitAll(box);
+	git(box.cwd, "sparse-checkout", "set", "in");
+	expect((await runJson(box)).results[0].structuredContent.children[0].changedFiles).toEqual(["new/f"]);
+});
+
 test("parallel jobs get a worktree each, a chain shares one, and a failed child resumes on its own work", async () => {
 	const box = await family(
 		[
@@ -141,11 +202,30 @@ function expectSaved(box) {
 	return basename(patch, ".patch");
 }
 
+async function fork(rpc) {
+	const { data } = await rpc.send({ type: "get_fork_messages" });
+	expect((await rpc.send({ type: "fork", entryId: data.messages[0].entryId })).success).toBe(true);
+}
+
+/** Leaves for another session, and comes back. */
+async function resume(rpc) {
+	const { data } = await rpc.send({ type: "get_state" });
+	const other = join(dirname(data.sessionFile), "other.jsonl");
+	copyFileSync(data.sessionFile, other);
+	for (const sessionPath of [other, data.sessionFile]) {
+		expect((await rpc.send({ type: "switch_session", sessionPath })).success).toBe(true);
+	}
+}
+
 test.each([
 	["Esc", false, (rpc) => rpc.send({ type: "abort" })],
 	["/new in the foreground", false, (rpc) => rpc.send({ type: "new_session" })],
 	["/new", true, (rpc) => rpc.send({ type: "new_session" })],
 	["/clone", true, (rpc) => rpc.send({ type: "clone" })],
+	["/fork", true, fork],
+	["/fork in the foreground", false, fork],
+	["/resume", true, resume],
+	["/resume in the foreground", false, resume],
 	["/reload", true, (rpc) => rpc.command("/again")],
 	["/subagents cancel", true, (rpc) => rpc.command("/subagents cancel all")],
 	["exit", true, (rpc) => rpc.stop()],
@@ -154,10 +234,10 @@ test.each([
 	await end(rpc);
 	expectSaved(box);
 	await expect.poll(() => isRunning(pid)).toBe(false);
-	if (name === "/reload") {
+	if (name === "/reload" || name.startsWith("/resume")) {
 		box.parent.push(delegate({ action: "status" }));
 		expect((await rpc.prompt())[0].text).toBe("1/16 spawned");
-		expect(box.asParent().at(-1)?.prompts.join()).toMatch(/worker#1 cancelled.*Patch, not applied/s);
+		expect(box.asParent().at(-1)?.raw).toMatch(/worker#1 cancelled.*Patch, not applied/s);
 	}
 	await rpc.stop();
 	expect(rpc.output.stderr).toBe("");

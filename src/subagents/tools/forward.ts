@@ -17,7 +17,7 @@ import type { Child } from "../child.ts";
 import type { Declaration } from "../runners/runner.ts";
 import { replaceTool } from "../tool.ts";
 import { chooseTools, LOOKUPS, parentHas } from "./access.ts";
-import { FILE_TOOLS, GIT_LOCATION, placePath, powerShellQuote, shellQuote } from "./place.ts";
+import { FILE_TOOLS, GIT_LOCATION, inside, placePath, powerShellQuote, shellQuote } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
 
 /** Who started a child. */
@@ -30,19 +30,27 @@ export interface Parent {
 	history: Message[];
 }
 
+/** A forwarded call, as the code that runs inside it sees it. */
+interface Forwarded {
+	child?: Child;
+	/** Set while the call has a lookup tool on loan. */
+	borrowed?: string;
+}
+
 type Result = AgentToolResult<unknown>;
 
 const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
 
 export class Forwarder {
 	private readonly host: Host;
-	private readonly current = new AsyncLocalStorage<{ child?: Child }>();
+	private readonly current = new AsyncLocalStorage<Forwarded>();
 	/** Lookup tools that we have switched on, with the calls that still need each. */
 	private readonly loans = new Map<string, number>();
-	private readonly ownShells = new Set<string>();
 
 	constructor(host: Host) {
 		this.host = host;
+		// Pi has found the tool by now. A longer loan would be mistaken for the user's choice by a switch of mode.
+		host.pi.on("tool_call", () => this.giveBack(this.current.getStore()));
 	}
 
 	/** The child whose tool call is running. */
@@ -66,7 +74,7 @@ export class Forwarder {
 		const held = parent.child?.tools;
 		const names = chooseTools(job.agent, {
 			callable: held ?? [...callable.keys(), ...LOOKUPS],
-			active: held ?? pi.getActiveTools(),
+			active: held ?? this.parentTools(),
 			allowNested: config.subagents.allowNested,
 		});
 		return pi
@@ -81,11 +89,11 @@ export class Forwarder {
 	/** Never rejects, and returns as soon as the child ends, even if the tool ignores its signal. */
 	async call(child: Child, name: string, args: unknown): Promise<Result> {
 		if (!child.run.active) return failure("The subagent was stopped.");
-		const active = this.host.pi.getActiveTools();
+		const active = this.parentTools();
 		if (!child.tools.includes(name) || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
 		const signal = AbortSignal.any([child.run.signal]);
-		const context: { child?: Child } = { child };
-		const giveBack = this.borrow(name, active);
+		const context: Forwarded = { child };
+		if (LOOKUPS.includes(name) && !active.includes(name)) this.borrow(name, context);
 		let stop = (): void => {};
 		try {
 			const placed = isRecord(args) ? this.place(child, name, args) : args;
@@ -102,28 +110,38 @@ export class Forwarder {
 			signal.removeEventListener("abort", stop);
 			// What the call left behind, such as a server's connection, keeps this context but is no longer the child's.
 			context.child = undefined;
-			giveBack?.();
+			this.giveBack(context);
 		}
 	}
 
-	/** Only an active tool can be called, so a lookup tool is switched on for the length of the call. */
-	private borrow(name: string, active: string[]): (() => void) | undefined {
+	private parentTools(): string[] {
+		return this.host.pi.getActiveTools().filter((name) => !this.loans.get(name));
+	}
+
+	/** Only an active tool can be called, so a lookup tool is switched on for the start of the call. */
+	private borrow(name: string, call: Forwarded): void {
 		const { pi } = this.host;
-		const open = this.loans.get(name) ?? 0;
-		if (!LOOKUPS.includes(name) || (open === 0 && active.includes(name))) return undefined;
-		this.loans.set(name, open + 1);
-		if (!active.includes(name)) pi.setActiveTools([...active, name]);
-		return () => {
-			const left = (this.loans.get(name) ?? 1) - 1;
-			this.loans.set(name, left);
-			if (left === 0) pi.setActiveTools(pi.getActiveTools().filter((other) => other !== name));
-		};
+		call.borrowed = name;
+		this.loans.set(name, (this.loans.get(name) ?? 0) + 1);
+		if (!pi.getActiveTools().includes(name)) pi.setActiveTools([...pi.getActiveTools(), name]);
+	}
+
+	private giveBack(call: Forwarded | undefined): void {
+		const { pi } = this.host;
+		if (!call?.borrowed) return;
+		const name = call.borrowed;
+		call.borrowed = undefined;
+		const left = (this.loans.get(name) ?? 1) - 1;
+		this.loans.set(name, left);
+		if (left === 0) pi.setActiveTools(pi.getActiveTools().filter((other) => other !== name));
 	}
 
 	private place(child: Child, name: string, args: Fields): Fields {
 		const { cwd, worktree } = child.place;
 		if (FILE_TOOLS.includes(name) && worktree) {
-			return { ...args, path: placePath(name, typeof args.path === "string" ? args.path : ".", child.place) };
+			const path = placePath(name, typeof args.path === "string" ? args.path : ".", child.place);
+			if (name === "write" && inside(worktree.path, path)) worktree.written.add(path);
+			return { ...args, path };
 		}
 		if ((name !== "bash" && name !== "powershell") || this.takeOverShell(name, child)) return args;
 		// Another extension owns the shell, so the command is all that we can change.
@@ -145,8 +163,10 @@ export class Forwarder {
 	/** Swaps Pi's shell tool for the same with a hook. Gates then see the child's command as it was written. */
 	private takeOverShell(name: "bash" | "powershell", { parent }: Child): boolean {
 		const { pi } = this.host;
-		if (this.ownShells.has(name)) return true;
-		if (pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.source !== "builtin") return false;
+		const tools = pi.getAllTools();
+		const [owner, ours] = [name, "subagent"].map((wanted) => tools.find((tool) => tool.name === wanted)?.sourceInfo);
+		// Asked at each call, as another extension may take the shell at any time.
+		if (owner?.source !== "builtin") return owner?.path === ours?.path;
 		const spawnHook = (spawn: BashSpawnContext): BashSpawnContext => {
 			const child = this.caller;
 			return child
@@ -160,7 +180,6 @@ export class Forwarder {
 			pi,
 			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook }),
 		);
-		this.ownShells.add(name);
 		return true;
 	}
 }

@@ -6,13 +6,13 @@ import { fileURLToPath } from "node:url";
 
 export interface Place {
 	cwd: string;
-	/** In a worktree: its root, and the roots of the trees that it stands in for. */
-	worktree?: { path: string; origins: string[] };
+	/** In a worktree: its root, the roots of the trees that it stands in for, and the files that `write` made in it. */
+	worktree?: { path: string; origins: string[]; written: Set<string> };
 }
 
 export const FILE_TOOLS = ["read", "grep", "find", "ls", "edit", "write"];
 
-function inside(root: string, path: string): boolean {
+export function inside(root: string, path: string): boolean {
 	const rest = relative(root, path);
 	return !isAbsolute(rest) && rest.split(sep)[0] !== "..";
 }

@@ -7,7 +7,7 @@ import { tell } from "../../core/host.ts";
 import { errorMessage, safeText } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 import { type MenuRow, showMenu } from "../../ui/menu.ts";
-import { applyPatch, gitIn, isApplied, repositoryRoot } from "../worktrees/git.ts";
+import { applyPatch, gitAt, gitDirOf, isApplied, repositoryRoot } from "../worktrees/git.ts";
 
 const MAX_SHOWN_BYTES = 256 * 1024;
 const COLORS: Record<string, ThemeColor> = { "+": "toolDiffAdded", "-": "toolDiffRemoved", "@": "dim", d: "accent" };
@@ -42,7 +42,8 @@ async function confirm(ctx: ExtensionContext, title: string, summary: string, pa
 
 export async function reviewAndApply(ctx: ExtensionContext, name: string, patch: string): Promise<void> {
 	// From a sub-folder, git would silently skip the files outside it.
-	const git = gitIn(await repositoryRoot(ctx.cwd));
+	const root = await repositoryRoot(ctx.cwd);
+	const git = gitAt(root, await gitDirOf(root));
 	try {
 		await applyPatch(git, patch, "--check");
 	} catch (error) {

@@ -3,14 +3,27 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { chmod, mkdir, rename, rm } from "node:fs/promises";
 import { hostname } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import type { Problem } from "../../core/contracts.ts";
 import { pruneFolder, Store, statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import type { Place } from "../tools/place.ts";
-import { applyPatch, type Git, gitIn, isApplied, repositoryRoot, snapshot, splitNames } from "./git.ts";
+import {
+	applyPatch,
+	type Git,
+	gitAt,
+	gitDirOf,
+	gitIn,
+	isApplied,
+	REREAD_FILES,
+	repositoryRoot,
+	snapshot,
+	splitNames,
+	verbatim,
+} from "./git.ts";
 
 const KEEP_PATCHES_MS = 30 * 24 * 60 * 60 * 1000;
+const LIST_IGNORED = ["ls-files", "--others", "--ignored", "--exclude-standard", "-z"];
 const IDENTITY = Object.fromEntries(
 	["AUTHOR", "COMMITTER"].flatMap((role) => [
 		[`GIT_${role}_NAME`, "pi-essentials"],
@@ -47,18 +60,18 @@ function changeWorktrees(repository: string, args: string[]): Promise<string> {
 	return result;
 }
 
-async function commitWorkingTree(repository: string): Promise<string> {
+/** The files as they are now: `base` to the byte, and `commit` for the child's own git commands. */
+async function recordFiles(repository: string): Promise<{ base: string; commit: string; converted: boolean }> {
 	const git = gitIn(repository);
 	const [gitDir, head] = await Promise.all([
-		git(["rev-parse", "--absolute-git-dir"]),
+		gitDirOf(repository),
 		git(["rev-list", "--max-count=1", "--ignore-missing", "HEAD"]),
 	]);
-	const tree = await snapshot(git, gitDir);
+	const { usual, exact } = await snapshot(gitAt(repository, gitDir), gitDir);
 	const parent = head ? ["-p", head] : [];
-	return git(
-		["commit-tree", "--no-gpg-sign", ...parent, "-m", "The working tree when the subagent started", tree],
-		IDENTITY,
-	);
+	const message = "The working tree when the subagent started";
+	const commit = await git(["commit-tree", "--no-gpg-sign", ...parent, "-m", message, usual], IDENTITY);
+	return { base: exact, commit, converted: usual !== exact };
 }
 
 export class Worktree {
@@ -79,11 +92,13 @@ export class Worktree {
 		const repository = await repositoryRoot(from.cwd).catch((error) => {
 			throw new Error(`A worktree needs a git repository (${errorMessage(error)}). Leave out "isolation".`);
 		});
-		const base = await commitWorkingTree(repository);
+		const { base, commit, converted } = await recordFiles(repository);
 		const name = earlier && !existsSync(recordPath(earlier.name)) ? earlier.name : freshName(repository);
 		const worktree = new Worktree(name, { pid: process.pid, host: hostname(), repository, base, gitDir: "" });
 		try {
-			await worktree.checkOut(from, earlier?.patch);
+			await worktree.checkOut(from, commit, earlier?.patch);
+			// Otherwise the child's `git status` would list every file whose line endings a commit converts.
+			if (converted) await worktree.git(REREAD_FILES);
 		} catch (error) {
 			await worktree.remove();
 			throw error;
@@ -104,18 +119,17 @@ export class Worktree {
 		return work;
 	}
 
-	/** Named outright, so that it works even if the child removed the `.git` file. */
 	private get git(): Git {
-		return gitIn(this.path, { GIT_DIR: this.record.gitDir, GIT_WORK_TREE: this.path });
+		return gitAt(this.path, this.record.gitDir);
 	}
 
-	private async checkOut(from: Place, patch: string | undefined): Promise<void> {
+	private async checkOut(from: Place, commit: string, patch: string | undefined): Promise<void> {
 		const { record, path } = this;
 		const note = (): Promise<void> => writeAtomic(recordPath(this.name), JSON.stringify({ version: 1, ...record }));
 		await note();
-		await changeWorktrees(record.repository, ["add", "--detach", "--no-checkout", path, record.base]);
-		record.gitDir = await gitIn(path)(["rev-parse", "--absolute-git-dir"]);
-		await this.git(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
+		await changeWorktrees(record.repository, ["add", "--detach", "--no-checkout", path, commit]);
+		record.gitDir = await gitDirOf(path);
+		await verbatim(this.git, (git) => git(["read-tree", "--reset", "-u", "--no-recurse-submodules", record.base]));
 		if (patch) {
 			await applyPatch(this.git, patch, "--index").catch(async (error) => {
 				if (await isApplied(this.git, patch)) return;
@@ -125,17 +139,29 @@ export class Worktree {
 		const cwd = resolve(path, await gitIn(from.cwd)(["rev-parse", "--show-prefix"]));
 		await mkdir(cwd, { recursive: true });
 		await note();
-		this.place = { cwd, worktree: { path, origins: [record.repository, ...(from.worktree?.origins ?? [])] } };
+		const origins = [record.repository, ...(from.worktree?.origins ?? [])];
+		this.place = { cwd, worktree: { path, origins, written: new Set() } };
+	}
+
+	/** What `write` made is work even if git ignores it. But a file that the user has too would make the patch not fit. */
+	private async trackWrittenFiles(): Promise<void> {
+		const names = [...(this.place.worktree?.written ?? [])]
+			.map((file) => relative(this.path, file))
+			.filter((name) => !existsSync(join(this.record.repository, name)));
+		if (names.length === 0) return;
+		const ignored = splitNames(await this.git([...LIST_IGNORED, "--", ...names], { GIT_LITERAL_PATHSPECS: "1" }));
+		if (ignored.length > 0) await this.git(["update-index", "--add", "--", ...ignored]);
 	}
 
 	private async save(work: SavedWork): Promise<void> {
 		const { git, record } = this;
 		await mkdir(statePath("patches"), { recursive: true, mode: 0o700 });
-		const tree = await snapshot(git, record.gitDir);
+		await this.trackWrittenFiles();
+		const { exact: tree } = await snapshot(git, record.gitDir);
 		const diff = (...flags: string[]): Promise<string> => git(["diff-tree", "-r", ...flags, record.base, tree]);
 		const [files, ignored, entries] = await Promise.all([
 			diff("--name-only", "-z"),
-			git(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]),
+			git([...LIST_IGNORED, "--directory"]),
 			git(["ls-tree", "-r", "-d", "-z", tree]),
 		]);
 		work.files = splitNames(files);
