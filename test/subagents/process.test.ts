@@ -26,7 +26,7 @@ function setApiKey(box, apiKey: string | undefined) {
 test.skipIf(!existsSync("/proc/self/environ"))(
 	"it gets its model's key and no other secret, and ends on Esc",
 	async () => {
-		const env = { SCRIPTED_API_KEY: "for-the-model", BRAVE_API_KEY: "third-party", MCP_URL: "mcp" };
+		const env = { SCRIPTED_API_KEY: "for-the-model", BRAVE_API_KEY: "third-party", MCP_URL: "mcp", DB_PASS: "model" };
 		const { rpc, pid } = await waitingChild({ env }, (box) => setApiKey(box, "$SCRIPTED_API_KEY"));
 		const seen = readFileSync(`/proc/${pid}/environ`, "utf8");
 		expect(Object.keys(env).filter((name) => seen.includes(`${name}=`))).toEqual(["SCRIPTED_API_KEY"]);
@@ -43,6 +43,15 @@ test("it gets a key that was given with --api-key", async () => {
 	setApiKey(box, undefined);
 	const { results } = await runJson(box, "go", ["--model", "scripted/main", "--api-key", "from-the-flag"]);
 	expect(results[0].text).toBe("[scout#1 done]\nSigned.");
+});
+
+test("it gets a key whose command needs a secret", async () => {
+	const box = await family([delegate({ agent: "scout", task: "a" })], () => "Signed.", {
+		limits: { runner: "process" },
+		env: { VAULT_TOKEN: "opens-the-vault" },
+	});
+	setApiKey(box, '!test -n "$VAULT_TOKEN" && echo from-the-vault');
+	expect((await runJson(box)).results[0].text).toBe("[scout#1 done]\nSigned.");
 });
 
 test("it does not outlive a killed parent", async () => {

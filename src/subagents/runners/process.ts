@@ -7,12 +7,16 @@ import { fileURLToPath } from "node:url";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../../core/text.ts";
+import { modelName } from "../models.ts";
 import { secretNames, without } from "../tools/secrets.ts";
 import type { FromChild, ToChild } from "./process-child.ts";
 import type { Assignment, Runner } from "./runner.ts";
 
 const CHILD_EXTENSION = fileURLToPath(new URL("./process-child.ts", import.meta.url));
 const KILL_AFTER_MS = 2000;
+/** A shorter secret could be part of a key or header by chance. */
+const MIN_PART_CHARS = 8;
+const VIRTUAL_API = "pi-virtual";
 /** Providers whose own libraries read credentials from the environment. */
 const CLOUD_PREFIXES: Record<string, string> = { "amazon-bedrock": "AWS_", "google-vertex": "GOOGLE_" };
 
@@ -21,16 +25,17 @@ async function environmentFor(model: Model<Api>, { modelRegistry }: ExtensionCon
 	const auth = await modelRegistry.getApiKeyAndHeaders(model);
 	if (!auth.ok) throw new Error(auth.error);
 	const used = [auth.apiKey, ...Object.values(auth.headers ?? {}), ...Object.values(auth.env ?? {})];
+	const isUsed = (value = ""): boolean =>
+		used.some((text) => (value.length < MIN_PART_CHARS ? text === value : text?.includes(value)));
 	const prefix = CLOUD_PREFIXES[model.provider];
-	const credentials = Object.entries(process.env)
-		.filter(
-			([name, value]) => (prefix && name.startsWith(prefix)) || used.some((text) => value && text?.includes(value)),
-		)
-		.map(([name]) => name);
+	const credentials = Object.keys(process.env).filter(
+		(name) => (prefix && name.startsWith(prefix)) || isUsed(process.env[name]),
+	);
 	const env = { ...without(process.env, secretNames(process.env, credentials)), PI_CODING_AGENT_DIR: getAgentDir() };
-	// A key from --api-key is in no file or variable, and on a command line anyone could read it.
-	const fromFlag = modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
-	return fromFlag ? { ...env, PI_ESSENTIALS_PROVIDER: model.provider, PI_ESSENTIALS_API_KEY: auth.apiKey } : env;
+	// The child cannot get these itself: --api-key is in no file, and a key's command may need a secret that it lacks.
+	const { source } = modelRegistry.getProviderAuthStatus(model.provider);
+	if (source !== "runtime" && source !== "models_json_command") return env;
+	return { ...env, PI_ESSENTIALS_PROVIDER: model.provider, PI_ESSENTIALS_API_KEY: auth.apiKey };
 }
 
 function piArguments({ model, thinking }: Assignment): string[] {
@@ -59,11 +64,9 @@ async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Pro
 
 export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	const { cwd, model, signal, system, tools, history } = assignment;
-	if (ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
+	if (model.api === VIRTUAL_API || ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
 		const cure = 'Name another model; the user can set subagents.runner to "in-process".';
-		throw new Error(
-			`The provider ${model.provider} comes from an extension, which a child process does not load. ${cure}`,
-		);
+		throw new Error(`${modelName(model)} comes from an extension, which a child process does not load. ${cure}`);
 	}
 	const env = await environmentFor(model, ctx);
 	if (signal.aborted) return;
