@@ -9,6 +9,7 @@ import type { Place } from "./tools/place.ts";
 import type { SavedWork } from "./worktrees/worktree.ts";
 
 export type Status = Outcome["status"];
+type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: string];
 
 /** `read src/app.ts`: a tool's name and the start of its first text argument. */
 export function describeCall(name: string, args: unknown): string {
@@ -55,7 +56,7 @@ export class Run {
 	}
 
 	/** Stops whatever is still going. The first ending is the one that counts. */
-	end(status: Exclude<Status, "queued" | "running">, reason?: string): void {
+	end(...[status, reason]: Ending): void {
 		if (!this.active) return;
 		this.status = status;
 		this.reason = reason;

@@ -114,7 +114,8 @@ export class Fleet {
 	/** Pi does not say whose a dialog is, so any child in a tool call may be the one that it holds up. */
 	waitsForUser(child: Child): boolean {
 		const asks = ({ run }: Child): boolean => [...run.calls].some(({ name }) => name === "ask_user_question");
-		if (asks(child) || (this.dialogOpen && child.run.calls.size > 0)) return true;
+		if (child.run.calls.size === 0) return false;
+		if (this.dialogOpen || asks(child)) return true;
 		return this.active.some((other) => other.descendsFrom(child) && asks(other));
 	}
 

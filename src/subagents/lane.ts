@@ -16,7 +16,7 @@ export interface LaneServices extends Services {
 async function settleTodo({ id, job, run }: Child, todos: TodosFeature | undefined): Promise<void> {
 	if (job.todo === undefined) return;
 	try {
-		const line = await todos?.settle(job.todo, id, run.status === "done" ? undefined : run.reason);
+		const line = await todos?.settle(job.todo, id, run.status === "done" ? undefined : run.reason || run.status);
 		if (line) run.notes.push(line);
 	} catch (error) {
 		run.notes.push(`Todo #${job.todo} was not updated: ${errorMessage(error)}`);

@@ -94,3 +94,17 @@ test("a job's todo is completed or blocked with its outcome, also at exit", asyn
 	const [list] = (await runJson(box, "go", ["--continue"])).results;
 	expect(JSON.stringify(list.structuredContent)).toMatch(/completed.*blocked.*Down.*blocked.*session was closed/);
 });
+
+test("a child whose todo is gone can still be resumed", async () => {
+	const box = await family(
+		[
+			call("todo", { action: "create", content: "one" }),
+			delegate({ agent: "scout", task: "first", todo: 1 }),
+			call("todo", { action: "delete", id: 1 }),
+			delegate({ action: "resume", id: "1", task: "second" }),
+		],
+		({ prompts }) => `Did the ${prompts.at(-1)}.`,
+		{ only: ["subagents", "todos"] },
+	);
+	expect((await runJson(box)).results[3].text).toMatch(/^\[scout#1 done\]\nDid the second/);
+});
