@@ -126,6 +126,14 @@ test("the panel keeps to any size, and draws no control character", async () => 
 	);
 });
 
+test("the panel's title ends with its keys, folded or not", () => {
+	const title = (width: number, rows: number) =>
+		fleetPanel(fleetOf(["task"])).render({ style: PLAIN, width, rows, key: "alt+a" })[0];
+	expect(title(80, 1)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ ↓ open · alt\+a$/);
+	expect(title(80, 4)).toBe(title(80, 1));
+	expect(title(40, 4)).toMatch(/─ ↓$/);
+});
+
 test("scrolling a transcript shows what slicing all of its lines would", async () => {
 	const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1, maxLength: 8 });
 	await fc.assert(

@@ -43,7 +43,7 @@ function render(fleet: Fleet, { style, width, rows, key }: PanelFrame): string[]
 	// With one row to spare, a child's activity says more than a count that the title already gives.
 	const shown = active.slice(0, active.length > room && room > 1 ? room - 1 : room);
 	const facts = [...counts, fleet.budget, ...formatSpend(sum("tokens"), sum("cost"), "")];
-	const keys = key && (width < WIDE ? "↓" : width < 100 || room === 0 ? "↓ open" : `↓ open · ${key} fold`);
+	const keys = key && (width < WIDE ? "↓" : `↓ open · ${key}`);
 	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")}  ${keys ?? ""}`);
 	while (facts.length > 1 && titleWidth() > width) facts.pop();
 	const idWidth = Math.max(0, ...shown.map(({ id }) => visibleWidth(id)));
