@@ -10,6 +10,8 @@ import { peer } from "./peers.ts";
 
 const TASK = "Answer at once.";
 const ANSWER = "The child's answer.";
+/** A real model takes longer than this to write a task. */
+const STREAM_MS = 300;
 const PEER = "pi-subagents";
 const isChild = ({ prompts }: ModelRequest) => prompts.some((prompt) => prompt.includes(TASK));
 const jobs = (count: number, agent: string) =>
@@ -20,8 +22,8 @@ const ours = (limits = {}): SandboxOptions => ({
 });
 
 /** Has the parent make one call, and `child` play the children. */
-function script(box: Sandbox, args: object, child: Step = () => ANSWER) {
-	const parent: Reply[] = [call("subagent", args)];
+function script(box: Sandbox, args: object, child: Step = () => ANSWER, streamMs = 0) {
+	const parent: Reply[] = [{ ...call("subagent", args), streamMs }];
 	box.model.play((request) => (isChild(request) ? child(request) : (parent.shift() ?? "Done.")));
 }
 
@@ -36,6 +38,15 @@ async function timeDelegation(box: Sandbox, rpc: Rpc, args: object, answers = 1,
 	return at("tool_execution_end") - at("tool_execution_start");
 }
 
+/** Timed from the end of the model's reply, so that no loading hides before the tool's start. */
+async function timeFirst(box: Sandbox, rpc: Rpc, args: object, streamMs: number) {
+	script(box, args, undefined, streamMs);
+	const from = box.model.requests.length;
+	const [result] = await rpc.prompt();
+	if (result.isError || !result.text.includes(ANSWER)) throw new Error(`No answer: ${result.text}`);
+	return rpc.events.findLast(({ type }) => type === "tool_execution_end").at - box.model.requests[from].at - streamMs;
+}
+
 async function ready(box: Sandbox) {
 	const rpc = startRpc(box);
 	await rpc.prompt("Hello.");
@@ -47,10 +58,11 @@ async function ready(box: Sandbox) {
 }
 
 function usualCalls(options: SandboxOptions, one: object, eight: object) {
-	return () =>
-		inSandbox(options, async (box) => {
+	return async () => {
+		const instant = await inSandbox(options, async (box) => timeFirst(box, (await ready(box)).rpc, one, 0));
+		return inSandbox(options, async (box) => {
 			const { rpc, megabytes } = await ready(box);
-			const first = await timeDelegation(box, rpc, one);
+			const first = await timeFirst(box, rpc, one, STREAM_MS);
 			const repeats: number[] = [];
 			for (let run = 0; run < 3; run++) repeats.push(await timeDelegation(box, rpc, one));
 			const parallel = await timeDelegation(box, rpc, eight, 8);
@@ -60,9 +72,33 @@ function usualCalls(options: SandboxOptions, one: object, eight: object) {
 				peak = Math.max(peak, megabytes());
 				return ANSWER;
 			});
-			return { first, repeat: median(repeats), parallel, peak };
+			return { instant, first, repeat: median(repeats), parallel, peak };
 		});
+	};
 }
+
+/** The least that a child can cost: one of Pi's sessions for each task, with a worker's tools, and nothing around it. */
+const FLOOR = `import * as sdk from "@earendil-works/pi-coding-agent";
+const extensions = () => ({ extensions: [], errors: [], runtime: sdk.createExtensionRuntime() });
+const nothing = () => ({ skills: [], prompts: [], themes: [], agentsFiles: [], diagnostics: [] });
+async function answer(task, { cwd, model, modelRegistry }) {
+	const loaded = extensions();
+	const own = { getExtensions: () => loaded, getSystemPrompt: () => "Work.", getAppendSystemPrompt: () => [] };
+	const { session } = await sdk.createAgentSession({
+		cwd, model, modelRuntime: modelRegistry.runtime, tools: ["read", "bash", "edit", "write", "grep", "find", "ls"],
+		resourceLoader: new Proxy(own, { get: (own, key) => own[key] ?? nothing }),
+		sessionManager: sdk.SessionManager.inMemory(cwd), settingsManager: sdk.SettingsManager.inMemory(),
+	});
+	await session.prompt(task);
+	const text = session.getLastAssistantText();
+	session.dispose();
+	return { type: "text", text };
+}
+export default (pi) => pi.registerTool({
+	name: "subagent", description: "Delegate.", parameters: { type: "object" },
+	execute: async (_id, args, _signal, _update, ctx) =>
+		({ content: await Promise.all((args.tasks ?? [args]).map(({ task }) => answer(task, ctx))) }),
+});`;
 
 async function besidePeer(report: Parameters<Suite>[0]) {
 	const theirs = {
@@ -70,27 +106,34 @@ async function besidePeer(report: Parameters<Suite>[0]) {
 		files: { "~/.pi/agent/extensions/subagent/config.json": { asyncByDefault: false, toolActivation: "eager" } },
 	};
 	const ourCalls = [jobs(1, "worker")[0], { tasks: jobs(8, "worker") }] as const;
-	const { us, them, bare } = await interleave({
-		us: usualCalls(ours(), ...ourCalls),
+	const { us, them, floor, bare } = await interleave({
+		// The peer's workflows run up to 20 children at once.
+		us: usualCalls(ours({ maxConcurrency: 8 }), ...ourCalls),
 		them: usualCalls(
 			theirs,
 			{ ...jobs(1, "delegate")[0], async: false },
 			{ workflow: "parallel", async: false, args: { tasks: jobs(8, "delegate") } },
 		),
+		floor: usualCalls({ settings: { packages: [] }, files: { "~/.pi/agent/extensions/floor.ts": FLOOR } }, ...ourCalls),
 		// Pi alone grows as it makes requests, so it makes as many turns as the parents do.
 		bare: () =>
 			inSandbox({ settings: { packages: [] } }, async (box) => {
 				const { rpc, megabytes } = await ready(box);
 				for (let turn = 0; turn < 11; turn++) await rpc.prompt();
-				return { first: 0, repeat: 0, parallel: 0, peak: megabytes() };
+				return { instant: 0, first: 0, repeat: 0, parallel: 0, peak: megabytes() };
 			}),
 	});
-	const beside = (name: string, unit: string, ours: number, value: number, ratio: number) =>
-		report({ name, unit, ours, versus: { name: PEER, value }, goal: { ratio } });
+	const beside = (name: string, unit: string, ours: number, value: number, ratio?: number) =>
+		report({ name, unit, ours, versus: { name: PEER, value }, goal: ratio ? { ratio } : undefined });
 	beside("First call", "ms", us.first, them.first, 10);
+	beside("First call, if it takes no time to stream", "ms", us.instant, them.instant);
 	beside("A repeat", "ms", us.repeat, them.repeat, 3);
 	beside("Eight in parallel", "ms", us.parallel, them.parallel, 10);
 	beside("Memory added to Pi while eight run", "MB", us.peak - bare.peak, them.peak - bare.peak, 5);
+	const besideFloor = (name: string, ours: number, value: number) =>
+		report({ name, unit: "ms", ours, versus: { name: "Pi's sessions alone", value } });
+	besideFloor("A repeat, beside its floor", us.repeat, floor.repeat);
+	besideFloor("Eight in parallel, beside its floor", us.parallel, floor.parallel);
 }
 
 /** A child that reads a file `turns` times, saying a paragraph each time, then ends as `last` does. */
