@@ -116,6 +116,22 @@ describe("find", () => {
 		expect((await net.fetch({ url: "a.test/a.md", find: "an example" })).content.endsWith(code)).toBe(true);
 	});
 
+	test("matches in one code block give that block once", async () => {
+		const code = `\`\`\`js\n${`needle();\n${"step();\n".repeat(120)}`.repeat(3)}\`\`\``;
+		const net = await internet({ "a.test": `Intro\n\n${code}\n\n${prose}` });
+		const { content, text, nextOffset } = await net.fetch({ url: "a.test/a.md", find: "needle" });
+		expect([content.match(/needle/g).length, nextOffset]).toEqual([3, undefined]);
+		expect(text).toContain("[3 matches");
+	});
+
+	test("a search that stops early says where, and goes on from there", async () => {
+		const net = await internet({ "a.test": `${"common ".repeat(15_000)}and rare` });
+		const first = await net.fetch({ url: "a.test", find: "rare common" });
+		expect(first.text).toMatch(/No match .* in characters 0-70000\..* More: web_fetch/);
+		const rest = await net.fetch({ url: "a.test", find: "rare common", offset: first.nextOffset });
+		expect(rest.content).toContain("common and rare");
+	});
+
 	test.each([
 		["max_size", "set max\\_size here", false],
 		["very big file", "a **very**\n`big` file", false],

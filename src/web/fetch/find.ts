@@ -12,8 +12,8 @@ const EMPHASIS = "[*_`]{0,3}";
 export interface Found {
 	passages: Span[];
 	matches: number;
-	/** There are more matches than were counted. */
-	capped: boolean;
+	/** Where the search stopped, if that was before the end. */
+	stoppedAt?: number;
 	/** The words were found near each other, but not as written. */
 	loose: boolean;
 }
@@ -46,9 +46,10 @@ function collect(text: string, pattern: RegExp, from: number, limit: number, oth
 	const passages: Span[] = [];
 	let matches = 0;
 	let tried = 0;
+	const loose = others.length > 0;
 	pattern.lastIndex = from;
 	for (const { 0: match, index } of text.matchAll(pattern)) {
-		if (++tried > MAX_MATCHES) break;
+		if (++tried > MAX_MATCHES) return { passages, matches, loose, stoppedAt: index };
 		const span = around(text, index, index + match.length, Math.min(CONTEXT_CHARS, limit >> 2));
 		if (!others.every((word) => word.test(text.slice(span.start, span.end)))) continue;
 		matches++;
@@ -60,7 +61,7 @@ function collect(text: string, pattern: RegExp, from: number, limit: number, oth
 			passages.push({ start: Math.min(index, Math.max(span.start, last?.end ?? from)), end: span.end });
 		}
 	}
-	return { passages, matches, capped: tried > MAX_MATCHES, loose: others.length > 0 };
+	return { passages, matches, loose };
 }
 
 /** Searches from offset `from`, ignoring case, line breaks and emphasis. Each passage fits `limit`, if its match does. */

@@ -78,7 +78,7 @@ function reading(page: CachedPage, { offset, limit, fragment }: Part): Excerpt {
 	return { ...excerpt, outcome, footer, nextOffset: end };
 }
 
-function outlineText(page: CachedPage, shown: Span): string {
+function outlineText(page: CachedPage, shown: Span = { start: 0, end: 0 }): string {
 	const { headings, total } = outline(page, shown);
 	if (total === 0) return "";
 	const which = headings.length < total ? ` (${headings.length} of ${total}; find reaches the rest)` : "";
@@ -88,32 +88,37 @@ function outlineText(page: CachedPage, shown: Span): string {
 
 function finding(page: CachedPage, find: string, { offset, limit }: Part): Excerpt {
 	const { text, id: cacheId } = page;
-	const { passages: spans, matches, capped, loose } = findPassages(text, find, offset, limit);
-	const outcome = `${capped ? "over " : ""}${plural(matches, "match", "matches")}`;
-	const where = `for ${JSON.stringify(find)} in characters ${offset}-${text.length}`;
-	if (matches === 0) {
-		const footer = `[No match ${where}. Try one word, or read on. cacheId: ${cacheId}]`;
-		return { content: "", passages: [], outcome, footer: footer + outlineText(page, { start: 0, end: 0 }) };
-	}
-	const passages: { offset: number; text: string }[] = [];
-	const blocks: string[] = [];
-	let room = limit;
-	for (const span of spans) {
-		const { start, end } = withWholeCode(page, span, limit / 4);
-		const heading = structureOf(page).headings.findLast((candidate) => candidate.offset <= start);
-		const block = `[offset ${start}${heading ? `, under "${labelOf(heading)}"` : ""}]\n${text.slice(start, end).trim()}`;
-		room -= block.length + 2;
-		if (room < 0 && blocks.length > 0) break;
-		blocks.push(block);
-		passages.push({ offset: start, text: text.slice(start, end) });
-	}
-	const nextOffset = spans[blocks.length]?.start ?? (capped ? spans.at(-1)?.end : undefined);
+	const { passages: spans, matches, stoppedAt, loose } = findPassages(text, find, offset, limit);
+	const { passages, content, nextOffset = stoppedAt } = quote(page, spans, limit);
+	const outcome = plural(matches, "match", "matches");
+	const where = `for ${JSON.stringify(find)} in characters ${offset}-${stoppedAt ?? text.length}`;
 	const more = nextOffset === undefined ? "" : ` More: ${nextCall({ cacheId, find, offset: nextOffset })}`;
-	return {
-		content: blocks.join("\n\n"),
-		passages,
-		outcome,
-		footer: `[${outcome} ${where}${loose ? ", by its words in any order" : ""}. To read on, pass an offset with cacheId ${cacheId}.${more}]`,
-		...(nextOffset !== undefined && { nextOffset }),
-	};
+	const how = loose ? ", by its words in any order" : "";
+	const footer =
+		matches > 0
+			? `[${outcome} ${where}${how}. To read on, pass an offset with cacheId ${cacheId}.${more}]`
+			: `[No match ${where}. Try one word, or read on with cacheId ${cacheId}.${more}]${outlineText(page)}`;
+	return { content, passages, outcome, footer, ...(nextOffset !== undefined && { nextOffset }) };
+}
+
+/** As many of `spans` as fit `limit`, each with its offset and heading, and where the first that is left out starts. */
+function quote(page: CachedPage, spans: Span[], limit: number): Pick<Excerpt, "passages" | "content" | "nextOffset"> {
+	const passages: NonNullable<Excerpt["passages"]> = [];
+	let content = "";
+	let quotedTo = 0;
+	for (const span of spans) {
+		// The passage before may have grown over this one, to the end of a code block that they share.
+		if (span.end <= quotedTo) continue;
+		const grown = withWholeCode(page, span, limit / 4);
+		const offset = Math.max(grown.start, Math.min(quotedTo, span.start));
+		const text = page.text.slice(offset, grown.end);
+		const heading = structureOf(page).headings.findLast((candidate) => candidate.offset <= offset);
+		const block = `[offset ${offset}${heading ? `, under "${labelOf(heading)}"` : ""}]\n${text.trim()}`;
+		const longer = content ? `${content}\n\n${block}` : block;
+		if (content && longer.length > limit) return { passages, content, nextOffset: span.start };
+		content = longer;
+		quotedTo = grown.end;
+		passages.push({ offset, text });
+	}
+	return { passages, content };
 }
