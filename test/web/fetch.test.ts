@@ -87,6 +87,15 @@ describe("kinds of content", () => {
 		await expect(fetchOne(endless)).rejects.toThrow(/^Binary file: it is application\/zip/);
 	});
 
+	test("a binary that is sent as HTML is refused, but HTML with a stray NUL is read", async () => {
+		await expect(fetchOne(typed("text/html", gzipSync("an archive")))).rejects.toThrow(/^Binary file/);
+		expect((await fetchOne(html("\ufeff\n<p>Some words</p>\0"))).content).toContain("Some words");
+	});
+
+	test.each(["gzip", "br", "zstd"])("an empty body that claims to be %s keeps its status", async (encoding) => {
+		await expect(fetchOne({ status: 404, headers: { "content-encoding": encoding } })).rejects.toThrow(/^HTTP 404/);
+	});
+
 	test("a short page is a page, and an empty one says so", async () => {
 		expect((await fetchOne(html("<title>Status</title><p>OK</p>"))).content).toContain("OK");
 		expect((await fetchOne({ status: 204 })).notes).toEqual(["The page has no text."]);
@@ -221,6 +230,16 @@ describe("the cache", () => {
 		await net.fetch("a.test");
 		expect((await net.fetch("a.test")).content).toBe("v2");
 		expect((await net.fetch({ url: "a.test", offset: 1 })).content).toBe("2");
+	});
+
+	test("a page that came through a host is gone once that host is no longer allowed", async () => {
+		const web = { allowedHosts: ["inner.test"] };
+		const routes = { "a.test": redirect("https://inner.test/"), "inner.test": "private" };
+		const net = await internet(routes, { web, dns: { "inner.test": ["10.0.0.5"] } });
+		const { cacheId } = await net.fetch("a.test");
+		web.allowedHosts = [];
+		await expect(net.fetch({ cacheId })).rejects.toThrow(/^Unknown cacheId/);
+		await expect(net.fetch("a.test")).rejects.toThrow(/^Blocked/);
 	});
 
 	test("parallel calls share a download, which outlives one that is cancelled", async () => {

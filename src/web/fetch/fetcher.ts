@@ -22,8 +22,9 @@ interface Load {
 }
 
 export class Fetcher {
-	readonly cache = new PageCache();
-	private readonly loads = new Map<string, Load>();
+	cache = new PageCache();
+	private loads = new Map<string, Load>();
+	private rules = "";
 	private readonly http: HttpClient;
 
 	constructor(http: HttpClient) {
@@ -31,6 +32,7 @@ export class Fetcher {
 	}
 
 	async fetch(args: FetchArgs, call: Call): Promise<Result> {
+		this.adopt(call.config);
 		const { cacheId, offset = 0, limit = 0, find, fresh } = args;
 		if (offset < 0 || limit < 0) throw new Error("Bad range: offset and limit count characters, from 0 up.");
 		const { maxChars } = call.config.fetch;
@@ -50,6 +52,15 @@ export class Fetcher {
 		return present(page, { ...part, fragment: section, reused: page === cached && offset === 0 });
 	}
 
+	/** The guard's rules change with the user's consent to a project. What the old ones let through is then dropped. */
+	private adopt({ allowedHosts, allowFakeIp }: Call["config"]): void {
+		const rules = JSON.stringify([allowedHosts, allowFakeIp]);
+		if (rules === this.rules) return;
+		this.rules = rules;
+		this.cache = new PageCache();
+		this.loads = new Map();
+	}
+
 	private kept(cacheId: string | undefined, fresh = false): CachedPage {
 		if (cacheId === undefined) throw new Error("Bad call: pass url, or the cacheId of an earlier result.");
 		if (fresh) throw new Error("Bad call: fresh downloads a page again, so pass its url in place of cacheId.");
@@ -61,23 +72,24 @@ export class Fetcher {
 	/** Calls for one URL share one download, which stops when the last of them is cancelled. */
 	private async load(url: URL, call: Call): Promise<CachedPage> {
 		call.signal.throwIfAborted();
-		const load = this.loads.get(url.href) ?? this.start(url, call);
+		const { loads } = this;
+		const load = loads.get(url.href) ?? this.start(url, call);
+		loads.set(url.href, load);
 		load.waiting++;
 		try {
 			return await abortable(load.page, call.signal);
 		} finally {
 			if (--load.waiting === 0) {
-				this.loads.delete(url.href);
+				loads.delete(url.href);
 				load.abandon.abort("abandoned");
 			}
 		}
 	}
 
 	private start(url: URL, call: Call): Load {
+		const { cache } = this;
 		const abandon = new AbortController();
 		const loading = loadPage(url, { ...call, signal: abandon.signal }, this.http);
-		const load = { page: loading.then((page) => this.cache.add(url.href, page)), waiting: 0, abandon };
-		this.loads.set(url.href, load);
-		return load;
+		return { page: loading.then((page) => cache.add(url.href, page)), waiting: 0, abandon };
 	}
 }

@@ -6,6 +6,7 @@ import { bareHost } from "../http/client.ts";
 
 const MAX_URL_CHARS = 8192;
 const LOCAL_NAME = /^[^.]*$|\.(localhost|localdomain|local|internal|intranet|lan|home|corp|home\.arpa)$/;
+const BARE_IPV6 = /^[^[]*:.*:/;
 const FAKE_IP = "fake-IP";
 const RANGE_NAMES: Record<string, string> = {
 	linkLocal: "link-local",
@@ -48,7 +49,7 @@ const portOf = (url: URL): number => Number(url.port || (url.protocol === "https
 
 function isAllowed(url: URL, { allowedHosts }: Rules): boolean {
 	return allowedHosts.some((entry) => {
-		const [, host, port] = isIP(entry) === 6 ? [entry, `[${entry}]`] : (/^(.*?)(?::(\d+))?$/.exec(entry) ?? []);
+		const [, host, port] = BARE_IPV6.test(entry) ? [entry, `[${entry}]`] : (/^(.*?)(?::(\d+))?$/.exec(entry) ?? []);
 		const allowed = URL.parse(`http://${host}`);
 		return allowed !== null && nameOf(allowed) === nameOf(url) && (!port || Number(port) === portOf(url));
 	});

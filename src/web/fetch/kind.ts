@@ -11,6 +11,7 @@ const IMAGES: [type: string, signature: RegExp][] = [
 // biome-ignore lint/suspicious/noControlCharactersInRegex: text holds none of these
 const BINARY = /[\0-\x08\x10-\x19]/;
 const UTF16_BOM = /^(\xff\xfe|\xfe\xff)/;
+const TAG_START = /^(\xef\xbb\xbf)?\s*</;
 const HTML_START = /^(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b/i;
 
 export function imageType(bytes: Buffer): string | undefined {
@@ -23,10 +24,11 @@ export function kindOf(contentType: string | undefined, url: URL, head: Buffer):
 	const start = head.toString("latin1");
 	if (/^\s*%PDF-/.test(start) || (type.includes("/pdf") && start.includes("%PDF-"))) return "pdf";
 	if (imageType(head)) return "image";
-	if (/^(text\/html|application\/xhtml)/.test(type)) return "html";
+	const saysHtml = /^(text\/html|application\/xhtml)/.test(type);
+	if (saysHtml && TAG_START.test(start)) return "html";
 	const binary = type.startsWith("text/") ? start.includes("\0") : BINARY.test(start);
 	if (binary && !UTF16_BOM.test(start) && !type.includes("utf-16")) return "binary";
-	if (!type.startsWith("text/") && !type.includes("xml") && HTML_START.test(start)) return "html";
+	if (saysHtml || (!type.startsWith("text/") && !type.includes("xml") && HTML_START.test(start))) return "html";
 	return type.includes("markdown") || /\.(mdx?|markdown)$|\/llms(-full)?\.txt$/i.test(url.pathname)
 		? "markdown"
 		: "text";

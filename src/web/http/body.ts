@@ -45,7 +45,9 @@ export async function readBody(reply: Reply, url: URL, capFor: (head: Buffer) =>
 			if (cap !== undefined && size > cap) break;
 		}
 	} catch (error) {
-		throw explain(error, url);
+		// Servers label an empty body as compressed too, which no decoder accepts.
+		const empty = reply.body.readableEnded && !reply.body.readableDidRead;
+		if (!empty) throw explain(error, url);
 	} finally {
 		reply.body.destroy();
 	}
