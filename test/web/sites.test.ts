@@ -33,6 +33,15 @@ describe("GitHub", () => {
 		expect(net.requests.at(-1)?.url.search).toBe("?ref=v1");
 	});
 
+	test("a file under tree/ is read as a file, and a ref keeps its plus sign", async () => {
+		const net = await internet({
+			[`${API}/contents/a.ts`]: json({ name: "a.ts", type: "file" }),
+			"raw.githubusercontent.com/o/r/v1+b/a.ts": "code",
+		});
+		expect((await net.fetch("github.com/o/r/tree/v1+b/a.ts")).content).toBe("code");
+		expect(net.requests[0].url.searchParams.get("ref")).toBe("v1+b");
+	});
+
 	test("an issue has its comments, page after page, and says when there are more", async () => {
 		const net = await internet({
 			[`${API}/issues/7`]: json({ ...issue, comments: 450 }),
@@ -145,6 +154,8 @@ test("an npm page comes from the user's own registry, through the real npm", asy
 	);
 	expect((await net.fetch("www.npmjs.com/package/@s%2Fp/v/1.0.0")).title).toBe("@s/p 1.0.0");
 	expect((await net.fetch("www.npmjs.com/package/gone")).text).toMatch(/npm view failed.*E404.*The web page itself/s);
-	for (const name of ["--version", "a&b"]) expect((await net.fetch(`www.npmjs.com/package/${name}`)).notes).toEqual([]);
+	for (const name of ["--version", "a&b", "a.tgz", "a.TAR/v/1", "a/v/b.tar.gz", "a/v/b.tar-gz"]) {
+		expect((await net.fetch(`www.npmjs.com/package/${name}`)).notes).toEqual([]);
+	}
 	expect(asked).toEqual(["/@s/p", "/@s/p", "/gone"]);
 });

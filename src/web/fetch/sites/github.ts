@@ -1,4 +1,5 @@
 /** GitHub: files, folders, READMEs, and issues and pull requests with their comments. */
+import querystring from "node:querystring";
 import type { Download, Trip } from "../download.ts";
 import { markdownPage, type Page, statusError, textOf, toPage } from "../page.ts";
 import type { Reader } from "./index.ts";
@@ -36,6 +37,12 @@ interface Issue extends Post {
 	changed_files?: number;
 	head?: { label: string };
 	base?: { label: string };
+}
+
+interface FolderEntry {
+	name: string;
+	type: string;
+	html_url: string;
 }
 
 interface ChangedFile {
@@ -82,9 +89,9 @@ class Repo {
 	}
 
 	async folder(ref: string, path: string): Promise<Page> {
-		const entries = jsonOf<{ name: string; type: string; html_url: string }[]>(
-			await this.api(`contents/${path}?ref=${ref}`),
-		);
+		const query = querystring.stringify({ ref: querystring.unescape(ref) });
+		const entries = jsonOf<FolderEntry[] | FolderEntry>(await this.api(`contents/${path}?${query}`));
+		if (!Array.isArray(entries)) return this.file(`${ref}/${path}`);
 		const lines = entries.map(({ name, type, html_url }) => `- [${name}${type === "dir" ? "/" : ""}](${html_url})`);
 		return markdownPage(this.url, `${this.name}/${path}`, lines.join("\n"), NOTE);
 	}

@@ -9,6 +9,8 @@ import { pageOf } from "./sections.ts";
 
 /** Nothing that this admits is an option to npm or means anything to a shell. */
 const PACKAGE_PATH = /^\/package\/((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:\/v\/(\w[\w.+-]*))?\/?$/;
+/** npm takes such a name or version for a file on this machine. */
+const TARBALL = /\.(tgz|tar|tar.gz)$/i;
 const FACTS = ["deprecated", "license", "homepage", "repository.url", "engines", "peerDependencies", "dependencies"];
 
 async function npmView(spec: string, signal: AbortSignal): Promise<unknown> {
@@ -27,29 +29,23 @@ async function npmView(spec: string, signal: AbortSignal): Promise<unknown> {
 	}
 }
 
+function show(value: unknown): string {
+	if (!isRecord(value)) return String(value ?? "");
+	const pairs = Object.entries(value).map((pair) => pair.join(" "));
+	return pairs.join(", ");
+}
+
 export const read: Reader = async (url, trip) => {
 	const [, name, version = "latest"] = PACKAGE_PATH.exec(querystring.unescape(url.pathname)) ?? [];
-	if (!name) return undefined;
+	if (!name || TARBALL.test(name) || TARBALL.test(version)) return undefined;
 	const found = [await npmView(`${name}@${version}`, trip.signal)].flat().at(-1);
 	if (!isRecord(found)) throw new Error("The registry has no such version.");
-	const show = (value: unknown): string =>
-		isRecord(value)
-			? Object.entries(value)
-					.map((pair) => pair.join(" "))
-					.join(", ")
-			: String(value ?? "");
 	const facts = FACTS.filter((fact) => show(found[fact])).map((fact) => `- ${fact}: ${show(found[fact])}`);
 	const title = `${found.name} ${found.version}`;
 	const texts = [`# ${title}`, show(found.description), facts.join("\n"), show(found.readme)].filter(Boolean);
-	const readme = !found.readme
-		? " It has no README there."
-		: version === "latest"
-			? ""
-			: " The README may be of a later version.";
-	return pageOf(
-		url,
-		title,
-		texts.map((text) => ({ text })),
-		`Read from the user's registry with npm view.${readme}`,
-	);
+	const sections = texts.map((text) => ({ text }));
+	let note = "Read from the user's registry with npm view.";
+	if (!found.readme) note += " It has no README there.";
+	else if (version !== "latest") note += " The README may be of a later version.";
+	return pageOf(url, title, sections, note);
 };
