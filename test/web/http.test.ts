@@ -87,6 +87,14 @@ test("a proxy carries names that only it can resolve, and the guard still holds"
 	await expect(fetcherFor([], { timeoutMs: 300 })("http://far.test/endless")).rejects.toThrow(/^Timed out/);
 });
 
+test("a request that needs no guard, as a search, asks no local DNS behind a proxy", async () => {
+	await proxiedSite();
+	const resolve = vi.fn(() => new Promise<never>(() => {}));
+	const reply = await new HttpClient({ resolve }).send({ url: new URL("http://far.test/") }, callWith().signal);
+	reply.body.destroy();
+	expect([reply.status, resolve.mock.calls]).toEqual([200, []]);
+});
+
 test("NO_PROXY hosts are dialled directly, checked and pinned", async () => {
 	const { site, tunnels } = await proxiedSite();
 	vi.stubEnv("NO_PROXY", "other.test, here.test");

@@ -74,13 +74,13 @@ export class HttpClient {
 	async send(request: Request, signal: AbortSignal, screen?: (addresses: string[]) => void): Promise<Reply> {
 		signal.throwIfAborted();
 		const { url, body } = request;
-		const host = bareHost(url);
-		const family = isIP(host);
-		const answer = family ? Promise.resolve([{ address: host, family }]) : this.network.resolve(host);
-		const screened = answer.then((addresses) => {
+		let answer: Promise<LookupAddress[]> | undefined;
+		const resolved = (): Promise<LookupAddress[]> => (answer ??= this.addressesOf(url));
+		const screened = async (): Promise<LookupAddress[]> => {
+			const addresses = await resolved();
 			screen?.(addresses.map(({ address }) => address));
 			return addresses;
-		});
+		};
 		const exchange: Exchange = {
 			url: withoutCredentials(url),
 			method: body === undefined ? "GET" : "POST",
@@ -91,11 +91,10 @@ export class HttpClient {
 		};
 		const proxied = PROXY_VARIABLES.some((name) => process.env[name]);
 		try {
-			if (!proxied) return await abortable(screened, signal).then(() => this.sendDirect(exchange));
+			if (!proxied) return await abortable(screened(), signal).then(() => this.sendDirect(exchange));
 			// The proxy resolves names itself, so only a local answer that `screen` refuses stops the request.
-			screened.catch(() => {});
-			const answered = abortable(answer, signal, PROXY_DNS_WAIT).catch(() => undefined);
-			if (await answered) await screened;
+			const local = screen && (await abortable(resolved(), signal, PROXY_DNS_WAIT).catch(() => undefined));
+			if (local) await screened();
 			return await (await loadProxy()).sendByProxy(exchange);
 		} catch (error) {
 			signal.throwIfAborted();
@@ -105,6 +104,12 @@ export class HttpClient {
 
 	close(): void {
 		for (const agent of Object.values(this.agents)) agent.destroy();
+	}
+
+	private async addressesOf(url: URL): Promise<LookupAddress[]> {
+		const address = bareHost(url);
+		const family = isIP(address);
+		return family ? [{ address, family }] : this.network.resolve(address);
 	}
 
 	private async sendDirect(exchange: Exchange): Promise<Reply> {
@@ -125,9 +130,9 @@ export class HttpClient {
 	}
 }
 
-function pinnedTo(screened: Promise<LookupAddress[]>): LookupFunction {
+function pinnedTo(screened: () => Promise<LookupAddress[]>): LookupFunction {
 	return (_hostname, { all }, callback) => {
-		screened.then(
+		screened().then(
 			(addresses) => callback(null, all ? addresses : (addresses[0]?.address ?? ""), addresses[0]?.family),
 			(error) => callback(error, ""),
 		);
