@@ -8,6 +8,7 @@ import { activityMenu, activityPanel, activityText } from "./view/activity.ts";
 
 const MAX_ENTRIES = 100;
 const MAX_TEXT_CHARS = 1000;
+const REDRAW_MS = 50;
 const loadMenu = lazy(() => import("../ui/menu.ts"));
 
 export interface Entry {
@@ -27,7 +28,7 @@ export class Activity {
 	entries: Entry[] = [];
 	private readonly panel: Panel;
 	private resting = false;
-	private due: NodeJS.Immediate | undefined;
+	private due: NodeJS.Timeout | undefined;
 
 	constructor(panel: Panel) {
 		this.panel = panel;
@@ -54,11 +55,12 @@ export class Activity {
 		};
 	}
 
-	/** Folds the panel until the next call. One that the user folded stays folded. */
+	/** Folds the panel until the next call. One that the user folds or opens stays so. */
 	rest(): void {
-		if (this.panel.folded) return;
+		if (this.resting || this.panel.folded) return;
 		this.resting = true;
-		this.panel.toggle();
+		this.panel.folded = true;
+		this.redraw();
 	}
 
 	clear(): void {
@@ -72,12 +74,13 @@ export class Activity {
 		if ((await showMenu(ctx, activityMenu(this))) === "clear") this.clear();
 	}
 
-	/** The request goes out first, and calls that start or end together share one drawing. */
+	/** A quick call does not wait for its row, and calls that start or end together share one drawing. */
 	private redrawSoon(): void {
-		this.due ??= setImmediate(() => this.redraw());
+		this.due ??= setTimeout(() => this.redraw(), REDRAW_MS).unref();
 	}
 
 	private redraw(): void {
+		clearTimeout(this.due);
 		this.due = undefined;
 		this.panel.show(this.entries.length > 0 ? activityPanel(this.entries) : undefined);
 	}

@@ -1,7 +1,10 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { PLAIN } from "../../src/ui/frame.ts";
+import { Panel } from "../../src/ui/panels.ts";
+import { Activity } from "../../src/web/activity.ts";
 import { activityPanel } from "../../src/web/view/activity.ts";
+import { fetchTarget } from "../../src/web/view/cards.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { call, fc, loopback, sandbox } from "../support.ts";
 
@@ -31,6 +34,22 @@ test("the panel puts running calls first, and says who made each", () => {
 		"|FETCH|scout#2 a.test/x|1.2k chars|812ms ✓",
 	]);
 	expect(draw(1)).toEqual(['── Web … "q" | 1 running']);
+});
+
+test.each(["https://me:pw@a.test/@b", " <HTTP://me:p@w@a.test/@b", "ftp://me:pw@a.test/@b", "//me:pw@a.test/@b"])(
+	"a card leaves out the password of %s",
+	(url) => expect(fetchTarget({ url })).toMatch(/^(ftp:\/\/)?a\.test\/@b$/),
+);
+
+test("the panel folds once after its calls, so one that the user opens again stays open", () => {
+	const panel = new Panel("web", undefined, () => 5);
+	const activity = new Activity(panel);
+	activity.begin("fetch", "a.test")("done", "");
+	activity.rest();
+	expect([panel.folded, panel.view?.rows]).toEqual([true, 2]);
+	panel.toggle();
+	activity.rest();
+	expect(panel.folded).toBe(false);
 });
 
 test("the panel fits any room", async () => {

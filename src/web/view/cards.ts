@@ -16,7 +16,8 @@ const text = (value: unknown): string => (typeof value === "string" ? value : ""
 
 /** What a fetch asks for, without the URL's scheme or password. */
 export function fetchTarget({ url, cacheId, offset, find }: Fields): string {
-	const page = text(url).replace(/^\s*(https?:\/\/)?([^/?#]*@)?/i, "") || text(cacheId);
+	const address = text(url).replace(/^[\s<]*(https?:)?\/\//i, "");
+	const page = address.replace(/^([^/?#]*:\/\/)?[^/?#]*@/, "$1") || text(cacheId);
 	return [page, find && `find "${find}"`, offset && `from ${offset}`].filter(Boolean).join(" · ");
 }
 
