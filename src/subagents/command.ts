@@ -7,12 +7,12 @@ import { statePath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
 import { errorMessage, safeLine } from "../core/text.ts";
 import type { Panel } from "../ui/panels.ts";
-import { type Agent, withBuiltIns } from "./agents.ts";
-import type { Child } from "./child.ts";
-import { openPane } from "./herdr.ts";
-import { headline } from "./report.ts";
+import type { Child } from "./children/child.ts";
+import { type Agent, withBuiltIns } from "./jobs/agents.ts";
+import { headline } from "./results/report.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { reviewAndApply } from "./view/apply.ts";
+import { openPane } from "./view/herdr.ts";
 
 interface Scene {
 	ctx: ExtensionContext;

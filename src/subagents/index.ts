@@ -12,12 +12,12 @@ import { statePath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import type { Panels } from "../ui/panels.ts";
-import type { Agent } from "./agents.ts";
+import type { Agent } from "./jobs/agents.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { describeTool, Input, Output, prepareArguments, replaceTool } from "./tool.ts";
 import { card, RESULT_MESSAGE, renderResultMessage } from "./view/card.ts";
 
-const loadAgents = lazy(() => import("./agents.ts"));
+const loadAgents = lazy(() => import("./jobs/agents.ts"));
 const loadSupervisor = lazy(() => import("./supervisor.ts"));
 const loadCommand = lazy(() => import("./command.ts"));
 const loadWorktrees = lazy(() => import("./worktrees/worktree.ts"));

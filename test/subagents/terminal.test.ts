@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { Fleet } from "../../src/subagents/fleet.ts";
+import { Fleet } from "../../src/subagents/children/fleet.ts";
 import { fleetPanel } from "../../src/subagents/view/panel.ts";
 import { Transcript } from "../../src/subagents/view/transcript.ts";
 import { PLAIN } from "../../src/ui/frame.ts";

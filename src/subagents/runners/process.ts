@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../../core/text.ts";
-import { modelName } from "../models.ts";
+import { modelName } from "../jobs/models.ts";
 import { secretNames, without } from "../tools/secrets.ts";
 import type { FromChild, ToChild } from "./process-child.ts";
 import type { Assignment, Runner } from "./runner.ts";

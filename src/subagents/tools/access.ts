@@ -1,5 +1,5 @@
 /** Which tools a child gets: those that its file names, out of those that its parent has. */
-import type { Agent } from "../agents.ts";
+import type { Agent } from "../jobs/agents.ts";
 
 /** Pi leaves these off by default. They reveal no more than `read` does. */
 export const LOOKUPS = ["grep", "find", "ls"];

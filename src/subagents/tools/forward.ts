@@ -13,7 +13,7 @@ import {
 import { type Fields, isRecord } from "../../core/args.ts";
 import type { Host } from "../../core/host.ts";
 import { errorMessage } from "../../core/text.ts";
-import type { Child } from "../child.ts";
+import type { Child } from "../children/child.ts";
 import type { Declaration } from "../runners/runner.ts";
 import { replaceTool } from "../tool.ts";
 import { chooseTools, LOOKUPS, parentHas } from "./access.ts";

@@ -4,12 +4,12 @@ import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
 import { dockRows } from "../../ui/panels.ts";
-import type { Child } from "../child.ts";
-import { herdrAvailable, openPane } from "../herdr.ts";
-import { modelName } from "../models.ts";
+import type { Child } from "../children/child.ts";
+import { modelName } from "../jobs/models.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { reviewAndApply } from "./apply.ts";
 import { formatSpend, mark } from "./card.ts";
+import { herdrAvailable, openPane } from "./herdr.ts";
 import { countByStatus, elapsed } from "./panel.ts";
 import { type Bookmark, Transcript } from "./transcript.ts";
 

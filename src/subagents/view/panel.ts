@@ -3,8 +3,8 @@ import { visibleWidth } from "@earendil-works/pi-tui";
 import { safeLine } from "../../core/text.ts";
 import { fit, formatDuration, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panels.ts";
-import type { Child, Status } from "../child.ts";
-import type { Fleet } from "../fleet.ts";
+import type { Child, Status } from "../children/child.ts";
+import type { Fleet } from "../children/fleet.ts";
 import { formatSpend, mark } from "./card.ts";
 
 const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "done"];

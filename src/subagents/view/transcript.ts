@@ -4,7 +4,7 @@ import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { plural, safeText, textOf } from "../../core/text.ts";
 import { fit, type Style } from "../../ui/frame.ts";
-import { type Child, describeCall } from "../child.ts";
+import { type Child, describeCall } from "../children/child.ts";
 
 const RESULT_LINES = 3;
 const MAX_PROMPT_CHARS = 4000;

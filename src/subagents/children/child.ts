@@ -1,12 +1,12 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
 import type { Message, Usage } from "@earendil-works/pi-ai";
-import { type Fields, isRecord } from "../core/args.ts";
-import { safeLine, textOf } from "../core/text.ts";
-import type { Job } from "./jobs.ts";
-import type { Outcome } from "./tool.ts";
-import type { Parent } from "./tools/forward.ts";
-import type { Place } from "./tools/place.ts";
-import type { SavedWork } from "./worktrees/worktree.ts";
+import { type Fields, isRecord } from "../../core/args.ts";
+import { safeLine, textOf } from "../../core/text.ts";
+import type { Job } from "../jobs/jobs.ts";
+import type { Outcome } from "../tool.ts";
+import type { Parent } from "../tools/forward.ts";
+import type { Place } from "../tools/place.ts";
+import type { SavedWork } from "../worktrees/worktree.ts";
 
 export type Status = Outcome["status"];
 type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: string];

@@ -1,13 +1,13 @@
 /** Runs children one after another, in one worktree if they are isolated. A lone job is a lane of one. */
-import type { TodosFeature } from "../core/contracts.ts";
-import { lazy } from "../core/lazy.ts";
-import { errorMessage } from "../core/text.ts";
+import type { TodosFeature } from "../../core/contracts.ts";
+import { lazy } from "../../core/lazy.ts";
+import { errorMessage } from "../../core/text.ts";
+import { insertPrevious } from "../jobs/jobs.ts";
+import type { Worktree } from "../worktrees/worktree.ts";
 import type { Child } from "./child.ts";
 import { converse, type Services } from "./conversation.ts";
-import { insertPrevious } from "./jobs.ts";
-import type { Worktree } from "./worktrees/worktree.ts";
 
-const loadWorktrees = lazy(() => import("./worktrees/worktree.ts"));
+const loadWorktrees = lazy(() => import("../worktrees/worktree.ts"));
 
 export interface LaneServices extends Services {
 	todos(): TodosFeature | undefined;

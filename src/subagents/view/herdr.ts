@@ -2,13 +2,13 @@
 import { execFile } from "node:child_process";
 import { createWriteStream } from "node:fs";
 import { promisify } from "node:util";
-import { saveOutput } from "../core/output.ts";
-import { errorMessage, safeLine } from "../core/text.ts";
-import type { Child } from "./child.ts";
-import type { Fleet } from "./fleet.ts";
-import { headline } from "./report.ts";
-import { powerShellQuote, shellQuote } from "./tools/place.ts";
-import { passagesOf } from "./view/transcript.ts";
+import { saveOutput } from "../../core/output.ts";
+import { errorMessage, safeLine } from "../../core/text.ts";
+import type { Child } from "../children/child.ts";
+import type { Fleet } from "../children/fleet.ts";
+import { headline } from "../results/report.ts";
+import { powerShellQuote, shellQuote } from "../tools/place.ts";
+import { passagesOf } from "./transcript.ts";
 
 const TIMEOUT_MS = 10_000;
 

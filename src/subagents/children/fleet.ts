@@ -1,9 +1,9 @@
 /** A session's children, and what they share: the spawn budget and the slots to run in. */
 import { EventEmitter } from "node:events";
-import type { Config } from "../core/config/schema.ts";
+import type { Config } from "../../core/config/schema.ts";
+import type { Job } from "../jobs/jobs.ts";
+import type { Parent } from "../tools/forward.ts";
 import { Child } from "./child.ts";
-import type { Job } from "./jobs.ts";
-import type { Parent } from "./tools/forward.ts";
 
 const BURST_MS = 100;
 

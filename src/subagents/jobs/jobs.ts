@@ -1,11 +1,11 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import { type Api, type Model, validateToolArguments } from "@earendil-works/pi-ai";
-import { type Fields, isRecord } from "../core/args.ts";
-import { errorMessage } from "../core/text.ts";
+import { type Fields, isRecord } from "../../core/args.ts";
+import { errorMessage } from "../../core/text.ts";
+import type { Arguments } from "../tool.ts";
 import { type Agent, findAgent, withBuiltIns } from "./agents.ts";
 import { resolveModel } from "./models.ts";
-import type { Arguments } from "./tool.ts";
 
 const MAX_TASK_BYTES = 2 * 1024 * 1024;
 

@@ -4,11 +4,11 @@ import { basename, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
-import { type Fields, isRecord, mergeAliases } from "../core/args.ts";
-import type { ProjectFile } from "../core/consent.ts";
-import type { Problem } from "../core/contracts.ts";
-import { displayPath, readUserFile } from "../core/files.ts";
-import { errorMessage } from "../core/text.ts";
+import { type Fields, isRecord, mergeAliases } from "../../core/args.ts";
+import type { ProjectFile } from "../../core/consent.ts";
+import type { Problem } from "../../core/contracts.ts";
+import { displayPath, readUserFile } from "../../core/files.ts";
+import { errorMessage } from "../../core/text.ts";
 
 export interface Agent {
 	name: string;
@@ -23,7 +23,7 @@ export interface Agent {
 
 export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 const BUILT_IN_NAMES = ["scout", "worker", "reviewer", "oracle"];
-const BUILT_IN_FOLDER = fileURLToPath(new URL("../../agents", import.meta.url));
+const BUILT_IN_FOLDER = fileURLToPath(new URL("../../../agents", import.meta.url));
 
 /** Claude Code's names that differ from Pi's by more than case. */
 const PI_TOOL_NAMES = new Map([

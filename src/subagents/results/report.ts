@@ -1,11 +1,11 @@
 /** What the parent is told about its children, within the output limits. */
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { limitOutput } from "../core/output.ts";
-import { plural } from "../core/text.ts";
-import type { Child } from "./child.ts";
-import type { Outcome } from "./tool.ts";
-import type { Details, Summary } from "./view/card.ts";
-import type { SavedWork } from "./worktrees/worktree.ts";
+import { limitOutput } from "../../core/output.ts";
+import { plural } from "../../core/text.ts";
+import type { Child } from "../children/child.ts";
+import type { Outcome } from "../tool.ts";
+import type { Details, Summary } from "../view/card.ts";
+import type { SavedWork } from "../worktrees/worktree.ts";
 
 const MAX_LISTED_FILES = 40;
 

@@ -1,17 +1,17 @@
 /** Takes one child from a prompt to its ending, within its limits, whichever the runner. */
 import type { AssistantMessage, Message, Usage } from "@earendil-works/pi-ai";
 import type { AgentSessionEvent, AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Fields } from "../core/args.ts";
-import { lazy } from "../core/lazy.ts";
-import { plural, textOf } from "../core/text.ts";
-import { formatDuration } from "../ui/frame.ts";
+import type { Fields } from "../../core/args.ts";
+import { lazy } from "../../core/lazy.ts";
+import { plural, textOf } from "../../core/text.ts";
+import { formatDuration } from "../../ui/frame.ts";
+import { runInProcess } from "../runners/in-process.ts";
+import type { Briefing } from "../runners/runner.ts";
+import type { Forwarder } from "../tools/forward.ts";
 import type { Child } from "./child.ts";
 import type { Fleet } from "./fleet.ts";
-import { runInProcess } from "./runners/in-process.ts";
-import type { Briefing } from "./runners/runner.ts";
-import type { Forwarder } from "./tools/forward.ts";
 
-const loadProcessRunner = lazy(() => import("./runners/process.ts"));
+const loadProcessRunner = lazy(() => import("../runners/process.ts"));
 
 const SUBMIT = "submit_result";
 const MAX_REJECTED_RESULTS = 3;

@@ -1,7 +1,7 @@
 /** Finds the model that a job names. Pi's own matcher is fuzzy, and would swap in a different one. */
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { nearest } from "../core/nearest.ts";
+import { nearest } from "../../core/nearest.ts";
 import { THINKING_LEVELS } from "./agents.ts";
 
 /** Claude Code's names for the newest model of a family. */
