@@ -39,6 +39,22 @@ describe("search", () => {
 		["directroy", "make_directories"],
 	])("%s", (query, tool) => expect(index.search(query)[0].name).toBe(tool));
 
+	test.each([
+		["heap dump", "take_heapsnapshot"],
+		["progress updates", "get_progress_updates"],
+		["reviews", "get_reviews"],
+	])("a word's start, and a plural without a verb: %s", (query, tool) => {
+		const names = [
+			"read_graph",
+			"take_heapsnapshot",
+			"update_progress",
+			"get_progress_updates",
+			"create_review",
+			"get_reviews",
+		];
+		expect(new ToolIndex(named("s", ...names)).search(query)[0].name).toBe(tool);
+	});
+
 	test("takes any text", async () => {
 		await fc.assert(fc.property(fc.string({ unit: "binary" }), (query) => index.search(query).length <= 4));
 	});
@@ -78,6 +94,12 @@ describe("schemas", () => {
 		expect(signature(tool)).toBe(
 			'mcp__s__edit(body?: string|object, edits: {old: string, next?: object}[], mode?: "a"|"b"|null)',
 		);
+	});
+
+	test("keep only the definitions that they reach", () => {
+		const kept = { "a/b": { items: { $ref: "#/$defs/Edit/properties/old" } }, ...$defs };
+		const inputSchema = { properties: { a: { $ref: "#/$defs/a~1b" } }, $defs: { ...kept, Unused: { type: "object" } } };
+		expect(asTools("s", [{ name: "t", inputSchema }])[0].parameters.$defs).toEqual(kept);
 	});
 
 	test("have JSON text parsed only where text would not do", () => {

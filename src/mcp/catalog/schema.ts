@@ -8,10 +8,14 @@ const TYPES: unknown[] = ["string", "number", "integer", "boolean", "object", "a
 const SUBSCHEMAS = ["items", "prefixItems", "additionalProperties", "propertyNames", "anyOf", "oneOf", "allOf"];
 const SUBSCHEMAS_BY_NAME = ["properties", "$defs", "definitions"];
 
+const pathOf = (reference: string): string[] =>
+	reference.split("/").map((key) => percentDecode(key).replaceAll("~1", "/").replaceAll("~0", "~"));
+
 function follow(reference: unknown, root: Fields): unknown {
 	if (typeof reference !== "string" || !/^#($|\/)/.test(reference)) return undefined;
-	const path = reference.split("/").map((key) => percentDecode(key).replaceAll("~1", "/").replaceAll("~0", "~"));
-	return path.slice(1).reduce<unknown>((at, key) => (at as Fields | undefined)?.[key], root);
+	return pathOf(reference)
+		.slice(1)
+		.reduce<unknown>((at, key) => (at as Fields | undefined)?.[key], root);
 }
 
 /** The plain schemas that `schema` stands for, through references and unions. */
@@ -55,6 +59,25 @@ export function mendSchema(schema: unknown, root: Fields): unknown {
 		);
 	}
 	return mended;
+}
+
+/** Servers made from an API's spec repeat all its definitions in every tool, which `describe` and each start would pay for. */
+export function withoutUnusedDefinitions(schema: Fields): Fields {
+	const { $defs, ...rest } = schema;
+	if (!isRecord($defs)) return schema;
+	const used = new Map<string, unknown>();
+	const unread: unknown[] = [rest];
+	for (const part of unread) {
+		for (const [, quoted = ""] of JSON.stringify(part).matchAll(/"\$(?:ref|dynamicRef)":("(?:[^"\\]|\\.)*")/g)) {
+			const [start, block, name = ""] = pathOf(JSON.parse(quoted));
+			// An anchor or an address could mean any of them.
+			if (start !== "#") return schema;
+			if (block !== "$defs" || used.has(name) || !Object.hasOwn($defs, name)) continue;
+			used.set(name, $defs[name]);
+			unread.push($defs[name]);
+		}
+	}
+	return used.size > 0 ? { ...rest, $defs: Object.fromEntries(used) } : rest;
 }
 
 /** Parses JSON text where the schema wants an object or a list, and would not take text. */

@@ -3,10 +3,14 @@ import MiniSearch from "minisearch";
 import { isRecord } from "../../core/args.ts";
 import type { Tool } from "./catalog.ts";
 import { propertiesOf } from "./schema.ts";
-import { type Intent, intentOf, relatedTo, splitCamelCase, wordsOf } from "./words.ts";
+import { hasPlural, type Intent, intentOf, isVerb, relatedTo, splitCamelCase, wordsOf } from "./words.ts";
 
-const FIELD_WEIGHTS = { name: 2, server: 1, about: 1, parameters: 0.4 };
+const FIELD_WEIGHTS = { name: 1.5, server: 1, about: 1, parameters: 0.4 };
 const RELATED_WEIGHT = 0.6;
+/** For `heap` in `heapsnapshot`. */
+const PREFIX_WEIGHT = 0.6;
+/** Every server gets, lists and creates. What it acts on tells more. */
+const VERB_WEIGHT = 0.6;
 const MISSPELLED_WEIGHT = 0.5;
 const MAX_QUERY_WORDS = 24;
 const MAX_DESCRIPTION_CHARS = 600;
@@ -21,6 +25,23 @@ interface Profile {
 	about: string;
 	intent: Intent | undefined;
 	deprecated: boolean;
+}
+
+interface Query {
+	words: string[];
+	/** The words and their relatives. */
+	meant: Set<string>;
+	intent: Intent | undefined;
+	plural: boolean;
+}
+
+/** `listIssues` is meant as a name, and `GitHub` as a word. */
+const wordsOfProse = (text: string): string[] => wordsOf(text.replace(/\b[a-z]+[A-Z]\w*/g, splitCamelCase));
+
+function readQuery(text: string): Query {
+	const words = [...new Set(wordsOfProse(text))].slice(0, MAX_QUERY_WORDS);
+	const meant = new Set(words.flatMap((word) => [word, ...relatedTo(word)]));
+	return { words, meant, intent: intentOf(text), plural: hasPlural(text) };
 }
 
 const linesOf = ({ description }: Tool): string[] => description.slice(0, MAX_DESCRIPTION_CHARS).split("\n");
@@ -51,12 +72,14 @@ function parameterText(tool: Tool): string {
 }
 
 /** How far to raise or lower a tool's score for what single words cannot tell. */
-function fitOf(profile: Profile, words: string[], meant: Set<string>, intent: Intent | undefined): number {
+function fitOf(profile: Profile, { words, meant, intent, plural }: Query): number {
 	const { name, server } = profile;
 	// A name that the query accounts for beats a longer one that merely contains its words.
 	let fit = 1 + name.filter((word) => meant.has(word)).length / (name.length || 1);
 	if (server.some((word) => words.includes(word))) fit *= 1.4;
 	if (profile.intent && profile.intent !== intent && (intent || profile.intent === "delete")) fit *= 0.7;
+	// Things named without a verb, such as `PR reviews`, are wanted to be seen.
+	if (!intent && plural && profile.intent === "read") fit *= 1.3;
 	return profile.deprecated ? fit * 0.7 : fit;
 }
 
@@ -78,27 +101,25 @@ export class ToolIndex {
 				id,
 				name,
 				server: [...server, ...prefix, ...wordsOf(tool.server.entry.description ?? "")],
-				about: wordsOf(about),
+				about: wordsOfProse(about),
 				parameters: wordsOf(parameterText(tool)),
 			});
 		}
 	}
 
 	/** Every tool that fits, best first. */
-	search(query: string): Tool[] {
-		// `listIssues` may be meant as a name, and `GitHub` as a word.
-		const words = [...new Set(wordsOf(query.replace(/\b[a-z]\w+/g, splitCamelCase)))].slice(0, MAX_QUERY_WORDS);
-		const meant = new Set(words.flatMap((word) => [word, ...relatedTo(word)]));
-		const intent = intentOf(query);
+	search(text: string): Tool[] {
+		const query = readQuery(text);
 		const totals = new Map<number, number>();
-		for (const word of words) {
-			for (const [id, score] of this.scoresOf(word)) totals.set(id, (totals.get(id) ?? 0) + score);
+		for (const word of query.words) {
+			const weight = isVerb(word) ? VERB_WEIGHT : 1;
+			for (const [id, score] of this.scoresOf(word)) totals.set(id, (totals.get(id) ?? 0) + score * weight);
 		}
 		const ranked = [...totals].map(([id, total]) => {
 			const profile = this.profiles[id] as Profile;
 			const { tool } = profile;
-			const named = tool.id === query || tool.name === query;
-			return { tool, score: named ? Number.MAX_VALUE : total * fitOf(profile, words, meant, intent) };
+			const named = tool.id === text || tool.name === text;
+			return { tool, score: named ? Number.MAX_VALUE : total * fitOf(profile, query) };
 		});
 		return ranked.sort((a, b) => b.score - a.score).map(({ tool }) => tool);
 	}
@@ -113,7 +134,18 @@ export class ToolIndex {
 		};
 		note(word, 1);
 		for (const relative of relatedTo(word)) note(relative, RELATED_WEIGHT);
-		if (scores.size === 0 && word.length > 3) note(word, MISSPELLED_WEIGHT, { prefix: true, fuzzy: 0.2 });
+		if (word.length <= 3) return scores;
+		note(word, PREFIX_WEIGHT, { prefix: true, weights: { prefix: 1 } });
+		if (scores.size === 0) note(word, MISSPELLED_WEIGHT, { fuzzy: 0.2 });
 		return scores;
 	}
+}
+
+/** The catalog makes a new map at each change, which lets go of the old index. */
+const indexes = new WeakMap<Map<string, Tool>, ToolIndex>();
+
+export function indexOf(tools: Map<string, Tool>): ToolIndex {
+	const index = indexes.get(tools) ?? new ToolIndex([...tools.values()]);
+	indexes.set(tools, index);
+	return index;
 }

@@ -157,10 +157,16 @@ const intents = new Map(
 	Object.entries(VERBS).flatMap(([intent, verbs]) => wordsOf(verbs).map((verb) => [verb, intent as Intent])),
 );
 
+const PLURALS = /\b[a-z]{2,}[^su\W]s\b/gi;
+
+export const isVerb = (word: string): boolean => intents.has(word);
+export const hasPlural = (text: string): boolean => text.search(PLURALS) >= 0;
+
 /** What a query or a tool's name sets out to do, going by its first known verb. A question reads. */
 export function intentOf(text: string): Intent | undefined {
 	if (/^(what|which|who|when|where|why|how (?!to|do|can)|did|does|is|are)\b/i.test(text)) return "read";
+	// `updates` and `links` are nouns.
+	const verbs = wordsOf(text.replace(PLURALS, "")).flatMap((word) => intents.get(word) ?? []);
 	// `API-post-search` searches.
-	const verbs = wordsOf(text).flatMap((word) => intents.get(word) ?? []);
 	return /\bpost\b/i.test(text) ? verbs.at(-1) : verbs[0];
 }

@@ -14,7 +14,7 @@ import {
 import { type Fields, isRecord } from "../../core/args.ts";
 import { plural } from "../../core/text.ts";
 import type { ListedPrompt, ListedTool, Listing } from "../catalog/catalog.ts";
-import { mendSchema } from "../catalog/schema.ts";
+import { mendSchema, withoutUnusedDefinitions } from "../catalog/schema.ts";
 import { causeOf } from "./faults.ts";
 
 const MAX_PAGES = 1000;
@@ -56,7 +56,8 @@ function toTool(id: string, tool: Named): ListedTool {
 	const annotations = isRecord(tool.annotations) ? tool.annotations : {};
 	const hints = Object.entries(annotations).filter(([key, value]) => HINTS.includes(key) && typeof value === "boolean");
 	const given = isRecord(tool.inputSchema) ? tool.inputSchema : {};
-	const parameters = { ...normalizeMcpInputSchema(mendSchema(given, given) as Fields), type: "object" };
+	const mended = withoutUnusedDefinitions(mendSchema(given, given) as Fields);
+	const parameters = { ...normalizeMcpInputSchema(mended), type: "object" };
 	return {
 		id,
 		name: tool.name,

@@ -1,25 +1,21 @@
 /** The `search` action: a ranked page of tools, each with enough of its schema to be called. */
 import { plural, safeLine } from "../../core/text.ts";
-import type { Tool } from "../catalog/catalog.ts";
-import { ToolIndex } from "../catalog/search.ts";
+import { indexOf } from "../catalog/search.ts";
 import { signature, summary } from "../catalog/signature.ts";
 import { isUsable } from "../config/load.ts";
 import type { McpArguments } from "../declare.ts";
+import type { Pool } from "../pool.ts";
 import { type Action, type Result, reply } from "./actions.ts";
 
 const RANKED_PAGE = 8;
 const BROWSED_PAGE = 40;
 const CARD_TOOLS = 3;
 
-/** The catalog makes a new map at each change, which lets go of the old index. */
-const indexes = new WeakMap<Map<string, Tool>, ToolIndex>();
-
 const firstLine = (text: string): string => text.replace(/\n.*/s, "");
 
-function rank(tools: Map<string, Tool>, query: string): Tool[] {
-	const index = indexes.get(tools) ?? new ToolIndex([...tools.values()]);
-	indexes.set(tools, index);
-	return index.search(query);
+/** Builds the index, and runs the ranking once: its first run is several times slower than the next. */
+export function prepareSearch({ catalog }: Pool): void {
+	if (catalog.unlisted.length === 0) indexOf(catalog.tools).search("get");
 }
 
 /** The part of `items` that `offset` and `limit` ask for, and a line that says how to get more. */
@@ -44,7 +40,7 @@ export async function search(args: McpArguments, { pool, ctx, signal }: Action):
 	const query = args.query?.trim().replace(/^\*$/, "");
 	// Pi's list leaves out what is hidden, and what `--tools` or `--exclude-tools` took away.
 	const callable = new Set(ctx.tools.map(({ name }) => name));
-	const found = (query ? rank(catalog.tools, query) : [...catalog.tools.values()]).filter(
+	const found = (query ? indexOf(catalog.tools).search(query) : [...catalog.tools.values()]).filter(
 		({ id, server }) => callable.has(id) && (!only || server.name === only.name),
 	);
 	const [tools, more] = pageOf(found, args, query ? RANKED_PAGE : BROWSED_PAGE);
