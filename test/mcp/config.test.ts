@@ -63,6 +63,27 @@ describe("entries from other clients", () => {
 		expect(exposures).toEqual(["direct", "deferred", "hidden", "hidden"]);
 	});
 
+	test("an exclusion holds beside toolExposure, a second list and an exact inclusion", () => {
+		const entry = parseEntry({
+			toolExposure: { get: "direct" },
+			includeTools: ["delete_all", "list", "wipe"],
+			excludeTools: ["delete_*"],
+			disabledTools: ["wipe"],
+		});
+		const exposures = ["get", "list", "delete_all", "wipe"].map((tool) => exposureOf(entry, tool));
+		expect(exposures).toEqual(["direct", "deferred", "hidden", "hidden"]);
+		expect(() => parseEntry({ command: "x", excludeTools: "wipe" })).toThrow('"excludeTools" must be a list');
+	});
+
+	test("an entry outside mcpServers is named", async () => {
+		const file = { mcpServers: { a: run("a") }, beside: run("b"), mcp_servers: { c: { url: "u" } }, inputs: [] };
+		const { servers, problems } = await load({ [USER]: file });
+		expect(Object.keys(servers)).toEqual(["a"]);
+		expect(problems).toEqual(
+			["beside", "mcp_servers"].map((key) => `"${key}" in ${USER} was skipped: servers go inside "mcpServers".`),
+		);
+	});
+
 	test("an exact toolExposure beats a pattern, and the first pattern beats later ones", () => {
 		const entry = parseEntry({ toolExposure: { "a.*": "hidden", "*": "codemode", "a.b": "direct" } });
 		expect(["a.b", "a.c", "axc"].map((tool) => exposureOf(entry, tool))).toEqual(["direct", "hidden", "codemode"]);

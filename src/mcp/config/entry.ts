@@ -69,19 +69,32 @@ function authFields({ auth, oauth, headers, bearerToken, bearerTokenEnv }: Field
 	return { ...fields, auth: "oauth", oauth: { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scope } };
 }
 
+const fits = (pattern: string, tool: string): boolean =>
+	new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`).test(tool);
+
 /** Tool lists of other clients. Ignoring them would offer tools that the user has taken away. */
 function exposureFields({ exposure, toolExposure, includeTools, excludeTools, disabledTools, directTools }: Fields) {
 	const usual = directTools === true ? "direct" : respell(exposure);
-	const lists = [
-		[excludeTools ?? disabledTools, "hidden"],
-		[directTools, "direct"],
-		[includeTools, usual ?? "deferred"],
-	] as const;
-	const listed = lists.flatMap(([names, value]) => (Array.isArray(names) ? names.map((name) => [name, value]) : []));
-	const first = listed.filter(([name], index) => listed.findIndex(([other]) => other === name) === index);
+	const rules = (key: string, names: unknown, value: unknown): [string, unknown][] => {
+		if (names !== undefined && !Array.isArray(names)) throw new Error(`"${key}" must be a list of tool names`);
+		return (names ?? []).map((name) => [String(name), value]);
+	};
+	const own = mapValues(toolExposure, respell) ?? {};
+	if (!isRecord(own)) return { exposure: usual, toolExposure: own };
+	const excluded = [
+		...rules("excludeTools", excludeTools, "hidden"),
+		...rules("disabledTools", disabledTools, "hidden"),
+	];
+	const offered = [
+		...Object.entries(own),
+		...rules("directTools", Array.isArray(directTools) ? directTools : [], "direct"),
+		...rules("includeTools", includeTools, usual ?? "deferred"),
+	];
+	const all = [...excluded, ...offered.filter(([name]) => !excluded.some(([pattern]) => fits(pattern, name)))];
+	const first = all.filter(([name], index) => all.findIndex(([other]) => other === name) === index);
 	return {
-		exposure: Array.isArray(includeTools) ? "hidden" : usual,
-		toolExposure: mapValues(toolExposure, respell) ?? (first.length > 0 ? Object.fromEntries(first) : undefined),
+		exposure: includeTools ? "hidden" : usual,
+		toolExposure: first.length > 0 || toolExposure ? Object.fromEntries(first) : undefined,
 	};
 }
 
@@ -158,9 +171,9 @@ export function expandValue(value: string, cwd: string): string {
 
 /** A tool's own entry in `toolExposure`, else the first pattern that fits, else its server's. */
 export function exposureOf({ exposure, toolExposure = {} }: Entry, tool: string): Exposure {
-	const fits = (pattern: string): boolean =>
-		new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`).test(tool);
-	const key = Object.hasOwn(toolExposure, tool) ? tool : Object.keys(toolExposure).find(fits);
+	const key = Object.hasOwn(toolExposure, tool)
+		? tool
+		: Object.keys(toolExposure).find((pattern) => fits(pattern, tool));
 	return (key === undefined ? exposure : toolExposure[key]) ?? "deferred";
 }
 

@@ -119,6 +119,14 @@ function readServers(json: Fields, from: Pick<Server, "source" | "scope">, cwd: 
 	});
 }
 
+/** An entry pasted beside `mcpServers`, or a block of them under a misspelled key. */
+function misplacedKeys(json: Fields): string[] {
+	const isEntry = (value: unknown): boolean => isRecord(value) && Boolean(value.command ?? value.url);
+	const holdsEntry = (value: unknown): boolean =>
+		isEntry(value) || (isRecord(value) && Object.values(value).some(isEntry));
+	return Object.keys(json).filter((key) => !SERVER_KEYS.includes(key) && holdsEntry(json[key]));
+}
+
 export function loadServers({ cwd, consents, registered = [] }: Sources): McpConfig {
 	const servers = new Map<string, Server>();
 	const problems: Problem[] = [];
@@ -157,6 +165,9 @@ export function loadServers({ cwd, consents, registered = [] }: Sources): McpCon
 			const harmless = scope === "user" || (found.every(onlyDisables) && json.autoEnableCodemode !== true);
 			const allowed = harmless || (consents?.({ path, text, effects }) ?? false);
 			for (const server of found) add(server, allowed);
+			for (const key of misplacedKeys(json)) {
+				complain(`"${key}" in ${displayPath(path, cwd)} was skipped: servers go inside "mcpServers".`);
+			}
 			if (json.autoEnableCodemode === false) autoEnableCodemode = false;
 			else if (json.autoEnableCodemode === true && allowed) autoEnableCodemode = true;
 		} catch (error) {
