@@ -19,7 +19,7 @@ const CONTENDERS = {
 		settings: {},
 		search: (query: string) => ({ action: "search", query }),
 		describe: (tool: string) => ({ action: "describe", tool }),
-		call: (tool: string, args: object) => ({ action: "call", tool, args }),
+		call: (tool: string, args: object) => ({ action: "call", tool: `mcp__${tool.replace("_", "__")}`, args }),
 		fill: (rpc: Rpc) => rpc.command("/mcp tools"),
 	},
 	adapter: {
@@ -104,8 +104,18 @@ async function builtInMemory(): Promise<number> {
 	}).finally(box.close);
 }
 
-/** About a model's time to write a call. */
+/** About a model's time to answer a result, and to write the arguments of a call. */
 const THINKING_MS = 1000;
+const WRITING_MS = 300;
+
+/** The wait after a call that the model took a moment to write, as real ones do. */
+async function afterWriting(box: Sandbox, rpc: Rpc, args: object): Promise<number> {
+	box.model.play([{ name: "mcp", args, streamMs: WRITING_MS }]);
+	const [result] = await rpc.prompt();
+	if (result.isError) throw new Error(result.text);
+	const ended = rpc.events.findLast(({ type }) => type === "tool_execution_end").at;
+	return ended - box.model.requests.at(-2).at - WRITING_MS;
+}
 
 async function usualSize(report: Parameters<Suite>[0]) {
 	const { ours, adapter, bare } = await compare(fiveServers, async (box, rpc, { call, describe, search }) => {
@@ -113,10 +123,11 @@ async function usualSize(report: Parameters<Suite>[0]) {
 		const time = async (args: object) => (await timeCall(box, rpc, "mcp", args)).ms;
 		const first = await time(call("a_echo", ECHO));
 		const warm = await medianCall(box, rpc, Array(25).fill(call("a_echo", ECHO)));
-		const firstSearch = await time(search("read a text file"));
+		const firstSearch = await afterWriting(box, rpc, search("read a text file"));
+		const written = await afterWriting(box, rpc, call("c_echo", ECHO));
 		await time(describe("b_echo"));
 		await new Promise((resolve) => setTimeout(resolve, THINKING_MS));
-		return { idle, first, warm, firstSearch, described: await time(call("b_echo", ECHO)) };
+		return { idle, first, written, warm, firstSearch, described: await time(call("b_echo", ECHO)) };
 	});
 	const { floor } = await interleave({ floor: direct });
 	const beside = (name: string, pick: (figures: typeof ours) => number, goal?: { ratio: number }) =>
@@ -132,10 +143,11 @@ async function usualSize(report: Parameters<Suite>[0]) {
 		ours: ours.first,
 		versus: { name: "pi-mcp alone", value: floor.first },
 	});
+	beside(`First call, written in ${WRITING_MS} ms`, ({ written }) => written, { ratio: 2 });
 	beside("First call, a second after describe", ({ described }) => described, { ratio: 2 });
 	beside("Warm call", ({ warm }) => warm);
 	report({ name: "Warm call, over a direct one", unit: "ms", ours: ours.warm - floor.warm, goal: { atMost: 3 } });
-	beside("First search", ({ firstSearch }) => firstSearch);
+	beside(`First search, written in ${WRITING_MS} ms`, ({ firstSearch }) => firstSearch);
 }
 
 async function tenTimes(report: Parameters<Suite>[0]) {
@@ -157,7 +169,7 @@ async function tenTimes(report: Parameters<Suite>[0]) {
 		return {
 			first: await medianCall(box, rpc, [click]),
 			warm: await medianCall(box, rpc, Array(15).fill(click)),
-			firstSearch: await medianCall(box, rpc, [search(QUERIES[0])]),
+			firstSearch: await afterWriting(box, rpc, search(QUERIES[0])),
 			search: await medianCall(box, rpc, [...QUERIES, ...QUERIES].map(search)),
 			status: await timed(() => rpc.command("/mcp status"), 3),
 		};
@@ -173,7 +185,7 @@ async function tenTimes(report: Parameters<Suite>[0]) {
 	beside("added to Pi's start", ({ start }) => start - bare.start, { ratio: 2 });
 	beside("first call", ({ first }) => first, { ratio: 2 });
 	beside("warm call", ({ warm }) => warm);
-	beside("first search", ({ firstSearch }) => firstSearch);
+	beside(`first search, written in ${WRITING_MS} ms`, ({ firstSearch }) => firstSearch);
 	beside("later search", ({ search }) => search, { atMost: 10 });
 	beside("/mcp status", ({ status }) => status);
 }

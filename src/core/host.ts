@@ -61,6 +61,19 @@ export class Host {
 		});
 	}
 
+	/** Wrap `pi.registerTool` in this once the session runs. Alone it turns every tool in `--tools` back on, even in plan mode. */
+	keepToolsOff(register: () => void): void {
+		const { pi } = this;
+		// While Pi loads, nothing is off yet, and asking would throw.
+		if (!this.gate) return void register();
+		const active = pi.getActiveTools();
+		const declarable = pi.getAllTools().filter(({ exposure }) => exposure === "direct" || exposure === "model-only");
+		const off = declarable.map(({ name }) => name).filter((name) => !active.includes(name));
+		register();
+		const now = pi.getActiveTools();
+		if (now.some((name) => off.includes(name))) pi.setActiveTools(now.filter((name) => !off.includes(name)));
+	}
+
 	/** Replaces the problems of `topic`. `/essentials` lists them; those known at start are also shown once. */
 	report(topic: string, problems: Problem[]): void {
 		this.reported.set(topic, problems);

@@ -3,6 +3,7 @@ import { StringEnum } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { safeLine, safeText } from "../core/text.ts";
 import { toolCard } from "../ui/card.ts";
@@ -12,6 +13,7 @@ import type { Pool } from "./pool.ts";
 
 const loadActions = lazy(() => import("./tool/actions.ts"));
 const loadCall = lazy(() => import("./tool/call.ts"));
+const loadSearch = lazy(() => import("./tool/search.ts"));
 const loadCommands = lazy(() => import("./commands.ts"));
 const loadPrompts = lazy(() => import("./prompts.ts"));
 
@@ -37,6 +39,9 @@ export interface McpDetails {
 	lines?: string[];
 }
 
+/** For a call without `action`. */
+const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
+
 export function prepareArguments(sent: unknown): McpArguments {
 	const filled = Object.entries(looseObject(sent)).filter(([, value]) => value !== "");
 	const fields = mergeAliases(Object.fromEntries(filled), {
@@ -46,16 +51,10 @@ export function prepareArguments(sent: unknown): McpArguments {
 		redirectUrl: ["code"],
 	});
 	const describes = filled.some(([key]) => key === "describe");
-	const implied = describes
-		? "describe"
-		: fields.tool
-			? "call"
-			: fields.uri
-				? "read"
-				: fields.query
-					? "search"
-					: "status";
-	const action = String(fields.action ?? implied).replace("_", "-");
+	const implied = describes ? "describe" : IMPLIED_ACTIONS.find(([field]) => fields[field])?.[1];
+	const action = String(fields.action ?? implied ?? "status")
+		.toLowerCase()
+		.replace("_", "-");
 	// Dropping a parameter that was put beside `args` would run the tool in a way that nobody meant.
 	const stray = Object.keys(fields).filter((key) => !["action", "tool", "server", "args"].includes(key));
 	if (action === "call" && stray.length > 0)
@@ -112,6 +111,33 @@ export function mcpTool(servers: string, pool: () => Promise<Pool>): ToolDefinit
 	};
 }
 
+/** Starts the server, or builds the index, while the model is still writing the call that needs it. */
+export function anticipateCalls(host: Host, catalog: Catalog, pool: () => Promise<Pool>): void {
+	const { pi } = host;
+	let lastPrepared: string | undefined;
+
+	async function prepare(tool: Tool | undefined): Promise<void> {
+		const running = await pool();
+		if (tool && running.state(tool.server) === "idle") void running.list([tool.server]);
+		await loadActions();
+		if (tool) await loadCall();
+		else (await loadSearch()).prepareSearch(running);
+	}
+
+	host.preload("mcp", pool);
+	pi.on("message_update", ({ assistantMessageEvent: event }) => {
+		const call = event.type === "toolcall_delta" ? event.partial.content[event.contentIndex] : undefined;
+		if (call?.type !== "toolCall" || call.id === lastPrepared || !call.name.startsWith("mcp")) return;
+		// Only a whole id is sure to mean its server: the text is still growing.
+		const tool = catalog.tools.get(call.name === "mcp" ? String(call.arguments?.tool) : call.name);
+		const isDue = tool ? tool.exposure !== "hidden" : call.name === "mcp" && call.arguments?.action === "search";
+		if (!isDue || !pi.getActiveTools().includes(call.name)) return;
+		lastPrepared = call.id;
+		// A failure comes up again at the call, which reports it.
+		prepare(tool).catch(() => {});
+	});
+}
+
 export function declareCommands(pi: ExtensionAPI, pool: () => Promise<Pool>): void {
 	for (const [name, prefix, description] of [
 		["mcp", "", "Manage MCP servers: state, tools, sign-in"],
@@ -146,27 +172,39 @@ function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): To
 	};
 }
 
+function isNews(tool: Tool, before: Tool | undefined): boolean {
+	if (tool.exposure !== (before?.exposure ?? "hidden")) return true;
+	if (!before || tool.parameters === before.parameters) return false;
+	return JSON.stringify({ ...tool, server: 0 }) !== JSON.stringify({ ...before, server: 0 });
+}
+
 /**
  * Returns a function that makes Pi's tools and commands match the catalog, and tells whether a command is new. Once
  * the session runs, each registration makes Pi rebuild its whole registry, so only what has changed is registered.
  */
-export function catalogPublisher(pi: ExtensionAPI, pool: () => Promise<Pool>): (catalog: Catalog) => boolean {
+export function catalogPublisher(host: Host, pool: () => Promise<Pool>): (catalog: Catalog) => boolean {
+	const { pi } = host;
 	const commands = new Set<string>();
 	const published = new Map<string, Tool>();
-	const same = (a: Tool, b: Tool): boolean =>
-		a.exposure === b.exposure &&
-		(a.parameters === b.parameters || JSON.stringify({ ...a, server: 0 }) === JSON.stringify({ ...b, server: 0 }));
 	return (catalog) => {
 		// Pi cannot unregister a tool.
-		const withdrawn = [...published.values()].filter(({ id }) => !catalog.tools.has(id));
-		for (const tool of [
-			...withdrawn.map((gone): Tool => ({ ...gone, exposure: "hidden" })),
-			...catalog.tools.values(),
-		]) {
-			const before = published.get(tool.id);
-			if (before ? !same(before, tool) : tool.exposure !== "hidden") pi.registerTool(serverTool(tool, catalog, pool));
-			published.set(tool.id, tool);
+		const withdrawn = [...published.values()]
+			.filter(({ id }) => !catalog.tools.has(id))
+			.map((gone): Tool => ({ ...gone, exposure: "hidden" }));
+		const changed = [...withdrawn, ...catalog.tools.values()].filter((tool) => isNews(tool, published.get(tool.id)));
+		// Pi would go on declaring a tool that is no longer direct.
+		const demoted = changed.filter(
+			({ id, exposure }) => exposure !== "direct" && published.get(id)?.exposure === "direct",
+		);
+		if (changed.length > 0) {
+			host.keepToolsOff(() => {
+				for (const tool of changed) pi.registerTool(serverTool(tool, catalog, pool));
+			});
 		}
+		if (demoted.length > 0)
+			pi.setActiveTools(pi.getActiveTools().filter((name) => !demoted.some(({ id }) => id === name)));
+		for (const tool of changed) published.set(tool.id, tool);
+
 		const known = commands.size;
 		for (const server of catalog.servers) {
 			for (const { id, name, description } of catalog.listing(server)?.prompts ?? []) {

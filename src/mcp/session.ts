@@ -6,7 +6,7 @@ import { lazy } from "../core/lazy.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { McpConfig, Server } from "./config/load.ts";
-import { catalogPublisher, declareCommands, mcpTool, nameServers } from "./declare.ts";
+import { anticipateCalls, catalogPublisher, declareCommands, mcpTool, nameServers } from "./declare.ts";
 import type { Pool } from "./pool.ts";
 
 const loadPool = lazy(() => import("./pool.ts"));
@@ -35,13 +35,15 @@ export class McpSession {
 	private conversing = false;
 	/** The servers that the model was last told of. */
 	private told: string | undefined;
+	/** Each is turned on once, so that it stays off when the user or plan mode turns it off. */
+	private readonly activated = new Set<string>();
 	private directTools: Promise<unknown> | undefined;
 
 	constructor(host: Host, links: Links, config: McpConfig) {
 		const { pi } = host;
 		this.host = host;
 		this.links = links;
-		const publish = catalogPublisher(pi, this.pool);
+		const publish = catalogPublisher(host, this.pool);
 		this.catalog = new Catalog(() => {
 			if (this.closed) return;
 			// Adding a provider, even one that changes nothing, is what makes Pi read its commands again.
@@ -51,6 +53,7 @@ export class McpSession {
 		this.catalog.setServers(config.servers);
 		this.declareTool();
 		declareCommands(pi, this.pool);
+		anticipateCalls(host, this.catalog, this.pool);
 
 		pi.on("before_agent_start", () => this.beforePrompt());
 		pi.on("tool_call", async ({ toolName }, { signal }) => {
@@ -110,7 +113,7 @@ export class McpSession {
 
 	private declareTool(): void {
 		const servers = nameServers(this.catalog.usable);
-		if (servers !== this.told) this.host.pi.registerTool(mcpTool(servers, this.pool));
+		if (servers !== this.told) this.host.keepToolsOff(() => this.host.pi.registerTool(mcpTool(servers, this.pool)));
 		this.told = servers;
 	}
 
@@ -130,7 +133,8 @@ export class McpSession {
 			.filter((exposure) => exposure !== "codemode" || autoEnableCodemode)
 			.filter((exposure) => this.catalog.usable.some(({ entry }) => usesExposure(entry, exposure)))
 			.map((exposure) => REACHING_TOOLS[exposure])
-			.filter((name) => !pi.getActiveTools().includes(name));
-		if (wanted.length > 0) pi.setActiveTools([...pi.getActiveTools(), ...wanted]);
+			.filter((name) => !this.activated.has(name));
+		for (const name of wanted) this.activated.add(name);
+		if (wanted.length > 0) pi.setActiveTools([...new Set([...pi.getActiveTools(), ...wanted])]);
 	}
 }

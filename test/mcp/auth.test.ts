@@ -84,6 +84,20 @@ test("a configured client is not registered, and a pasted address must be this s
 	expect([await text("whoami"), server.registrations]).toEqual(["whoami access-token-1", 0]);
 });
 
+test("over legacy SSE: a sign-in, one refresh for parallel calls, and a step-up", async () => {
+	const legacy = await httpServer({ oauth: true, legacy: true });
+	box.defer(legacy.close);
+	const { text, signIn } = connect({ url: legacy.url });
+	await expect(text("whoami")).rejects.toThrow("needs a sign-in");
+	await signIn();
+	expect(await text("whoami")).toBe("whoami access-token-1");
+	legacy.access.clear();
+	expect(await Promise.all([text("whoami"), text("whoami")])).toEqual(Array(2).fill("whoami access-token-2"));
+	await expect(text("admin")).rejects.toThrow("needs a sign-in");
+	expect((await signIn()).get("scope")).toBe("read admin");
+	expect(await text("admin")).toBe("admin access-token-3");
+});
+
 test("five parallel calls cause one refresh", async () => {
 	const { text, signIn } = connect();
 	await signIn();

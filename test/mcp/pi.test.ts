@@ -86,7 +86,7 @@ test("a server starts only when needed, a broken one stops no other, and a damag
 	expect(["a", "b"].flatMap(starts).filter(isAlive)).toEqual([]);
 });
 
-test("describe starts the server; Esc, a kill, /new and /reload leave Pi working and nothing running", async () => {
+test("describe starts the server; Esc, a kill, /new, /fork, /resume and /reload leave Pi working and nothing running", async () => {
 	const { box, starts, log } = await withServers((logging) => ({ a: logging("a") }));
 	box.write(
 		"~/.pi/agent/extensions/restart.ts",
@@ -98,6 +98,8 @@ test("describe starts the server; Esc, a kill, /new and /reload leave Pi working
 	box.model.play([mcp({ action: "describe", tool: "pid" })]);
 	await rpc.prompt();
 	await expect.poll(() => starts("a")).toHaveLength(2);
+
+	const sessionPath = (await rpc.send({ type: "get_state" })).data.sessionFile;
 
 	async function interrupt(how: () => unknown) {
 		const before = logged(log("a"), "tools/call hang").length;
@@ -116,12 +118,59 @@ test("describe starts the server; Esc, a kill, /new and /reload leave Pi working
 	]);
 	await interrupt(() => rpc.send({ type: "new_session" }));
 	expect(starts("a").filter(isAlive)).toEqual([]);
+	await interrupt(async () => {
+		const [{ entryId }] = (await rpc.send({ type: "get_fork_messages" })).data.messages;
+		expect((await rpc.send({ type: "fork", entryId })).success).toBe(true);
+	});
+	expect(starts("a").filter(isAlive)).toEqual([]);
+	await interrupt(async () => expect((await rpc.send({ type: "switch_session", sessionPath })).success).toBe(true));
+	expect(starts("a").filter(isAlive)).toEqual([]);
 	// Pi reloads only between runs.
 	await interrupt(() => rpc.send({ type: "abort" }));
 	await rpc.command("/restart");
 	expect(starts("a").filter(isAlive)).toEqual([]);
 	expect(await rpc.command("/mcp")).toMatch(/^Server .*\na +idle +\d+ tools/);
 	expect(rpc.events.filter(({ type }) => type === "extension_error")).toEqual([]);
+});
+
+test("a server starts while the model writes its call, unless the tool is hidden", async () => {
+	const { box, starts, log } = await withServers((logging) => ({
+		a: logging("a"),
+		b: { ...logging("b"), toolExposure: { pid: "hidden" } },
+	}));
+	await runPi(box, ["-p", "/mcp tools"]);
+	const rpc = startRpc(box);
+	box.model.play([[{ ...use("mcp__b__pid"), streamMs: 20_000 }, use("mcp__a__pid")]]);
+	const turn = rpc.prompt();
+	await expect.poll(() => logged(log("a"), "tools/list")).toHaveLength(2);
+	await rpc.send({ type: "abort" });
+	await turn;
+	expect([starts("b").length, logged(log("a"), "tools/call")]).toEqual([1, []]);
+});
+
+test("tools that plan mode turned off stay off, and one that is no longer direct is not declared", async () => {
+	const { box } = await withServers((logging) => ({
+		a: logging("a"),
+		b: { ...logging("b"), exposure: "codemode" },
+	}));
+	const late = (exposure: string) => JSON.stringify({ ...fixture({ tools: [{ name: "one" }] }), exposure });
+	box.write(
+		"~/.pi/agent/extensions/plan.ts",
+		`export default (pi) => {
+			pi.registerCommand("plan", { handler: async () => pi.setActiveTools(["read", "mcp"]) });
+			pi.registerCommand("late", { handler: async (config) => pi.registerMcpServer("late", JSON.parse(config)) });
+		}`,
+	);
+	const rpc = startRpc(box, { args: ["--tools", "read,write,codemode,mcp,mcp__*"] });
+	const declaredAfter = async (command: string) => {
+		await rpc.command(command);
+		box.model.play([use("a_pid")]);
+		expect((await rpc.prompt())[0].isError).toBe(false);
+		return box.model.requests.at(-1).tools.toSorted();
+	};
+	expect(await declaredAfter("/plan")).toEqual(["mcp", "read"]);
+	expect(await declaredAfter(`/late ${late("direct")}`)).toEqual(["mcp", "mcp__late__one", "read"]);
+	expect(await declaredAfter(`/late ${late("codemode")}`)).toEqual(["mcp", "read"]);
 });
 
 test("when our folder cannot be written, tools still work and a choice says why it was not saved", async () => {
@@ -245,6 +294,30 @@ test("with no server or --no-mcp nothing is registered; another extension's serv
 	box.model.play([use("late_args", { n: 1 })]);
 	expect((await rpc.prompt())[0].text).toBe('{"n":1}');
 	expect(rpc.notices().filter((notice) => notice.includes("replaces Pi's built-in"))).toHaveLength(1);
+});
+
+test.each([[[]], [["-builtin:mcp"]]])("a first server is taken up by /reload, with %j", async (extensions) => {
+	const restart = 'export default (pi) => pi.registerCommand("restart", { handler: (_, ctx) => ctx.reload() })';
+	const files = { "~/.pi/agent/extensions/restart.ts": restart };
+	const box = await sandbox({ only: ["mcp"], settings: { extensions }, files });
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	box.write("~/.agents/mcp.json", { mcpServers: { a: fixture() } });
+	await rpc.command("/restart");
+	box.model.play([use("a_args", { n: 1 })]);
+	expect((await rpc.prompt())[0].text).toBe('{"n":1}');
+	expect(await rpc.command("/mcp")).toMatch(/\na +running/);
+});
+
+test("a project that is approved mid-conversation brings the first server", async () => {
+	const files = { ".mcp.json": { mcpServers: { a: fixture() } } };
+	const box = await sandbox({ only: ["mcp"], settings: { extensions: [] }, files });
+	const rpc = startRpc(box, { answer: () => true });
+	await rpc.prompt();
+	await rpc.command("/essentials approve");
+	box.model.play([use("a_args", { n: 1 })]);
+	expect((await rpc.prompt())[0].text).toBe('{"n":1}');
+	expect(box.model.requests.at(-1).prompts).toContain("The MCP servers are now: a.");
 });
 
 test("the hub shows state, errors and tools, and acts on its keys; Tab completes", async () => {

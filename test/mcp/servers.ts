@@ -1,6 +1,7 @@
 /** Servers for the tests: the stdio fixture, and an HTTP server that is its own authorization server. */
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { serve } from "../harness/http.ts";
@@ -25,7 +26,7 @@ export function isAlive(pid: number | string): boolean {
 }
 
 /** Refresh tokens rotate, so a second use of one fails. The tool `admin` needs that scope, and `whoami` echoes the token. */
-export async function httpServer({ oauth = false } = {}) {
+export async function httpServer({ oauth = false, legacy = false } = {}) {
 	const state = {
 		session: "one",
 		/** Statuses to answer the next MCP requests with. */
@@ -39,6 +40,8 @@ export async function httpServer({ oauth = false } = {}) {
 	};
 	const codes = new Map<string, URLSearchParams>();
 	let issued = 0;
+	/** Where a `legacy` SSE server answers. */
+	let stream: ServerResponse;
 
 	function issue(scope = "read") {
 		const tokens = { access_token: `access-token-${++issued}`, refresh_token: `refresh-token-${issued}` };
@@ -88,31 +91,34 @@ export async function httpServer({ oauth = false } = {}) {
 			const tokens = grant(new URLSearchParams(body), request.headers.authorization);
 			return tokens ? json(tokens) : json({ error: "invalid_grant" }, 400);
 		}
-		if (request.method !== "POST") return json({}, 405);
+		if (legacy ? request.method === "POST" && pathname === "/mcp" : request.method !== "POST") return json({}, 405);
 
-		const { id, method, params } = JSON.parse(body);
 		const token = request.headers.authorization?.replace("Bearer ", "");
 		state.headers.push(request.headers);
 		if (oauth && !state.access.has(token)) return json({}, 401, { "www-authenticate": 'Bearer scope="read"' });
+		if (request.method === "GET") {
+			stream = response.writeHead(200, { "content-type": "text/event-stream" });
+			return void stream.write("event: endpoint\ndata: /messages\n\n");
+		}
+		const { id, method, params } = JSON.parse(body);
+		function answer(result: object) {
+			const message = { jsonrpc: "2.0", id, result };
+			if (legacy) stream.write(`data: ${JSON.stringify(message)}\n\n`);
+			return legacy ? json({}, 202) : json(message, 200, { "mcp-session-id": state.session });
+		}
 		if (params?.name === "admin" && !state.access.get(token)?.includes("admin")) {
 			return json({}, 403, { "www-authenticate": 'Bearer error="insufficient_scope", scope="admin"' });
 		}
 		if (method === "initialize") {
-			const result = { ...params, capabilities: { tools: {} }, serverInfo: { name: "http", version: "1" } };
-			return json({ jsonrpc: "2.0", id, result }, 200, { "mcp-session-id": state.session });
+			return answer({ ...params, capabilities: { tools: {} }, serverInfo: { name: "http", version: "1" } });
 		}
-		if (request.headers["mcp-session-id"] !== state.session) return json({}, 404);
+		if (!legacy && request.headers["mcp-session-id"] !== state.session) return json({}, 404);
 		if (id === undefined) return json({}, 202);
-		if (method === "tools/list") {
-			return json({
-				jsonrpc: "2.0",
-				id,
-				result: { tools: ["whoami", "admin"].map((name) => ({ name, inputSchema: {} })) },
-			});
-		}
+		if (method === "tools/list")
+			return answer({ tools: ["whoami", "admin"].map((name) => ({ name, inputSchema: {} })) });
 		state.calls.push(params?.name ?? method);
 		if (state.failures.length > 0) return json({}, state.failures.shift());
-		json({ jsonrpc: "2.0", id, result: { content: [{ type: "text", text: `${params?.name} ${token}` }] } });
+		answer({ content: [{ type: "text", text: `${params?.name} ${token}` }] });
 	});
 	return Object.assign(state, { url: `${server.url}/mcp`, close: server.close, issue });
 }

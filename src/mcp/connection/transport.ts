@@ -1,6 +1,5 @@
 /** Turns an entry into a transport: a process, Streamable HTTP or legacy SSE. */
 import { existsSync } from "node:fs";
-import { getCompileCacheDir } from "node:module";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { type McpFetch, type McpTransport, StdioTransport, StreamableHttpTransport } from "@earendil-works/pi-mcp";
@@ -24,12 +23,6 @@ function readEnvFile(path: string): Record<string, string> {
 	return parseEnv(text) as Record<string, string>;
 }
 
-/** Most servers are Node programs, and start about a sixth faster with the bytecode cache that Pi uses for itself. */
-function sharedCompileCache(): Record<string, string> {
-	const folder = process.env.NODE_COMPILE_CACHE ?? getCompileCacheDir();
-	return folder ? { NODE_COMPILE_CACHE: folder } : {};
-}
-
 async function stdioTransport({ server: { entry }, around, credentials, signal }: Opening): Promise<McpTransport> {
 	const project = around.cwd;
 	const expand = (word: string): string => expandWord(word, project);
@@ -41,7 +34,7 @@ async function stdioTransport({ server: { entry }, around, credentials, signal }
 	const [command = "", ...args] = (isLine ? splitWords(written) : [written, ...rest]).map(expand);
 	const fromFile = entry.envFile ? readEnvFile(resolve(project, expand(entry.envFile))) : {};
 	for (const [name, value] of Object.entries(fromFile)) credentials.rememberIfSecret(name, value);
-	const env = { ...sharedCompileCache(), ...fromFile, ...(await credentials.resolve(entry.env, signal)) };
+	const env = { ...fromFile, ...(await credentials.resolve(entry.env, signal)) };
 	return new StdioTransport({ command, args, cwd, env });
 }
 

@@ -73,7 +73,7 @@ async function call(args: McpArguments, action: Action): Promise<Result> {
 	const input = fitToSchema(args.args ?? {}, tool.parameters, tool.parameters);
 	const { result, isError } = await ctx.executeTool(tool.id, input, { signal, onUpdate });
 	const { content, structuredContent } = result;
-	if (isError && textOf(content).startsWith("Validation failed")) {
+	if (isError && textOf(content).startsWith(`Validation failed for tool "${tool.id}"`)) {
 		const [problems] = textOf(content).split("\n\nReceived arguments");
 		throw new Error(`${problems}\nPut these in args: ${signature(tool)}`);
 	}
