@@ -131,7 +131,8 @@ test("the panel's title ends with its keys, folded or not", () => {
 		fleetPanel(fleetOf(["task"])).render({ style: PLAIN, width, rows, key: "alt+a" })[0];
 	expect(title(80, 1)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ ↓ open · alt\+a$/);
 	expect(title(80, 4)).toBe(title(80, 1));
-	expect(title(40, 4)).toMatch(/─ ↓$/);
+	expect(title(40, 4)).toBe("── Subagents 1 queued · 1/16 spawned ─ ↓");
+	expect(title(39, 4)).toMatch(/^── Subagents 1 queued ─+ ↓$/);
 });
 
 test("scrolling a transcript shows what slicing all of its lines would", async () => {

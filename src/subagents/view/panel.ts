@@ -44,7 +44,7 @@ function render(fleet: Fleet, { style, width, rows, key }: PanelFrame): string[]
 	const shown = active.slice(0, active.length > room && room > 1 ? room - 1 : room);
 	const facts = [...counts, fleet.budget, ...formatSpend(sum("tokens"), sum("cost"), "")];
 	const keys = key && (width < WIDE ? "↓" : `↓ open · ${key}`);
-	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")}  ${keys ?? ""}`);
+	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")} ─${keys ? ` ${keys}` : ""}`);
 	while (facts.length > 1 && titleWidth() > width) facts.pop();
 	const idWidth = Math.max(0, ...shown.map(({ id }) => visibleWidth(id)));
 	const lines = [
