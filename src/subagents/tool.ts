@@ -67,6 +67,7 @@ function prepareJob(value: unknown, name?: string): Fields {
 	}
 	if (job.todo === 0) delete job.todo;
 	if (job.isolation === "none") delete job.isolation;
+	if (job.fork === "true" || job.fork === "false") job.fork = job.fork === "true";
 	if (job.outputSchema) job.outputSchema = unquoteJson(job.outputSchema);
 	if (typeof job.todo === "string" && /^#?\d+$/.test(job.todo)) job.todo = Number(job.todo.replace("#", ""));
 	return job;

@@ -229,3 +229,10 @@ test("whatever is cancelled when, slots are never exceeded and every child is le
 		}),
 	);
 });
+
+test("a field that would be ignored is refused, unless it is only a caption", () => {
+	const job = { agent: "worker", task: "a" };
+	expect(() => plan({ ...job, worktree: true })).toThrow(/no "worktree".*isolation/);
+	expect(() => plan({ tasks: [{ ...job, cwd: "elsewhere" }] })).toThrow(/tasks\[0\].*no "cwd"/);
+	expect(plan({ tasks: [{ ...job, description: "A job", cwd: null, fork: "true" }] })[0][0].fork).toBe(true);
+});

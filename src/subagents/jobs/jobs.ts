@@ -3,11 +3,14 @@ import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import { type Api, type Model, validateToolArguments } from "@earendil-works/pi-ai";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { errorMessage } from "../../core/text.ts";
-import type { Arguments } from "../tool.ts";
+import { type Arguments, Input } from "../tool.ts";
 import { type Agent, findAgent, withBuiltIns } from "./agents.ts";
 import { resolveModel } from "./models.ts";
 
 const MAX_TASK_BYTES = 2 * 1024 * 1024;
+
+/** Other tools' names for a job's caption, which changes nothing. */
+const CAPTIONS = ["description", "label", "name", "title"];
 
 export interface Job {
 	agent: Agent;
@@ -55,6 +58,12 @@ function checkSchema(schema: unknown): Fields | undefined {
 
 /** Pi checks only `agent` and `task` of a job in a list, as declaring the rest twice more would cost every request. */
 function toJob(fields: Fields, choices: Choices): Job {
+	// Were `cwd`, `tools` or `worktree` ignored, the child would act where and how its parent did not mean it to.
+	const unknown = Object.keys(fields).find((key) => !(key in Input.properties) && !CAPTIONS.includes(key));
+	if (unknown) {
+		const known = "agent, task, model, outputSchema, isolation, fork and todo";
+		throw new Error(`A job has no "${unknown.slice(0, 80)}". It takes ${known}; say the rest in the task.`);
+	}
 	const task = checkTask(fields.task);
 	if (typeof fields.agent !== "string") {
 		const names = withBuiltIns(choices.custom).map(({ name }) => name);
