@@ -4,6 +4,7 @@ import { type Static, Type } from "typebox";
 import { looseList, looseObject, mergeAliases } from "../core/args.ts";
 
 const RECENCIES = ["day", "week", "month", "year"] as const;
+export const SEARCH_ALIASES = { query: ["q"], recency: ["recencyFilter"], domains: ["domainFilter", "domain"] };
 const annotations = { readOnlyHint: true, openWorldHint: true };
 
 const SearchParameters = Type.Object({
@@ -58,8 +59,7 @@ export const searchTool = {
 	outputSchema: SearchOutput,
 	annotations,
 	prepareArguments(args: unknown): SearchArgs {
-		const aliases = { query: ["q"], recency: ["recencyFilter"], domains: ["domainFilter", "domain"] };
-		const { limit, num_search_results, count, ...fields } = mergeAliases(filled(args), aliases);
+		const { limit, num_search_results, count, ...fields } = mergeAliases(filled(args), SEARCH_ALIASES);
 		const numResults = fields.numResults ?? limit ?? num_search_results ?? count;
 		return looseObject({ ...fields, numResults, domains: looseList(fields.domains) }) as SearchArgs;
 	},

@@ -4,7 +4,7 @@ import { PLAIN } from "../../src/ui/frame.ts";
 import { Panel } from "../../src/ui/panels.ts";
 import { Activity } from "../../src/web/activity.ts";
 import { activityPanel } from "../../src/web/view/activity.ts";
-import { fetchTarget } from "../../src/web/view/cards.ts";
+import { fetchTarget, searchTarget } from "../../src/web/view/cards.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { call, fc, loopback, sandbox } from "../support.ts";
 
@@ -40,6 +40,11 @@ test.each(["https://me:pw@a.test/@b", " <HTTP://me:p@w@a.test/@b", "ftp://me:pw@
 	"a card leaves out the password of %s",
 	(url) => expect(fetchTarget({ url })).toMatch(/^(ftp:\/\/)?a\.test\/@b$/),
 );
+
+test("a card shows a call however it was spelled", () => {
+	expect(searchTarget({ q: "a b", recencyFilter: "week", domain: "a.test" })).toBe('"a b" · past week · a.test');
+	expect(fetchTarget({ url: "a.test", offset: "0", find: null })).toBe("a.test");
+});
 
 test("the panel folds once after its calls, so one that the user opens again stays open", () => {
 	const panel = new Panel("web", undefined, () => 5);

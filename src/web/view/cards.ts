@@ -3,6 +3,7 @@ import type { Fields } from "../../core/args.ts";
 import { safeLine } from "../../core/text.ts";
 import { type CardBody, toolCard } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
+import { SEARCH_ALIASES } from "../tools.ts";
 
 export interface Details {
 	/** Such as `5 hits · brave` or `194.8k chars`. */
@@ -18,7 +19,15 @@ const text = (value: unknown): string => (typeof value === "string" ? value : ""
 export function fetchTarget({ url, cacheId, offset, find }: Fields): string {
 	const address = text(url).replace(/^[\s<]*(https?:)?\/\//i, "");
 	const page = address.replace(/^([^/?#]*:\/\/)?[^/?#]*@/, "$1") || text(cacheId);
-	return [page, find && `find "${find}"`, offset && `from ${offset}`].filter(Boolean).join(" · ");
+	return [page, find && `find "${find}"`, Number(offset) > 0 && `from ${offset}`].filter(Boolean).join(" · ");
+}
+
+/** A card gets the arguments as the model wrote them, under any of their spellings. */
+export function searchTarget(args: Fields): string {
+	const [query, recency, domains] = (["query", "recency", "domains"] as const).map((name) =>
+		[name, ...SEARCH_ALIASES[name]].map((spelling) => args[spelling]).find(Boolean),
+	);
+	return [`"${text(query)}"`, recency && `past ${recency}`, [domains].flat().join(" ")].filter(Boolean).join(" · ");
 }
 
 function result({ outcome, lines, notes }: Details, style: Style, more: string): CardBody {
@@ -32,11 +41,6 @@ function result({ outcome, lines, notes }: Details, style: Style, more: string):
 	};
 }
 
-export const searchCard = toolCard<Details>({
-	title: "web_search",
-	call: ({ query, recency, domains }) =>
-		[`"${text(query)}"`, recency && `past ${recency}`, [domains].flat().join(" ")].filter(Boolean).join(" · "),
-	result,
-});
+export const searchCard = toolCard<Details>({ title: "web_search", call: searchTarget, result });
 
 export const fetchCard = toolCard<Details>({ title: "web_fetch", call: fetchTarget, result });
