@@ -6,15 +6,22 @@ import { errorMessage } from "../core/text.ts";
 import type { Panel } from "../ui/panels.ts";
 import { Activity, type Entry } from "./activity.ts";
 import type { Fetcher } from "./fetch/fetcher.ts";
-import { HttpClient } from "./http/client.ts";
+import { HttpClient, warmUp } from "./http/client.ts";
 import type { FetchArgs, SearchArgs } from "./tools.ts";
 import { type Details, fetchTarget } from "./view/cards.ts";
 
 const loadSearch = lazy(() => import("./search/search.ts"));
 const loadFetcher = lazy(() => import("./fetch/fetcher.ts"));
 
-export const preloadSearch = async (config: Call["config"]): Promise<unknown> => (await loadSearch()).preload(config);
-export const preloadFetch = async (): Promise<unknown> => (await loadFetcher()).preload();
+export async function preloadSearch(config: Call["config"]): Promise<void> {
+	await (await loadSearch()).preload(config);
+	await warmUp();
+}
+
+export async function preloadFetch(): Promise<void> {
+	await (await loadFetcher()).preload();
+	await warmUp();
+}
 
 export interface Call {
 	config: Config["web"];

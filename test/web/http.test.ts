@@ -1,9 +1,9 @@
 /** Real sockets on loopback: pinning, proxies and lost connections. Only DNS is replaced. */
-import { connect } from "node:net";
+import { connect, Socket } from "node:net";
 import { gzipSync } from "node:zlib";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Fetcher } from "../../src/web/fetch/fetcher.ts";
-import { HttpClient } from "../../src/web/http/client.ts";
+import { HttpClient, warmUp } from "../../src/web/http/client.ts";
 import { retryAfterMs } from "../../src/web/http/errors.ts";
 import { loopback } from "../support.ts";
 import { callWith, clearEnvironment } from "./support.ts";
@@ -109,6 +109,13 @@ test("a dead proxy is named, without its password", async () => {
 	const { message } = await fetcherFor()("http://far.test/").catch((error) => error);
 	expect(message).toContain("A proxy is set");
 	expect(message).not.toContain("pw");
+});
+
+test("warming up opens no connection", async () => {
+	const dial = vi.spyOn(Socket.prototype, "connect").mockImplementation(() => expect.unreachable());
+	onTestFinished(() => dial.mockRestore());
+	await warmUp();
+	expect(dial).not.toHaveBeenCalled();
 });
 
 test("Retry-After holds seconds or a date", () => {

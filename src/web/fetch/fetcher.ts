@@ -9,11 +9,16 @@ import { loadPage } from "./load.ts";
 import { loadHtml } from "./page.ts";
 import { present } from "./present.ts";
 
-const SAMPLE =
-	'<div class="a"><h2 id="b">C</h2><p>D &amp; <a href="/e">f</a></p><ul><li><b>G</b></ul><pre>h</pre></div>';
+const SAMPLE = `<title>A</title><meta name="description" content="b"><script>c</script><!-- d -->
+<nav class="menu"><ul><li><a href="/e">F</a></ul></nav><div class="post-body" style="color: red"><h1 id="g">H</h1>
+<p>Some words, &amp; <a href="/i">a link</a> to <code>j</code>.<br><img src="k.png" alt="L"></p><ul><li><b>M</b></ul>
+<pre class="language-js"><span>n</span></pre><table><tr><th>O<th>P<tr><td>q<td>r</table></div>`;
 
-/** Converting a sample has the converter compiled, which is a third of what a first page would cost. */
-export const preload = async (): Promise<unknown> => (await loadHtml()).htmlToMarkdown(SAMPLE, "https://a.invalid/");
+/** Has the converter compiled. V8 compiles a pattern on its second use, and again for text beyond Latin-1. */
+export async function preload(): Promise<void> {
+	const { htmlToMarkdown } = await loadHtml();
+	for (const html of [SAMPLE, `${SAMPLE}…`]) await htmlToMarkdown(html.repeat(2), "https://a.invalid/");
+}
 
 interface Load {
 	page: Promise<CachedPage>;

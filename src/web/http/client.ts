@@ -8,7 +8,7 @@ import { once } from "node:events";
 import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { isIP, type LookupFunction } from "node:net";
 import querystring from "node:querystring";
-import type { Readable } from "node:stream";
+import { duplexPair, type Readable } from "node:stream";
 import { lazy } from "../../core/lazy.ts";
 import { abortable } from "./deadline.ts";
 import { explain } from "./errors.ts";
@@ -128,6 +128,14 @@ export class HttpClient {
 			throw error;
 		}
 	}
+}
+
+/** An exchange in memory, which has Node's client compiled before a first call waits for it. */
+export async function warmUp(): Promise<void> {
+	const [near, far] = duplexPair();
+	far.end("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok");
+	const [response] = (await once(http.get({ createConnection: () => near }), "response")) as [IncomingMessage];
+	await response.toArray();
 }
 
 function pinnedTo(screened: () => Promise<LookupAddress[]>): LookupFunction {
