@@ -31,6 +31,10 @@ describe("entries from other clients", () => {
 			{ type: "stdio", command: "x", args: ["--port", "80"], env: {}, enabled: false },
 		],
 		[
+			{ url: "u", disabled: "true", timeout: "20" },
+			{ type: "http", url: "u", enabled: false, timeout: 20 },
+		],
+		[
 			{ type: "remote", url: "u", oauth: false },
 			{ type: "http", url: "u", auth: "none" },
 		],

@@ -98,10 +98,17 @@ function exposureFields({ exposure, toolExposure, includeTools, excludeTools, di
 	};
 }
 
+const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
+
 /** Throws what is wrong with the entry. Keys that we do not know are dropped. */
 export function parseEntry(written: unknown): Entry {
 	if (!isRecord(written)) throw new Error("it must be an object");
 	const raw = looseObject(written);
+	for (const key of QUOTED_BY_MISTAKE) {
+		const value = raw[key];
+		if (typeof value === "string" && /^(true|false|0|[1-9]\d*)$/.test(value)) raw[key] = JSON.parse(value);
+	}
+	if (typeof (raw.disabled ?? false) !== "boolean") throw new Error('"disabled" must be true or false');
 	const [command, ...leading] = [raw.command].flat();
 	const args = raw.args ?? [];
 	const auth = authFields(raw);
