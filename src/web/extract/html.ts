@@ -1,11 +1,12 @@
 /** HTML to Markdown for a model to read: parse, repair, select, write. */
 import { type Head, isShell, isWall, readHead } from "./head.ts";
+import type { Context } from "./inline.ts";
 import { writeChildren } from "./markdown.ts";
 import { parse } from "./parse.ts";
 import { repair } from "./repair.ts";
 import { type Selection, selectContent } from "./select.ts";
 import { runInSlices, type Work } from "./slices.ts";
-import { type Element, lineage, measure, textOf } from "./tree.ts";
+import { type Element, find, HEADINGS, lineage, measure, textOf } from "./tree.ts";
 import { collapse, detached, Writer } from "./writer.ts";
 
 export interface Extracted {
@@ -13,6 +14,8 @@ export interface Extracted {
 	markdown: string;
 	/** Offsets in `markdown`, by element id or name. */
 	anchors: Map<string, number>;
+	/** Where an article ends in `markdown`, if its readers' comments follow. */
+	commentsAt?: number;
 	/** The absolute target of a meta refresh with a short delay. */
 	refresh?: string;
 	obstacle?: "shell" | "wall";
@@ -39,8 +42,8 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	yield* repair(document.elements);
 	yield* measure(document.elements);
 	const head = yield* readHead(document.elements);
-	const selection: Selection = whole ? { content: document.root } : yield* selectContent(document, head);
-	const { content, headline, hadComments } = selection;
+	const selection: Selection = whole ? { content: document.root, comments: [] } : yield* selectContent(document, head);
+	const { content, headline, comments } = selection;
 	const base = URL.parse(head.base ?? "", url)?.href ?? url;
 	const title = oneLine(head.title ?? "");
 
@@ -49,13 +52,15 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 		if (attributes.id) out.anchor(attributes.id);
 	}
 	const heading = headline ? oneLine(textOf(headline)) : "";
-	if (!title.toLowerCase().includes(heading.toLowerCase())) out.line(`# ${heading}`);
+	const first = find(content, ({ tag }) => HEADINGS.has(tag));
+	if (heading && heading !== (first && oneLine(textOf(first)))) out.line(`# ${heading}`);
 	out.break(2);
-	yield* writeChildren(content, { out, base, url: url.split("#")[0] as string, recentLinks: new Set() });
+	const context: Context = { out, base, url: url.split("#")[0] as string, recentLinks: new Map() };
+	yield* writeChildren(content, context);
 	const hasOutput = out.size > 0;
 	if (!hasOutput && head.description) out.text(head.description);
-	out.break(2);
-	if (hadComments) out.line("(Reader comments are left out.)");
+	const commentsAt = comments.length > 0 ? out.size : undefined;
+	if (comments.length > 0) yield* writeComments(comments, context);
 	const markdown = out.finish();
 
 	const refresh = head.refresh ? URL.parse(head.refresh, base)?.href : undefined;
@@ -63,9 +68,22 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 		title: detached(title || oneLine(/^# (.+)/m.exec(markdown.slice(0, 2000))?.[1] ?? "")),
 		markdown,
 		anchors: out.anchors,
+		commentsAt,
 		refresh,
 		obstacle: whole || refresh ? undefined : obstacleIn(html, content, head, hasOutput),
 	};
+}
+
+function* writeComments(sections: Element[], context: Context): Work {
+	const { out } = context;
+	out.break(2);
+	out.line("## Reader comments");
+	context.recentLinks.clear();
+	for (const section of sections) {
+		out.break(2);
+		if (section.attributes.id) out.anchor(section.attributes.id);
+		yield* writeChildren(section, context);
+	}
 }
 
 function obstacleIn(html: string, content: Element, head: Head, hasOutput: boolean): Extracted["obstacle"] {

@@ -9,8 +9,8 @@ export interface Context {
 	base: string;
 	/** The page's own address, without a fragment. */
 	url: string;
-	/** The latest links with their addresses, oldest first. */
-	recentLinks: Set<string>;
+	/** The addresses of the latest links in this section by their text, oldest first. */
+	recentLinks: Map<string, string>;
 	link?: Element;
 	isInList?: boolean;
 	/** Gives the next item of the innermost list its bullet or number. */
@@ -38,6 +38,7 @@ export function isPermalink(link: Element, target: string): boolean {
 	if (!target.startsWith("#") || link.chars > 80) return false;
 	const text = textOf(link).trim();
 	if (/^[\^↑]$/.test(text)) return /ref|top/i.test(target);
+	if (text === target) return HEADINGS.has(link.parent?.tag ?? "") && link.chars < (link.parent?.chars ?? 0);
 	return PERMALINK.test(text) && !(text && find(link, ({ tag }) => tag === "code"));
 }
 
@@ -50,13 +51,16 @@ export function isRedundant(link: Element, target: string, { out }: Context): bo
 	return text === target || `${text}/` === target || `mailto:${text}` === target;
 }
 
-/** The same link came just before. In a manual, where each mention of a type is one, repeats crowd out the text. */
+/**
+ * These words last led to the same address, just before and under the same heading, so the reader has it.
+ * In a manual, where each mention of a type is a link, repeats crowd out the text.
+ */
 export function isRepeat(link: Element, target: string, { recentLinks, out }: Context): boolean {
 	if (link.chars === 0 || target.startsWith("#") || (out.isOneLine && link.chars === link.parent?.chars)) return false;
-	const key = `${target} ${textOf(link)}`;
-	if (recentLinks.has(key)) return true;
-	recentLinks.add(key);
-	if (recentLinks.size > RECENT_LINKS) recentLinks.delete(recentLinks.values().next().value as string);
+	const text = textOf(link);
+	if (recentLinks.get(text) === target) return true;
+	recentLinks.set(text, target);
+	if (recentLinks.size > RECENT_LINKS) recentLinks.delete(recentLinks.keys().next().value as string);
 	return false;
 }
 

@@ -68,6 +68,8 @@ export function* writeChildren(parent: Element, context: Context, end?: () => vo
 			continue;
 		}
 		const { tag, attributes } = node;
+		// A link to text that is left out must not seem to lead to what follows it.
+		if (node.dropped && node.prose > 0) continue;
 		if (attributes.id) out.anchor(attributes.id);
 		if (attributes.name && tag === "a") out.anchor(attributes.name);
 		if (node.dropped) continue;
@@ -95,6 +97,7 @@ function* writeLine(element: Element, context: Context, marker: string): Work {
 
 function* writeHeading(heading: Element, context: Context): Work {
 	const before = context.out.size;
+	context.recentLinks.clear();
 	yield* writeLine(heading, context, `${"#".repeat(Number(heading.tag[1]))} `);
 	if (context.out.size > before) context.out.endHeading();
 }

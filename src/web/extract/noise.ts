@@ -12,13 +12,13 @@ const BOXES = setOf("div section ul ol td");
 const SURE = anyWord(`(?:consent|gdpr|cookies?)-?(?:banner|bar|notice|law|popup|modal|dialog|manager|sdk|bot|consent)
 	breadcrumbs? (?:site|page|global|main)-footer`);
 const LIKELY = anyWord(`nav navbar navigation navbox navheader navfooter menu submenu dropdown offcanvas skip
-	sidebar (?:left|right)-rail footer masthead topbar toolbar facets pagination pager paging back-?(?:2|to-)?top
-	share sharing sharedaddy social reactions feedback newsletter subscribe signup login
-	related recirc trending (?:more|recommended)-(?:news|stories|posts|articles) outbrain taboola
+	sidebar (?:left|right)-rail footer masthead topbar toolbar pagination pager back-?(?:2|to-)?top
+	share sharing social reactions feedback newsletter subscribe signup login
+	related trending outbrain taboola
 	modal popup popover tooltip notices bottom-notice consent gdpr cookies? ads? advert advertisement advertising sponsored
-	noprint editsection headerlink (?:post|entry|article)-(?:tags|actions|controls) postfoot comment-(?:form|respond)
-	author-?(?:bio|box) about-author flair (?:user|author|member|profile)-(?:extras|stats|statistics|title|banner|rank)
-	profile-(?:posts|joined)`);
+	noprint editsection headerlink (?:post|entry|article)-?(?:tags|actions|controls|foot|buttons) comment-(?:form|respond)
+	author-?(?:bio|box) about-author flair (?:photo|image|img|media)-?credits?
+	(?:user|author|member|profile)-?(?:extras|stats|statistics|title|banner|rank|posts|joined|contact|signature)`);
 const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");
 const COMMENTS = anyWord("comments commentlist comment-list disqus");
 const FOLDED = anyWord(
@@ -30,16 +30,19 @@ const MODIFIER = /^(?:has|no|not|with|without|is|tag|category|topic|language|lan
 const HIDDEN_CLASS =
 	/(?:^|\s)(?:hidden|hide|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text|MathJax(?:_Preview|_Display)?|material-(?:icons|symbols)\S*)(?:\s|$)/;
 const SHOWN_WHEN_WIDE = /(?:sm|md|lg|xl):(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)/;
+/** A page is read as a wide screen shows it. What only a phone shows repeats that. */
+const HIDDEN_WHEN_WIDE =
+	/(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs\S*)(?:\s|$)|(?:mobile|phone|small)[-_]?only|(?:show|only)[-_]?(?:on[-_])?(?:mobile|phone)|hid(?:e|den)[-_]?(?:on[-_])?desktop/i;
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
 const anyLabel = (list: string) => new RegExp(`^(?:${list.split(/\s*;\s*/).join("|")})[\\s.…?:!»→|]*$`, "i");
 const CONTROL =
-	anyLabel(String.raw`advertisement; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
+	anyLabel(String.raw`advert(?:isement)?; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
 	reply(?: with quote)?; add a comment; (?:back to )?top; skip to .*; (?:click to )?expand; (?:read|show|load) (?:more|less);
 	add to (?:cart|wishlist); edit (?:this page|on github); was this .*helpful;
 	(?:joined|join date|posts):? .{0,12}\d[\d,]*; [\d,]+ posts\W*joined \d+`);
-const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*; more .* to read;
-	(?:related|recommended|trending|popular|recent|latest|similar|more) (?:posts?|articles?|stor(?:y|ies)|news|content);
+const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*;
+	(?:our )?(?:related|recommended|trending|popular|recent|latest|similar|more(?: \\S+){0,2}) (?:posts?|articles?|stor(?:y|ies)|news|content);
 	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
 	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this.*; about the (?:author|reviewer)s?`);
 
@@ -60,24 +63,34 @@ function verdictOn(words: string): Verdict {
 	return COMMENTS.test(words) ? "comments" : undefined;
 }
 
-/** Makes the judge of one page. It remembers each name that it has read, since a page repeats them. */
-export function createJudge(): (element: Element) => Verdict {
-	const known = new Map<string, Verdict>();
-	function byName(names?: string): Verdict {
+/** A page repeats its names, so each is read once. */
+function remembering<Value>(read: (names: string) => Value): (names?: string) => Value | undefined {
+	const known = new Map<string, Value>();
+	return (names) => {
 		if (!names) return undefined;
-		if (!known.has(names)) known.set(names, verdictOn(wordsOf(names)));
+		if (!known.has(names)) known.set(names, read(names));
 		return known.get(names);
-	}
+	};
+}
+
+/** Makes the judge of one page. */
+export function createJudge(): (element: Element) => Verdict {
+	const byName = remembering((names) => verdictOn(wordsOf(names)));
+	const hides = remembering(isHidingClass);
 
 	return (element) => {
 		const { tag, attributes } = element;
 		if (element.children.length === 0 && tag !== "img") return undefined;
 		if (isLandmark(element)) return "sure";
-		if (isHidden(element) || isFurniture(element)) return "likely";
+		if (isHidden(element, hides(attributes.class)) || isFurniture(element)) return "likely";
 		// A word in a sentence and a cell of data are content, whatever they are called.
-		const verdict = byName(attributes.class) ?? (BOXES.has(tag) ? byName(attributes.id) : undefined);
+		const verdict =
+			byName(attributes.class) ??
+			(BOXES.has(tag) ? (byName(attributes.id) ?? byName(attributes["data-role"])) : undefined);
 		if (!verdict || isInSentence(element) || (/^t[rdh]$/.test(tag) && element.links < 3)) return undefined;
-		return verdict !== "comments" && isNamedAfterHeading(element) ? undefined : verdict;
+		if (verdict === "likely" && isPartOfText(element)) return undefined;
+		// Readers' comments have links to their authors. A section about comments in code may have none.
+		return (verdict !== "comments" || element.links === 0) && isNamedAfterHeading(element) ? undefined : verdict;
 	};
 }
 
@@ -86,12 +99,13 @@ function isLandmark({ tag, attributes: { role }, parent }: Element): boolean {
 	return tag === "nav" || tag === "dialog" || tag === "search" || (role !== undefined && ROLES.has(role));
 }
 
-function isHidden(element: Element): boolean {
+function isHidingClass(name: string): boolean {
+	return (HIDDEN_CLASS.test(name) || HIDDEN_WHEN_WIDE.test(name)) && !SHOWN_WHEN_WIDE.test(name);
+}
+
+function isHidden(element: Element, isHiddenByClass = false): boolean {
 	const { hidden, style, class: name, id, role } = element.attributes;
-	const isUnseen =
-		hidden !== undefined ||
-		(style !== undefined && HIDDEN_STYLE.test(style)) ||
-		(name !== undefined && HIDDEN_CLASS.test(name) && !SHOWN_WHEN_WIDE.test(name));
+	const isUnseen = hidden !== undefined || (style !== undefined && HIDDEN_STYLE.test(style)) || isHiddenByClass;
 	// What is hidden from screen readers alone is an icon, a copy, or a slide that waits its turn.
 	if (!isUnseen) return element.prose === 0 && role !== "tabpanel" && element.attributes["aria-hidden"] === "true";
 	// React moves `S:1` into place, and typesetters hide the source of a formula beside its picture.
@@ -130,12 +144,18 @@ function isInSentence({ isBlock, parent }: Element): boolean {
 	return !isBlock && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
 }
 
-/** An `<aside>` that belongs to the text: a note, a warning, a quotation. */
+/** Manuals use two of a site's words for their own parts: a sidebar among the paragraphs, a table of related items. */
+function isPartOfText(element: Element): boolean {
+	const name = element.attributes.class;
+	return name === "sidebar" ? isRemark(element) : name === "related" && element.tag === "table";
+}
+
+/** An `<aside>` or sidebar that belongs to the text: a note, a warning, a quotation. */
 function isRemark(aside: Element): boolean {
 	const words = wordsOf(`${aside.attributes.class} ${aside.attributes.role}`);
 	if (CONTENT.test(words)) return true;
-	const isAmongText = hasChild(aside.parent, (child) => typeof child !== "string" && child.tag === "p");
-	return isAmongText && aside.linkChars < aside.chars / 3 && !LIKELY.test(words);
+	const isAmongText = hasChild(aside.parent, (child) => typeof child !== "string" && /^(?:p|h1)$/.test(child.tag));
+	return isAmongText && aside.linkChars < aside.chars / 2 && !LIKELY.test(words.replace(/^sidebar /, ""));
 }
 
 /** A button that is the title of what it unfolds. */
@@ -160,7 +180,8 @@ function isSignature({ attributes, parent }: Element): boolean {
 /** A table of this page's own headings. One that leads to other pages is content. */
 function isContents(element: Element): boolean {
 	if (element.links < 2 || element.linkChars < element.chars / 2) return false;
-	if (!/\btoc\b|table.?of.?contents/i.test(`${element.attributes.class} ${element.attributes.id}`)) return false;
+	if (!/(?<![a-z])toc(?![a-z])|table.?of.?contents/i.test(`${element.attributes.class} ${element.attributes.id}`))
+		return false;
 	return find(element, ({ tag }) => tag === "a")?.attributes.href?.includes("#") ?? false;
 }
 
@@ -170,6 +191,24 @@ function isNamedAfterHeading(element: Element): boolean {
 	const heading = id && element.prose > 0 && find(element, ({ tag }) => HEADINGS.has(tag));
 	const letters = (text: string) => text.toLowerCase().replace(/[^a-z]/g, "");
 	return Boolean(id && heading && letters(id).endsWith(letters(textOf(heading)) || "-"));
+}
+
+/** A label such as "Related stories" and the links after it, where no box holds them. Empty for any other element. */
+export function teaserAt(siblings: Element[], index: number): Element[] {
+	const label = siblings[index] as Element;
+	const isLabel = (label.tag === "p" || HEADINGS.has(label.tag)) && label.chars < 60 && label.links === 0;
+	if (!isLabel || isSectionHeading(label) || !TEASER.test(textOf(label).trim())) return [];
+	let end = index + 1;
+	while (siblings[end] && isMostlyLinks(siblings[end] as Element)) end++;
+	return end > index + 1 ? siblings.slice(index, end) : [];
+}
+
+function isSectionHeading({ tag, attributes }: Element): boolean {
+	return HEADINGS.has(tag) && Boolean(attributes.id);
+}
+
+function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
+	return linkChars > chars / 2 && codeBlocks === 0;
 }
 
 /** A box that opens with a label such as "Related stories". A heading with an id is a section of the text. */

@@ -21,7 +21,7 @@ const MAX_ATTRIBUTE_CHARS = 8192;
 const PIECE_CHARS = 16_384;
 
 const ATTRIBUTES = setOf(`alt alttext aria-hidden aria-label checked class colspan content data-lang data-language
-	data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
+	data-role data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
 	shadowrootmode src start style type value width`);
 const VOID = setOf("area base br col embed frame hr img input link meta param source track wbr");
 const UNSHOWN =
@@ -62,6 +62,13 @@ export function* parse(html: string): Work<Document> {
 	}
 	tokenizer.end();
 	return { root: tree.root, elements: tree.elements };
+}
+
+/** In `<script><!-- document.write("<script></script>")`, the end tag is part of the text. */
+function writesScript({ tag, children }: Element): boolean {
+	const [text] = children;
+	if (tag !== "script" || children.length > 1 || typeof text !== "string") return false;
+	return /^\s*<!--/.test(text) && !text.includes("-->") && /<script[\s>]/i.test(text);
 }
 
 class TreeBuilder implements TokenizerCallbacks {
@@ -123,7 +130,7 @@ class TreeBuilder implements TokenizerCallbacks {
 
 	onclosetag(start: number, end: number): void {
 		const tag = this.html.slice(start, end).toLowerCase();
-		if (!IGNORED.has(tag)) this.end(tag);
+		if (!IGNORED.has(tag) && !(tag === "script" && writesScript(this.current))) this.end(tag);
 	}
 
 	ontextentity(): void {}

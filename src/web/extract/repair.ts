@@ -47,7 +47,9 @@ function splitVersions(pre: Element): void {
 	const versions = pre.children
 		.filter(isKept)
 		.filter(({ tag, attributes }) => tag === "code" && attributes.class?.includes("language-"));
-	if (versions.length < 2 || !versions.every((code) => textOf(code).includes("\n"))) return;
+	// Some highlighters make a `<code>` of each line, and name them all alike.
+	const areNamedApart = new Set(versions.map(({ attributes }) => attributes.class)).size === versions.length;
+	if (versions.length < 2 || !(areNamedApart || versions.every((code) => textOf(code).includes("\n")))) return;
 	pre.tag = "div";
 	for (const code of versions) Object.assign(code, PRE);
 }

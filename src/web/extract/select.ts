@@ -1,6 +1,6 @@
 /** Picks the content of a page out of the site around it. When in doubt it keeps, and it never drops a block of code. */
 import type { Head } from "./head.ts";
-import { createJudge, isTeaser } from "./noise.ts";
+import { createJudge, isTeaser, teaserAt } from "./noise.ts";
 import type { Document } from "./parse.ts";
 import { isDue, type Work } from "./slices.ts";
 import {
@@ -20,8 +20,8 @@ export interface Selection {
 	content: Element;
 	/** The `<h1>` that names the page, if it stands outside the content. */
 	headline?: Element;
-	/** An article's comment section was left out. */
-	hadComments?: boolean;
+	/** An article's comment sections, which are dropped from where they stand. */
+	comments: Element[];
 }
 
 interface Page extends Document {
@@ -35,6 +35,7 @@ interface Page extends Document {
 	spine: Set<Element>;
 	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
 	isArticle: boolean;
+	comments: Element[];
 }
 
 /** Sizes of prose, in characters. */
@@ -55,20 +56,22 @@ function weight({ prose, chars, linkChars }: Element): number {
 
 export function* selectContent(document: Document, head: Head): Work<Selection> {
 	const page = yield* survey(document, head);
-	const { root, elements, spine, headline } = page;
-	const hadComments = yield* dropNoise(page);
+	const { root, elements, spine, headline, comments } = page;
+	yield* dropNoise(page);
 	yield* dropForms(page);
+	yield* forEach(comments, (section) => setDropped(section, true));
 	const half = weight(root) / 2;
 	yield* dropWhere(
 		elements,
 		(box) => box.links > 0 && box.isBlock && weight(box) < half && !spine.has(box) && isTeaser(box),
 	);
 	const content = yield* narrow(page);
+	if (page.isArticle) yield* forEach(elements, dropLooseTeasers);
 	if (content.prose > content.chars * 0.6) yield* dropWhere(elements, (box) => isLinkBar(box) && !spine.has(box));
 
 	const above = lineage(headline);
 	const isShown = above.includes(content) && !above.some((element) => element.dropped);
-	return { content, headline: isShown ? undefined : headline, hadComments };
+	return { content, headline: isShown ? undefined : headline, comments: comments.filter(({ prose }) => prose > 0) };
 }
 
 function* survey({ root, elements }: Document, head: Head): Work<Page> {
@@ -93,26 +96,24 @@ function* survey({ root, elements }: Document, head: Head): Work<Page> {
 	});
 	const spine = new Set([...lineage(headline), ...lineage(main)]);
 	const isArticle = Boolean(head.claimsArticle && !head.claimsThread);
-	return { root, elements, fields, linked, main, headline, spine, isArticle };
+	return { root, elements, fields, linked, main, headline, spine, isArticle, comments: [] };
 }
 
-/** Tells whether an article's comments were among it. */
-function* dropNoise(page: Page): Work<boolean> {
-	const { root, elements, main, headline, linked, spine, isArticle } = page;
+function* dropNoise(page: Page): Work {
+	const { root, elements, main, headline, linked, spine, isArticle, comments } = page;
 	const judge = createJudge();
 	const half = weight(root) / 2;
 	const { prose } = root;
 	const doubtful: Element[] = [];
-	let hadComments = false;
 	yield* dropWhere(elements, (element) => {
 		const { href } = element.attributes;
 		if (element.chars === 0 && href && linked.has(href)) return !href.includes("#");
 		const verdict = judge(element);
 		if (!verdict || spine.has(element)) return false;
 		if (verdict === "comments") {
-			if (!isArticle || prose - element.prose < SECTION) return false;
-			hadComments ||= element.prose > PARAGRAPH;
-			return true;
+			const isNested = lineage(element).some((above) => above === comments.at(-1));
+			if (isArticle && !isNested && prose - element.prose >= SECTION) comments.push(element);
+			return false;
 		}
 		if (weight(element) > half && (verdict === "likely" || spine.size === 0)) return false;
 		const isSizable = element.links >= 5 || element.prose > PARAGRAPH;
@@ -124,18 +125,27 @@ function* dropNoise(page: Page): Work<boolean> {
 	if (scope && (main ?? root).chars < SENTENCE * 2) {
 		yield* forEach(doubtful, (element) => setDropped(element, !lineage(element).includes(scope)));
 	}
-	return hadComments;
 }
 
 /** Drops each small form, and the box of sales talk around a field that asks for an email address. */
-function dropForms({ root, fields, spine }: Page): Work {
+function* dropForms({ root, fields, spine, comments }: Page): Work {
 	const maxChars = Math.min(800, root.chars / 3);
-	return forEach(fields, (field) => {
+	const kept = new Set(spine);
+	yield* forEach(comments, (section) => {
+		for (const above of lineage(section)) kept.add(above);
+	});
+	yield* forEach(fields, (field) => {
 		const { type, name } = field.attributes;
-		const boxes = lineage(field).filter((box) => box.chars < maxChars && box.codeBlocks === 0 && !spine.has(box));
+		const boxes = lineage(field).filter((box) => box.chars < maxChars && box.codeBlocks === 0 && !kept.has(box));
 		const box = /email/i.test(`${type} ${name}`) ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
 		if (box) setDropped(box, true);
 	});
+}
+
+function dropLooseTeasers({ children, links, prose }: Element): void {
+	if (links === 0 || prose < PARAGRAPH || children.length > 1000) return;
+	const siblings = children.filter(isKept).filter(({ chars }) => chars > 0);
+	for (const index of siblings.keys()) for (const part of teaserAt(siblings, index)) setDropped(part, true);
 }
 
 /** Steps down into the child that holds the content for as long as there is one, and drops what it passes. */
@@ -158,12 +168,15 @@ function* narrow(page: Page): Work<Element> {
 			const isOpening = isReplies(next)
 				? sibling.chars > sibling.linkChars
 				: !aboveHeadline.has(next) && sibling.prose >= (isPastHeadline ? SENTENCE : PARAGRAPH);
-			const belongs = isBefore
-				? isOpening
-				: !page.isArticle && (isReplies(sibling) || (sibling.prose > 0 && find(sibling, isReplies)));
-			if (belongs || isSection || sibling.codeBlocks > 0 || (next !== page.main && holdsReference(sibling)))
+			const isSummary = !page.isArticle && aboveHeadline.has(sibling) && sibling.linkChars < sibling.chars / 10;
+			const hasReplies = !isBefore && sibling.prose > 0 && (isReplies(sibling) || find(sibling, isReplies));
+			const belongs = isBefore ? isOpening || isSummary : hasReplies && !page.isArticle;
+			if (belongs || isSection || sibling.codeBlocks > 0 || (next !== page.main && holdsReference(sibling))) {
 				top ??= parent;
-			else setDropped(sibling, true);
+			} else {
+				setDropped(sibling, true);
+				if (hasReplies) page.comments.push(sibling);
+			}
 		}
 		parent = next;
 	}
@@ -245,8 +258,9 @@ function* isArticleBody(element: Element): Work<boolean> {
 
 /** Bare links that stand beside the text and not in it. */
 function isLinkBar(box: Element): boolean {
-	const { tag, links, linkChars, chars, topHeading, parent } = box;
+	const { tag, links, linkChars, chars, topHeading } = box;
 	if (links < 3 || linkChars < chars * 0.85 || topHeading < 7 || !/^(?:div|ul|header)$/.test(tag)) return false;
+	const parent = lineage(box).find((above) => above.chars > chars);
 	if (/^(?:li|dd|td)$/.test(parent?.tag ?? "")) return false;
 	if (find(box, ({ attributes }) => /username|author/i.test(attributes.class ?? ""))) return false;
 	return !hasChild(parent, (node) =>

@@ -149,6 +149,15 @@ describe("links and pictures", () => {
 		"nowhere to go": ['<a href="javascript:go()">x</a> <a href="#">y</a><a href="/z"></a>', "x y"],
 		"its own address": ['<a href="https://a.test/">https://a.test</a>', "https://a.test"],
 		"repeated at once": ['<a href="/t">T</a> or <a href="/t">T</a>', "[T](https://site.test/t) or T"],
+		"repeated under another heading": [
+			'<a href="/t">T</a><h2>B</h2><a href="/t">T</a>',
+			"[T](https://site.test/t)\n\n## B\n\n[T](https://site.test/t)",
+		],
+		"repeated after the same words led elsewhere": [
+			'<a href="/a">T</a> <a href="/b">T</a> <a href="/a">T</a>',
+			"[T](https://site.test/a) [T](https://site.test/b) [T](https://site.test/a)",
+		],
+		"a permalink that spells its fragment": ['<h2>x<a href="#s2">#s2</a></h2>', "## x"],
 		"around blocks": ['<a href="/a"><h2>x</h2><p>y</p></a>', "## [x](https://site.test/a)\n\ny"],
 		permalinks: ['<h2><a href="#a">x</a><a href="#a">¶</a></h2><a href="#xor">^</a>', "## x\n\n[^](#xor)"],
 		"a lazy picture": [
@@ -193,6 +202,12 @@ test("anchors point at the start of the line that they name", async () => {
 		row: "| 1 | 2 |",
 		item: "- i",
 	});
+});
+
+test("one-line versions of a sample stay apart", async () => {
+	const html =
+		'<pre><code class="language-js mjs">import a;</code><code class="language-js cjs">require(a);</code></pre>';
+	expect((await htmlToMarkdown(html, PAGE)).markdown).toBe("```js\nimport a;\n```\n\n```js\nrequire(a);\n```");
 });
 
 describe("broken and hostile markup", () => {

@@ -25,6 +25,13 @@ describe("is dropped", () => {
 		],
 		["a newsletter's box", '<div><p>NOISE</p><form><input type="email"></form></div>'],
 		["the page's own contents", '<div class="toc"><a href="#a">NOISE</a><a href="#b">b</a></div>'],
+		["contents named in two words", '<div id="toc_container"><a href="#a">NOISE</a><a href="#b">b</a></div>'],
+		["a phone's copy", '<div class="md:hidden">NOISE</div><div class="responsive_showPhone">NOISE</div>'],
+		["a member's profile", '<dl class="userstats"><dt>NOISE</dl><div data-role="memberSignature">NOISE</div>'],
+		[
+			"a script that writes a script",
+			`<script><!--\ndocument.write('<script src="a"></script>'); NOISE //--></script>`,
+		],
 		["a member's signature", '<div class="post"><div class="signature">NOISE</div></div>'],
 	])("%s", async (_, html) => {
 		const { markdown } = await read(`<main><h1>Title</h1>${TEXT}${html}${TEXT}</main>`);
@@ -39,12 +46,30 @@ describe("is dropped", () => {
 		expect(markdown).toMatch(/^Text is here[^N]*prose\.$/);
 	});
 
-	test("an article's comments, and it says so", async () => {
-		const { markdown } = await read(
-			`${ARTICLE}<article>${TEXT}</article><div id="comments">${sentences("NOISE", 60)}</div>`,
+	test("an article's teasers that no box holds", async () => {
+		const teasers = '<p>You may also like...<p><a href="/1">NOISE</a><p><a href="/2">NOISE</a>';
+		const { markdown } = await read(`${ARTICLE}<article>${TEXT}${teasers}<p>End</article>`);
+		expect(markdown).toMatch(/prose\.\n\nEnd$/);
+	});
+});
+
+describe("an article's comments", () => {
+	const reply = `<div id="c1">${sentences("Reply")}<a class="share" href="/s">NOISE</a></div><form><input type="email"></form>`;
+
+	test.each(["comments", "discussion"])("named %s follow it, with their anchors", async (name) => {
+		const { markdown, commentsAt, anchors } = await read(
+			`${ARTICLE}<article>${TEXT}</article><div id="${name}">${name === "comments" ? reply : reply.split("<form")[0]}</div>`,
 		);
-		expect(markdown).toMatch(/prose\.\n\n\(Reader comments are left out\.\)$/);
-		expect(markdown).not.toContain("NOISE");
+		expect(markdown.slice(0, commentsAt)).toBe((await read(TEXT)).markdown);
+		expect(markdown.slice(commentsAt)).toMatch(/^\n\n## Reader comments\n\nReply is here.*prose\.$/);
+		for (const id of [name, "c1"]) expect(anchors.get(id)).toBe(markdown.indexOf("Reply"));
+	});
+
+	test("are not a section about comments", async () => {
+		const section = `<section id="comments"><h2>Comments</h2>${sentences("KEPT")}</section>`;
+		const { markdown, commentsAt } = await read(`${ARTICLE}<article>${TEXT}${section}${TEXT}</article>`);
+		expect(markdown).toContain("## Comments\n\nKEPT");
+		expect(commentsAt).toBeUndefined();
 	});
 });
 
@@ -63,6 +88,10 @@ describe("is kept", () => {
 			'<p>Open the <span class="menu">KE</span>PT<table><tr><td class="login">a<td>b</table>',
 		],
 		["further reading", `<h2>See also</h2><ul><li>${LINKS.replace("NOISE", "KEPT")}</ul>`],
+		["a manual's links in wrappers", `<h2>See also</h2><div><div><p>${LINKS.replace("NOISE", "KEPT")}</div></div>`],
+		["a sidebar among paragraphs", `<div class="sidebar">${sentences("KEPT")}</div>`],
+		["an abstract", `<section><h1>Guide</h1><aside class="topic">${sentences("KEPT")}</aside></section>`],
+		["a table of related items", '<table class="related"><tr><th>KEPT<th>b<tr><td>1<td>2</table>'],
 		["contents that lead to other pages", '<div class="toc"><a href="/a">KEPT</a> <a href="/b">b</a></div>'],
 		[
 			"the most popular plan",
@@ -86,7 +115,8 @@ describe("is kept", () => {
 		["a page that is all links", `<nav>${'<a href="/a">KEPT</a> '.repeat(40)}</nav>`],
 		["a page for readers without scripts", `<div id="app"></div><noscript>${sentences("KEPT", 20)}</noscript>`],
 		["text that React streams in", `<main>${TEXT}</main><div hidden id="S:1"><pre>KEPT</pre></div>`],
-		["a headline that the title lacks", `<title>Site</title><div><h1>KEPT</h1></div><article>${TEXT}</article>`],
+		["a headline above the text", `<title>KEPT</title><div><h1>KEPT</h1></div><article>${TEXT}</article>`],
+		["a manual's summary beside its headline", `<div><h1>ls</h1><p>ls - KEPT</div><div>${TEXT}</div>`],
 	])("%s", async (_, html) => expect((await read(html)).markdown).toContain("KEPT"));
 
 	test("one copy of a typeset formula", async () => {
@@ -136,7 +166,8 @@ test("the saved pages are read to the stated quality", async ({ skip }) => {
 	const texts = new Map();
 	for (const { id, url, encoding = "utf-8" } of labels) {
 		const html = decodeBuffer(readPage(id), { userEncoding: encoding });
-		texts.set(id, (await htmlToMarkdown(html, url || "https://site.test/")).markdown);
+		const { markdown, commentsAt } = await htmlToMarkdown(html, url || "https://site.test/");
+		texts.set(id, markdown.slice(0, commentsAt));
 	}
 	const { overall, byType } = score(labels, texts);
 	expect(overall.codeFenced).toBeGreaterThan(0.98);
