@@ -66,6 +66,6 @@ test("an abort or a new session ends a download, and the tools work afterwards",
 	}
 	expect(rpc.events.find(({ type }) => type === "tool_execution_end").result.content[0].text).toBe("Cancelled.");
 	box.model.play([call("web_fetch", { url: site.url })]);
-	expect((await rpc.prompt())[0].text).toContain("Title: Guide");
+	expect((await rpc.prompt())[0].text).toContain("# Guide");
 	expect(rpc.output.stderr).toBe("");
 });

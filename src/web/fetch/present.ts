@@ -42,8 +42,8 @@ export function present(page: CachedPage, part: Part): Result {
 	const { outcome, footer, note, ...excerpt } = excerptOf(page, part);
 	const notes = note ? [...page.notes, note] : page.notes;
 	const head = [
-		title && `Title: ${title}`,
-		`URL: ${url}`,
+		title && part.offset === 0 && !repeatsHeading(title, excerpt.content) && `Title: ${title}`,
+		url !== page.key && `URL: ${url}`,
 		part.reused && `Cached ${formatWait(Date.now() - page.fetchedAt)} ago; fresh: true downloads it again.`,
 		...notes.map((line) => `Note: ${line}`),
 	];
@@ -53,6 +53,17 @@ export function present(page: CachedPage, part: Part): Result {
 		structuredContent: { url, title, notes, cacheId, totalChars: text.length, ...excerpt } satisfies FetchOutput,
 		details: { outcome: part.reused ? `${outcome} · cached` : outcome, lines: title ? [title] : [], notes },
 	};
+}
+
+/** The heading that opens `content` says what the title does. A site's name is no news, but its version is. */
+function repeatsHeading(title: string, content: string): boolean {
+	const wordsOf = (text: string): string[] => text.toLowerCase().match(/\d+(?:\.\d+)+|[\p{L}\p{N}]+/gu) ?? [];
+	const [, text = ""] = /^#{1,3} (.+)/m.exec(content.slice(0, 1000)) ?? [];
+	const heading = wordsOf(labelOf({ offset: 0, level: 1, text }));
+	const newIn = (text: string): string[] => wordsOf(text).filter((word) => !heading.includes(word));
+	if (heading.length === 0 || newIn(title).some((word) => word.includes("."))) return false;
+	const name = title.split(/ [-|–—·:]+ /).reduce((longest, part) => (part.length > longest.length ? part : longest));
+	return newIn(name).length <= wordsOf(name).length / 2;
 }
 
 function excerptOf(page: CachedPage, part: Part): Excerpt {
