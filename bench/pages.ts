@@ -11,11 +11,15 @@ import { inSandbox, type Suite } from "./measure.ts";
 const SCORER = join(DATA, "score-pages.mjs");
 const PAGES_PER_TURN = 12;
 
-/** Each page's Markdown, read part after part as a model would. A page that the tool refuses counts as empty. */
-function fetchAll(site: { url: string; host: string }, ids: string[]): Promise<Map<string, string>> {
+/** By page: its Markdown alone, and all that the model is shown, with the header, next calls and outlines. */
+type Readings = Record<"Markdown" | "whole result", Map<string, string>>;
+
+/** Reads each page part after part, as a model would. A page that the tool refuses counts as empty. */
+function fetchAll(site: { url: string; host: string }, ids: string[]): Promise<Readings> {
 	return inSandbox({ only: ["web"], config: { web: { allowedHosts: [site.host] } } }, async (box) => {
 		const rpc = startRpc(box);
-		const texts = new Map<string, string>();
+		const markdown = new Map<string, string>();
+		const whole = new Map<string, string>();
 		const waiting: object[] = ids.map((id) => ({ url: `${site.url}/${id}` }));
 		while (waiting.length > 0) {
 			box.model.play([waiting.splice(0, PAGES_PER_TURN).map((args) => call("web_fetch", args))]);
@@ -26,13 +30,14 @@ function fetchAll(site: { url: string; host: string }, ids: string[]): Promise<M
 				}
 				const { url, content, nextOffset } = result.structuredContent;
 				const id = new URL(url).pathname.slice(1);
-				texts.set(id, (texts.get(id) ?? "") + content);
+				markdown.set(id, (markdown.get(id) ?? "") + content);
+				whole.set(id, `${whole.get(id) ?? ""}${result.text}\n\n`);
 				if (nextOffset) waiting.unshift({ url, offset: nextOffset });
 			}
 			// Pi sends the whole conversation at every turn.
 			await rpc.send({ type: "new_session" });
 		}
-		return texts;
+		return { Markdown: markdown, "whole result": whole };
 	});
 }
 
@@ -50,24 +55,27 @@ const suite: Suite = async (report) => {
 			.replace(/(http-equiv=.?)refresh/gi, "$1");
 		response.setHeader("content-type", label.contentType).end(page, "latin1");
 	});
-	const texts = await fetchAll(
+	const readings = await fetchAll(
 		site,
 		labels.map(({ id }) => id),
 	).finally(site.close);
 
-	const { overall, byType } = score(labels, texts);
-	const rows: [name: string, share: number, atLeast?: number][] = [
-		["Code blocks fenced and verbatim", overall.codeFenced, 0.98],
-		["Table rows", overall.rows, 0.98],
-		["Headings", overall.headings],
-		[`Word F1, ${labels.length} pages`, overall.f1, 0.89],
-		["Word recall", overall.recall, 0.95],
-		["Word F1, articles", byType.article.f1, 0.95],
-		["Word F1, forums", byType.forum.f1, 0.78],
-		["Word F1, documentation", byType.documentation.f1],
-	];
-	for (const [name, share, atLeast] of rows) {
-		report({ name, unit: "%", ours: share * 100, goal: atLeast ? { atLeast: atLeast * 100 } : undefined });
+	for (const [scored, texts] of Object.entries(readings)) {
+		const { overall, byType } = score(labels, texts);
+		const rows: [name: string, share: number, atLeast?: number][] = [
+			["Code blocks fenced and verbatim", overall.codeFenced, 0.98],
+			["Table rows", overall.rows, 0.98],
+			["Headings", overall.headings],
+			[`Word F1, ${labels.length} pages`, overall.f1, 0.89],
+			["Word recall", overall.recall, 0.95],
+			["Word F1, articles", byType.article.f1, 0.95],
+			["Word F1, forums", byType.forum.f1, 0.78],
+			["Word F1, documentation", byType.documentation.f1],
+		];
+		for (const [name, share, atLeast] of rows) {
+			const goal = atLeast ? { atLeast: atLeast * 100 } : undefined;
+			report({ name: `${name} (${scored})`, unit: "%", ours: share * 100, goal });
+		}
 	}
 };
 
