@@ -25,6 +25,8 @@ export interface Page {
 	/** The server says that it may change at any moment. */
 	volatile?: boolean;
 	image?: { data: string; mimeType: string };
+	/** Where an article ends in `text`, if its readers' comments follow. */
+	commentsAt?: number;
 	refresh?: string;
 	obstacle?: "shell" | "wall";
 }

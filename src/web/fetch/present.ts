@@ -34,7 +34,8 @@ interface Excerpt extends Pick<FetchOutput, "content" | "offset" | "nextOffset" 
 
 const nextCall = (args: object): string => `web_fetch(${JSON.stringify(args)})`;
 
-export function present(page: CachedPage, part: Part): Result {
+export function present(whole: CachedPage, part: Part): Result {
+	const page = withoutUnaskedComments(whole, part);
 	const { url, title, text, image, id: cacheId } = page;
 	if (part.offset > 0 && part.offset >= text.length) {
 		throw new Error(`Bad offset: the page ends at ${text.length}. Pass a smaller one, or use find.`);
@@ -53,6 +54,16 @@ export function present(page: CachedPage, part: Part): Result {
 		structuredContent: { url, title, notes, cacheId, totalChars: text.length, ...excerpt } satisfies FetchOutput,
 		details: { outcome: part.reused ? `${outcome} · cached` : outcome, lines: title ? [title] : [], notes },
 	};
+}
+
+/** Comments can be longer than their article. They are read by `find`, or from a fragment or offset within them. */
+function withoutUnaskedComments(page: CachedPage, { offset, fragment, find }: Part): CachedPage {
+	const { commentsAt, text, notes } = page;
+	if (commentsAt === undefined || find !== undefined) return page;
+	const start = offset === 0 && fragment ? (locate(page, fragment).start ?? 0) : offset;
+	if (start >= commentsAt) return page;
+	const note = "For the comments, add #reader-comments to the URL.";
+	return { ...page, text: text.slice(0, commentsAt), notes: [...notes, note] };
 }
 
 /** The heading that opens `content` says what the title does. A site's name is no news, but its version is. */
