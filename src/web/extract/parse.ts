@@ -20,9 +20,15 @@ const MAX_ATTRIBUTE_CHARS = 8192;
 /** The page is read, and long text is kept, in pieces of this size, so that no single step takes long. */
 const PIECE_CHARS = 16_384;
 
-const ATTRIBUTES = setOf(`alt alttext aria-hidden aria-label checked class colspan content data-lang data-language
+/** Gives back the one copy of a known name, which compares and serves as a key much faster than a slice of the page. */
+const namesOf = (names: Iterable<string>) => new Map(Array.from(names, (name) => [name, name]));
+
+const TAGS = namesOf([...BLOCKS, ...setOf("a b br button code em i img input link meta path script span strong svg")]);
+const ATTRIBUTES = namesOf(
+	setOf(`alt alttext aria-hidden aria-label checked class colspan content data-lang data-language
 	data-role data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
-	shadowrootmode src start style type value width`);
+	shadowrootmode src start style type value width`),
+);
 const VOID = setOf("area base br col embed frame hr img input link meta param source track wbr");
 const UNSHOWN =
 	setOf(`audio base canvas datalist iframe link map meta noembed noframes rp script select style svg template
@@ -98,13 +104,12 @@ class TreeBuilder implements TokenizerCallbacks {
 	}
 
 	onopentagname(start: number, end: number): void {
-		this.tag = this.html.slice(start, end).toLowerCase();
+		this.tag = this.tagAt(start, end);
 		this.attributes = {};
 	}
 
 	onattribname(start: number, end: number): void {
-		const name = this.html.slice(start, end).toLowerCase();
-		this.name = ATTRIBUTES.has(name) ? name : undefined;
+		this.name = ATTRIBUTES.get(this.html.slice(start, end).toLowerCase());
 		this.value = "";
 	}
 
@@ -129,7 +134,7 @@ class TreeBuilder implements TokenizerCallbacks {
 	}
 
 	onclosetag(start: number, end: number): void {
-		const tag = this.html.slice(start, end).toLowerCase();
+		const tag = this.tagAt(start, end);
 		if (!IGNORED.has(tag) && !(tag === "script" && writesScript(this.current))) this.end(tag);
 	}
 
@@ -143,6 +148,11 @@ class TreeBuilder implements TokenizerCallbacks {
 
 	private get current(): Element {
 		return this.open[this.open.length - 1] as Element;
+	}
+
+	private tagAt(start: number, end: number): string {
+		const name = this.html.slice(start, end);
+		return TAGS.get(name) ?? name.toLowerCase();
 	}
 
 	private start(tag: string, attributes: Element["attributes"], isEmpty: boolean): void {

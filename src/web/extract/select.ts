@@ -66,8 +66,10 @@ export function* selectContent(document: Document, head: Head): Work<Selection> 
 		(box) => box.links > 0 && box.isBlock && weight(box) < half && !spine.has(box) && isTeaser(box),
 	);
 	const content = yield* narrow(page);
-	if (page.isArticle) yield* forEach(elements, dropLooseTeasers);
-	if (content.prose > content.chars * 0.6) yield* dropWhere(elements, (box) => isLinkBar(box) && !spine.has(box));
+	const start = elements.indexOf(content);
+	const inner = elements.slice(start, start + content.descendants + 1);
+	if (page.isArticle) yield* forEach(inner, dropLooseTeasers);
+	if (content.prose > content.chars * 0.6) yield* dropWhere(inner, (box) => isLinkBar(box) && !spine.has(box));
 
 	const above = lineage(headline);
 	const isShown = above.includes(content) && !above.some((element) => element.dropped);
