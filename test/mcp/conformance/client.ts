@@ -45,6 +45,10 @@ async function useEverything() {
 	// That server only lists.
 	if (scenario === "json-schema-ref-no-deref") return;
 	const { tools, prompts, hasResources } = listings.at(-1);
+	if (scenario === "json-schema-2020-12-preservation") {
+		const schema = tools.find(({ name }) => name === "json_schema_2020_12_tool").parameters;
+		context.toolCalls = [{ name: "json_schema_echo", arguments: { schema } }];
+	}
 	const calls =
 		context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool.parameters) }));
 	await Promise.all(
