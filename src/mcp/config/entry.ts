@@ -60,8 +60,9 @@ const mapValues = (value: unknown, change: (item: unknown) => unknown): unknown 
 
 function authFields({ auth, oauth, headers, bearerToken, bearerTokenEnv }: Fields): Fields {
 	const token = bearerTokenEnv ? `\${${bearerTokenEnv}}` : bearerToken;
-	const bearer =
-		typeof token === "string" && token.startsWith("!") ? `!echo Bearer $(${token.slice(1)})` : `Bearer ${token}`;
+	const command = typeof token === "string" && token.startsWith("!") ? token.slice(1) : undefined;
+	// The assignment passes on the command's failure, which `echo` alone would hide.
+	const bearer = command ? `!token=$(${command}) && echo "Bearer $token"` : `Bearer ${token}`;
 	const fields = { auth, oauth, headers: token ? { ...looseObject(headers), Authorization: bearer } : headers };
 	if (auth === false || oauth === false) return { ...fields, auth: "none", oauth: undefined };
 	if (!isRecord(auth) || !auth.CLIENT_ID) return fields;
