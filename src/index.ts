@@ -33,14 +33,22 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		questions: () => features.questions,
 		currentChild: () => features.subagents?.currentChild(),
 	};
+	type Register<Name extends FeatureName> = (
+		host: Host,
+		given: typeof links,
+	) => Features[Name] | Promise<Features[Name]>;
 
 	async function registerFeatures(mustWait: (name: FeatureName) => boolean): Promise<void> {
-		const due = (name: FeatureName): boolean => host.config[name].enabled && !features[name] && !mustWait(name);
-		if (due("todos")) features.todos = (await loadTodos()).registerTodos(host, links);
-		if (due("questions")) features.questions = (await loadQuestions()).registerQuestions(host, links);
-		if (due("subagents")) features.subagents = (await loadSubagents()).registerSubagents(host, links);
-		if (due("web")) features.web = (await loadWeb()).registerWeb(host, links);
-		if (due("mcp")) features.mcp = await (await loadMcp()).registerMcp(host, links);
+		async function add<Name extends FeatureName>(name: Name, load: () => Promise<Register<Name>>): Promise<void> {
+			if (!host.config[name].enabled || features[name] || mustWait(name)) return;
+			const register = await load();
+			features[name] = await host.keepToolsOff(() => register(host, links));
+		}
+		await add("todos", async () => (await loadTodos()).registerTodos);
+		await add("questions", async () => (await loadQuestions()).registerQuestions);
+		await add("subagents", async () => (await loadSubagents()).registerSubagents);
+		await add("web", async () => (await loadWeb()).registerWeb);
+		await add("mcp", async () => (await loadMcp()).registerMcp);
 	}
 
 	// The session's own project, and the user's consent to it, can turn a feature on or off after all.

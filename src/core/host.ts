@@ -61,17 +61,18 @@ export class Host {
 		});
 	}
 
-	/** Wrap `pi.registerTool` in this once the session runs. Alone it turns every tool in `--tools` back on, even in plan mode. */
-	keepToolsOff(register: () => void): void {
+	/** Wrap `pi.registerTool` in this: in a running session it turns all of `--tools` back on, even in plan mode. */
+	keepToolsOff<T>(register: () => T): T {
 		const { pi } = this;
 		// While Pi loads, nothing is off yet, and asking would throw.
-		if (!this.gate) return void register();
+		if (!this.gate) return register();
 		const active = pi.getActiveTools();
 		const declarable = pi.getAllTools().filter(({ exposure }) => exposure === "direct" || exposure === "model-only");
 		const off = declarable.map(({ name }) => name).filter((name) => !active.includes(name));
-		register();
+		const registered = register();
 		const now = pi.getActiveTools();
 		if (now.some((name) => off.includes(name))) pi.setActiveTools(now.filter((name) => !off.includes(name)));
+		return registered;
 	}
 
 	/** Replaces the problems of `topic`. `/essentials` lists them; those known at start are also shown once. */

@@ -14,7 +14,7 @@ import { lazy } from "../core/lazy.ts";
 import type { Panels } from "../ui/panels.ts";
 import type { Agent } from "./jobs/agents.ts";
 import type { Supervisor } from "./supervisor.ts";
-import { describeTool, Input, Output, prepareArguments, replaceTool } from "./tool.ts";
+import { describeTool, Input, Output, prepareArguments } from "./tool.ts";
 import { card, RESULT_MESSAGE, renderResultMessage } from "./view/card.ts";
 
 const loadAgents = lazy(() => import("./jobs/agents.ts"));
@@ -64,7 +64,7 @@ export function registerSubagents(
 		host.report("agent files", found.problems);
 		const changed = describeTool(found.agents) !== describeTool(custom);
 		custom = found.agents;
-		if (changed) replaceTool(pi, { ...tool, description: describeTool(custom) });
+		if (changed) host.keepToolsOff(() => pi.registerTool({ ...tool, description: describeTool(custom) }));
 	});
 	host.onStart(async () => {
 		const folder = statePath("worktrees");

@@ -1,7 +1,6 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
 import { StringEnum } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Static, type TSchema, Type } from "typebox";
+import { type Static, Type } from "typebox";
 import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
 
@@ -81,14 +80,4 @@ export function prepareArguments(value: unknown): Arguments {
 		if (args[key]) args[key] = looseList(args[key])?.map((job, index) => prepareJob(toJob(job), `${key}[${index}]`));
 	}
 	return args;
-}
-
-/** Replaces a tool. Registering alone would switch every tool in `--tools` back on, even in plan mode. */
-export function replaceTool<Schema extends TSchema, Details, State>(
-	pi: ExtensionAPI,
-	tool: ToolDefinition<Schema, Details, State>,
-): void {
-	const active = pi.getActiveTools();
-	pi.registerTool(tool);
-	pi.setActiveTools(active);
 }

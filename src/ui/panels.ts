@@ -8,7 +8,6 @@ import { PLAIN, type Style } from "./frame.ts";
 
 /** Rows that Pi keeps under the transcript: a spacer, the editor, the footer and its status line. */
 const PI_ROWS = 7;
-const EDITOR_ROWS = 3;
 const RPC_SIZE = { width: 80, rows: 10 };
 
 export type PanelName = keyof Config["keys"];
@@ -42,12 +41,6 @@ export function shareRows(wanted: readonly number[], screenRows: number): number
 		}
 	}
 	return shares;
-}
-
-/** The rows that a screen in the editor's place can count on, however busy the panels are. */
-export function dockRows(screenRows: number): number {
-	const panelRows = Math.max(Math.floor(screenRows / 4), Math.floor(screenRows / 2) - PI_ROWS);
-	return screenRows - panelRows - (PI_ROWS - EDITOR_ROWS) - 1;
 }
 
 export class Panel {

@@ -15,7 +15,6 @@ import type { Host } from "../../core/host.ts";
 import { errorMessage } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Declaration } from "../runners/runner.ts";
-import { replaceTool } from "../tool.ts";
 import { chooseTools, LOOKUPS, parentHas } from "./access.ts";
 import { FILE_TOOLS, GIT_LOCATION, inside, placePath, powerShellQuote, shellQuote } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
@@ -176,10 +175,9 @@ export class Forwarder {
 		const settings = SettingsManager.inMemory(pi.getSettings());
 		const bash = { spawnHook, shellPath: settings.getShellPath(), commandPrefix: settings.getShellCommandPrefix() };
 		const { cwd } = parent.ctx;
-		replaceTool(
-			pi,
-			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook }),
-		);
+		const shell =
+			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook });
+		this.host.keepToolsOff(() => pi.registerTool(shell));
 		return true;
 	}
 }

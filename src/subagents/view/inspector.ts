@@ -2,8 +2,8 @@
 import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
+import { dockRows } from "../../ui/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
-import { dockRows } from "../../ui/panels.ts";
 import type { Child } from "../children/child.ts";
 import { modelName } from "../jobs/models.ts";
 import type { Supervisor } from "../supervisor.ts";
@@ -14,6 +14,7 @@ import { countByStatus, elapsed } from "./panel.ts";
 import { type Bookmark, Transcript } from "./transcript.ts";
 
 const FRAME_ROWS = 3;
+const MIN_ROWS = 3;
 /** Below this width there is room for only the conversation. */
 const TWO_COLUMNS = 60;
 
@@ -21,7 +22,8 @@ export interface InspectorHost {
 	supervisor: Supervisor;
 	style: Style;
 	keybindings: Pick<KeybindingsManager, "matches">;
-	screenRows(): number;
+	/** The rows that the inspector may fill. */
+	room(inspector: Component, width: number): number;
 	redraw(): void;
 	/** With a child, to go on to its patch. */
 	close(apply?: Child): void;
@@ -38,6 +40,7 @@ export class Inspector implements Component {
 	private readonly host: InspectorHost;
 	private child: Child;
 	private top = 0;
+	private rows = MIN_ROWS;
 	private bookmark: Bookmark | undefined;
 	private transcript: Transcript | undefined;
 	/** The message that is being typed. */
@@ -57,6 +60,7 @@ export class Inspector implements Component {
 	render(width: number): string[] {
 		const { style, supervisor } = this.host;
 		const { children, budget } = supervisor.fleet;
+		this.rows = Math.max(MIN_ROWS, this.host.room(this, width) - FRAME_ROWS);
 		const longest = Math.max(...children.map(({ id }) => visibleWidth(id)));
 		const listWidth = width < TWO_COLUMNS ? 0 : Math.min(longest + 12, Math.floor(width / 3));
 		const detailWidth = Math.max(2, width - (listWidth ? listWidth + 3 : 1));
@@ -96,10 +100,6 @@ export class Inspector implements Component {
 
 	invalidate(): void {
 		this.transcript = undefined;
-	}
-
-	private get rows(): number {
-		return Math.max(4, dockRows(this.host.screenRows()) - FRAME_ROWS);
 	}
 
 	private list(width: number): string[] {
@@ -193,7 +193,8 @@ export async function showInspector(ctx: ExtensionContext, supervisor: Superviso
 		const leave = (): void => close(undefined);
 		const unwatch = fleet.watch(redraw);
 		screen.signal.addEventListener("abort", leave);
-		const host = { supervisor, style, keybindings, redraw, close, screenRows: () => tui.terminal.rows };
+		const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
+		const host = { supervisor, style, keybindings, redraw, close, room };
 		return Object.assign(new Inspector(host, first), {
 			dispose() {
 				unwatch();
