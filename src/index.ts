@@ -6,7 +6,7 @@ import { Host } from "./core/host.ts";
 import { lazy } from "./core/lazy.ts";
 import { FEATURE_TOOLS, findRival, suspectRivals } from "./core/rivals.ts";
 import { registerOverview } from "./overview/index.ts";
-import { Panels } from "./ui/panels.ts";
+import { Panels } from "./ui/deferred.ts";
 
 const loadTodos = lazy(() => import("./todos/index.ts"));
 const loadQuestions = lazy(() => import("./questions/index.ts"));

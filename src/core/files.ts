@@ -2,10 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import type { ParseError } from "jsonc-parser";
 import { type Fields, isRecord } from "./args.ts";
 import { lazy } from "./lazy.ts";
 import { errorMessage } from "./text.ts";
@@ -35,17 +36,27 @@ export function readUserFile(path: string): string | undefined {
 
 /** Parses a JSON object that may have comments and trailing commas, or be empty. The error names the line. */
 export function parseJsonc(text: string): Fields {
+	let value: unknown;
+	try {
+		value = JSON.parse(text || "{}");
+	} catch {
+		value = parseLoosely(text);
+	}
+	if (!isRecord(value)) throw new Error("line 1: it must hold an object, in { }");
+	return value;
+}
+
+/** Loading this parser would be a tenth of our start-up, so plain JSON does without it. */
+function parseLoosely(text: string): unknown {
+	const { parse, printParseErrorCode }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
 	const errors: ParseError[] = [];
 	const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
 	const [first] = errors;
-	if (first) {
-		const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
-		const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-		throw new Error(`line ${line}: ${cause.toLowerCase()}`);
-	}
-	if (!isRecord(value)) throw new Error("line 1: it must hold an object, in { }");
 	// The parser assigns a "__proto__" key as a prototype; a clone keeps own keys only.
-	return structuredClone(value);
+	if (!first) return structuredClone(value);
+	const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
+	const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+	throw new Error(`line ${line}: ${cause.toLowerCase()}`);
 }
 
 /** Replaces a file in one step. It and any new folder are private to the user, unless `mode` says otherwise. */

@@ -110,6 +110,11 @@ export class Host {
 	}
 }
 
+/** Whether the session holds a conversation, as a resumed one does. */
+export function hasHistory({ sessionManager }: ExtensionContext): boolean {
+	return sessionManager.getEntries().some(({ type }) => type === "message");
+}
+
 /** Tells the user something in any mode. Without a UI it goes to stderr, as stdout carries the answer. */
 export function tell(ctx: ExtensionContext, message: string, level: "info" | "warning" | "error" = "info"): void {
 	const text = safeText(message);

@@ -5,16 +5,18 @@ import { type Static, Type } from "typebox";
 import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { safeLine, safeText } from "../core/text.ts";
-import { toolCard } from "../ui/card.ts";
+import { safeLine } from "../core/text.ts";
+import { deferCards, type Renderers } from "../ui/deferred.ts";
 import type { Catalog, Tool } from "./catalog/catalog.ts";
 import { type Server, serverId } from "./config/load.ts";
 import type { Pool } from "./pool.ts";
+import type { McpDetails } from "./view/cards.ts";
 
 const loadActions = lazy(() => import("./tool/actions.ts"));
 const loadCall = lazy(() => import("./tool/call.ts"));
 const loadSearch = lazy(() => import("./tool/search.ts"));
 const loadCommands = lazy(() => import("./commands.ts"));
+const loadCards = lazy(() => import("./view/cards.ts"));
 const loadPrompts = lazy(() => import("./prompts.ts"));
 
 const ACTIONS = [
@@ -33,11 +35,6 @@ const Parameters = Type.Object({
 });
 /** A cut list tells the model about `offset`, which saves declaring it in every request. */
 export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit?: unknown };
-
-export interface McpDetails {
-	/** What the folded card shows. */
-	lines?: string[];
-}
 
 /** For a call without `action`. */
 const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
@@ -67,7 +64,7 @@ export function prepareArguments(sent: unknown): McpArguments {
 function parseToolArguments(args: unknown): Fields {
 	const parsed = unquoteJson(args);
 	if (isRecord(parsed)) return parsed;
-	throw new Error(`args must be an object of the tool's parameters, not ${brief(args).slice(0, 80)}.`);
+	throw new Error(`args must be an object of the tool's parameters, not ${JSON.stringify(args).slice(0, 80)}.`);
 }
 
 export function nameServers(servers: Server[]): string {
@@ -77,12 +74,22 @@ export function nameServers(servers: Server[]): string {
 	return named.join(", ") || "none yet";
 }
 
-const brief = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-const label = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1/");
-const serverToolCard = (id: string) =>
-	toolCard({ title: label(id), call: (args) => brief(args).replace(/^\{\}$/, "") });
+export const toolLabel = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1/");
 
-export function mcpTool(servers: string, pool: () => Promise<Pool>): ToolDefinition<typeof Parameters, McpDetails> {
+/** Has every server's tool drawn, as a resumed session can hold unknown ones. Returns the `mcp` tool's own card. */
+export function declareCards(host: Host): Renderers {
+	const cards = deferCards(host, loadCards);
+	host.pi.registerToolRenderer(
+		(name, next) => next() ?? (name.startsWith("mcp__") ? cards.tool((all) => all.serverToolCard(name)) : undefined),
+	);
+	return cards.tool(({ mcpCard }) => mcpCard);
+}
+
+export function mcpTool(
+	servers: string,
+	pool: () => Promise<Pool>,
+	card: Renderers,
+): ToolDefinition<typeof Parameters, McpDetails> {
 	return {
 		name: "mcp",
 		label: "MCP",
@@ -101,13 +108,7 @@ export function mcpTool(servers: string, pool: () => Promise<Pool>): ToolDefinit
 				: undefined,
 		execute: async (_id, args, signal, onUpdate, ctx) =>
 			(await loadActions()).runAction(args, { pool: await pool(), ctx, signal, onUpdate }),
-		...toolCard<McpDetails>({
-			title: "mcp",
-			call: ({ action, query, tool, server, uri, args }) =>
-				[action, server, label(brief(tool)), query, uri, args].map(brief).join(" "),
-			result: ({ lines }, style, more) =>
-				lines && { lines: lines.map((line) => style.fg("toolOutput", safeText(line))), more },
-		}),
+		...card,
 	};
 }
 
@@ -149,8 +150,6 @@ export function declareCommands(pi: ExtensionAPI, pool: () => Promise<Pool>): vo
 			handler: async (typed, ctx) => (await loadCommands()).runCommand(await pool(), ctx, prefix + typed),
 		});
 	}
-	// A resumed session can hold calls of tools that are not known now.
-	pi.registerToolRenderer((name, next) => next() ?? (name.startsWith("mcp__") ? serverToolCard(name) : undefined));
 }
 
 function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): ToolDefinition {
@@ -159,7 +158,7 @@ function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): To
 	const description = safeLine(server.entry.description ?? instructions?.split("\n", 1)[0] ?? "").slice(0, 250);
 	return {
 		name: id,
-		label: label(id),
+		label: toolLabel(id),
 		description: tool.description,
 		parameters: tool.parameters,
 		outputSchema: tool.resultSchema ?? resultSchema,

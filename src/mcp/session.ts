@@ -3,10 +3,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Problem, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
+import type { Renderers } from "../ui/deferred.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { McpConfig, Server } from "./config/load.ts";
-import { anticipateCalls, catalogPublisher, declareCommands, mcpTool, nameServers } from "./declare.ts";
+import { anticipateCalls, catalogPublisher, declareCards, declareCommands, mcpTool, nameServers } from "./declare.ts";
 import type { Pool } from "./pool.ts";
 
 const loadPool = lazy(() => import("./pool.ts"));
@@ -29,6 +30,7 @@ export class McpSession {
 	/** Files and entries that were skipped. */
 	problems: Problem[] = [];
 	cwd = process.cwd();
+	private readonly card: Renderers;
 	private context: ExtensionContext | undefined;
 	private running: Pool | undefined;
 	private closed = false;
@@ -43,6 +45,7 @@ export class McpSession {
 		const { pi } = host;
 		this.host = host;
 		this.links = links;
+		this.card = declareCards(host);
 		const publish = catalogPublisher(host, this.pool);
 		this.catalog = new Catalog(() => {
 			if (this.closed) return;
@@ -113,7 +116,8 @@ export class McpSession {
 
 	private declareTool(): void {
 		const servers = nameServers(this.catalog.usable);
-		if (servers !== this.told) this.host.keepToolsOff(() => this.host.pi.registerTool(mcpTool(servers, this.pool)));
+		if (servers !== this.told)
+			this.host.keepToolsOff(() => this.host.pi.registerTool(mcpTool(servers, this.pool, this.card)));
 		this.told = servers;
 	}
 

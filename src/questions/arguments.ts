@@ -3,6 +3,9 @@ import { type Static, Type } from "typebox";
 import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { errorMessage } from "../core/text.ts";
 
+/** The type of the message that carries answers whose tool call has already ended. */
+export const LATE_ANSWERS = "essentials-answers";
+
 const text = Type.Optional(Type.String());
 const flag = Type.Optional(Type.Boolean());
 const count = Type.Optional(Type.Integer());

@@ -2,19 +2,21 @@
 import type { JsonValue } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
-import { type Host, tell } from "../core/host.ts";
+import { type Host, hasHistory, tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { errorMessage } from "../core/text.ts";
-import { DECLARATION, OUTPUT_SCHEMA, prepareArguments } from "./arguments.ts";
+import { deferCards } from "../ui/deferred.ts";
+import { DECLARATION, LATE_ANSWERS, OUTPUT_SCHEMA, prepareArguments } from "./arguments.ts";
 import type { Queue } from "./queue.ts";
-import { askAgain, LATE_ANSWERS, openCalls } from "./resume.ts";
-import { card, renderLateAnswers } from "./view/card.ts";
 
 const loadQueue = lazy(() => import("./queue.ts"));
+const loadResume = lazy(() => import("./resume.ts"));
+const loadCard = lazy(() => import("./view/card.ts"));
 
 export function registerQuestions(host: Host, links: { currentChild: CurrentChild }): QuestionsFeature {
 	const { pi } = host;
 	const session = new AbortController();
+	const cards = deferCards(host, loadCard);
 	let queue: Queue | undefined;
 
 	async function getQueue(): Promise<Queue> {
@@ -25,6 +27,7 @@ export function registerQuestions(host: Host, links: { currentChild: CurrentChil
 
 	async function offerAgain(ctx: ExtensionContext): Promise<void> {
 		try {
+			const { askAgain, openCalls } = await loadResume();
 			const calls = openCalls(ctx.sessionManager);
 			if (calls.length > 0) await askAgain(pi, ctx, await getQueue(), calls);
 		} catch (error) {
@@ -35,7 +38,7 @@ export function registerQuestions(host: Host, links: { currentChild: CurrentChil
 
 	pi.registerTool({
 		...DECLARATION,
-		...card,
+		...cards.tool(({ card }) => card),
 		label: "Ask",
 		outputSchema: OUTPUT_SCHEMA,
 		annotations: { readOnlyHint: true, openWorldHint: false },
@@ -46,13 +49,16 @@ export function registerQuestions(host: Host, links: { currentChild: CurrentChil
 			return { content: [{ type: "text", text }], details, structuredContent: details as unknown as JsonValue };
 		},
 	});
-	pi.registerMessageRenderer(LATE_ANSWERS, renderLateAnswers);
+	pi.registerMessageRenderer(
+		LATE_ANSWERS,
+		cards.message(({ renderLateAnswers }) => renderLateAnswers),
+	);
 	host.preload(DECLARATION.name, async ({ mode }) => (await loadQueue()).loadForm(mode));
 
 	host.onStart((ctx, reason) => {
 		if (!ctx.hasUI || !host.config.questions.enabled) {
 			pi.setActiveTools(pi.getActiveTools().filter((name) => name !== DECLARATION.name));
-		} else if (reason === "startup" || reason === "resume" || reason === "reload") {
+		} else if (["startup", "resume", "reload"].includes(reason) && hasHistory(ctx)) {
 			// Not awaited: Pi finishes starting while the form waits.
 			void offerAgain(ctx);
 		}

@@ -3,11 +3,8 @@ import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../core/args.ts";
 import type { Outcome } from "./answers.ts";
-import { DECLARATION, prepareArguments } from "./arguments.ts";
+import { DECLARATION, LATE_ANSWERS, prepareArguments } from "./arguments.ts";
 import type { Queue } from "./queue.ts";
-
-/** The type of the message that carries answers whose tool call has already ended. */
-export const LATE_ANSWERS = "essentials-answers";
 
 export interface OpenCall {
 	call: ToolCall;

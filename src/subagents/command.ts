@@ -6,7 +6,7 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { statePath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
 import { errorMessage, safeLine } from "../core/text.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import type { Child } from "./children/child.ts";
 import { type Agent, withBuiltIns } from "./jobs/agents.ts";
 import { headline } from "./results/report.ts";

@@ -1,4 +1,4 @@
-/** What Pi needs at start: the tool, the command and the cards. The rest loads on first use. */
+/** What Pi needs at start: the tool and the command. The rest loads on first use. */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -11,14 +11,14 @@ import type { SubagentsFeature, TodosFeature } from "../core/contracts.ts";
 import { statePath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import type { Panels } from "../ui/panels.ts";
+import { deferCards, type Panels } from "../ui/deferred.ts";
 import type { Agent } from "./jobs/agents.ts";
 import type { Supervisor } from "./supervisor.ts";
-import { describeTool, Input, Output, prepareArguments } from "./tool.ts";
-import { card, RESULT_MESSAGE, renderResultMessage } from "./view/card.ts";
+import { describeTool, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
 
 const loadAgents = lazy(() => import("./jobs/agents.ts"));
 const loadSupervisor = lazy(() => import("./supervisor.ts"));
+const loadCard = lazy(() => import("./view/card.ts"));
 const loadCommand = lazy(() => import("./command.ts"));
 const loadWorktrees = lazy(() => import("./worktrees/worktree.ts"));
 
@@ -27,7 +27,9 @@ export function registerSubagents(
 	links: { panels: Panels; todos(): TodosFeature | undefined },
 ): SubagentsFeature {
 	const { pi } = host;
-	const panel = links.panels.add("subagents");
+	const getPanel = links.panels.add("subagents");
+	const load = () => Promise.all([loadSupervisor(), getPanel()]);
+	const cards = deferCards(host, loadCard);
 	let custom: Agent[] = [];
 	let prompt: BuildSystemPromptOptions | undefined;
 	let supervisor: Supervisor | undefined;
@@ -42,19 +44,23 @@ export function registerSubagents(
 		prepareArguments,
 		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: supervisor?.forwarder.hiddenTools(declared) }),
 		async execute(_id, args, signal, onUpdate, ctx) {
-			const { Supervisor } = await loadSupervisor();
+			const [{ Supervisor }, panel] = await load();
 			supervisor ??= new Supervisor(host, ctx, panel, links.todos);
 			return supervisor.execute(args, { ctx, signal, onUpdate, custom, prompt });
 		},
-		...card,
+		...cards.tool(({ card }) => card),
 	};
 	pi.registerTool(tool);
-	host.preload(tool.name, loadSupervisor);
-	pi.registerMessageRenderer(RESULT_MESSAGE, renderResultMessage);
+	host.preload(tool.name, load);
+	pi.registerMessageRenderer(
+		RESULT_MESSAGE,
+		cards.message(({ renderResultMessage }) => renderResultMessage),
+	);
 	pi.registerCommand("subagents", {
 		description: "Inspect, steer, cancel and resume subagents, and apply their patches",
 		getArgumentCompletions: async (typed) => (await loadCommand()).complete(typed, supervisor),
-		handler: async (typed, ctx) => (await loadCommand()).runCommand(typed, { ctx, panel, supervisor, custom }),
+		handler: async (typed, ctx) =>
+			(await loadCommand()).runCommand(typed, { ctx, panel: await getPanel(), supervisor, custom }),
 	});
 
 	host.onStart(async (ctx) => {

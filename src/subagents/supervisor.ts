@@ -9,7 +9,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { TodosFeature } from "../core/contracts.ts";
 import { type Host, tell } from "../core/host.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import { type Child, Run } from "./children/child.ts";
 import { Fleet, type Tally } from "./children/fleet.ts";
 import { type LaneServices, runLane } from "./children/lane.ts";

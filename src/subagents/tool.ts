@@ -4,6 +4,9 @@ import { type Static, Type } from "typebox";
 import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
 
+/** The type of the message that carries a background result. */
+export const RESULT_MESSAGE = "essentials-subagent-result";
+
 const MAX_ABOUT_CHARS = 120;
 const text = (description?: string) => Type.Optional(Type.String({ description }));
 const oneOf = <const Value extends string>(values: Value[], options?: { description: string }) =>

@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { tell } from "../core/host.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import { EMPTY, isOpen, type List, type Task } from "./list.ts";
 import type { Plan } from "./plan.ts";
 import { type Action, parseIds, type Request } from "./schema.ts";

@@ -3,13 +3,12 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TodosFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { toolCard } from "../ui/card.ts";
-import type { Panels } from "../ui/panels.ts";
+import { deferCards, type Panels } from "../ui/deferred.ts";
 import type { Plan } from "./plan.ts";
 import { ENTRY_TYPE, OutputSchema, prepareRequest, RequestSchema } from "./schema.ts";
-import { card } from "./view/card.ts";
 
 const loadPlan = lazy(() => import("./plan.ts"));
+const loadCard = lazy(() => import("./view/card.ts"));
 const loadCommand = lazy(() => import("./command.ts"));
 
 const DESCRIPTION =
@@ -17,12 +16,12 @@ const DESCRIPTION =
 
 export function registerTodos(host: Host, { panels }: { panels: Panels }): TodosFeature {
 	const { pi } = host;
-	const panel = panels.add("todos");
+	const getPanel = panels.add("todos");
 	let session: ExtensionContext | undefined;
 	let plan: Plan | undefined;
 
 	async function openPlan(): Promise<Plan> {
-		const { Plan } = await loadPlan();
+		const [{ Plan }, panel] = await Promise.all([loadPlan(), getPanel()]);
 		if (!session) throw new Error("Todos are not available before the session starts.");
 		plan ??= new Plan(host, session, panel);
 		return plan;
@@ -35,7 +34,7 @@ export function registerTodos(host: Host, { panels }: { panels: Panels }): Todos
 		if (entries.some((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE)) await openPlan();
 	});
 
-	host.preload("todo", loadPlan);
+	host.preload("todo", () => Promise.all([loadPlan(), getPanel()]));
 	pi.registerTool({
 		name: "todo",
 		label: "Todo",
@@ -50,7 +49,7 @@ export function registerTodos(host: Host, { panels }: { panels: Panels }): Todos
 			signal?.throwIfAborted();
 			return opened.answer(request);
 		},
-		...toolCard(card),
+		...deferCards(host, loadCard).tool(({ renderers }) => renderers),
 	});
 
 	pi.registerCommand("todos", {
@@ -58,7 +57,7 @@ export function registerTodos(host: Host, { panels }: { panels: Panels }): Todos
 		getArgumentCompletions: async (typed) => (await loadCommand()).complete(typed, plan?.list),
 		async handler(args, ctx) {
 			const { runCommand } = await loadCommand();
-			await runCommand(args, ctx, await openPlan(), panel);
+			await runCommand(args, ctx, await openPlan(), await getPanel());
 		},
 	});
 

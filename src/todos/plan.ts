@@ -4,7 +4,7 @@ import type { Problem } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { limitOutput } from "../core/output.ts";
 import { errorMessage, plural, safeLine } from "../core/text.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import { checkDelegable, claim, release, releaseOrphans } from "./delegation.ts";
 import { countByStatus, EMPTY, hasOpen, type List } from "./list.ts";
 import { restateAfterCompaction, restateSoon } from "./reminder.ts";

@@ -1,8 +1,9 @@
 /** How every tool looks in the transcript: one line for the call, a few for the result, and all of it when expanded. */
-import type { AgentToolResult, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine, safeText, textOf } from "../core/text.ts";
+import type { Renderers } from "./deferred.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
@@ -56,7 +57,7 @@ export function drawBody({ lines, wrap, more }: CardBody, theme: Theme, width: n
 	return joined.length === 1 ? [...shown.slice(0, -1), ...joined] : [...shown, fit(expandHint, width)];
 }
 
-export function toolCard<Details>(card: Card<Details>): Pick<ToolDefinition, "renderCall" | "renderResult"> {
+export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 	return {
 		renderCall: (args, theme, { expanded }) =>
 			drawn((width) => {

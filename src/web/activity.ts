@@ -3,7 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { safeLine } from "../core/text.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import { activityMenu, activityPanel, activityText } from "./view/activity.ts";
 
 const MAX_ENTRIES = 100;

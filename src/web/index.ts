@@ -2,12 +2,12 @@
 import type { CurrentChild, Feature } from "../core/contracts.ts";
 import { type Host, tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import type { Panels } from "../ui/panels.ts";
+import { deferCards, type Panels } from "../ui/deferred.ts";
 import type { WebSession } from "./session.ts";
 import { fetchTool, searchTool } from "./tools.ts";
-import { fetchCard, searchCard } from "./view/cards.ts";
 
 const loadSession = lazy(() => import("./session.ts"));
+const loadCards = lazy(() => import("./view/cards.ts"));
 const loadChain = lazy(() => import("./search/chain.ts"));
 
 const SUBCOMMANDS = [
@@ -17,21 +17,27 @@ const SUBCOMMANDS = [
 
 export function registerWeb(host: Host, links: { panels: Panels; currentChild: CurrentChild }): Feature {
 	const { pi } = host;
-	const panel = links.panels.add("web");
+	const getPanel = links.panels.add("web");
+	const cards = deferCards(host, loadCards);
 	const ended = new AbortController();
 	let session: WebSession | undefined;
 
+	async function openSession(): Promise<WebSession> {
+		const [{ WebSession }, panel] = await Promise.all([loadSession(), getPanel()]);
+		session ??= new WebSession(panel);
+		return session;
+	}
+
 	async function begin(signal: AbortSignal | undefined) {
 		const child = links.currentChild();
-		const { WebSession } = await loadSession();
-		session ??= new WebSession(panel);
+		const web = await openSession();
 		const either = AbortSignal.any(signal ? [signal, ended.signal] : [ended.signal]);
-		return { web: session, call: { child, config: host.config.web, signal: either } };
+		return { web, call: { child, config: host.config.web, signal: either } };
 	}
 
 	pi.registerTool({
 		...searchTool,
-		...searchCard,
+		...cards.tool(({ searchCard }) => searchCard),
 		async execute(_id, args, signal) {
 			const { web, call } = await begin(signal);
 			return web.search(args, call);
@@ -40,15 +46,15 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 
 	pi.registerTool({
 		...fetchTool,
-		...fetchCard,
+		...cards.tool(({ fetchCard }) => fetchCard),
 		async execute(_id, args, signal) {
 			const { web, call } = await begin(signal);
 			return web.fetch(args, call);
 		},
 	});
 
-	host.preload(searchTool.name, async () => (await loadSession()).preloadSearch(host.config.web));
-	host.preload(fetchTool.name, async () => (await loadSession()).preloadFetch());
+	host.preload(searchTool.name, async () => (await openSession()).preloadSearch(host.config.web));
+	host.preload(fetchTool.name, async () => (await openSession()).preloadFetch());
 
 	pi.registerCommand("web", {
 		description: "Show recent web searches and fetches",
@@ -60,7 +66,7 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 				tell(ctx, "Web activity cleared.");
 			} else if (subcommand === "" || subcommand === "toggle") {
 				if (!session?.activity.entries.length) tell(ctx, "No web activity yet.");
-				else if (subcommand === "toggle") panel.toggle();
+				else if (subcommand === "toggle") (await getPanel()).toggle();
 				else await session.activity.show(ctx);
 			} else {
 				tell(ctx, `There is no "/web ${subcommand}". Use /web, /web clear or /web toggle.`, "error");

@@ -3,7 +3,7 @@ import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../core/config/schema.ts";
 import { lazy } from "../core/lazy.ts";
 import { errorMessage } from "../core/text.ts";
-import type { Panel } from "../ui/panels.ts";
+import type { Panel } from "../ui/panel.ts";
 import { Activity, type Entry } from "./activity.ts";
 import type { Fetcher } from "./fetch/fetcher.ts";
 import { HttpClient, warmUp } from "./http/client.ts";
@@ -12,16 +12,6 @@ import { type Details, fetchTarget } from "./view/cards.ts";
 
 const loadSearch = lazy(() => import("./search/search.ts"));
 const loadFetcher = lazy(() => import("./fetch/fetcher.ts"));
-
-export async function preloadSearch(config: Call["config"]): Promise<void> {
-	await (await loadSearch()).preload(config);
-	await warmUp();
-}
-
-export async function preloadFetch(): Promise<void> {
-	await (await loadFetcher()).preload();
-	await warmUp();
-}
 
 export interface Call {
 	config: Config["web"];
@@ -39,6 +29,16 @@ export class WebSession {
 
 	constructor(panel: Panel) {
 		this.activity = new Activity(panel);
+	}
+
+	async preloadSearch(config: Call["config"]): Promise<void> {
+		await (await loadSearch()).preload(config);
+		await warmUp();
+	}
+
+	async preloadFetch(): Promise<void> {
+		await (await loadFetcher()).preload();
+		await warmUp();
 	}
 
 	search(args: SearchArgs, call: Call): Promise<Result> {

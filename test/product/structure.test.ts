@@ -54,13 +54,13 @@ test("the source uses exactly the declared packages", () => {
 	expect([...used].sort()).toEqual(Object.keys(declared).sort());
 });
 
-test("start-up loads no library but the config parser", () => {
+test("start-up loads no library", () => {
 	const entries = files.map(({ name }) => name).filter((name) => /^(\w+\/)?index\.ts$/.test(name));
 	const loaded = new Set(entries.flatMap((name) => [...loadedWith(name)]));
 	const libraries = Object.keys(manifest.dependencies).filter((name) =>
 		[...loaded].some((used) => used.startsWith(name)),
 	);
-	expect(libraries).toEqual(["jsonc-parser"]);
+	expect(libraries).toEqual([]);
 });
 
 test("every property test is awaited, or it could not fail", () => {

@@ -5,7 +5,7 @@ import { loadConfig } from "../../src/core/config/load.ts";
 import type { QuestionsFeature } from "../../src/core/contracts.ts";
 import { Host } from "../../src/core/host.ts";
 import { registerQuestions } from "../../src/questions/index.ts";
-import { Panels } from "../../src/ui/panels.ts";
+import { Panels } from "../../src/ui/deferred.ts";
 import type { Script } from "../harness/model.ts";
 import { KEY, type PiTerminal, startTerminal, type TerminalOptions } from "../harness/terminal.ts";
 import { call, sandbox } from "../support.ts";
@@ -51,7 +51,7 @@ function busyPanels(count: number): ExtensionFactory {
 		pi.on("session_start", async (event, ctx) => {
 			await host.start(ctx, event.reason);
 			ctx.ui.setStatus("busy", "a status line");
-			for (const panel of shown) panel.show({ rows: 9, render: ({ rows }) => Array(rows).fill("panel row") });
+			for (const panel of shown) (await panel()).show({ rows: 9, render: ({ rows }) => Array(rows).fill("panel row") });
 		});
 	};
 }

@@ -3,7 +3,7 @@ import { loadConfig } from "../../src/core/config/load.ts";
 import type { TodosFeature } from "../../src/core/contracts.ts";
 import { Host } from "../../src/core/host.ts";
 import { registerTodos } from "../../src/todos/index.ts";
-import { Panels } from "../../src/ui/panels.ts";
+import { Panels } from "../../src/ui/deferred.ts";
 import { startTerminal } from "../harness/terminal.ts";
 import { call, sandbox, startRpc } from "../support.ts";
 import { notesIn, sessionFile, todo } from "./support.ts";

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { call, runJson, runPi, sandbox } from "../support.ts";
@@ -47,7 +46,7 @@ test("a session without todos loads only what registers the tool", async () => {
 	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" } });
 	const { stdout, stderr } = await runJson(box);
 	const loaded = new Set((stdout + stderr).match(/(?<=src[\\/]todos[\\/])[\w\\/]+\.ts/g));
-	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts", join("view", "card.ts")]);
+	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts"]);
 });
 
 test("the rules load while the model writes its first call", async () => {

@@ -1,7 +1,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { fit, formatCount, formatDuration, hintLine, PLAIN, rule, scrollTo, spread } from "../../src/ui/frame.ts";
-import { shareRows } from "../../src/ui/panels.ts";
+import { shareRows } from "../../src/ui/panel.ts";
 import { fc } from "../support.ts";
 
 const text = fc.string({ unit: fc.constantFrom("a", " ", "漢", "🙂", "é"), maxLength: 60 });

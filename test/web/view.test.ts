@@ -1,7 +1,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { PLAIN } from "../../src/ui/frame.ts";
-import { Panel } from "../../src/ui/panels.ts";
+import { Panel } from "../../src/ui/panel.ts";
 import { Activity } from "../../src/web/activity.ts";
 import { activityPanel } from "../../src/web/view/activity.ts";
 import { fetchTarget, searchTarget } from "../../src/web/view/cards.ts";
@@ -47,7 +47,7 @@ test("a card shows a call however it was spelled", () => {
 });
 
 test("the panel folds once after its calls, so one that the user opens again stays open", () => {
-	const panel = new Panel("web", undefined, () => 5);
+	const panel = new Panel("web", undefined, {}, () => undefined);
 	const activity = new Activity(panel);
 	activity.begin("fetch", "a.test")("done", "");
 	activity.rest();

@@ -1,5 +1,5 @@
 /** Every option, once: the types, defaults, validation and published JSON Schema all come from here. */
-import { type Static, type TProperties, Type } from "typebox";
+import { type Static, type TObject, type TProperties, Type } from "typebox";
 
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
@@ -11,17 +11,12 @@ const flag = (value: boolean, description: string) => Type.Boolean({ default: va
 const count = (value: number, description: string, minimum = 1, maximum = MAX_TIMER_MS) =>
 	Type.Integer({ default: value, description, minimum, maximum });
 const secret = (description: string) => Type.Optional(Type.String({ description, writeOnly: true }));
-const group = <Options extends TProperties>(options: Options) =>
-	Type.Unsafe<Static<ReturnType<typeof Type.Object<Options>>>>({
-		type: "object",
-		properties: options,
-		additionalProperties: false,
-	});
+/** A plain object, since typebox's builders copy all that they are given, and this runs at every start. */
+const group = <Options extends TProperties>(options: Options, type: string | string[] = "object") =>
+	({ type, properties: options, additionalProperties: false }) as unknown as TObject<Options>;
 /** A feature's block, or `true` or `false` for just its `enabled`. */
-const feature = <Options extends TProperties>(description: string, options: Options) => {
-	const block = group({ enabled: flag(true, description), ...options });
-	return Type.Unsafe<Static<typeof block>>({ ...block, type: ["object", "boolean"] });
-};
+const feature = <Options extends TProperties>(description: string, options: Options) =>
+	group({ enabled: flag(true, description), ...options }, ["object", "boolean"]);
 const panelKeys = (letter: string, panel: string) =>
 	Type.Array(Type.String({ pattern: "^(((ctrl|shift|alt|super)\\+)+([a-zA-Z0-9]+|[^\\w\\s])|f\\d\\d?)$" }), {
 		default: [`alt+${letter}`, `ctrl+shift+${letter}`],

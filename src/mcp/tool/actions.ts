@@ -10,8 +10,9 @@ import { fitToSchema } from "../catalog/schema.ts";
 import { signature } from "../catalog/signature.ts";
 import { isUsable } from "../config/load.ts";
 import { untilAborted } from "../connection/connection.ts";
-import type { McpArguments, McpDetails } from "../declare.ts";
+import type { McpArguments } from "../declare.ts";
 import type { Pool } from "../pool.ts";
+import type { McpDetails } from "../view/cards.ts";
 import type { Structured } from "./call.ts";
 import { MAX_TEXT_BYTES } from "./content.ts";
 

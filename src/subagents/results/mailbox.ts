@@ -1,8 +1,8 @@
 /** Gets the results of background children to the main agent. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Run } from "../children/child.ts";
+import { RESULT_MESSAGE } from "../tool.ts";
 import type { Forwarder } from "../tools/forward.ts";
-import { RESULT_MESSAGE } from "../view/card.ts";
 import type { Report } from "./report.ts";
 
 const RETRY_MS = 250;

@@ -7,8 +7,6 @@ import { type CardBody, drawBody, drawn, toolCard } from "../../ui/card.ts";
 import { formatCount, formatDuration, type Style } from "../../ui/frame.ts";
 import type { Outcome } from "../tool.ts";
 
-export const RESULT_MESSAGE = "essentials-subagent-result";
-
 export interface Summary {
 	id: string;
 	status: Outcome["status"];

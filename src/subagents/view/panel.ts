@@ -2,7 +2,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { safeLine } from "../../core/text.ts";
 import { fit, formatDuration, rule, type Style, spread } from "../../ui/frame.ts";
-import type { PanelFrame, PanelView } from "../../ui/panels.ts";
+import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import type { Child, Status } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { formatSpend, mark } from "./card.ts";

@@ -4,7 +4,7 @@ import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import { tell } from "../../core/host.ts";
 import { lazy } from "../../core/lazy.ts";
 import { errorMessage } from "../../core/text.ts";
-import type { Panel } from "../../ui/panels.ts";
+import type { Panel } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { fleetPanel } from "./panel.ts";

@@ -1,7 +1,7 @@
 /** A call and its result in the transcript. */
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import { plural, safeLine } from "../../core/text.ts";
-import type { Card } from "../../ui/card.ts";
+import { type Card, toolCard } from "../../ui/card.ts";
 
 const SHOWN_CHANGES = 3;
 const SHOWN_NOTES = 2;
@@ -41,3 +41,5 @@ export const card: Card<Details> = {
 		return { lines: more ? [plain(progress), ...noted, ...shown] : [...shown, ...noted, plain(progress)], more };
 	},
 };
+
+export const renderers = toolCard(card);

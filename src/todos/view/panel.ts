@@ -1,7 +1,7 @@
 /** The panel above the editor. */
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { fit, rule } from "../../ui/frame.ts";
-import type { PanelFrame, PanelView } from "../../ui/panels.ts";
+import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import { countByStatus, groupByStatus, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
 import { progressBar, taskLine } from "./task.ts";
 

@@ -1,8 +1,7 @@
-/** The panels around the editor: their keys, their share of the screen, and their text for RPC clients. */
+/** A panel beside the editor: its share of the screen, and its text for RPC clients. */
 import type { ExtensionContext, WidgetPlacement } from "@earendil-works/pi-coding-agent";
-import type { Component, KeyId, TUI } from "@earendil-works/pi-tui";
+import type { Component, TUI } from "@earendil-works/pi-tui";
 import type { Config } from "../core/config/schema.ts";
-import type { Host } from "../core/host.ts";
 import { editorHasFocus } from "./dock.ts";
 import { PLAIN, type Style } from "./frame.ts";
 
@@ -11,6 +10,8 @@ const PI_ROWS = 7;
 const RPC_SIZE = { width: 80, rows: 10 };
 
 export type PanelName = keyof Config["keys"];
+/** From the top of the screen down. */
+const ORDER: PanelName[] = ["todos", "subagents", "web"];
 
 export interface PanelFrame {
 	style: Style;
@@ -46,29 +47,30 @@ export function shareRows(wanted: readonly number[], screenRows: number): number
 export class Panel {
 	view: PanelView | undefined;
 	folded = false;
-	private ctx: ExtensionContext | undefined;
 	private tui: TUI | undefined;
 	private drawn: { size: string; lines: string[] } | undefined;
 	private sent: string | undefined;
 	private readonly id: string;
 	private readonly placement: WidgetPlacement;
 	private readonly key: string | undefined;
-	/** Every panel, this one included, from the top of the screen down. */
-	private readonly all: readonly Panel[];
+	private readonly opened: Partial<Record<PanelName, Panel>>;
+	private readonly session: () => ExtensionContext | undefined;
 
-	constructor(name: PanelName, key: string | undefined, all: readonly Panel[]) {
+	constructor(name: PanelName, key: string | undefined, opened: Panel["opened"], session: Panel["session"]) {
 		this.id = `essentials-${name}`;
 		this.placement = name === "todos" ? "aboveEditor" : "belowEditor";
 		this.key = key;
-		this.all = all;
+		this.opened = opened;
+		this.session = session;
 	}
 
 	/** Draws `view`, or removes the panel. Call it after each change; it does nothing once the session has ended. */
 	show(view: PanelView | undefined): void {
 		this.view = view;
 		this.drawn = undefined;
-		if (this.ctx?.mode === "tui") this.showInTerminal(this.ctx);
-		else if (this.ctx?.mode === "rpc") this.sendText(this.ctx);
+		const ctx = this.session();
+		if (ctx?.mode === "tui") this.showInTerminal(ctx);
+		else if (ctx?.mode === "rpc") this.sendText(ctx);
 	}
 
 	/** Whether the panel is on screen and keys go to Pi's editor, not to a dialog or selector. */
@@ -81,8 +83,8 @@ export class Panel {
 		this.show(this.view);
 	}
 
-	attach(ctx: ExtensionContext | undefined): void {
-		this.ctx = ctx;
+	private get shown(): Panel[] {
+		return ORDER.flatMap((name) => this.opened[name] ?? []).filter(({ view }) => view);
 	}
 
 	private showInTerminal({ ui }: ExtensionContext): void {
@@ -90,7 +92,7 @@ export class Panel {
 			this.tui.requestRender();
 		} else if (this.view) {
 			// Pi puts the newest widget last, so the panels under this one are added again.
-			for (const panel of this.all.slice(this.all.indexOf(this))) if (panel.view) panel.mount(ui);
+			for (const panel of this.shown.slice(this.shown.indexOf(this))) panel.mount(ui);
 		} else if (this.tui) {
 			this.tui = undefined;
 			ui.setWidget(this.id, undefined);
@@ -111,7 +113,7 @@ export class Panel {
 	}
 
 	private rowsOn(screenRows: number): number {
-		const shown = this.all.filter(({ view }) => view);
+		const { shown } = this;
 		const wanted = shown.map(({ view, folded }) => (folded ? 1 : (view?.rows ?? 1)));
 		return shareRows(wanted, screenRows)[shown.indexOf(this)] ?? 1;
 	}
@@ -129,33 +131,5 @@ export class Panel {
 		const text = lines?.join("\n");
 		if (text !== this.sent) ui.setWidget(this.id, lines, { placement: this.placement });
 		this.sent = text;
-	}
-}
-
-export class Panels {
-	private readonly panels: Panel[] = [];
-	private readonly host: Host;
-
-	constructor(host: Host) {
-		this.host = host;
-	}
-
-	/** Adds a panel and binds its keys. Call it while registering, before the feature's own `onStart`. */
-	add(name: PanelName): Panel {
-		const { pi, config } = this.host;
-		const panel = new Panel(name, config.keys[name][0], this.panels);
-		this.panels.push(panel);
-		for (const key of config.keys[name]) {
-			pi.registerShortcut(key as KeyId, {
-				description: `Fold or unfold the ${name} panel`,
-				handler: () => panel.toggle(),
-			});
-		}
-		this.host.onStart((ctx) => panel.attach(ctx));
-		pi.on("session_shutdown", () => {
-			panel.show(undefined);
-			panel.attach(undefined);
-		});
-		return panel;
 	}
 }
