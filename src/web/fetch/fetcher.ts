@@ -14,10 +14,10 @@ const SAMPLE = `<title>A</title><meta name="description" content="b"><script>c</
 <p>Some words, &amp; <a href="/i">a link</a> to <code>j</code>.<br><img src="k.png" alt="L"></p><ul><li><b>M</b></ul>
 <pre class="language-js"><span>n</span></pre><table><tr><th>O<th>P<tr><td>q<td>r</table></div>`;
 
-/** Has the converter compiled. V8 compiles a pattern on its second use, and again for text beyond Latin-1. */
+/** Has the converter compiled: V8 optimises what has run for a while, and does so again for text beyond Latin-1. */
 export async function preload(): Promise<void> {
 	const { htmlToMarkdown } = await loadHtml();
-	for (const html of [SAMPLE, `${SAMPLE}…`]) await htmlToMarkdown(html.repeat(2), "https://a.invalid/");
+	for (const html of [SAMPLE, `${SAMPLE}…`]) await htmlToMarkdown(html.repeat(60), "https://a.invalid/");
 }
 
 interface Load {
