@@ -1,7 +1,13 @@
-/** What models really send, made regular. For `prepareArguments`, which runs before Pi checks the schema. */
+/** Tool arguments: what models really send, made regular in `prepareArguments`, before Pi checks the schema. */
 import { isDeepStrictEqual } from "node:util";
+import { type TUnsafe, Type } from "typebox";
 
 export type Fields = Record<string, unknown>;
+
+/** An enum in the one form that every provider accepts. pi-ai's `StringEnum` loses its type inside typebox's objects. */
+export function oneOf<const Value extends string>(values: readonly Value[], description?: string): TUnsafe<Value> {
+	return Type.Unsafe<Value>({ type: "string", enum: values, ...(description && { description }) });
+}
 
 export function isRecord(value: unknown): value is Fields {
 	return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -23,6 +29,11 @@ export function looseObject(value: unknown, name = "arguments"): Fields {
 	const parsed = unquoteJson(value) ?? {};
 	if (!isRecord(parsed)) throw new Error(`${name} must be an object, not ${JSON.stringify(parsed).slice(0, 80)}.`);
 	return Object.fromEntries(Object.entries(parsed).filter(([, field]) => field != null));
+}
+
+/** {@link looseObject} without empty strings, which some models send for each field that they do not mean. */
+export function filledFields(value: unknown): Fields {
+	return Object.fromEntries(Object.entries(looseObject(value)).filter(([, field]) => field !== ""));
 }
 
 /** A list, from a list, a JSON string or one bare item. */

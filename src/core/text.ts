@@ -12,7 +12,12 @@ const UNPRINTABLE = /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Keeps line breaks, and loses everything that a terminal would act on. */
 export function safeText(text: string): string {
-	return text.replace(SEQUENCE, "").replace(/\r\n?/g, "\n").replaceAll("\t", "    ").replace(UNPRINTABLE, "");
+	return text
+		.replace(SEQUENCE, "")
+		.replace(/\r\n?/g, "\n")
+		.replaceAll("\t", "    ")
+		.replace(UNPRINTABLE, "")
+		.toWellFormed();
 }
 
 /** {@link safeText} on one line. */
@@ -24,6 +29,13 @@ export function safeLine(text: string): string {
 export function cutToBytes(text: string, maxBytes: number): string {
 	if (Buffer.byteLength(text) <= maxBytes) return text;
 	return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, maxBytes))).read);
+}
+
+/** `text` within `most` UTF-16 units, its end marked if it was cut. Providers refuse half a character. */
+export function shorten(text: string, most: number): string {
+	if (text.length <= most) return text;
+	const start = text.slice(0, most - 1).replace(/\p{Surrogate}$/u, "");
+	return `${start.trimEnd()}…`;
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {

@@ -1,11 +1,10 @@
 /** What Pi is told about: the `mcp` tool, `/mcp`, and each server's tools and prompts. Their work loads on first use. */
-import { StringEnum } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
-import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { type Fields, filledFields, isRecord, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { safeLine } from "../core/text.ts";
+import { safeLine, shorten } from "../core/text.ts";
 import { deferCards, type Renderers } from "../ui/deferred.ts";
 import type { Catalog, Tool } from "./catalog/catalog.ts";
 import { type Server, serverId } from "./config/load.ts";
@@ -25,7 +24,7 @@ const ACTIONS = [
 ] as const;
 const text = Type.Optional(Type.String());
 const Parameters = Type.Object({
-	action: Type.Unsafe<(typeof ACTIONS)[number]>(StringEnum(ACTIONS)),
+	action: oneOf(ACTIONS),
 	query: text,
 	tool: text,
 	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
@@ -40,15 +39,14 @@ export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit
 const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
 
 export function prepareArguments(sent: unknown): McpArguments {
-	const filled = Object.entries(looseObject(sent)).filter(([, value]) => value !== "");
-	const fields = mergeAliases(Object.fromEntries(filled), {
+	const filled = filledFields(sent);
+	const fields = mergeAliases(filled, {
 		query: ["search"],
 		tool: ["name", "describe"],
 		args: ["arguments", "params", "input"],
 		redirectUrl: ["code"],
 	});
-	const describes = filled.some(([key]) => key === "describe");
-	const implied = describes ? "describe" : IMPLIED_ACTIONS.find(([field]) => fields[field])?.[1];
+	const implied = "describe" in filled ? "describe" : IMPLIED_ACTIONS.find(([field]) => fields[field])?.[1];
 	const action = String(fields.action ?? implied ?? "status")
 		.toLowerCase()
 		.replace("_", "-");
@@ -69,7 +67,7 @@ function parseToolArguments(args: unknown): Fields {
 
 export function nameServers(servers: Server[]): string {
 	const named = servers.map(({ name, entry }) =>
-		entry.description ? `${name} (${safeLine(entry.description).slice(0, 120)})` : name,
+		entry.description ? `${name} (${shorten(safeLine(entry.description), 120)})` : name,
 	);
 	return named.join(", ") || "none yet";
 }
@@ -155,7 +153,7 @@ export function declareCommands(pi: ExtensionAPI, pool: () => Promise<Pool>): vo
 function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): ToolDefinition {
 	const { id, server, exposure } = tool;
 	const { instructions, resultSchema } = catalog.listing(server) ?? {};
-	const description = safeLine(server.entry.description ?? instructions?.split("\n", 1)[0] ?? "").slice(0, 250);
+	const description = shorten(safeLine(server.entry.description ?? instructions?.split("\n", 1)[0] ?? ""), 250);
 	return {
 		name: id,
 		label: toolLabel(id),

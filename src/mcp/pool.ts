@@ -1,5 +1,7 @@
 /** The session's connections, one for each server that was needed, and what they may ask of Pi. */
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { abortable } from "../core/abortable.ts";
 import { displayPath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
@@ -7,7 +9,7 @@ import { nearest } from "../core/nearest.ts";
 import { errorMessage } from "../core/text.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { type Choice, isUsable, type Server } from "./config/load.ts";
-import { Connection, type ConnectionState, untilAborted } from "./connection/connection.ts";
+import { Connection, type ConnectionState } from "./connection/connection.ts";
 import { Credentials } from "./connection/credentials.ts";
 import type { Surroundings } from "./connection/open.ts";
 import type { McpSession } from "./session.ts";
@@ -86,7 +88,7 @@ export class Pool {
 		if (servers.length === 0) return;
 		const lists = Promise.allSettled(servers.map(async (server) => this.connection(server).listed()));
 		const patience = AbortSignal.any([AbortSignal.timeout(waitMs), ...(signal ? [signal] : [])]);
-		await Promise.allSettled([untilAborted(lists, patience)]);
+		await Promise.allSettled([abortable(lists, patience)]);
 	}
 
 	/** Servers without a list, but for those that failed: each search would wait for them again. */

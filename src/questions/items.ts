@@ -1,6 +1,6 @@
 /** Questions checked, and made ready to show: defaults filled in and every text safe to draw. */
 import type { Question, QuestionOption } from "../core/contracts.ts";
-import { plural, safeLine, safeText } from "../core/text.ts";
+import { plural, safeLine, safeText, shorten } from "../core/text.ts";
 import { eachQuestion } from "./arguments.ts";
 
 const MAX_QUESTIONS = 20;
@@ -120,7 +120,7 @@ function toChoice(option: QuestionOption, index: number): Choice {
 
 /** The start of a question, on one line. */
 export function summary(question: string, length = 300): string {
-	return safeLine(question).replace(new RegExp(`^(.{${length}}).+`, "u"), "$1…");
+	return shorten(safeLine(question), length);
 }
 
 /** How many may be chosen, in words: `any`, `2`, `up to 3`, `2 or more`, `2 to 3`. */

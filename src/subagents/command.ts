@@ -5,7 +5,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { statePath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
-import { errorMessage, safeLine } from "../core/text.ts";
+import { errorMessage, safeLine, shorten } from "../core/text.ts";
 import type { Panel } from "../ui/panel.ts";
 import type { Child } from "./children/child.ts";
 import { type Agent, withBuiltIns } from "./jobs/agents.ts";
@@ -68,7 +68,7 @@ async function apply(scene: Scene, id: string | undefined): Promise<void> {
 
 function listAgents(custom: Agent[]): string {
 	return withBuiltIns(custom)
-		.map(({ name, description }) => `${name}: ${safeLine(description).slice(0, 200)}`)
+		.map(({ name, description }) => `${name}: ${shorten(safeLine(description), 200)}`)
 		.join("\n");
 }
 

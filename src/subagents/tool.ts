@@ -1,16 +1,13 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
-import { StringEnum } from "@earendil-works/pi-ai";
 import { type Static, Type } from "typebox";
-import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
-import { safeLine } from "../core/text.ts";
+import { type Fields, looseList, looseObject, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
+import { safeLine, shorten } from "../core/text.ts";
 
 /** The type of the message that carries a background result. */
 export const RESULT_MESSAGE = "essentials-subagent-result";
 
 const MAX_ABOUT_CHARS = 120;
 const text = (description?: string) => Type.Optional(Type.String({ description }));
-const oneOf = <const Value extends string>(values: Value[], options?: { description: string }) =>
-	Type.Unsafe<Value>(StringEnum(values, options));
 const jobs = (description: string) =>
 	Type.Optional(Type.Array(Type.Object({ agent: text(), task: Type.String() }), { description }));
 
@@ -21,13 +18,11 @@ export const Input = Type.Object({
 	chain: jobs("Jobs run in order; {previous} in a task is the last answer"),
 	model: text("provider/id"),
 	outputSchema: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" })),
-	isolation: Type.Optional(oneOf(["worktree"], { description: "Edit a copy, return a patch" })),
+	isolation: Type.Optional(oneOf(["worktree"], "Edit a copy, return a patch")),
 	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
 	background: Type.Optional(Type.Boolean({ description: "Return now; the result wakes you" })),
 	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
-	action: Type.Optional(
-		oneOf(["status", "steer", "cancel", "resume"], { description: "On child id; task is the message" }),
-	),
+	action: Type.Optional(oneOf(["status", "steer", "cancel", "resume"], "On child id; task is the message")),
 	id: text(),
 });
 
@@ -48,7 +43,7 @@ export type Outcome = Static<typeof Outcome>;
 export const Output = Type.Object({ children: Type.Array(Outcome) });
 
 export function describeTool(custom: { name: string; description: string }[]): string {
-	const listed = custom.map(({ name, description }) => `\n${name}: ${safeLine(description).slice(0, MAX_ABOUT_CHARS)}`);
+	const listed = custom.map(({ name, description }) => `\n${name}: ${shorten(safeLine(description), MAX_ABOUT_CHARS)}`);
 	return (
 		"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
 		"Agents: scout (read-only research), worker (edits), reviewer (checks changes), oracle (second opinion)." +

@@ -1,6 +1,6 @@
 /** Tasks that subagents work on. */
-import { safeLine } from "../core/text.ts";
-import { edited, isOpen, type List, shorten } from "./list.ts";
+import { safeLine, shorten } from "../core/text.ts";
+import { edited, isOpen, type List } from "./list.ts";
 import { apply, findTask } from "./rules.ts";
 
 const MAX_FAILURE_CHARS = 200;

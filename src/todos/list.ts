@@ -65,13 +65,3 @@ export function idList(ids: readonly number[], most = 10): string {
 	const shown = ids.slice(0, most).map((id) => `#${id}`);
 	return shown.join(", ") + (ids.length > most ? ` and ${ids.length - most} more` : "");
 }
-
-/** `text` within `most` characters, its end marked if it was cut. */
-export function shorten(text: string, most: number): string {
-	return text.length > most
-		? `${text
-				.slice(0, most - 1)
-				.replace(/\p{Surrogate}$/u, "")
-				.trimEnd()}…`
-		: text;
-}

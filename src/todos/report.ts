@@ -1,15 +1,6 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
-import {
-	countByStatus,
-	groupByStatus,
-	idList,
-	isOpen,
-	isOwnActive,
-	shorten,
-	type Task,
-	type Tasks,
-	waitsFor,
-} from "./list.ts";
+import { shorten } from "../core/text.ts";
+import { countByStatus, groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "./list.ts";
 import type { Item, Request, Status } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;

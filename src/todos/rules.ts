@@ -3,7 +3,7 @@ import { safeLine } from "../core/text.ts";
 import { edited, idList, isOpen, isOwnActive, type List, type Task, type Tasks, waitsFor } from "./list.ts";
 import type { Action, Item, Request, Status } from "./schema.ts";
 
-export const MAX_TASKS = 10_000;
+const MAX_TASKS = 10_000;
 export const MAX_TEXT_CHARS = 2000;
 const MAX_CHOSEN_ID = 1_000_000_000;
 

@@ -1,7 +1,6 @@
 /** The shapes that Pi needs at start: the tool's parameters and output, and what models send in their place. */
-import { StringEnum } from "@earendil-works/pi-ai";
 import { type Static, Type } from "typebox";
-import { type Fields, isRecord, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { type Fields, isRecord, looseList, looseObject, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
 
 /** The `customType` of our session entries and messages. */
 export const ENTRY_TYPE = "essentials-todos";
@@ -24,14 +23,14 @@ export const ACTIONS = [
 const ItemSchema = Type.Object({
 	id: Type.Optional(Type.Integer()),
 	content: Type.Optional(Type.String()),
-	status: Type.Optional(Type.Unsafe<Status>(StringEnum(STATUSES))),
+	status: Type.Optional(oneOf(STATUSES)),
 	phase: Type.Optional(Type.String()),
 	blockedBy: Type.Optional(Type.Array(Type.Integer())),
 	blocker: Type.Optional(Type.String()),
 });
 
 export const RequestSchema = Type.Object({
-	action: Type.Unsafe<Action>(StringEnum(ACTIONS)),
+	action: oneOf(ACTIONS),
 	items: Type.Optional(Type.Array(ItemSchema)),
 });
 
@@ -70,7 +69,7 @@ function looseWord(value: unknown, spellings: Map<string, string>): unknown {
 }
 
 /** An id, from `3`, `"3"` or `"#3"`. */
-export function parseId(value: unknown): number {
+function parseId(value: unknown): number {
 	const id = typeof value === "string" ? Number(value.replace(/^\s*#/, "")) : value;
 	if (typeof id === "number" && Number.isSafeInteger(id) && id > 0) return id;
 	throw new Error(`A task id is a whole number from 1, not ${JSON.stringify(value)?.slice(0, 80)}.`);

@@ -1,7 +1,6 @@
 /** What the model is told about the two tools, and what it really sends made regular. */
-import { StringEnum } from "@earendil-works/pi-ai";
 import { type Static, Type } from "typebox";
-import { looseList, looseObject, mergeAliases } from "../core/args.ts";
+import { filledFields, looseList, looseObject, mergeAliases, oneOf } from "../core/args.ts";
 
 const RECENCIES = ["day", "week", "month", "year"] as const;
 export const SEARCH_ALIASES = { query: ["q"], recency: ["recencyFilter"], domains: ["domainFilter", "domain"] };
@@ -10,7 +9,7 @@ const annotations = { readOnlyHint: true, openWorldHint: true };
 const SearchParameters = Type.Object({
 	query: Type.String(),
 	numResults: Type.Optional(Type.Integer()),
-	recency: Type.Optional(Type.Unsafe<(typeof RECENCIES)[number]>(StringEnum(RECENCIES))),
+	recency: Type.Optional(oneOf(RECENCIES)),
 	domains: Type.Optional(Type.Array(Type.String(), { description: "Only these; -a.com excludes" })),
 });
 
@@ -46,11 +45,6 @@ export type FetchArgs = Static<typeof FetchParameters>;
 export type SearchOutput = Static<typeof SearchOutput>;
 export type FetchOutput = Static<typeof FetchOutput>;
 
-/** Some models fill every field, and send "" for those that they do not mean. */
-function filled(args: unknown) {
-	return Object.fromEntries(Object.entries(looseObject(args)).filter(([, value]) => value !== ""));
-}
-
 export const searchTool = {
 	name: "web_search",
 	label: "Web search",
@@ -59,7 +53,7 @@ export const searchTool = {
 	outputSchema: SearchOutput,
 	annotations,
 	prepareArguments(args: unknown): SearchArgs {
-		const { limit, num_search_results, count, ...fields } = mergeAliases(filled(args), SEARCH_ALIASES);
+		const { limit, num_search_results, count, ...fields } = mergeAliases(filledFields(args), SEARCH_ALIASES);
 		const numResults = fields.numResults ?? limit ?? num_search_results ?? count;
 		return looseObject({ ...fields, numResults, domains: looseList(fields.domains) }) as SearchArgs;
 	},
@@ -73,5 +67,5 @@ export const fetchTool = {
 	parameters: FetchParameters,
 	outputSchema: FetchOutput,
 	annotations,
-	prepareArguments: (args: unknown) => mergeAliases(filled(args), { cacheId: ["cache_id"] }) as FetchArgs,
+	prepareArguments: (args: unknown) => mergeAliases(filledFields(args), { cacheId: ["cache_id"] }) as FetchArgs,
 };

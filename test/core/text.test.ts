@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { pruneFolder } from "../../src/core/files.ts";
 import { limitOutput, saveOutput } from "../../src/core/output.ts";
-import { cutToBytes, safeLine, safeText } from "../../src/core/text.ts";
+import { cutToBytes, safeLine, safeText, shorten } from "../../src/core/text.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";
 
@@ -41,6 +41,16 @@ test("a cut keeps the longest whole start that fits", async () => {
 			expect(text.startsWith(cut) && cut.isWellFormed()).toBe(true);
 			expect(Buffer.byteLength(cut)).toBeLessThanOrEqual(maxBytes);
 			if (next) expect(Buffer.byteLength(cut + next)).toBeGreaterThan(maxBytes);
+		}),
+	);
+});
+
+test("shortened text fits, is marked, and has no half character", async () => {
+	await fc.assert(
+		fc.property(fc.string({ unit: "binary" }), fc.integer({ min: 1, max: 12 }), (text, most) => {
+			const short = shorten(text, most);
+			expect(short.length <= most && short.isWellFormed()).toBe(true);
+			expect(short).toBe(text.length <= most ? text : `${text.slice(0, short.length - 1)}…`);
 		}),
 	);
 });

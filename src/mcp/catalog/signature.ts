@@ -1,6 +1,6 @@
 /** A tool's JSON Schema as a line that a model can call it from. */
 import type { Fields } from "../../core/args.ts";
-import { safeLine } from "../../core/text.ts";
+import { safeLine, shorten } from "../../core/text.ts";
 import type { ListedTool } from "./catalog.ts";
 import { alternatives, propertiesOf } from "./schema.ts";
 
@@ -36,20 +36,17 @@ function fieldsOf(schema: Fields, root: Fields, levels: number, typeOptional = t
 	return fields.join(", ");
 }
 
-const cut = (text: string, max: number): string =>
-	text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
-
 /** `id(path: string, lines?: number)`, with as much detail as fits. */
 export function signature({ id, parameters }: ListedTool): string {
 	let fields = fieldsOf(parameters, parameters, 1);
 	if (fields.length > MAX_SIGNATURE_CHARS) fields = fieldsOf(parameters, parameters, 0);
 	if (fields.length > MAX_SIGNATURE_CHARS) fields = fieldsOf(parameters, parameters, 0, false);
-	return `${id}(${cut(safeLine(fields), MAX_SIGNATURE_CHARS)})`;
+	return `${id}(${shorten(safeLine(fields), MAX_SIGNATURE_CHARS)})`;
 }
 
 /** The first line of the description, cut at a sentence where one ends in time. */
 export function summary({ description }: Pick<ListedTool, "description">): string {
 	const line = safeLine(description.slice(0, 1000).split(/\n\s*\n|\n(?=[^a-z])/, 1)[0] ?? "");
 	if (line.length <= MAX_SUMMARY_CHARS) return line;
-	return /^.{20,}[.!?](?= )/.exec(line.slice(0, MAX_SUMMARY_CHARS))?.[0] ?? cut(line, MAX_SUMMARY_CHARS);
+	return /^.{20,}[.!?](?= )/.exec(line.slice(0, MAX_SUMMARY_CHARS))?.[0] ?? shorten(line, MAX_SUMMARY_CHARS);
 }

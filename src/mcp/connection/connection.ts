@@ -1,6 +1,8 @@
 /** One server's life: started on demand, shared by parallel calls, stopped when idle, and started again after a fault. */
+
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type McpClient, type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
+import { abortable } from "../../core/abortable.ts";
 import type { Server } from "../config/load.ts";
 import { Credentials } from "./credentials.ts";
 import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
@@ -28,17 +30,6 @@ interface Run {
 	listingQueued?: boolean;
 	requests: number;
 	used: boolean;
-}
-
-/** Stops waiting when `signal` aborts. The work goes on, since others may share it. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-	if (!signal) return work;
-	return new Promise((resolve, reject) => {
-		const abort = (): void => reject(signal.reason);
-		if (signal.aborted) abort();
-		signal.addEventListener("abort", abort, { once: true });
-		work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-	});
 }
 
 export class Connection {
@@ -94,9 +85,9 @@ export class Connection {
 			run.requests++;
 			let link: Link | undefined;
 			try {
-				link = await untilAborted(run.link, options.signal);
+				link = await abortable(run.link, options.signal);
 				// Stateless HTTP takes some headers from the tool's schema.
-				if (link.needsList) await untilAborted(Promise.resolve(run.listed), options.signal);
+				if (link.needsList) await abortable(Promise.resolve(run.listed), options.signal);
 				run.used = true;
 				return await this.withDeadline(link.client, send, options);
 			} catch (error) {

@@ -1,5 +1,7 @@
 /** The actions of the `mcp` tool. `call` and `describe` are here; the others load when they are first used. */
+
 import type { AgentToolResult, AgentToolUpdateCallback, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { abortable } from "../../core/abortable.ts";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { lazy } from "../../core/lazy.ts";
 import { limitOutput } from "../../core/output.ts";
@@ -9,7 +11,6 @@ import { matchTools, nearTools, serversNamedIn } from "../catalog/names.ts";
 import { fitToSchema } from "../catalog/schema.ts";
 import { signature } from "../catalog/signature.ts";
 import { isUsable } from "../config/load.ts";
-import { untilAborted } from "../connection/connection.ts";
 import type { McpArguments } from "../declare.ts";
 import type { Pool } from "../pool.ts";
 import type { McpDetails } from "../view/cards.ts";
@@ -54,7 +55,7 @@ async function findTool(
 	if (named.length === 0) await pool.list(pool.worthListing(), signal);
 	else if (named.some((server) => !catalog.listing(server)) || matchTools(name, offered()).length === 0) {
 		const lists = named.filter(isUsable).map((server) => pool.connection(server).listed());
-		await untilAborted(Promise.allSettled(lists), signal);
+		await abortable(Promise.allSettled(lists), signal);
 	}
 	signal?.throwIfAborted();
 	const [tool, ...others] = matchTools(name, offered());

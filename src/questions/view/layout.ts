@@ -14,7 +14,7 @@ const STACKED_HEIGHT = 8;
 const GUTTER = 2;
 
 /** A window on lines that may not fit. */
-export class Pane {
+class Pane {
 	top = 0;
 	size = 0;
 	total = 0;

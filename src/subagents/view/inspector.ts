@@ -35,7 +35,7 @@ interface Action {
 	run(): unknown;
 }
 
-export class Inspector implements Component {
+class Inspector implements Component {
 	readonly capturesViewportInput = true;
 	private readonly host: InspectorHost;
 	private child: Child;

@@ -2,7 +2,7 @@
 import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { plural, safeText, textOf } from "../../core/text.ts";
+import { plural, safeText, shorten, textOf } from "../../core/text.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import { type Child, describeCall } from "../children/child.ts";
 
@@ -28,7 +28,7 @@ export function passagesOf(message: Message): Passage[] {
 	const text = textOf(message.content);
 	if (message.role === "toolResult") return resultPassages(text, message.isError);
 	if (message.role !== "assistant") {
-		const start = text.length > MAX_PROMPT_CHARS ? `${text.slice(0, MAX_PROMPT_CHARS)}…` : text;
+		const start = shorten(text, MAX_PROMPT_CHARS);
 		return [{ color: "accent", text: `› ${safeText(start)}` }];
 	}
 	const passages: Passage[] = text.trim() ? [{ color: "text", text: safeText(text).trim() }] : [];
@@ -42,9 +42,9 @@ export function passagesOf(message: Message): Passage[] {
 /** What follows the finished messages: the reply that is arriving, unread steering, and how the child ended. */
 function livePassages({ id, run, inbox, work, messages, job }: Child): Passage[] {
 	const passages: [ThemeColor, string | false | undefined][] = [
-		["accent", messages.length === 0 && `› ${job.task.slice(0, MAX_PROMPT_CHARS)}`],
+		["accent", messages.length === 0 && `› ${shorten(job.task, MAX_PROMPT_CHARS)}`],
 		["text", run.streaming.slice(-MAX_STREAMING_CHARS)],
-		...inbox.map((text): [ThemeColor, string] => ["dim", `› ${text.slice(0, MAX_PROMPT_CHARS)} (not read yet)`]),
+		...inbox.map((text): [ThemeColor, string] => ["dim", `› ${shorten(text, MAX_PROMPT_CHARS)} (not read yet)`]),
 		["text", run.output && JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS)],
 		[run.status === "failed" ? "error" : "warning", run.reason],
 		["success", !run.lane && work?.patch && `Patch of ${plural(work.files.length, "file")}: /subagents apply ${id}`],

@@ -2,7 +2,7 @@
 import { on } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { errorMessage, safeLine } from "../../core/text.ts";
+import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { runInSlices, type Work } from "./slices.ts";
 import { backticksFor, Writer } from "./writer.ts";
 
@@ -102,13 +102,13 @@ async function read(messages: AsyncIterator<unknown[]>, signal: AbortSignal): Pr
 		}
 	}
 	if (damage && !hasText) throw new Error(damage);
-	return { title: safeLine(title).slice(0, 300), markdown: hasText ? out.finish() : "", pages, anchors: out.anchors };
+	return { title: shorten(safeLine(title), 300), markdown: hasText ? out.finish() : "", pages, anchors: out.anchors };
 }
 
 /** The first bookmark that leads to each page. Beside the page's number, it makes the outline worth reading. */
 function sectionsByPage(bookmarks: Bookmark[], sections = new Map<number | null, string>()) {
 	for (const { title, targetPageNumber, items } of bookmarks) {
-		if (!sections.has(targetPageNumber)) sections.set(targetPageNumber, safeLine(title).slice(0, 100));
+		if (!sections.has(targetPageNumber)) sections.set(targetPageNumber, shorten(safeLine(title), 100));
 		sectionsByPage(items, sections);
 	}
 	return sections;

@@ -1,6 +1,7 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
+
+import { abortable } from "../../core/abortable.ts";
 import type { HttpClient } from "../http/client.ts";
-import { abortable } from "../http/deadline.ts";
 import type { Call, Result } from "../session.ts";
 import type { FetchArgs } from "../tools.ts";
 import { type CachedPage, PageCache } from "./cache.ts";

@@ -1,6 +1,6 @@
 /** Gets the page at a URL: through its site's API if there is one, else directly, and last through Jina's reader. */
 import { lazy } from "../../core/lazy.ts";
-import { errorMessage, safeLine } from "../../core/text.ts";
+import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
 import type { Call } from "../session.ts";
 import { nextHop, Trip } from "./download.ts";
@@ -64,7 +64,7 @@ async function loadDirectly(url: URL, call: Call, http: HttpClient): Promise<Pag
 			cure += ` r.jina.ai failed too. ${safeLine(errorMessage(error))}`;
 		}
 	}
-	const shown = [page.title, page.text.slice(0, 2000)].join("\n").trim();
+	const shown = [page.title, shorten(page.text, 2000)].join("\n").trim();
 	throw new Error(`${OBSTACLES[obstacle]} ${cure}${shown && `\nAll that it shows:\n${shown}`}`);
 }
 

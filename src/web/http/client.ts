@@ -9,8 +9,8 @@ import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { isIP, type LookupFunction } from "node:net";
 import querystring from "node:querystring";
 import { duplexPair, type Readable } from "node:stream";
+import { abortable } from "../../core/abortable.ts";
 import { lazy } from "../../core/lazy.ts";
-import { abortable } from "./deadline.ts";
 import { explain } from "./errors.ts";
 
 // An `import` of node:http would also evaluate its WebSocket getter, and with it a second copy of undici.

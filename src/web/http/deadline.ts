@@ -1,4 +1,4 @@
-/** Ways to stop waiting. Neither leaves a timer behind. */
+import { abortable } from "../../core/abortable.ts";
 
 const ENDED = new Error("The request is no longer wanted.");
 
@@ -16,22 +16,4 @@ export async function withDeadline<T>(
 		// Ends whatever `work` has under way, which may be so even when it has failed or succeeded.
 		stop.abort(ENDED);
 	}
-}
-
-/** Stops waiting for work that cannot itself be stopped, such as a DNS query. */
-export function abortable<T>(
-	work: Promise<T>,
-	signal: AbortSignal,
-	limit?: { ms: number; message: string },
-): Promise<T> {
-	const { promise, resolve, reject } = Promise.withResolvers<T>();
-	const abort = (): void => reject(signal.reason);
-	const timer = limit && setTimeout(() => reject(new Error(limit.message)), limit.ms);
-	if (signal.aborted) abort();
-	signal.addEventListener("abort", abort);
-	work.then(resolve, reject);
-	return promise.finally(() => {
-		clearTimeout(timer);
-		signal.removeEventListener("abort", abort);
-	});
 }

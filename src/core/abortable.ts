@@ -1,0 +1,17 @@
+/** Stops waiting for work that cannot itself be stopped, such as a DNS query. It leaves no timer behind. */
+export function abortable<T>(
+	work: Promise<T>,
+	signal: AbortSignal | undefined,
+	limit?: { ms: number; message: string },
+): Promise<T> {
+	const { promise, resolve, reject } = Promise.withResolvers<T>();
+	const abort = (): void => reject(signal?.reason);
+	const timer = limit && setTimeout(() => reject(new Error(limit.message)), limit.ms);
+	if (signal?.aborted) abort();
+	signal?.addEventListener("abort", abort);
+	work.then(resolve, reject);
+	return promise.finally(() => {
+		clearTimeout(timer);
+		signal?.removeEventListener("abort", abort);
+	});
+}
