@@ -50,7 +50,7 @@ async function warmUp(box: Sandbox, search: object) {
 
 async function start(box: Sandbox) {
 	const seen = box.model.requests.length;
-	let memory = memoryOf(process.pid);
+	let memory = { own: 0, children: 0 };
 	box.model.play([
 		() => {
 			memory = memoryOf(rpc.child.pid as number);
@@ -90,18 +90,30 @@ const suite: Suite = async (report) => {
 	const builtIn = await contender({ packages: [], extensions: [] });
 	const peers = await contender({ packages: (Object.keys(PEERS) as (keyof typeof PEERS)[]).map(peer) });
 	const ours = await contender({ packages: ["./npm/node_modules/pi-essentials"] });
+	// What Pi spends on any package with an extension and a skill.
+	const empty = await contender({ packages: ["./empty"] });
+	empty.write("~/.pi/agent/empty/extensions/index.ts", "export default (_pi: unknown) => {};");
+	empty.write("~/.pi/agent/empty/skills/empty/SKILL.md", "---\nname: empty\ndescription: Nothing\n---\n");
 	try {
 		const installed = megabytesIn(installOurs(ours));
 		await warmUp(ours, { action: "search", query: "sum" });
 		await warmUp(peers, { search: "sum" });
 		const warm = await interleave(
-			{ bare: () => start(bare), ours: () => start(ours), peers: () => start(peers), builtIn: () => start(builtIn) },
-			ROUNDS * 3,
+			{
+				bare: () => start(bare),
+				ours: () => start(ours),
+				peers: () => start(peers),
+				builtIn: () => start(builtIn),
+				empty: () => start(empty),
+			},
+			ROUNDS * 8,
 		);
-		const cold = await interleave(
-			{ bare: () => start(bare), ours: () => coldStart(ours), peers: () => coldStart(peers) },
-			Math.ceil(ROUNDS / 2),
-		);
+		const cold = await interleave({
+			bare: () => start(bare),
+			ours: () => coldStart(ours),
+			peers: () => coldStart(peers),
+			empty: () => coldStart(empty),
+		});
 		const added = (runs: typeof cold, key: keyof typeof cold.bare) => ({
 			ours: runs.ours[key] - runs.bare[key],
 			versus: { name: "five peers", value: runs.peers[key] - runs.bare[key] },
@@ -112,6 +124,10 @@ const suite: Suite = async (report) => {
 		});
 		report({ name: "Added to start, warm", unit: "ms", ...added(warm, "ms"), goal: { ratio: 15 } });
 		report({ name: "Added to start, cold loader cache", unit: "ms", ...added(cold, "ms"), goal: { ratio: 10 } });
+		for (const [name, runs] of Object.entries({ warm, cold })) {
+			const versus = { name: "an empty package", value: runs.empty.ms - runs.bare.ms };
+			report({ name: `The ${name} start, beside its floor`, unit: "ms", ...added(runs, "ms"), versus });
+		}
 		report({ name: "Added memory", unit: "MB", ...added(warm, "megabytes"), goal: { ratio: 10 } });
 		report({ name: "Added prompt tokens", unit: "tokens", ...added(warm, "tokens"), goal: { atMost: 1400 } });
 		const peersSize = { name: "five peers", value: megabytesIn(join(PEERS_DIR, "node_modules")) };
@@ -124,7 +140,7 @@ const suite: Suite = async (report) => {
 			report({ name: "CPU when idle", unit: "ms/s", ours: withUs, versus: { name: "bare Pi", value: without } });
 		}
 	} finally {
-		await Promise.all([bare, builtIn, peers, ours].map((box) => box.close()));
+		await Promise.all([bare, builtIn, peers, ours, empty].map((box) => box.close()));
 	}
 };
 
