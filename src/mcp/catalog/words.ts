@@ -16,7 +16,7 @@ const SHORT_FORMS = `
 const RELATED = `
 	create add make new insert
 	create add new > post
-	open start submit file > create
+	open start submit file report raise leave > create
 	get read fetch retrieve
 	show view see look lookup display dump print load inspect check download > get read list
 	all every available exist enumerate browse > list
@@ -26,12 +26,13 @@ const RELATED = `
 	rename close reopen assign replace alter fix > update edit
 	rename > move
 	delete remove
-	erase drop forget destroy clear discard trash purge > delete
+	erase drop forget destroy clear discard trash purge wipe unlink disconnect > delete
 	write save store
 	remember memorize note > add create memory
 	send post publish
 	say tell announce notify > send post message
 	reply respond answer
+	reply > comment
 	append > add patch children
 	run execute evaluate
 	start begin launch
@@ -58,11 +59,14 @@ const RELATED = `
 	wait pause sleep
 	emulate simulate throttle mimic
 	resize size viewport
-	big large > size
+	big biggest large largest smallest > size
+	mobile phone tablet device offline > emulate
+	enable disable turn > toggle
 	color font > css
 	screenshot capture
 	image picture photo
 	picture photo > screenshot
+	png jpg jpeg gif audio > image media
 	video screencast recording
 	tab page
 	site website webpage > page url browser
@@ -71,6 +75,7 @@ const RELATED = `
 	dropdown select option combobox
 	key keyboard shortcut hotkey keystroke
 	mouse > hover click
+	tooltip > hover
 	script javascript code
 	log console
 	error warning > console log
@@ -82,10 +87,11 @@ const RELATED = `
 	comment feedback
 	status state
 	ci check build passing > status
-	approve > review
+	approve reject > review
 	diff changed > file change
 	history recent latest
 	history log > commit
+	repeat > echo
 	user person people member someone teammate account
 	i me my myself whoami > self
 	who > user
@@ -99,6 +105,8 @@ const RELATED = `
 	property field attribute
 	information metadata detail stat
 	content text body
+	paragraph heading bullet > block
+	nested > children
 	readme source > file content
 	disk local > file filesystem
 	entity node
@@ -149,8 +157,8 @@ export function relatedTo(word: string): string[] {
 
 const VERBS = {
 	read: "get list read retrieve fetch search find query show view see look lookup check inspect dump browse download",
-	write: "create add make new insert post append write save send update edit modify change patch set move rename link",
-	delete: "delete remove erase forget destroy clear discard purge drop trash",
+	write: "create add make new insert post append write save send update edit modify change patch set move rename link connect",
+	delete: "delete remove erase forget destroy clear discard purge drop trash wipe unlink",
 };
 export type Intent = keyof typeof VERBS;
 const intents = new Map(
