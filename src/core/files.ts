@@ -5,6 +5,7 @@ import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { ParseError } from "jsonc-parser";
 import { type Fields, isRecord } from "./args.ts";
@@ -12,6 +13,7 @@ import { lazy } from "./lazy.ts";
 import { errorMessage } from "./text.ts";
 
 const MAX_USER_FILE_BYTES = 5 * 1024 * 1024;
+const LOCK_WAIT_MS = 40_000;
 const loadLockfile = lazy(() => import("proper-lockfile"));
 
 /** A path in our own folder, `~/.pi/agent/pi-essentials/`. */
@@ -59,6 +61,11 @@ function parseLoosely(text: string): unknown {
 	throw new Error(`line ${line}: ${cause.toLowerCase()}`);
 }
 
+/** Node's own message for a full disk names no file. */
+function writeError(path: string, cause: unknown): Error {
+	return new Error(`Cannot write ${displayPath(path)}: ${errorMessage(cause)}`, { cause });
+}
+
 /** Replaces a file in one step. It and any new folder are private to the user, unless `mode` says otherwise. */
 export async function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): Promise<void> {
 	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
@@ -68,20 +75,30 @@ export async function writeAtomic(path: string, data: string | Uint8Array, mode 
 		await rename(draft, path);
 	} catch (error) {
 		await rm(draft, { force: true });
-		throw error;
+		throw writeError(path, error);
+	}
+}
+
+/** Waits only for another holder. The library's own retries would also wait out a read-only or full disk. */
+async function takeLock(path: string, staleMs: number): Promise<() => Promise<void>> {
+	const { lock } = await loadLockfile();
+	const deadline = Date.now() + LOCK_WAIT_MS;
+	for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 2, 100)) {
+		try {
+			// By default a lost lock throws from a timer, which would end Pi. Its release rejects instead.
+			return await lock(path, { realpath: false, stale: staleMs, onCompromised: () => {} });
+		} catch (error) {
+			const held = (error as NodeJS.ErrnoException).code === "ELOCKED";
+			if (!held || Date.now() > deadline) throw writeError(path, error);
+		}
+		await sleep(pauseMs);
 	}
 }
 
 /** Runs `work` while no other call or Pi process holds the lock of `path`. A dead holder loses it after `staleMs`. */
 export async function withFileLock<T>(path: string, work: () => Promise<T>, staleMs = 10_000): Promise<T> {
 	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-	const release = await (await loadLockfile()).lock(path, {
-		realpath: false,
-		stale: staleMs,
-		retries: { retries: 400, minTimeout: 5, maxTimeout: 100 },
-		// The default throws from a timer, which would end Pi. `release` rejects instead.
-		onCompromised: () => {},
-	});
+	const release = await takeLock(path, staleMs);
 	try {
 		return await work();
 	} finally {

@@ -27,3 +27,9 @@ test.each([
 	await expect(new Store(path, 1, { list: [] }).update(({ list }) => list.push(1))).rejects.toThrow(cause);
 	expect(readFileSync(path, "utf8")).toBe(text);
 });
+
+test("a lock that the disk refuses fails without waiting, and names the file", { timeout: 20_000 }, async () => {
+	// With ".lock" the name is too long: the one refusal that a test gets on any disk, as any user.
+	const path = (await sandbox()).path(`~/${"x".repeat(253)}`);
+	await expect(new Store(path, 1, {}).update(() => {})).rejects.toThrow(/^Cannot write .*x{253}: E/);
+});
