@@ -27,6 +27,7 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 	const host = new Host(pi, await loadConfig(process.cwd()));
 	const panels = new Panels(host);
 	const features: Features = {};
+	const registered = () => Object.keys(features) as FeatureName[];
 	const links = {
 		panels,
 		todos: () => features.todos,
@@ -51,16 +52,31 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		await add("mcp", async () => (await loadMcp()).registerMcp);
 	}
 
+	/** Pi cannot unregister a tool, so those of a feature that went off are inactive until it is on again. */
+	let suspended: string[] = [];
+	function suspendTools(): void {
+		const off = registered().flatMap((name) => (host.config[name].enabled ? [] : FEATURE_TOOLS[name]));
+		if (off.length + suspended.length === 0) return;
+		const wanted = [...pi.getActiveTools(), ...suspended];
+		suspended = wanted.filter((tool) => off.includes(tool));
+		pi.setActiveTools(wanted.filter((tool) => !off.includes(tool)));
+	}
+
 	// The session's own project, and the user's consent to it, can turn a feature on or off after all.
-	host.onStart(async () => {
+	let atStart: FeatureName[] = [];
+	host.onStart(async (_ctx, reason) => {
 		await registerFeatures((name) => {
 			const rival = findRival(pi, name);
 			host.report(`rival of ${name}`, rival ? [rival] : []);
 			return rival !== undefined;
 		});
-		const registered = Object.keys(features) as FeatureName[];
-		const off = registered.flatMap((name) => (host.config[name].enabled ? [] : FEATURE_TOOLS[name]));
-		if (off.length > 0) pi.setActiveTools(pi.getActiveTools().filter((tool) => !off.includes(tool)));
+		suspendTools();
+		// Pi reads keys and completions when a session starts, and never again.
+		const on = registered().filter((name) => host.config[name].enabled);
+		if (reason !== "consent") atStart = on;
+		const changed = registered().filter((name) => on.includes(name) !== atStart.includes(name));
+		const message = `Turned on or off in this session: ${changed.join(", ")}.`;
+		host.report("switched", changed.length > 0 ? [{ message, cure: "Commands and keys follow after /reload." }] : []);
 	});
 	pi.on("session_start", (event, ctx) => host.start(ctx, event.reason));
 	registerOverview(host, features);

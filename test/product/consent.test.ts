@@ -91,6 +91,20 @@ test("a version 1 approval opens, and lets a project turn a feature on", async (
 	expect(box.model.requests[0].tools).toContain("todo");
 });
 
+test("a feature that the project turns on follows approve, revoke and approve again", async () => {
+	const box = await sandbox({ only: [], files: { ".pi/pi-essentials.json": { todos: true, questions: true } } });
+	const rpc = startRpc(box, { answer: () => true });
+	async function toolsAfter(command) {
+		await rpc.command(command);
+		await rpc.prompt();
+		return box.model.requests.at(-1).tools.slice(4);
+	}
+	expect(await toolsAfter("/essentials approve")).toEqual(["todo", "ask_user_question"]);
+	expect(rpc.notices().join()).toContain("todos, questions. Commands and keys follow after /reload.");
+	expect(await toolsAfter("/essentials revoke")).toEqual([]);
+	expect(await toolsAfter("/essentials approve")).toEqual(["todo", "ask_user_question"]);
+});
+
 test("damaged approvals mean no, and are named and kept", async () => {
 	const box = await sandbox({ only: [], files: { ".pi/pi-essentials.json": { todos: true }, [APPROVALS]: "{oops" } });
 	const rpc = startRpc(box, { answer: () => true });
