@@ -62,7 +62,8 @@ async function apply(scene: Scene, id: string | undefined): Promise<void> {
 	}
 	const child = scene.supervisor.fleet.find(id);
 	if (child.run.lane) throw new Error(`${child.id} has no patch until its job ends.`);
-	if (!child.work?.patch) throw new Error(`${child.id} left no patch: it changed no file in a worktree.`);
+	if (!child.work?.patch)
+		throw new Error(`${child.id} left no patch. ${child.work?.problem ?? "It changed no file in a worktree."}`);
 	return reviewAndApply(scene.ctx, child.id, child.work.patch);
 }
 

@@ -264,7 +264,8 @@ test("if the patch cannot be written, the worktree stays", async () => {
 		inTurn(bash("echo kept > work.txt; touch ../../patches"), "Done."),
 	);
 	commitAll(box);
-	const [{ text }] = (await runJson(box)).results;
+	const [{ text, details }] = (await runJson(box)).results;
+	expect(details.children[0].note).toMatch(/^The worktree stays in /);
 	const kept = /The worktree stays in (.*), as not all of it could be saved: EEXIST/.exec(text)?.[1] as string;
 	expect(readFileSync(join(kept, "work.txt"), "utf8")).toBe("kept\n");
 });

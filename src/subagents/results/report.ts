@@ -26,7 +26,7 @@ export function shareBytes(sizes: readonly number[], each: number, total: number
 
 function summarize(child: Child, work?: SavedWork): Summary {
 	const { id, run, tokens, cost, job } = child;
-	const note = run.active ? job.task : (run.reason ?? child.answer);
+	const note = run.active ? job.task : (work?.problem ?? run.reason ?? child.answer);
 	const patch = work?.patch && plural(work.files.length, "file");
 	return { id, status: run.status, note: note.trimStart().slice(0, 200), tokens, cost, ms: run.elapsedMs, patch };
 }

@@ -14,17 +14,21 @@ export const REREAD_FILES = ["add", "--renormalize", "--update"];
 
 export type Git = (args: string[], env?: NodeJS.ProcessEnv) => Promise<string>;
 
-export function gitIn(cwd: string, fixedEnv: NodeJS.ProcessEnv = {}): Git {
-	return (args, extraEnv) =>
-		new Promise((done, fail) => {
-			const env = { ...without(process.env, GIT_LOCATION), ...fixedEnv, ...extraEnv };
-			const all = ["-C", cwd, ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args];
-			execFile("git", all, { env, maxBuffer: 2 ** 29, windowsHide: true }, (error, stdout, stderr) => {
-				if (!error) done(stdout.replace(/\n$/, ""));
-				else if (error.code === "ENOENT") fail(new Error("git is not installed"));
-				else fail(new Error(`git ${args[0]}: ${stderr.trim().slice(0, 1000) || error.message}`));
-			});
+function run(cwd: string, args: string[], extraEnv: NodeJS.ProcessEnv): Promise<Buffer> {
+	return new Promise((done, fail) => {
+		const env = { ...without(process.env, GIT_LOCATION), ...extraEnv };
+		const all = ["-C", cwd, ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args];
+		const options = { env, encoding: "buffer", maxBuffer: 2 ** 29, windowsHide: true } as const;
+		execFile("git", all, options, (error, stdout, stderr) => {
+			if (!error) done(stdout);
+			else if (error.code === "ENOENT") fail(new Error("git is not installed"));
+			else fail(new Error(`git ${args[0]}: ${stderr.toString().trim().slice(0, 1000) || error.message}`));
 		});
+	});
+}
+
+export function gitIn(cwd: string, fixedEnv: NodeJS.ProcessEnv = {}): Git {
+	return async (args, env) => (await run(cwd, args, { ...fixedEnv, ...env })).toString().replace(/\n$/, "");
 }
 
 export const splitNames = (output: string): string[] => output.split("\0").filter(Boolean);
@@ -36,6 +40,13 @@ export const gitDirOf = (cwd: string): Promise<string> => gitIn(cwd)(["rev-parse
 
 /** Git for one checkout, named outright, so that it works even if a child removed the `.git` file. */
 export const gitAt = (root: string, gitDir: string): Git => gitIn(root, { GIT_DIR: gitDir, GIT_WORK_TREE: root });
+
+/**
+ * The patch between two trees, as bytes, since files need not be UTF-8. Git must not write it with `--output`: on a full
+ * disk that leaves a short file and reports success.
+ */
+export const patchBetween = (root: string, gitDir: string, from: string, to: string): Promise<Buffer> =>
+	run(root, ["diff-tree", "-r", "--patch", "--binary", from, to], { GIT_DIR: gitDir, GIT_WORK_TREE: root });
 
 async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
 	const folder = await mkdtemp(join(tmpdir(), "pi-essentials-git-"));

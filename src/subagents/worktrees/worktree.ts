@@ -1,7 +1,7 @@
 /** A child's own checkout of the user's files, and the patch that it leaves. */
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
-import { chmod, mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, rename, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import type { Problem } from "../../core/contracts.ts";
@@ -15,6 +15,7 @@ import {
 	gitDirOf,
 	gitIn,
 	isApplied,
+	patchBetween,
 	REREAD_FILES,
 	repositoryRoot,
 	snapshot,
@@ -155,12 +156,10 @@ export class Worktree {
 
 	private async save(work: SavedWork): Promise<void> {
 		const { git, record } = this;
-		await mkdir(statePath("patches"), { recursive: true, mode: 0o700 });
 		await this.trackWrittenFiles();
 		const { exact: tree } = await snapshot(git, record.gitDir);
-		const diff = (...flags: string[]): Promise<string> => git(["diff-tree", "-r", ...flags, record.base, tree]);
 		const [files, ignored, entries] = await Promise.all([
-			diff("--name-only", "-z"),
+			git(["diff-tree", "-r", "--name-only", "-z", record.base, tree]),
 			git([...LIST_IGNORED, "--directory"]),
 			git(["ls-tree", "-r", "-d", "-z", tree]),
 		]);
@@ -169,10 +168,7 @@ export class Worktree {
 		if (work.files.length > 0) {
 			const first = statePath("patches", `${this.name}.patch`);
 			const patch = existsSync(first) ? first.replace(/\.patch$/, `-${tree.slice(0, 6)}.patch`) : first;
-			// Git writes the file itself: as a string, bytes that are not UTF-8 would be lost.
-			await diff("--patch", "--binary", `--output=${patch}.tmp`);
-			await chmod(`${patch}.tmp`, 0o600);
-			await rename(`${patch}.tmp`, patch);
+			await writeAtomic(patch, await patchBetween(this.path, record.gitDir, record.base, tree));
 			work.patch = patch;
 		}
 		const nested = splitNames(entries)
