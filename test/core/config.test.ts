@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/core/config/load.ts";
+import { displayValue, loadConfig } from "../../src/core/config/load.ts";
 import { ConfigSchema } from "../../src/core/config/schema.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, ROOT, sandbox } from "../support.ts";
@@ -17,6 +17,14 @@ async function load(files, consented = false) {
 	const loaded = await loadConfig(box.cwd, () => consented);
 	return { ...loaded, box, said: loaded.problems.map(({ message, cure }) => `${message} ${cure}`) };
 }
+
+test.each([
+	["http://me:secret@search.example/", '"http://••••••@search.example/"'],
+	["http://far.example#@localhost", '"http://far.example#@localhost"'],
+	["http://far.example?@localhost", '"http://far.example?@localhost"'],
+])("%s is shown with its real host and no password", (value, shown) => {
+	expect(displayValue({ key: "web.search.searxngUrl", value, schema: {} })).toBe(shown);
+});
 
 test("with no file, every feature is on and the risky options are off", async () => {
 	const { config, said } = await load({});

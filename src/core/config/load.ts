@@ -41,7 +41,10 @@ export function userConfigPath(): string {
 /** A setting's value as it may be shown: no secret, and no password in an address. */
 export function displayValue({ value, schema }: Setting): string {
 	if (value === undefined) return "not set";
-	return schema.writeOnly ? "••••••" : JSON.stringify(value).replace(/\/\/[^/]*@/, "//••••••@");
+	if (schema.writeOnly) return "••••••";
+	// An "@" after a "?", "#" or backslash is past the host, which the consent dialog must show.
+	const mask = (text: string): string => text.replace(/\/\/[^/?#\\]*@/, "//••••••@");
+	return JSON.stringify(value, (_key, part) => (typeof part === "string" ? mask(part) : part));
 }
 
 function* readOptions(value: unknown, schema: OptionSchema, key = ""): Generator<Setting | Mistake> {
