@@ -88,6 +88,7 @@ export class Host {
 		for (const [index, handler] of this.startHandlers.entries()) {
 			try {
 				await handler(ctx, reason);
+				this.report(`start ${index}`, []);
 			} catch (error) {
 				this.report(`start ${index}`, [{ message: errorMessage(error), cure: "Correct the cause, then /reload." }]);
 			}
