@@ -157,7 +157,8 @@ export function relatedTo(word: string): string[] {
 
 const VERBS = {
 	read: "get list read retrieve fetch search find query show view see look lookup check inspect dump browse download",
-	write: "create add make new insert post append write save send update edit modify change patch set move rename link connect",
+	write:
+		"create add make new insert post append write save send update edit modify change patch set move rename link connect",
 	delete: "delete remove erase forget destroy clear discard purge drop trash wipe unlink",
 };
 export type Intent = keyof typeof VERBS;
