@@ -14,6 +14,10 @@ export type Item = { file?: FileReport };
 type Row = MenuRow<Item>;
 
 const NAME_WIDTH = 10;
+/** Settings line up in columns from this width on. */
+const ROOMY_COLUMNS = 70;
+const KEY_WIDTH = 24;
+const VALUE_WIDTH = 12;
 const STATES: Record<ConsentState, string> = {
 	waiting: "waits for your approval",
 	approved: "approved",
@@ -48,10 +52,11 @@ function featureRow({ name, on, offBy, facts }: FeatureReport, cwd: string, styl
 }
 
 function settingRow(setting: Setting, cwd: string, style: Style, width: number): Row {
-	const value = style.fg(setting.file ? "accent" : "muted", safeLine(displayValue(setting)));
+	const column = (text: string, columns: number): string => (width < ROOMY_COLUMNS ? text : text.padEnd(columns));
+	const value = style.fg(setting.file ? "accent" : "muted", column(safeLine(displayValue(setting)), VALUE_WIDTH));
 	const source = style.fg("dim", setting.file ? safeLine(displayPath(setting.file, cwd)) : "default");
 	const detail = [style.fg("muted", setting.schema.description ?? "")];
-	return { text: hanging("", 2, `${setting.key} ${value}  ${source}`, width), item: {}, detail };
+	return { text: hanging("", 2, `${column(setting.key, KEY_WIDTH)} ${value}  ${source}`, width), item: {}, detail };
 }
 
 export function overviewRows({ cwd, problems, files, features, settings }: Report, style: Style, width: number): Row[] {

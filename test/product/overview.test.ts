@@ -19,10 +19,10 @@ test("/essentials shows features, sources, consent and problems, and no secret",
 	expect(text).toMatch(/todos +off in ~\/\.pi\/agent\/pi-essentials\.json/);
 	expect(text).toMatch(/searxng.*brave.*tavily/i);
 	expect(text).toMatch(/token store/i);
-	expect(text).toContain("web.search.braveApiKey ••••••  ~/.pi/agent/pi-essentials.json");
-	expect(text).toContain("subagents.spawnBudget 16  default");
+	expect(text).toContain("web.search.braveApiKey   ••••••        ~/.pi/agent/pi-essentials.json");
+	expect(text).toContain("subagents.spawnBudget    16            default");
 	expect(text).not.toContain("secret-");
-	expect((await runPi(box, ["-p", "/essentials"])).stderr).toContain("subagents.spawnBudget 16  default");
+	expect((await runPi(box, ["-p", "/essentials"])).stderr).toContain("subagents.spawnBudget    16            default");
 });
 
 const PI_TODO_EXAMPLE = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/todo.ts");
