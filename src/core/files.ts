@@ -66,9 +66,20 @@ function writeError(path: string, cause: unknown): Error {
 	return new Error(`Cannot write ${displayPath(path)}: ${errorMessage(cause)}`, { cause });
 }
 
+async function makeFolderFor(path: string): Promise<void> {
+	try {
+		await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+	} catch (error) {
+		// A recursive mkdir reports a read-only disk as ENOENT. A plain one, of the folder that it failed on, names it.
+		const { code, path: folder } = error as NodeJS.ErrnoException;
+		if (code === "ENOENT" && folder) await mkdir(folder, { mode: 0o700 });
+		throw error;
+	}
+}
+
 /** Replaces a file in one step. It and any new folder are private to the user, unless `mode` says otherwise. */
 export async function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): Promise<void> {
-	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+	await makeFolderFor(path);
 	const draft = `${path}.${randomUUID()}.tmp`;
 	try {
 		await writeFile(draft, data, { mode, flag: "wx" });
@@ -97,7 +108,7 @@ async function takeLock(path: string, staleMs: number): Promise<() => Promise<vo
 
 /** Runs `work` while no other call or Pi process holds the lock of `path`. A dead holder loses it after `staleMs`. */
 export async function withFileLock<T>(path: string, work: () => Promise<T>, staleMs = 10_000): Promise<T> {
-	await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+	await makeFolderFor(path);
 	const release = await takeLock(path, staleMs);
 	try {
 		return await work();
