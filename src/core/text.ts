@@ -42,6 +42,11 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 	return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** `a, b and 4 more`. */
+export function listSome(names: readonly string[], most: number): string {
+	return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 export function errorMessage(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,5 @@
 /** The list, and the questions that rules and views ask of it. */
+import { listSome } from "../core/text.ts";
 import type { Status } from "./schema.ts";
 
 /** Never changed in place: the same object means the same task. Its text is one safe line. */
@@ -62,6 +63,6 @@ export function edited(task: Task, changes: Partial<Task>): Task {
 
 /** `#1, #2, #3 and 4 more`. */
 export function idList(ids: readonly number[], most = 10): string {
-	const shown = ids.slice(0, most).map((id) => `#${id}`);
-	return shown.join(", ") + (ids.length > most ? ` and ${ids.length - most} more` : "");
+	const names = ids.map((id) => `#${id}`);
+	return listSome(names, most);
 }

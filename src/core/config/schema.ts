@@ -3,7 +3,7 @@ import { type Static, type TObject, type TProperties, Type } from "typebox";
 
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 const PROVIDERS = ["searxng", "brave", "tavily", "exa", "jina", "duckduckgo"] as const;
 
 /** `false` must be the side with less power: a project can set it without consent. */

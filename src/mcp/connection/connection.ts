@@ -3,6 +3,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type McpClient, type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
 import { abortable } from "../../core/abortable.ts";
+import { MAX_TIMER_MS } from "../../core/config/schema.ts";
 import type { Server } from "../config/load.ts";
 import { Credentials } from "./credentials.ts";
 import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
@@ -11,8 +12,6 @@ import { type Link, openLink, type Surroundings } from "./open.ts";
 
 export type ConnectionState = "idle" | "starting" | "running" | "failed" | "needs sign-in";
 
-/** Node's timers fire at once past this. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** A server that was only asked for its list holds no state, and a search can start dozens. */
 const UNUSED_IDLE_MS = 60_000;
 const RETRY_DELAY_MS = 250;

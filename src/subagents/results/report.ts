@@ -1,7 +1,7 @@
 /** What the parent is told about its children, within the output limits. */
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { limitOutput } from "../../core/output.ts";
-import { plural } from "../../core/text.ts";
+import { listSome, plural } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Outcome } from "../tool.ts";
 import type { Details, Summary } from "../view/card.ts";
@@ -31,20 +31,15 @@ function summarize(child: Child, work?: SavedWork): Summary {
 	return { id, status: run.status, note: note.trimStart().slice(0, 200), tokens, cost, ms: run.elapsedMs, patch };
 }
 
-function listed(names: string[]): string {
-	const more = names.length - MAX_LISTED_FILES;
-	return names.slice(0, MAX_LISTED_FILES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 function describeWork({ id }: Child, { files, patch, ignored, problem }: SavedWork): string[] {
 	const lines = patch
 		? [
-				`Changed in its worktree: ${listed(files)}`,
+				`Changed in its worktree: ${listSome(files, MAX_LISTED_FILES)}`,
 				`Patch, not applied: ${patch}`,
 				`The user can apply it with /subagents apply ${id}`,
 			]
 		: [];
-	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listed(ignored)}`);
+	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listSome(ignored, MAX_LISTED_FILES)}`);
 	if (problem) lines.push(problem);
 	return lines.length > 0 ? lines : ["It changed no file in its worktree."];
 }
