@@ -1,13 +1,7 @@
 /** Tool arguments: what models really send, made regular in `prepareArguments`, before Pi checks the schema. */
 import { isDeepStrictEqual } from "node:util";
-import { type TUnsafe, Type } from "typebox";
 
 export type Fields = Record<string, unknown>;
-
-/** An enum in the one form that every provider accepts. pi-ai's `StringEnum` loses its type inside typebox's objects. */
-export function oneOf<const Value extends string>(values: readonly Value[], description?: string): TUnsafe<Value> {
-	return Type.Unsafe<Value>({ type: "string", enum: values, ...(description && { description }) });
-}
 
 export function isRecord(value: unknown): value is Fields {
 	return typeof value === "object" && value !== null && !Array.isArray(value);

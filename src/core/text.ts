@@ -8,7 +8,8 @@
 const SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]/g;
 
 /** Control characters other than the line feed, and the marks that reorder what is shown. */
-const UNPRINTABLE = /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it matches
+const UNPRINTABLE = /[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Keeps line breaks, and loses everything that a terminal would act on. */
 export function safeText(text: string): string {
@@ -34,7 +35,7 @@ export function cutToBytes(text: string, maxBytes: number): string {
 /** `text` within `most` UTF-16 units, its end marked if it was cut. Providers refuse half a character. */
 export function shorten(text: string, most: number): string {
 	if (text.length <= most) return text;
-	const start = text.slice(0, most - 1).replace(/\p{Surrogate}$/u, "");
+	const start = text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "");
 	return `${start.trimEnd()}…`;
 }
 

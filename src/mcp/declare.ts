@@ -1,7 +1,7 @@
 /** What Pi is told about: the `mcp` tool, `/mcp`, and each server's tools and prompts. Their work loads on first use. */
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Static, Type } from "typebox";
-import { type Fields, filledFields, isRecord, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
+import type { Static } from "typebox";
+import { type Fields, filledFields, isRecord, mergeAliases, unquoteJson } from "../core/args.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { safeLine, shorten } from "../core/text.ts";
@@ -22,18 +22,22 @@ const ACTIONS = [
 	...["search", "describe", "call", "resources", "read", "status"],
 	...["enable", "disable", "auth", "auth-start", "auth-complete", "logout"],
 ] as const;
-const text = Type.Optional(Type.String());
-const Parameters = Type.Object({
-	action: oneOf(ACTIONS),
-	query: text,
-	tool: text,
-	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
-	server: text,
-	uri: text,
-	redirectUrl: text,
-});
+const text = { type: "string" } as const;
+const Parameters = {
+	type: "object",
+	required: ["action"],
+	properties: {
+		action: { type: "string", enum: ACTIONS },
+		query: text,
+		tool: text,
+		args: { type: "object", additionalProperties: true },
+		server: text,
+		uri: text,
+		redirectUrl: text,
+	},
+} as const;
 /** A cut list tells the model about `offset`, which saves declaring it in every request. */
-export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit?: unknown };
+export type McpArguments = Static<typeof Parameters> & { args?: Fields; offset?: unknown; limit?: unknown };
 
 /** For a call without `action`. */
 const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
@@ -97,7 +101,7 @@ export function mcpTool(
 			"status explains missing tools; auth signs in.",
 		parameters: Parameters,
 		prepareArguments,
-		outputSchema: Type.Object({}, { additionalProperties: true }),
+		outputSchema: { type: "object", properties: {}, additionalProperties: true },
 		// A call is judged again under the real tool's name and hints, so a permission gate need not ask twice.
 		annotations: { destructiveHint: false, openWorldHint: false },
 		directCallError: (name, { declared }) =>

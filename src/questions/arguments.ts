@@ -1,55 +1,71 @@
 /** The tool's declaration, and the other spellings of its arguments that models send. */
-import { type Static, Type } from "typebox";
+import type { Static } from "typebox";
 import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { errorMessage } from "../core/text.ts";
 
 /** The type of the message that carries answers whose tool call has already ended. */
 export const LATE_ANSWERS = "essentials-answers";
 
-const text = Type.Optional(Type.String());
-const flag = Type.Optional(Type.Boolean());
-const count = Type.Optional(Type.Integer());
+const text = { type: "string" } as const;
+const texts = { type: "array", items: text };
+const flag = { type: "boolean" } as const;
+const count = { type: "integer" } as const;
 
-const OptionSchema = Type.Object({
-	label: Type.String(),
-	description: text,
-	preview: text,
-	value: text,
-	recommended: flag,
-});
+const OPTION = {
+	type: "object",
+	required: ["label"],
+	properties: { label: text, description: text, preview: text, value: text, recommended: flag },
+} as const;
 
-const QuestionSchema = Type.Object({
-	question: Type.String(),
-	id: text,
-	header: text,
-	context: text,
-	options: Type.Optional(Type.Array(OptionSchema)),
-	multiSelect: flag,
-	minSelect: count,
-	maxSelect: count,
-	allowOther: flag,
-});
+const QUESTION = {
+	type: "object",
+	required: ["question"],
+	properties: {
+		question: text,
+		id: text,
+		header: text,
+		context: text,
+		options: { type: "array", items: OPTION },
+		multiSelect: flag,
+		minSelect: count,
+		maxSelect: count,
+		allowOther: flag,
+	},
+} as const;
 
 export const DECLARATION = {
 	name: "ask_user_question",
 	description:
 		"Ask the user for decisions you cannot look up; batch related questions. Give 2-4 options (Other is added), " +
 		"or none for a typed answer. header: short tab name. context, preview: Markdown.",
-	parameters: Type.Object({ questions: Type.Array(QuestionSchema) }),
+	parameters: {
+		type: "object",
+		required: ["questions"],
+		properties: { questions: { type: "array", items: QUESTION } },
+	},
+} as const;
+
+const NOTE = { type: "object", required: ["text"], properties: { index: count, label: text, text } };
+
+const ANSWER = {
+	type: "object",
+	required: ["id", "status", "indices", "labels", "values"],
+	properties: {
+		id: text,
+		status: { enum: ["answered", "skipped", "unanswered"] },
+		indices: { type: "array", items: count },
+		labels: texts,
+		values: texts,
+		text,
+		notes: { type: "array", items: NOTE },
+	},
 };
 
-const strings = Type.Array(Type.String());
-const AnswerSchema = Type.Object({
-	id: Type.String(),
-	status: Type.Enum(["answered", "skipped", "unanswered"]),
-	indices: Type.Array(Type.Integer()),
-	labels: strings,
-	values: strings,
-	text,
-	notes: Type.Optional(Type.Array(Type.Object({ index: count, label: text, text: Type.String() }))),
-});
-
-export const OUTPUT_SCHEMA = Type.Object({ answers: Type.Array(AnswerSchema), note: text, cancelled: Type.Boolean() });
+export const OUTPUT_SCHEMA = {
+	type: "object",
+	required: ["answers", "cancelled"],
+	properties: { answers: { type: "array", items: ANSWER }, note: text, cancelled: flag },
+};
 
 export type Arguments = Static<typeof DECLARATION.parameters>;
 

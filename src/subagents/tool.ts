@@ -1,46 +1,60 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
-import { type Static, Type } from "typebox";
-import { type Fields, looseList, looseObject, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
+import type { Static } from "typebox";
+import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { safeLine, shorten } from "../core/text.ts";
 
 /** The type of the message that carries a background result. */
 export const RESULT_MESSAGE = "essentials-subagent-result";
 
 const MAX_ABOUT_CHARS = 120;
-const text = (description?: string) => Type.Optional(Type.String({ description }));
-const jobs = (description: string) =>
-	Type.Optional(Type.Array(Type.Object({ agent: text(), task: Type.String() }), { description }));
+const text = { type: "string" } as const;
+const job = { type: "object", required: ["task"], properties: { agent: text, task: text } } as const;
 
-export const Input = Type.Object({
-	agent: text(),
-	task: text(),
-	tasks: jobs("Jobs run in parallel; each may set model, outputSchema, todo"),
-	chain: jobs("Jobs run in order; {previous} in a task is the last answer"),
-	model: text("provider/id"),
-	outputSchema: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" })),
-	isolation: Type.Optional(oneOf(["worktree"], "Edit a copy, return a patch")),
-	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
-	background: Type.Optional(Type.Boolean({ description: "Return now; the result wakes you" })),
-	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
-	action: Type.Optional(oneOf(["status", "steer", "cancel", "resume"], "On child id; task is the message")),
-	id: text(),
-});
+export const Input = {
+	type: "object",
+	properties: {
+		agent: text,
+		task: text,
+		tasks: { type: "array", items: job, description: "Jobs run in parallel; each may set model, outputSchema, todo" },
+		chain: { type: "array", items: job, description: "Jobs run in order; {previous} in a task is the last answer" },
+		model: { type: "string", description: "provider/id" },
+		outputSchema: { type: "object", description: "JSON Schema for the answer" },
+		isolation: { type: "string", enum: ["worktree"], description: "Edit a copy, return a patch" },
+		fork: { type: "boolean", description: "Child sees this conversation" },
+		background: { type: "boolean", description: "Return now; the result wakes you" },
+		todo: { type: "integer", description: "Todo id that it completes" },
+		action: {
+			type: "string",
+			enum: ["status", "steer", "cancel", "resume"],
+			description: "On child id; task is the message",
+		},
+		id: text,
+	},
+} as const;
+
+const Outcome = {
+	type: "object",
+	required: ["id", "status"],
+	properties: {
+		id: text,
+		status: { type: "string", enum: ["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"] },
+		answer: text,
+		output: { type: "object", description: "The answer, under outputSchema" },
+		error: text,
+		file: { type: "string", description: "Holds the whole answer, if it was cut" },
+		patch: text,
+		changedFiles: { type: "array", items: text },
+	},
+} as const;
+
+export const Output = {
+	type: "object",
+	required: ["children"],
+	properties: { children: { type: "array", items: Outcome } },
+};
 
 export type Arguments = Static<typeof Input>;
-
-const Outcome = Type.Object({
-	id: Type.String(),
-	status: oneOf(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"]),
-	answer: text(),
-	output: Type.Optional(Type.Unsafe<Fields>({ type: "object", description: "The answer, under outputSchema" })),
-	error: text(),
-	file: text("Holds the whole answer, if it was cut"),
-	patch: text(),
-	changedFiles: Type.Optional(Type.Array(Type.String())),
-});
-
 export type Outcome = Static<typeof Outcome>;
-export const Output = Type.Object({ children: Type.Array(Outcome) });
 
 export function describeTool(custom: { name: string; description: string }[]): string {
 	const listed = custom.map(({ name, description }) => `\n${name}: ${shorten(safeLine(description), MAX_ABOUT_CHARS)}`);

@@ -1,6 +1,6 @@
 /** The shapes that Pi needs at start: the tool's parameters and output, and what models send in their place. */
-import { type Static, Type } from "typebox";
-import { type Fields, isRecord, looseList, looseObject, mergeAliases, oneOf, unquoteJson } from "../core/args.ts";
+import type { Static } from "typebox";
+import { type Fields, isRecord, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 
 /** The `customType` of our session entries and messages. */
 export const ENTRY_TYPE = "essentials-todos";
@@ -20,29 +20,39 @@ export const ACTIONS = [
 	"sync",
 ] as const;
 
-const ItemSchema = Type.Object({
-	id: Type.Optional(Type.Integer()),
-	content: Type.Optional(Type.String()),
-	status: Type.Optional(oneOf(STATUSES)),
-	phase: Type.Optional(Type.String()),
-	blockedBy: Type.Optional(Type.Array(Type.Integer())),
-	blocker: Type.Optional(Type.String()),
-});
+const ItemSchema = {
+	type: "object",
+	properties: {
+		id: { type: "integer" },
+		content: { type: "string" },
+		status: { type: "string", enum: STATUSES },
+		phase: { type: "string" },
+		blockedBy: { type: "array", items: { type: "integer" } },
+		blocker: { type: "string" },
+	},
+} as const;
 
-export const RequestSchema = Type.Object({
-	action: oneOf(ACTIONS),
-	items: Type.Optional(Type.Array(ItemSchema)),
-});
+export const RequestSchema = {
+	type: "object",
+	required: ["action"],
+	properties: { action: { type: "string", enum: ACTIONS }, items: { type: "array", items: ItemSchema } },
+} as const;
 
-export const OutputSchema = Type.Object({
-	tasks: Type.Array(Type.Object({ ...ItemSchema.properties, child: Type.Optional(Type.String()) }), {
-		description: "The tasks that were listed, created or changed.",
-	}),
-	dropped: Type.Array(Type.Integer()),
-	notes: Type.Array(Type.String()),
-	completed: Type.Integer(),
-	total: Type.Integer(),
-});
+export const OutputSchema = {
+	type: "object",
+	required: ["tasks", "dropped", "notes", "completed", "total"],
+	properties: {
+		tasks: {
+			type: "array",
+			items: { type: "object", properties: { ...ItemSchema.properties, child: { type: "string" } } },
+			description: "The tasks that were listed, created or changed.",
+		},
+		dropped: { type: "array", items: { type: "integer" } },
+		notes: { type: "array", items: { type: "string" } },
+		completed: { type: "integer" },
+		total: { type: "integer" },
+	},
+};
 
 export type Status = (typeof STATUSES)[number];
 export type Action = (typeof ACTIONS)[number];

@@ -1,44 +1,59 @@
 /** What the model is told about the two tools, and what it really sends made regular. */
-import { type Static, Type } from "typebox";
-import { filledFields, looseList, looseObject, mergeAliases, oneOf } from "../core/args.ts";
+import type { Static } from "typebox";
+import { filledFields, looseList, looseObject, mergeAliases } from "../core/args.ts";
 
-const RECENCIES = ["day", "week", "month", "year"] as const;
 export const SEARCH_ALIASES = { query: ["q"], recency: ["recencyFilter"], domains: ["domainFilter", "domain"] };
 const annotations = { readOnlyHint: true, openWorldHint: true };
 
-const SearchParameters = Type.Object({
-	query: Type.String(),
-	numResults: Type.Optional(Type.Integer()),
-	recency: Type.Optional(oneOf(RECENCIES)),
-	domains: Type.Optional(Type.Array(Type.String(), { description: "Only these; -a.com excludes" })),
-});
+const text = { type: "string" } as const;
+const texts = { type: "array", items: text } as const;
+const count = { type: "integer" } as const;
 
-const FetchParameters = Type.Object({
-	url: Type.Optional(Type.String()),
-	cacheId: Type.Optional(Type.String()),
-	offset: Type.Optional(Type.Integer()),
-	limit: Type.Optional(Type.Integer()),
-	find: Type.Optional(Type.String()),
-	fresh: Type.Optional(Type.Boolean()),
-});
+const SearchParameters = {
+	type: "object",
+	required: ["query"],
+	properties: {
+		query: text,
+		numResults: count,
+		recency: { type: "string", enum: ["day", "week", "month", "year"] },
+		domains: { ...texts, description: "Only these; -a.com excludes" },
+	},
+} as const;
 
-const SearchOutput = Type.Object({
-	provider: Type.String(),
-	results: Type.Array(Type.Object({ title: Type.String(), url: Type.String(), snippet: Type.String() })),
-	notes: Type.Array(Type.String()),
-});
+const FetchParameters = {
+	type: "object",
+	properties: { url: text, cacheId: text, offset: count, limit: count, find: text, fresh: { type: "boolean" } },
+} as const;
 
-const FetchOutput = Type.Object({
-	url: Type.String(),
-	title: Type.String(),
-	notes: Type.Array(Type.String()),
-	content: Type.String({ description: "The part that was asked for. Empty for an image." }),
-	totalChars: Type.Integer(),
-	cacheId: Type.Optional(Type.String()),
-	offset: Type.Optional(Type.Integer()),
-	nextOffset: Type.Optional(Type.Integer({ description: "Absent at the end." })),
-	passages: Type.Optional(Type.Array(Type.Object({ offset: Type.Integer(), text: Type.String() }))),
-});
+const Hit = {
+	type: "object",
+	required: ["title", "url", "snippet"],
+	properties: { title: text, url: text, snippet: text },
+} as const;
+
+const SearchOutput = {
+	type: "object",
+	required: ["provider", "results", "notes"],
+	properties: { provider: text, results: { type: "array", items: Hit }, notes: texts },
+} as const;
+
+const Passage = { type: "object", required: ["offset", "text"], properties: { offset: count, text } } as const;
+
+const FetchOutput = {
+	type: "object",
+	required: ["url", "title", "notes", "content", "totalChars"],
+	properties: {
+		url: text,
+		title: text,
+		notes: texts,
+		content: { ...text, description: "The part that was asked for. Empty for an image." },
+		totalChars: count,
+		cacheId: text,
+		offset: count,
+		nextOffset: { ...count, description: "Absent at the end." },
+		passages: { type: "array", items: Passage },
+	},
+} as const;
 
 export type SearchArgs = Static<typeof SearchParameters>;
 export type FetchArgs = Static<typeof FetchParameters>;

@@ -16,7 +16,7 @@ function nearestKey({ key, schema }: Mistake): string | undefined {
 	const nameAt = key.lastIndexOf(".") + 1;
 	const name = key.slice(nameAt);
 	// A right name in the wrong block is as common as a misspelling.
-	const elsewhere = allKeys(ConfigSchema as OptionSchema).filter((known) => `.${known}`.endsWith(`.${name}`));
+	const elsewhere = allKeys(ConfigSchema).filter((known) => `.${known}`.endsWith(`.${name}`));
 	if (elsewhere.length > 0) return nearest(key, elsewhere)[0];
 	return key.slice(0, nameAt) + nearest(name, Object.keys(schema.properties ?? {}))[0];
 }

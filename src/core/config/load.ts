@@ -11,7 +11,6 @@ import { errorMessage } from "../text.ts";
 import { type Config, ConfigSchema, type OptionSchema } from "./schema.ts";
 
 const FILE_NAME = "pi-essentials.json";
-const ROOT = ConfigSchema as OptionSchema;
 const loadExplain = lazy(() => import("./explain.ts"));
 
 export interface Setting {
@@ -71,7 +70,7 @@ async function readConfigFile(file: string, scope: "user" | "project", problems:
 	let text = "";
 	try {
 		text = readUserFile(file) ?? "";
-		for (const option of readOptions(parseJsonc(text), ROOT)) {
+		for (const option of readOptions(parseJsonc(text), ConfigSchema)) {
 			const misplaced = scope === "project" && option.schema.userOnly;
 			const found = misplaced ? ({ ...option, kind: "user only" } as const) : option;
 			if ("kind" in found) problems.push((await loadExplain()).explainMistake({ ...found, file }));
@@ -107,5 +106,5 @@ export async function loadConfig(cwd: string, consents?: (file: ProjectFile) => 
 		settings.push(setting);
 		return setting.value;
 	};
-	return { config: resolve(ROOT, "") as Config, settings, problems };
+	return { config: resolve(ConfigSchema, "") as Config, settings, problems };
 }

@@ -1,51 +1,85 @@
-/** Every option, once: the types, defaults, validation and published JSON Schema all come from here. */
-import { type Static, type TObject, type TProperties, Type } from "typebox";
-
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 const PROVIDERS = ["searxng", "brave", "tavily", "exa", "jina", "duckduckgo"] as const;
+type Provider = (typeof PROVIDERS)[number];
 
+/** The part of JSON Schema that the config uses. */
+export interface OptionSchema {
+	type?: string | string[];
+	properties?: Record<string, OptionSchema>;
+	default?: unknown;
+	description?: string;
+	enum?: readonly string[];
+	anyOf?: OptionSchema[];
+	items?: OptionSchema;
+	additionalProperties?: false;
+	pattern?: string;
+	minLength?: number;
+	minItems?: number;
+	minimum?: number;
+	maximum?: number;
+	/** A secret: never shown. */
+	writeOnly?: boolean;
+	/** Ignored in a project's file, consented or not. */
+	userOnly?: boolean;
+}
+
+/** `value` is never set: it carries the option's type. */
+type Option<Value> = OptionSchema & { value?: Value };
+type ValueOf<Schema> = Schema extends Option<infer Value> ? Value : never;
+type Options = Record<string, OptionSchema>;
+
+const option = <Value>(schema: OptionSchema): Option<Value> => schema;
 /** `false` must be the side with less power: a project can set it without consent. */
-const flag = (value: boolean, description: string) => Type.Boolean({ default: value, description });
+const flag = (value: boolean, description: string) => option<boolean>({ type: "boolean", default: value, description });
 const count = (value: number, description: string, minimum = 1, maximum = MAX_TIMER_MS) =>
-	Type.Integer({ default: value, description, minimum, maximum });
-const secret = (description: string) => Type.Optional(Type.String({ description, writeOnly: true }));
-/** A plain object, since typebox's builders copy all that they are given, and this runs at every start. */
-const group = <Options extends TProperties>(options: Options, type: string | string[] = "object") =>
-	({ type, properties: options, additionalProperties: false }) as unknown as TObject<Options>;
+	option<number>({ type: "integer", default: value, description, minimum, maximum });
+const optionalText = (schema: OptionSchema) => option<string | undefined>({ type: "string", ...schema });
+const secret = (description: string) => optionalText({ description, writeOnly: true });
+const list = (item: OptionSchema, schema: OptionSchema) =>
+	option<string[]>({ type: "array", items: { type: "string", ...item }, default: [], ...schema });
+const group = <Group extends Options>(properties: Group, type: string | string[] = "object") =>
+	option<{ [Name in keyof Group]: ValueOf<Group[Name]> }>({ type, properties, additionalProperties: false });
 /** A feature's block, or `true` or `false` for just its `enabled`. */
-const feature = <Options extends TProperties>(description: string, options: Options) =>
+const feature = <Group extends Options>(description: string, options: Group) =>
 	group({ enabled: flag(true, description), ...options }, ["object", "boolean"]);
 const panelKeys = (letter: string, panel: string) =>
-	Type.Array(Type.String({ pattern: "^(((ctrl|shift|alt|super)\\+)+([a-zA-Z0-9]+|[^\\w\\s])|f\\d\\d?)$" }), {
-		default: [`alt+${letter}`, `ctrl+shift+${letter}`],
-		description: `Keys that fold and unfold the ${panel} panel. Hints show the first.`,
-		userOnly: true,
-	});
+	list(
+		{ pattern: "^(((ctrl|shift|alt|super)\\+)+([a-zA-Z0-9]+|[^\\w\\s])|f\\d\\d?)$" },
+		{
+			default: [`alt+${letter}`, `ctrl+shift+${letter}`],
+			description: `Keys that fold and unfold the ${panel} panel. Hints show the first.`,
+			userOnly: true,
+		},
+	);
 
 export const ConfigSchema = group({
-	$schema: Type.Optional(Type.String()),
+	$schema: optionalText({}),
 	mcp: feature("The `mcp` tool and `/mcp`.", {
 		requestTimeoutMs: count(60_000, "How long a request may go without an answer or progress."),
 		idleTimeoutMs: count(600_000, "How long an unused server keeps running; 0 for no limit.", 0),
 	}),
 	web: feature("The `web_search` and `web_fetch` tools and `/web`.", {
-		allowedHosts: Type.Array(Type.String({ pattern: "^[^\\s/@*]+$" }), {
-			default: [],
-			description: "Private hosts that `web_fetch` may reach, each as `host` or `host:port`.",
-		}),
+		allowedHosts: list(
+			{ pattern: "^[^\\s/@*]+$" },
+			{
+				description: "Private hosts that `web_fetch` may reach, each as `host` or `host:port`.",
+			},
+		),
 		allowFakeIp: flag(false, "Accept DNS answers in 198.18.0.0/15, which fake-IP VPNs give for every name."),
 		search: group({
-			provider: Type.Union([Type.Enum(["auto", ...PROVIDERS]), Type.Array(Type.Enum(PROVIDERS), { minItems: 1 })], {
+			provider: option<"auto" | Provider | Provider[]>({
+				anyOf: [{ enum: ["auto", ...PROVIDERS] }, { type: "array", items: { enum: PROVIDERS }, minItems: 1 }],
 				default: "auto",
 				description: "`auto`, one provider, or a list to try in order.",
 			}),
 			timeoutMs: count(15_000, "How long one provider may take."),
 			maxResults: count(5, "Results when the call names no count.", 1, 20),
-			searxngUrl: Type.Optional(
-				Type.String({ pattern: "^https?://", description: "Address of a SearXNG instance; else `SEARXNG_URL`." }),
-			),
+			searxngUrl: optionalText({
+				pattern: "^https?://",
+				description: "Address of a SearXNG instance; else `SEARXNG_URL`.",
+			}),
 			braveApiKey: secret("Brave Search key; else `BRAVE_API_KEY`."),
 			tavilyApiKey: secret("Tavily key; else `TAVILY_API_KEY`."),
 			exaApiKey: secret("Exa key; else `EXA_API_KEY`."),
@@ -68,11 +102,14 @@ export const ConfigSchema = group({
 		timeoutMs: count(1_800_000, "Time after which a child is stopped."),
 		allowNested: flag(false, "Let children start children."),
 		herdr: flag(true, "Offer to show a child in a Herdr pane."),
-		keepEnv: Type.Array(Type.String({ minLength: 1 }), {
-			default: [],
-			description: "Variables that a child's shell keeps although they look like secrets.",
-		}),
-		runner: Type.Enum(["in-process", "process"], {
+		keepEnv: list(
+			{ minLength: 1 },
+			{
+				description: "Variables that a child's shell keeps although they look like secrets.",
+			},
+		),
+		runner: option<"in-process" | "process">({
+			enum: ["in-process", "process"],
 			default: "in-process",
 			description: "Whether a child runs inside Pi or as a Pi process of its own.",
 			userOnly: true,
@@ -88,21 +125,4 @@ export const ConfigSchema = group({
 });
 
 /** The config with every default filled in and every feature as a block. */
-export type Config = Static<typeof ConfigSchema>;
-
-/** The part of JSON Schema that the config uses, for code that walks it. */
-export interface OptionSchema {
-	type?: string | string[];
-	properties?: Record<string, OptionSchema>;
-	default?: unknown;
-	description?: string;
-	enum?: string[];
-	anyOf?: OptionSchema[];
-	items?: OptionSchema;
-	minimum?: number;
-	maximum?: number;
-	/** A secret: never shown. */
-	writeOnly?: boolean;
-	/** Ignored in a project's file, consented or not. */
-	userOnly?: boolean;
-}
+export type Config = ValueOf<typeof ConfigSchema>;

@@ -1,48 +1,74 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
-import { type Static, type TSchema, Type } from "typebox";
-import { Value } from "typebox/value";
 import { type Fields, isRecord, looseObject } from "../../core/args.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
 
-/** `description` completes "must be …". */
-const field = <Schema extends TSchema>(schema: Schema, description: string) =>
-	Type.Optional(Type.Unsafe<Static<Schema>>({ ...schema, description }));
-const oneOf = <const Values extends string[]>(...values: Values) =>
-	field(Type.Unsafe<Values[number]>({ enum: values }), `one of ${values.join(", ")}`);
-const text = field(Type.String(), "text");
-const texts = field(Type.Record(Type.String(), Type.String()), "an object of texts");
+/** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
+export interface Entry {
+	type?: "stdio" | "http" | "sse";
+	command?: string;
+	args?: string[];
+	env?: Record<string, string>;
+	envFile?: string;
+	cwd?: string;
+	url?: string;
+	headers?: Record<string, string>;
+	auth?: "oauth" | "bearer" | "none" | { provider: string };
+	oauth?: Fields;
+	enabled?: boolean;
+	description?: string;
+	protocol?: "auto" | "2026-07-28";
+	lifecycle?: "lazy" | "keep-alive" | "eager";
+	timeout?: number;
+	requestTimeoutMs?: number;
+	idleTimeout?: number;
+	exposure?: Exposure;
+	toolExposure?: Record<string, Exposure>;
+}
 
-const EntrySchema = Type.Object({
-	type: oneOf("stdio", "http", "sse"),
+type Check = (value: unknown) => boolean;
+/** The text completes "must be …". */
+type Rule = [Check, string];
+
+const isText: Check = (value) => typeof value === "string";
+const isPositive: Check = (value) => Number.isFinite(value) && Number(value) > 0;
+const oneOf = (values: readonly unknown[]): Rule => [(value) => values.includes(value), `one of ${values.join(", ")}`];
+const objectOf = (check: Check, what: string): Rule => [
+	(value) => isRecord(value) && Object.values(value).every(check),
+	`an object of ${what}`,
+];
+const text: Rule = [isText, "text"];
+const texts = objectOf(isText, "texts");
+const [isExposure] = oneOf(EXPOSURES);
+const [isAuthKind] = oneOf(["oauth", "bearer", "none"]);
+
+const RULES: Record<keyof Entry, Rule> = {
+	type: oneOf(["stdio", "http", "sse"]),
 	command: text,
-	args: field(Type.Array(Type.String()), "a list of texts"),
+	args: [(value) => Array.isArray(value) && value.every(isText), "a list of texts"],
 	env: texts,
 	envFile: text,
 	cwd: text,
 	url: text,
 	headers: texts,
-	auth: field(
-		Type.Union([Type.Enum(["oauth", "bearer", "none"]), Type.Object({ provider: Type.String() })]),
+	auth: [
+		(value) => (isRecord(value) ? isText(value.provider) : isAuthKind(value)),
 		'"oauth", "bearer", false or { "provider": NAME }',
-	),
-	oauth: field(Type.Record(Type.String(), Type.Unknown()), "an object"),
-	enabled: field(Type.Boolean(), "true or false"),
+	],
+	oauth: [isRecord, "an object"],
+	enabled: [(value) => typeof value === "boolean", "true or false"],
 	description: text,
-	protocol: oneOf("auto", "2026-07-28"),
-	lifecycle: oneOf("lazy", "keep-alive", "eager"),
-	timeout: field(Type.Number({ exclusiveMinimum: 0 }), "a number of seconds"),
-	requestTimeoutMs: field(Type.Number({ exclusiveMinimum: 0 }), "a number of milliseconds"),
-	idleTimeout: field(Type.Number({ minimum: 0 }), "a number of minutes"),
-	exposure: oneOf(...EXPOSURES),
-	toolExposure: field(Type.Record(Type.String(), Type.Enum(EXPOSURES)), `an object of ${EXPOSURES.join(", ")}`),
-});
-
-/** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
-export type Entry = Static<typeof EntrySchema>;
+	protocol: oneOf(["auto", "2026-07-28"]),
+	lifecycle: oneOf(["lazy", "keep-alive", "eager"]),
+	timeout: [isPositive, "a number of seconds"],
+	requestTimeoutMs: [isPositive, "a number of milliseconds"],
+	idleTimeout: [(value) => value === 0 || isPositive(value), "a number of minutes"],
+	exposure: oneOf(EXPOSURES),
+	toolExposure: objectOf(isExposure, EXPOSURES.join(", ")),
+};
 
 const SPELLINGS = new Map<unknown, string>([
 	["local", "stdio"],
@@ -129,10 +155,9 @@ export function parseEntry(written: unknown): Entry {
 		lifecycle: respell(raw.lifecycle),
 	};
 	const entry: Fields = {};
-	for (const [key, schema] of Object.entries(EntrySchema.properties)) {
+	for (const [key, [check, expected]] of Object.entries(RULES)) {
 		if (fields[key] === undefined) continue;
-		if (!Value.Check(schema, fields[key]))
-			throw new Error(`"${key}" must be ${(schema as { description?: string }).description}`);
+		if (!check(fields[key])) throw new Error(`"${key}" must be ${expected}`);
 		entry[key] = fields[key];
 	}
 	if (entry.command || entry.url) entry.type ??= entry.url ? "http" : "stdio";
