@@ -10,7 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Terminal } from "@earendil-works/pi-tui";
 import xterm from "@xterm/headless";
-import essentials from "../../src/index.ts";
+import essentials from "../../index.ts";
 import { toolResults } from "./cli.ts";
 import type { Sandbox } from "./sandbox.ts";
 

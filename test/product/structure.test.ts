@@ -54,6 +54,13 @@ test("the source uses exactly the declared packages", () => {
 	expect([...used].sort()).toEqual(Object.keys(declared).sort());
 });
 
+test("the entry hands the bundle exactly those of Pi's packages that the source runs", () => {
+	const fromPi = (specifier) => Object.keys(manifest.peerDependencies).some((name) => specifier.startsWith(name));
+	const needed = imports.filter(({ specifier, typeOnly }) => !typeOnly && fromPi(specifier));
+	const supplied = readFileSync(join(ROOT, "index.ts"), "utf8").match(/(?<=^\t").+(?=":)/gm);
+	expect(new Set(supplied)).toEqual(new Set(needed.map(({ specifier }) => specifier)));
+});
+
 test("start-up loads no library", () => {
 	const entries = files.map(({ name }) => name).filter((name) => /^(\w+\/)?index\.ts$/.test(name));
 	const loaded = new Set(entries.flatMap((name) => [...loadedWith(name)]));

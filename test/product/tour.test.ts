@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createTour, MANUAL, PROMPT } from "../../demo/tour.ts";
 import { npm } from "../harness/npm.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
-import { call, loopback, ROOT, runPi, startRpc } from "../support.ts";
+import { call, FROM_SOURCE, loopback, ROOT, runPi, startRpc } from "../support.ts";
 
 async function tour(options?) {
 	const box = await createTour(options);
@@ -81,6 +81,24 @@ test("installed from git, one conversation uses all five", { timeout: 300_000 },
 	await expectWholeTour(box);
 });
 
+test("after an update, /reload runs the new code, and until then the old code stays whole", async () => {
+	const reloader = `export default (pi) => pi.registerCommand("again", { handler: (_args, ctx) => ctx.reload() });`;
+	const box = await tour({
+		settings: { packages: ["./copy"] },
+		files: { "~/.pi/agent/extensions/again.ts": reloader },
+	});
+	const copy = join(box.agentDir, "copy");
+	for (const name of ["package.json", "index.ts", "dist"])
+		cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+	const rpc = startRpc(box);
+	await rpc.send({ type: "get_state" });
+	const bundle = join(copy, "dist/bundle.cjs");
+	writeFileSync(bundle, readFileSync(bundle, "utf8").replaceAll("No todos", "Updated"));
+	expect(await rpc.command("/todos")).toContain("No todos");
+	await rpc.command("/again");
+	expect(await rpc.command("/todos")).toContain("Updated");
+});
+
 test("each request starts with the bytes of the one before, so the provider's cache holds", async () => {
 	const box = await tour();
 	await expectWholeTour(box);
@@ -109,8 +127,11 @@ test("tools, system prompt and skill add at most 1,400 tokens", async () => {
 	expect(ours - bare).toBeLessThanOrEqual(1400);
 });
 
-test("every tool works when all are called at once, first thing, on a cold loader cache", async () => {
-	const box = await tour({ env: { JITI_FS_CACHE: "false" } });
+test.for([
+	["the bundle", {}],
+	["the source", FROM_SOURCE],
+])("every tool works when all are called at once, first thing, from %s", async ([, settings]) => {
+	const box = await tour({ settings, env: { JITI_FS_CACHE: "false" } });
 	const calls = [
 		call("mcp", { action: "call", server: "everything", tool: "echo", args: { message: "hi" } }),
 		call("web_search", { query: "pi" }),

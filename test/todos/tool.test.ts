@@ -1,6 +1,6 @@
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
-import { call, runJson, runPi, sandbox } from "../support.ts";
+import { call, FROM_SOURCE, runJson, runPi, sandbox } from "../support.ts";
 
 test("single-item calls work in real Pi, and the tool stays within its tokens", async () => {
 	const calls = [
@@ -43,14 +43,19 @@ test("single-item calls work in real Pi, and the tool stays within its tokens", 
 });
 
 test("a session without todos loads only what registers the tool", async () => {
-	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" } });
+	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" }, settings: FROM_SOURCE });
 	const { stdout, stderr } = await runJson(box);
 	const loaded = new Set((stdout + stderr).match(/(?<=src[\\/]todos[\\/])[\w\\/]+\.ts/g));
 	expect([...loaded].sort()).toEqual(["index.ts", "schema.ts"]);
 });
 
 test("the rules load while the model writes its first call", async () => {
-	const box = await sandbox({ only: ["todos"], env: { JITI_DEBUG: "1" }, script: [call("todo", { action: "none" })] });
+	const box = await sandbox({
+		only: ["todos"],
+		env: { JITI_DEBUG: "1" },
+		settings: FROM_SOURCE,
+		script: [call("todo", { action: "none" })],
+	});
 	const { stdout, stderr, results } = await runJson(box);
 	// The call is refused before it runs, so nothing else asks for them.
 	expect(results[0].isError).toBe(true);

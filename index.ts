@@ -1,0 +1,29 @@
+/**
+ * What Pi loads. Its loader compiles and resolves each TypeScript file by itself, which would be most of our start-up
+ * and of every first call, so `src/` runs from the bundle that `npm run build` makes of it.
+ */
+import { createRequire, isBuiltin } from "node:module";
+import { fileURLToPath } from "node:url";
+import * as ai from "@earendil-works/pi-ai";
+import * as agent from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import * as value from "typebox/value";
+
+/** Only Pi's loader can reach these. */
+const FROM_PI: Record<string, unknown> = {
+	"@earendil-works/pi-ai": ai,
+	"@earendil-works/pi-coding-agent": agent,
+	"@earendil-works/pi-tui": tui,
+	"typebox/value": value,
+};
+
+const load = createRequire(import.meta.url);
+/** Libraries are found as an `import` would find them, since some offer nothing to `require`. */
+const supply = (id: string): unknown =>
+	FROM_PI[id] ?? load(isBuiltin(id) ? id : fileURLToPath(import.meta.resolve(id)));
+
+const bundle = load.resolve("./dist/bundle.cjs");
+// `/reload` must pick up an update.
+delete load.cache[bundle];
+
+export default load(bundle)(supply, new URL("./src/", import.meta.url)) as agent.ExtensionFactory;

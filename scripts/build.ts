@@ -1,0 +1,55 @@
+/** Bundles `src/` for the root `index.ts`. With `--check`, fails if the committed bundle is not that of the source. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { build, type Plugin } from "esbuild";
+
+const SOURCE = join(import.meta.dirname, "../src");
+const BUNDLE = join(import.meta.dirname, "../dist/bundle.cjs");
+
+/** Makes the bundled modules behave as they do by themselves. */
+const likeModules: Plugin = {
+	name: "like-modules",
+	setup({ onLoad, onResolve }) {
+		// Each keeps the address of its source file, so that it finds the files beside it.
+		onLoad({ filter: /\.ts$/ }, ({ path }) => {
+			const address = `new URL(${JSON.stringify(relative(SOURCE, path).replaceAll("\\", "/"))}, sourceUrl)`;
+			return { loader: "ts", contents: readFileSync(path, "utf8").replaceAll("import.meta.url", address) };
+		});
+		// In files that it resolves itself, esbuild takes every library for CommonJS, and gets `default` wrong.
+		onResolve({ filter: /^\./ }, ({ path, resolveDir }) => ({ path: join(resolveDir, path) }));
+	},
+};
+
+/** esbuild leaves other characters in patterns, and a single one doubles what V8 has to read. */
+const asAscii = (code: string): string =>
+	code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+async function bundle(): Promise<string> {
+	const { outputFiles } = await build({
+		absWorkingDir: SOURCE,
+		entryPoints: ["./index.ts"],
+		bundle: true,
+		write: false,
+		// In this format a module, and the libraries that it needs, run only when it is first imported.
+		format: "cjs",
+		platform: "node",
+		packages: "external",
+		plugins: [likeModules],
+		// Names stay, for error messages and stack traces.
+		minifyWhitespace: true,
+		minifySyntax: true,
+		lineLimit: 500,
+		// The parentheses make V8 compile the function with the file, which puts it in Node's compile cache.
+		banner: {
+			js: "// Generated from src/ by `npm run build`.\nmodule.exports = (function (require, sourceUrl) {",
+		},
+		footer: { js: "return module.exports.default;\n});" },
+	});
+	return asAscii(outputFiles[0].text);
+}
+
+const fresh = await bundle();
+if (!existsSync(BUNDLE) || readFileSync(BUNDLE, "utf8") !== fresh) {
+	if (process.argv.includes("--check")) throw new Error("dist/bundle.cjs is stale. Run `npm run build` and commit it.");
+	writeFileSync(BUNDLE, fresh);
+}
