@@ -1,5 +1,5 @@
 /** What the five capabilities add to bare Pi before any of them is used. */
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
@@ -8,7 +8,8 @@ import { call } from "../test/harness/model.ts";
 import { npm } from "../test/harness/npm.ts";
 import { createSandbox, mcpServer, ROOT, type Sandbox } from "../test/harness/sandbox.ts";
 import { interleave, memoryOf, ROUNDS, type Suite } from "./measure.ts";
-import { PEERS, PEERS_DIR, peer } from "./peers.ts";
+import { ADAPTER_SETTINGS, PEER_NAMES, PEERS_DIR, peer } from "./peers.ts";
+import { openTerminal } from "./terminal.ts";
 
 const IDLE_SECONDS = 10;
 
@@ -26,11 +27,17 @@ function installOurs(box: Sandbox): string {
 	return join(folder, "node_modules");
 }
 
+/** In the same place, as the length of a path counts for Pi's loader. */
+function installPeers(box: Sandbox): void {
+	PEER_NAMES.forEach(peer);
+	cpSync(PEERS_DIR, join(box.agentDir, "npm"), { recursive: true, verbatimSymlinks: true });
+}
+
 async function contender(settings: object): Promise<Sandbox> {
 	const box = await createSandbox({
 		settings,
 		files: {
-			"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
+			"~/.pi/agent/mcp.json": { settings: ADAPTER_SETTINGS, mcpServers: { everything: mcpServer("everything") } },
 			"~/.pi/agent/extensions/subagent/config.json": { asyncByDefault: false },
 		},
 	});
@@ -66,6 +73,15 @@ async function start(box: Sandbox) {
 	return { ms: at - began, megabytes: memory.own + memory.children, tokens };
 }
 
+async function startInTerminal(box: Sandbox) {
+	box.model.play(["Hello."]);
+	const began = performance.now();
+	const { paints, stop } = openTerminal(box, ["go"]);
+	await paints("Hello.");
+	await stop();
+	return { ms: box.model.requests.at(-1).at - began };
+}
+
 function coldStart(box: Sandbox) {
 	rmSync(join(box.env.TMPDIR, "jiti"), { recursive: true });
 	return start(box);
@@ -88,15 +104,22 @@ async function idleCpu(box: Sandbox) {
 const suite: Suite = async (report) => {
 	const bare = await contender({ packages: [] });
 	const builtIn = await contender({ packages: [], extensions: [] });
-	const peers = await contender({ packages: (Object.keys(PEERS) as (keyof typeof PEERS)[]).map(peer) });
+	const peers = await contender({ packages: PEER_NAMES.map((name) => `./npm/node_modules/${name}`) });
 	const ours = await contender({ packages: ["./npm/node_modules/pi-essentials"] });
+	const unbundled = await contender({
+		packages: [],
+		extensions: ["-builtin:mcp", "./npm/node_modules/pi-essentials/src/index.ts"],
+		skills: ["./npm/node_modules/pi-essentials/skills"],
+	});
 	// What Pi spends on any package with an extension and a skill.
 	const empty = await contender({ packages: ["./empty"] });
 	empty.write("~/.pi/agent/empty/extensions/index.ts", "export default (_pi: unknown) => {};");
 	empty.write("~/.pi/agent/empty/skills/empty/SKILL.md", "---\nname: empty\ndescription: Nothing\n---\n");
 	try {
 		const installed = megabytesIn(installOurs(ours));
-		await warmUp(ours, { action: "search", query: "sum" });
+		installOurs(unbundled);
+		installPeers(peers);
+		for (const box of [ours, unbundled]) await warmUp(box, { action: "search", query: "sum" });
 		await warmUp(peers, { search: "sum" });
 		const warm = await interleave(
 			{
@@ -105,16 +128,22 @@ const suite: Suite = async (report) => {
 				peers: () => start(peers),
 				builtIn: () => start(builtIn),
 				empty: () => start(empty),
+				unbundled: () => start(unbundled),
 			},
-			ROUNDS * 8,
+			ROUNDS * 12,
 		);
 		const cold = await interleave({
 			bare: () => start(bare),
 			ours: () => coldStart(ours),
 			peers: () => coldStart(peers),
 			empty: () => coldStart(empty),
+			unbundled: () => coldStart(unbundled),
 		});
-		const added = (runs: typeof cold, key: keyof typeof cold.bare) => ({
+		const terminal = await interleave(
+			{ bare: () => startInTerminal(bare), ours: () => startInTerminal(ours), peers: () => startInTerminal(peers) },
+			ROUNDS * 12,
+		);
+		const added = (runs: Record<string, Record<string, number>>, key: string) => ({
 			ours: runs.ours[key] - runs.bare[key],
 			versus: { name: "five peers", value: runs.peers[key] - runs.bare[key] },
 		});
@@ -123,10 +152,16 @@ const suite: Suite = async (report) => {
 			versus: { name: "Pi's MCP alone", value: warm.builtIn[key] - warm.bare[key] },
 		});
 		report({ name: "Added to start, warm", unit: "ms", ...added(warm, "ms"), goal: { ratio: 15 } });
+		report({ name: "The same in the terminal", unit: "ms", ...added(terminal, "ms"), goal: { ratio: 15 } });
 		report({ name: "Added to start, cold loader cache", unit: "ms", ...added(cold, "ms"), goal: { ratio: 10 } });
 		for (const [name, runs] of Object.entries({ warm, cold })) {
-			const versus = { name: "an empty package", value: runs.empty.ms - runs.bare.ms };
-			report({ name: `The ${name} start, beside its floor`, unit: "ms", ...added(runs, "ms"), versus });
+			for (const [other, { ms }] of Object.entries({
+				"an empty package": runs.empty,
+				"our source, unbundled": runs.unbundled,
+			})) {
+				const versus = { name: other, value: ms - runs.bare.ms };
+				report({ name: `The ${name} start again`, unit: "ms", ...added(runs, "ms"), versus });
+			}
 		}
 		report({ name: "Added memory", unit: "MB", ...added(warm, "megabytes"), goal: { ratio: 10 } });
 		report({ name: "Added prompt tokens", unit: "tokens", ...added(warm, "tokens"), goal: { atMost: 1400 } });
@@ -140,7 +175,7 @@ const suite: Suite = async (report) => {
 			report({ name: "CPU when idle", unit: "ms/s", ours: withUs, versus: { name: "bare Pi", value: without } });
 		}
 	} finally {
-		await Promise.all([bare, builtIn, peers, ours, empty].map((box) => box.close()));
+		await Promise.all([bare, builtIn, peers, ours, unbundled, empty].map((box) => box.close()));
 	}
 };
 

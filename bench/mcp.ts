@@ -1,18 +1,17 @@
 /** MCP beside pi-mcp-adapter and Pi's built-in support: five real servers, then 50 servers with 2,000 tools. */
-import { writeFileSync } from "node:fs";
 import { McpClient, StdioTransport } from "@earendil-works/pi-mcp";
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { createSandbox, mcpServer, type Sandbox } from "../test/harness/sandbox.ts";
-import { hasRealTools, realLists } from "../test/mcp/real-tools.ts";
-import { fixture } from "../test/mcp/servers.ts";
+import { hasRealTools } from "../test/mcp/real-tools.ts";
 import { interleave, median, memoryOf, type Suite, timeCall, timed } from "./measure.ts";
-import { peer } from "./peers.ts";
+import { ADAPTER_SETTINGS, peer } from "./peers.ts";
+import { realServers } from "./servers.ts";
 
 const ADAPTER = "pi-mcp-adapter";
 const QUERIES = ["take a screenshot", "create pull request", "read a text file", "list channels", "search pages"];
 const ECHO = { message: "hello" };
 
-/** How each extension spells a step. The adapter's extra tools are off, which is its lightest setting. */
+/** How each extension spells a step. */
 const CONTENDERS = {
 	ours: {
 		options: () => ({ only: ["mcp"] }),
@@ -24,7 +23,7 @@ const CONTENDERS = {
 	},
 	adapter: {
 		options: () => ({ settings: { packages: [peer(ADAPTER)] } }),
-		settings: { scriptMode: false, namespaceProxyTools: false, jev: false },
+		settings: ADAPTER_SETTINGS,
 		search: (search: string) => ({ search }),
 		describe: (describe: string) => ({ describe }),
 		call: (tool: string, args: object) => ({ tool, args }),
@@ -151,29 +150,19 @@ async function usualSize(report: Parameters<Suite>[0]) {
 }
 
 async function tenTimes(report: Parameters<Suite>[0]) {
-	const real = realLists().flatMap(({ tools }) => tools);
-	const fiftyServers = (box: Sandbox) =>
-		Object.fromEntries(
-			Array.from({ length: 50 }, (_, server) => {
-				const tools = Array.from({ length: 40 }, (_, tool) => real[(server * 40 + tool) % real.length]);
-				const toolsFile = box.path(`~/tools-${server}.json`);
-				writeFileSync(
-					toolsFile,
-					JSON.stringify({ tools: tools.map((tool, at) => ({ ...tool, name: `${tool.name}_${at}` })) }),
-				);
-				return [`s${server}`, fixture({ toolsFile })];
-			}),
-		);
-	const { ours, adapter, bare } = await compare(fiftyServers, async (box, rpc, { call, search }) => {
-		const click = call("s0_click_0", { uid: "1", pageId: 1 });
-		return {
-			first: await medianCall(box, rpc, [click]),
-			warm: await medianCall(box, rpc, Array(15).fill(click)),
-			firstSearch: await afterWriting(box, rpc, search(QUERIES[0])),
-			search: await medianCall(box, rpc, [...QUERIES, ...QUERIES].map(search)),
-			status: await timed(() => rpc.command("/mcp status"), 3),
-		};
-	});
+	const { ours, adapter, bare } = await compare(
+		(box) => realServers(box, 50),
+		async (box, rpc, { call, search }) => {
+			const click = call("s0_click_0", { uid: "1", pageId: 1 });
+			return {
+				first: await medianCall(box, rpc, [click]),
+				warm: await medianCall(box, rpc, Array(15).fill(click)),
+				firstSearch: await afterWriting(box, rpc, search(QUERIES[0])),
+				search: await medianCall(box, rpc, [...QUERIES, ...QUERIES].map(search)),
+				status: await timed(() => rpc.command("/mcp status"), 3),
+			};
+		},
+	);
 	const beside = (name: string, pick: (figures: typeof ours) => number, goal?: object) =>
 		report({
 			name: `2,000 tools: ${name}`,

@@ -11,6 +11,7 @@ export const PEERS = {
 	"@juicesharp/rpiv-todo": "2.11.0",
 	"@juicesharp/rpiv-ask-user-question": "2.11.0",
 };
+export const PEER_NAMES = Object.keys(PEERS) as (keyof typeof PEERS)[];
 export const PEERS_DIR = join(tmpdir(), `pi-essentials-peers-${Object.values(PEERS).join("-")}`);
 
 /** The folder of a peer, for a sandbox's `settings.packages`. The first call installs all five. */
@@ -22,3 +23,23 @@ export function peer(name: keyof typeof PEERS): string {
 	}
 	return join(PEERS_DIR, "node_modules", name);
 }
+
+/** pi-mcp-adapter's `settings` block. Its extra tools are off, which is its lightest setting. */
+export const ADAPTER_SETTINGS = { scriptMode: false, namespaceProxyTools: false, jev: false };
+
+/** The settings under which the other peers answer a call soonest. */
+export const peerFiles = (siteUrl?: string) => ({
+	"~/.pi/agent/extensions/subagent/config.json": { asyncByDefault: false, toolActivation: "eager" },
+	// No fallback is left to it, so it stays on loopback; and no review step or tool activation slows it.
+	"~/.pi/agent/web-search.json": {
+		provider: "searxng",
+		searxngBaseUrl: siteUrl,
+		webSearch: { allowedProviders: ["searxng"] },
+		fetchRouting: { providers: ["http"], allowRemoteHostedProviders: false },
+		ssrf: { allowRanges: ["127.0.0.1/32"] },
+		pdf: { provider: "unpdf", maxPages: 300 },
+		fetch: { timeout: 120 },
+		workflow: "none",
+		toolActivation: "eager",
+	},
+});

@@ -1,16 +1,15 @@
 /** The question form: opening it, moving in it and answering over RPC, beside the peer and at its largest. */
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
-import { PI_CLI, startRpc } from "../test/harness/cli.ts";
+import { startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { KEY, startTerminal } from "../test/harness/terminal.ts";
 import { inSandbox, interleave, median, type Suite, timeCall, timed } from "./measure.ts";
 import { peer } from "./peers.ts";
+import { openTerminal } from "./terminal.ts";
 
 const TOOL = "ask_user_question";
 const PEER = "@juicesharp/rpiv-ask-user-question";
@@ -19,11 +18,6 @@ const OURS: SandboxOptions = { only: ["questions"] };
 const SETTLE_MS = 2500;
 /** Real models take longer than this to write a question. */
 const STREAM_MS = 300;
-/** Pi starts its terminal UI on pipes when they claim to be a terminal. */
-const AS_TERMINAL = `data:text/javascript,${encodeURIComponent(`
-	Object.assign(process.stdin, { isTTY: true, setRawMode() {} });
-	Object.assign(process.stdout, { isTTY: true, columns: 100, rows: 40 });
-`)}`;
 
 const code = (name: string) =>
 	`\`\`\`ts\n${Array.from({ length: 60 }, (_, line) => `const ${name}_${line} = await get(${line});`).join("\n")}\n\`\`\``;
@@ -44,29 +38,14 @@ function form(questions: number, options: number, previews = false) {
 
 /** Through the real CLI: from the model's reply to the form's first paint, and from a key to the next paint. */
 async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, firstStreamMs: number) {
-	const pi = spawn(process.execPath, ["--import", AS_TERMINAL, PI_CLI], { cwd: box.cwd, env: box.env });
-	const exited = once(pi, "close");
-	box.defer(() => pi.kill() && exited);
-	pi.stdout.setEncoding("utf8");
-	const paints = (text: string) =>
-		new Promise<number>((resolve, reject) => {
-			const check = (chunk: string) => {
-				if (!chunk.includes(text)) return;
-				pi.stdout.off("data", check);
-				resolve(performance.now());
-			};
-			pi.stdout.on("data", check);
-			AbortSignal.timeout(60_000).onabort = () => reject(new Error(`Pi never drew "${text}".`));
-		});
+	const { paints, press, timeKeys } = openTerminal(box);
 	async function round(done: string, streamMs = 0) {
 		box.model.play([{ ...call(TOOL, form(1, 4)), streamMs }, done]);
-		pi.stdin.write(`go${KEY.enter}`);
+		press(`go${KEY.enter}`);
 		const open = (await paints(otherRow)) - (box.model.requests.at(-1)?.at ?? 0) - streamMs;
 		await sleep(100);
-		const pressed = performance.now();
-		pi.stdin.write(KEY.down);
-		const key = (await paints("Option 1")) - pressed;
-		pi.stdin.write(KEY.enter);
+		const key = await timeKeys(KEY.down, "Option 1");
+		press(KEY.enter);
 		await paints(done);
 		await sleep(100);
 		return { open, key };

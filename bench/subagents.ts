@@ -6,7 +6,7 @@ import { call, type ModelRequest, type Reply, type Step } from "../test/harness/
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { KEY, startTerminal } from "../test/harness/terminal.ts";
 import { inSandbox, interleave, median, memoryOf, type Suite, timed } from "./measure.ts";
-import { peer } from "./peers.ts";
+import { peer, peerFiles } from "./peers.ts";
 
 const TASK = "Answer at once.";
 const ANSWER = "The child's answer.";
@@ -103,7 +103,7 @@ export default (pi) => pi.registerTool({
 async function besidePeer(report: Parameters<Suite>[0]) {
 	const theirs = {
 		settings: { packages: [peer(PEER)] },
-		files: { "~/.pi/agent/extensions/subagent/config.json": { asyncByDefault: false, toolActivation: "eager" } },
+		files: peerFiles(),
 	};
 	const ourCalls = [jobs(1, "worker")[0], { tasks: jobs(8, "worker") }] as const;
 	const { us, them, floor, bare } = await interleave({

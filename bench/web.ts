@@ -1,18 +1,11 @@
 /** Search and fetch through the real Pi CLI, beside pi-web-access. Every server is on loopback. */
-import { isUtf8 } from "node:buffer";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
-import { serve } from "../test/harness/http.ts";
-import { DATA, type Sandbox, type SandboxOptions } from "../test/harness/sandbox.ts";
-import { makePdf } from "../test/web/extract/make-pdf.ts";
+import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { inSandbox, interleave, median, type Suite, timeCall } from "./measure.ts";
-import { peer } from "./peers.ts";
+import { peer, peerFiles } from "./peers.ts";
+import { LATER_PAGES, startSite } from "./site.ts";
 
 const PEER = "pi-web-access";
-const MB = 1024 * 1024;
-const LATER_PAGES = 15;
 /** How long a quick model takes to write a short call. We load our modules meanwhile; the peer loads most at start. */
 const STREAM_MS = 300;
 
@@ -34,79 +27,14 @@ export default (pi) => {
 	} });
 };`;
 
-function manual(bytes: number): string {
-	const words = "A stream hands its data on in pieces, and <code>pause()</code> holds the source until there is room. ";
-	const section = (n: number) => `<section id="s${n}"><h2>Method ${n}</h2><p>${words.repeat(4)}
-<a href="#s${n + 1}">Next</a></p><ul><li>Takes a <em>buffer</em></li><li>Returns <a href="/types">a count</a></li></ul>
-<pre><code class="language-js"><span class="k">const</span> part = read(${n});\nwrite(part);</code></pre>
-<table><tr><th>Name</th><th>Type</th></tr><tr><td>size</td><td>number</td></tr></table></section>`;
-	const sections = Array.from({ length: Math.floor(bytes / section(10_000).length) }, (_, n) => section(n));
-	return `<!doctype html><html><head><meta charset="utf-8"><title>Manual</title></head>
-<body><main><h1>Manual</h1>${sections.join("")}</main></body></html>`;
-}
-
-/** Saved pages at even steps of size, the median one first. Generated pages where the data is absent. */
-function usualPages(): Buffer[] {
-	const folder = join(DATA, "pages/pages");
-	if (!existsSync(folder)) return Array.from({ length: LATER_PAGES + 1 }, () => Buffer.from(manual(100_000)));
-	const saved = readdirSync(folder)
-		.map((name) => gunzipSync(readFileSync(join(folder, name))))
-		// A refresh could lead away from loopback.
-		.filter((page) => !/http-equiv=.?refresh/i.test(page.toString("latin1")))
-		.sort((a, b) => a.length - b.length);
-	const spread = Array.from({ length: LATER_PAGES }, (_, n) => (n + 0.5) / LATER_PAGES);
-	return [0.5, ...spread].map((share) => saved[Math.floor(share * saved.length)]);
-}
-
-function startSite() {
-	const pages = usualPages();
-	const results = Array.from({ length: 20 }, (_, n) => ({
-		url: `https://a.test/${n}`,
-		title: `Hit ${n}`,
-		content: "Text",
-	}));
-	const line = "A stream hands its data on in pieces, and holds the source until there is room.\n";
-	const routes = {
-		search: () => ["application/json", JSON.stringify({ results })],
-		// As most servers do, it names the charset where that is UTF-8.
-		page: (n: number) => [isUtf8(pages[n]) ? "text/html; charset=utf-8" : "text/html", pages[n]],
-		manual: (megabytes: number) => ["text/html", manual(megabytes * MB)],
-		pdf: (count: number) => ["application/pdf", makePdf(Array.from({ length: count }, () => line.repeat(40)))],
-	};
-	const built = new Map();
-	const answer = (path: string) => {
-		const [, route, number] = path.split(/[/?]/);
-		const key = `${route}/${Number(number)}`;
-		if (!built.has(key)) built.set(key, routes[route](Number(number)));
-		return built.get(key);
-	};
-	for (const path of ["/manual/1", "/manual/6", "/manual/10", "/pdf/30", "/pdf/300"]) answer(path);
-	return serve((request, response) => {
-		const [type, body] = answer(request.url ?? "");
-		response.setHeader("content-type", type).end(body);
-	});
-}
-
 const suite: Suite = async (report) => {
 	const site = await startSite();
 	const files = { "~/.pi/agent/extensions/probes.js": PROBES };
 	const search = { provider: "searxng", searxngUrl: site.url };
 	const ours: SandboxOptions = { only: ["web"], files, config: { web: { allowedHosts: [site.host], search } } };
-	// No fallback is left to it, so it stays on loopback; and no review step or tool activation slows it.
-	const peerConfig = {
-		provider: "searxng",
-		searxngBaseUrl: site.url,
-		webSearch: { allowedProviders: ["searxng"] },
-		fetchRouting: { providers: ["http"], allowRemoteHostedProviders: false },
-		ssrf: { allowRanges: ["127.0.0.1/32"] },
-		pdf: { provider: "unpdf", maxPages: 300 },
-		fetch: { timeout: 120 },
-		workflow: "none",
-		toolActivation: "eager",
-	};
 	const theirs: SandboxOptions = {
 		settings: { packages: [peer(PEER)] },
-		files: { ...files, "~/.pi/agent/web-search.json": peerConfig },
+		files: { ...files, ...peerFiles(site.url) },
 	};
 
 	function session<T>(options: SandboxOptions, work: (pi: ReturnType<typeof driver>) => Promise<T>) {

@@ -154,20 +154,26 @@ export function declareCommands(pi: ExtensionAPI, pool: () => Promise<Pool>): vo
 	}
 }
 
-function serverTool(tool: Tool, catalog: Catalog, pool: () => Promise<Pool>): ToolDefinition {
-	const { id, server, exposure } = tool;
+/** What the tools of one server share. */
+function serverParts(server: Server, catalog: Catalog): Partial<ToolDefinition> {
 	const { instructions, resultSchema } = catalog.listing(server) ?? {};
 	const description = shorten(safeLine(server.entry.description ?? instructions?.split("\n", 1)[0] ?? ""), 250);
+	const namespace = { name: `mcp__${serverId(server.name)}`, aliases: [server.name], description, instructions };
+	return { namespace, outputSchema: resultSchema };
+}
+
+function serverTool(tool: Tool, shared: Partial<ToolDefinition>, pool: () => Promise<Pool>): ToolDefinition {
+	const { id, exposure } = tool;
 	return {
 		name: id,
 		label: toolLabel(id),
 		description: tool.description,
 		parameters: tool.parameters,
-		outputSchema: tool.resultSchema ?? resultSchema,
+		outputSchema: tool.resultSchema ?? shared.outputSchema,
 		annotations: tool.annotations,
 		// Pi's `codemode` exposure would list each tool in the system prompt.
 		exposure: exposure === "codemode" ? "deferred" : exposure,
-		namespace: { name: `mcp__${serverId(server.name)}`, aliases: [server.name], description, instructions },
+		namespace: shared.namespace,
 		execute: async (_id, args, signal, onUpdate) =>
 			(await loadCall()).callServerTool(await pool(), id, args as Fields, signal, onUpdate),
 	};
@@ -199,7 +205,10 @@ export function catalogPublisher(host: Host, pool: () => Promise<Pool>): (catalo
 		);
 		if (changed.length > 0) {
 			host.keepToolsOff(() => {
-				for (const tool of changed) pi.registerTool(serverTool(tool, catalog, pool));
+				for (const [server, tools] of Map.groupBy(changed, ({ server }) => server)) {
+					const shared = serverParts(server, catalog);
+					for (const tool of tools) pi.registerTool(serverTool(tool, shared, pool));
+				}
 			});
 		}
 		if (demoted.length > 0)

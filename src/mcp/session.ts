@@ -105,8 +105,10 @@ export class McpSession {
 		if (this.closed || !this.context) return;
 		const { usable } = this.catalog;
 		const count = (state: string): number => usable.filter((server) => this.running?.state(server) === state).length;
+		const isUsed = this.running !== undefined && count("idle") < usable.length;
 		const notes = [
-			`⚡ mcp ${count("running")}/${usable.length}`,
+			// Measuring its first emoji takes the terminal over 10 ms, so the bolt waits until a server is used.
+			`${isUsed ? "⚡ " : ""}mcp ${count("running")}/${usable.length}`,
 			count("needs sign-in") > 0 && `${count("needs sign-in")} need auth`,
 			count("failed") > 0 && `${count("failed")} failed`,
 		];

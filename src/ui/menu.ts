@@ -1,7 +1,7 @@
 /** A scrolling list with keys that act on its rows, in the editor's place: `/mcp`, `/todos` and `/essentials`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { dockRows } from "./dock.ts";
+import { dockRows, drawOnceMounted } from "./dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
 
 const FRAME_ROWS = 3;
@@ -108,6 +108,7 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 				return overflows;
 			},
 		};
+		drawOnceMounted(tui);
 		return screen;
 	});
 }

@@ -1,7 +1,7 @@
 /** The form as a component in the editor's place. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Component, Focusable, KeybindingsManager, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
-import { dockRows, editorHasFocus } from "../../ui/dock.ts";
+import { dockRows, drawOnceMounted, editorHasFocus } from "../../ui/dock.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Ending } from "../answers.ts";
 import { Form } from "../form.ts";
@@ -40,6 +40,7 @@ export async function showForm(ui: ExtensionUIContext, showing: Showing): Promis
 			screen.onExpand = () => ui.setToolsExpanded(!ui.getToolsExpanded());
 			// When it reloads extensions, Pi drops the component without ending `custom`.
 			screen.dispose = () => ended.resolve("interrupted");
+			drawOnceMounted(tui);
 			return screen;
 		},
 		{ blocked: { kind: "question", message: asker ? `${asker} asks: ${label}` : label } },

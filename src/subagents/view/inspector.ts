@@ -2,7 +2,7 @@
 import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
-import { dockRows } from "../../ui/dock.ts";
+import { dockRows, drawOnceMounted } from "../../ui/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { modelName } from "../jobs/models.ts";
@@ -189,6 +189,7 @@ export async function showInspector(ctx: ExtensionContext, supervisor: Superviso
 	const first = chosen ?? fleet.active[0] ?? fleet.children.at(-1);
 	if (!first) return;
 	const toApply = await ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
+		drawOnceMounted(tui);
 		const redraw = (): void => tui.requestRender();
 		const leave = (): void => close(undefined);
 		const unwatch = fleet.watch(redraw);

@@ -2,16 +2,21 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { extractOutline, getDocumentProxy } from "unpdf";
 
-// PDF.js's own exceptions lose their message on the way out of a thread.
-const pdf = await getDocumentProxy(workerData, { verbosity: 0 }).catch((error) =>
-	Promise.reject(new Error(error.message)),
-);
-// The text is worth having without its title or bookmarks, when those are damaged.
-const metadata = await pdf.getMetadata().catch(() => undefined);
-const bookmarks = await extractOutline(pdf).catch(() => []);
-parentPort.postMessage({ title: String(metadata?.info.Title ?? ""), pages: pdf.numPages, bookmarks });
+/** Fewer would not pay for starting one. */
+const PAGES_PER_THREAD = 50;
 
-for (let number = 1; number <= pdf.numPages; number++) {
+const { bytes, thread, mostThreads } = workerData;
+// PDF.js's own exceptions lose their message on the way out of a thread.
+const pdf = await getDocumentProxy(bytes, { verbosity: 0 }).catch((error) => Promise.reject(new Error(error.message)));
+const threadCount = Math.min(mostThreads, Math.ceil(pdf.numPages / PAGES_PER_THREAD));
+if (thread === 0) {
+	// The text is worth having without its title or bookmarks, when those are damaged.
+	const metadata = await pdf.getMetadata().catch(() => undefined);
+	const bookmarks = await extractOutline(pdf).catch(() => []);
+	parentPort.postMessage({ title: String(metadata?.info.Title ?? ""), pages: pdf.numPages, bookmarks, threadCount });
+}
+
+for (let number = thread + 1; number <= pdf.numPages; number += threadCount) {
 	parentPort.postMessage(await linesOf(number).catch((error) => ({ damage: String(error.message) })));
 }
 

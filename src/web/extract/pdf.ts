@@ -1,5 +1,6 @@
-/** The text layer of a PDF, page by page. PDF.js cannot be paused, so it runs in a thread, which an abort ends. */
+/** The text layer of a PDF, page by page. PDF.js cannot be paused, so it runs in threads, which an abort ends. */
 import { on } from "node:events";
+import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
@@ -21,11 +22,12 @@ interface Bookmark {
 	items: Bookmark[];
 }
 
-/** The worker's first message. One {@link PageText} for each page follows. */
+/** The first thread's first message. The threads then take turns, each sending one {@link PageText} for a page. */
 interface Summary {
 	title: string;
 	pages: number;
 	bookmarks: Bookmark[];
+	threadCount: number;
 }
 
 interface Line {
@@ -39,30 +41,38 @@ interface Line {
 
 type PageText = Line[] | { damage: string };
 
+type Thread = AsyncIterator<unknown[]>;
+
+const MAX_THREADS = 4;
 const MAX_MEMORY_MB = 1024;
 const MAX_SECONDS = 120;
 
 export async function pdfToMarkdown(bytes: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
 	signal?.throwIfAborted();
 	const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
-	const worker = new Worker(new URL("./pdf-worker.mjs", import.meta.url), {
-		workerData: bytes,
-		execArgv: [],
-		resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MB },
-		// Whatever PDF.js prints stays out of the terminal.
-		stdout: true,
-		stderr: true,
-	});
+	const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
+	const workers: Worker[] = [];
+	function startThread(): Thread {
+		const worker = new Worker(new URL("./pdf-worker.mjs", import.meta.url), {
+			workerData: { bytes, thread: workers.length, mostThreads: Math.min(MAX_THREADS, availableParallelism()) },
+			execArgv: [],
+			resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MB },
+			// Whatever PDF.js prints stays out of the terminal.
+			stdout: true,
+			stderr: true,
+		});
+		workers.push(worker);
+		return on(worker, "message", { signal: stop, close: ["exit"] });
+	}
 	try {
-		const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
-		return await read(on(worker, "message", { signal: stop, close: ["exit"] }), stop);
+		return await read(startThread, stop);
 	} catch (error) {
 		signal?.throwIfAborted();
 		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
 		throw new Error(explain(error), { cause: error });
 	} finally {
 		// An error that was on its way when the reading stopped has no one left to tell.
-		await worker.on("error", () => {}).terminate();
+		await Promise.all(workers.map((worker) => worker.on("error", () => {}).terminate()));
 	}
 }
 
@@ -72,22 +82,24 @@ function explain(error: unknown): string {
 	return `Unreadable PDF: it is damaged or too complex (${reason.replace(/\.$/, "")}). Use another source.`;
 }
 
-async function read(messages: AsyncIterator<unknown[]>, signal: AbortSignal): Promise<ExtractedPdf> {
-	async function receive(): Promise<unknown> {
-		// Pages that have queued up are not all written in one go.
-		await setImmediate();
-		const { done, value } = await messages.next();
-		if (done) throw new Error("it ends early");
-		return value[0];
-	}
+async function receive(thread: Thread): Promise<unknown> {
+	// Pages that have queued up are not all written in one go.
+	await setImmediate();
+	const { done, value } = await thread.next();
+	if (done) throw new Error("it ends early");
+	return value[0];
+}
 
-	const { title, pages, bookmarks } = (await receive()) as Summary;
+async function read(startThread: () => Thread, signal: AbortSignal): Promise<ExtractedPdf> {
+	const first = startThread();
+	const { title, pages, bookmarks, threadCount } = (await receive(first)) as Summary;
+	const threads = [first, ...Array.from({ length: threadCount - 1 }, startThread)];
 	const sections = sectionsByPage(bookmarks);
 	const out = new Writer();
 	let hasText = false;
 	let damage: string | undefined;
 	for (let number = 1; number <= pages; number++) {
-		const page = (await receive()) as PageText;
+		const page = (await receive(threads[(number - 1) % threadCount] as Thread)) as PageText;
 		const section = sections.get(number);
 		out.break(2);
 		out.anchor(`page=${number}`);

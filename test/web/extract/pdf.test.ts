@@ -15,6 +15,12 @@ test("pages get markers and anchors, and gaps become paragraphs", async () => {
 	expect(bytes.length).toBeGreaterThan(0);
 });
 
+test("a long PDF, which several threads share, keeps every page in its place", async () => {
+	const pages = Array.from({ length: 203 }, (_, at) => `Text of ${at + 1}`);
+	const { markdown } = await pdfToMarkdown(makePdf(pages));
+	expect(markdown).toBe(pages.map((text, at) => `## Page ${at + 1}\n\n${text}`).join("\n\n"));
+});
+
 test("monospaced lines are fenced with their indentation", async () => {
 	const { markdown } = await pdfToMarkdown(edited(makePdf(["if a:\n    b()"]), "Helvetica", "Courier"));
 	expect(markdown).toBe("## Page 1\n\n```\nif a:\n    b()\n```");
