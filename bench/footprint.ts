@@ -1,17 +1,14 @@
 /** What the five capabilities add to bare Pi before any of them is used. */
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
 import { npm } from "../test/harness/npm.ts";
 import { createSandbox, mcpServer, ROOT, type Sandbox } from "../test/harness/sandbox.ts";
-import { interleave, memoryOf, ROUNDS, type Suite } from "./measure.ts";
+import { idleCpu, interleave, memoryOf, ROUNDS, type Suite } from "./measure.ts";
 import { ADAPTER_SETTINGS, PEER_NAMES, PEERS_DIR, peer } from "./peers.ts";
 import { openTerminal } from "./terminal.ts";
-
-const IDLE_SECONDS = 10;
 
 function megabytesIn(folder: string): number {
 	const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
@@ -87,18 +84,10 @@ function coldStart(box: Sandbox) {
 	return start(box);
 }
 
-/** CPU milliseconds a second, from Linux's scheduler statistics. */
-async function idleCpu(box: Sandbox) {
+async function idleAfterStart(box: Sandbox) {
 	const rpc = startRpc(box);
 	await rpc.prompt();
-	const used = () => Number(readFileSync(`/proc/${rpc.child.pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
-	// V8 collects start-up garbage for a while.
-	await sleep(IDLE_SECONDS * 3000);
-	const before = used();
-	await sleep(IDLE_SECONDS * 1000);
-	const ms = (used() - before) / IDLE_SECONDS;
-	await rpc.stop();
-	return ms;
+	return idleCpu(rpc.child.pid).finally(rpc.stop);
 }
 
 const suite: Suite = async (report) => {
@@ -171,7 +160,7 @@ const suite: Suite = async (report) => {
 		report({ name: "Added memory, servers included", unit: "MB", ...overBuiltIn("megabytes") });
 		report({ name: "Added prompt tokens", unit: "tokens", ...overBuiltIn("tokens") });
 		if (process.platform === "linux") {
-			const [withUs, without] = await Promise.all([idleCpu(ours), idleCpu(bare)]);
+			const [withUs, without] = await Promise.all([idleAfterStart(ours), idleAfterStart(bare)]);
 			report({ name: "CPU when idle", unit: "ms/s", ours: withUs, versus: { name: "bare Pi", value: without } });
 		}
 	} finally {

@@ -1,16 +1,19 @@
 /** Whole sessions with everything on: each tool, command and panel, first and later, in the terminal and over RPC. */
+import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { startRpc } from "../test/harness/cli.ts";
 import { type Call, call, type ModelRequest, type Reply, type Step } from "../test/harness/model.ts";
 import { createSandbox, type Sandbox } from "../test/harness/sandbox.ts";
 import { KEY } from "../test/harness/terminal.ts";
 import { hasRealTools } from "../test/mcp/real-tools.ts";
-import { interleave, median, type Suite, timed } from "./measure.ts";
+import { idleCpu, interleave, median, memoryOf, ROUNDS, type Suite, timed } from "./measure.ts";
 import { ADAPTER_SETTINGS, PEER_NAMES, peer, peerFiles } from "./peers.ts";
 import { realServers } from "./servers.ts";
 import { startSite } from "./site.ts";
 import { openTerminal } from "./terminal.ts";
 
+const SESSION_ROUNDS = Math.ceil(ROUNDS / 2);
 const STREAM_MS = 300;
 /** Longer than Pi's frame interval and its wait after Esc, so that no step is timed with the one before. */
 const SETTLE_MS = 150;
@@ -52,18 +55,29 @@ const SIDES = {
 };
 type Side = (typeof SIDES)[keyof typeof SIDES];
 
+/** A call that fails is no figure. */
+const SUCCESS = {
+	read: /A line/,
+	todo: /#\d+/,
+	mcp: /"uid"/,
+	web_search: /a\.test\/4/,
+	web_fetch: /[\s\S]{500}/,
+	fetch_content: /[\s\S]{500}/,
+	subagent: /Read\.|^Started/m,
+};
 const PANEL_KEYS = ["t", "a", "w"];
 
 /** The two ways in which a user reaches Pi. */
 const INTERFACES = {
-	async terminal(box: Sandbox) {
-		const pi = openTerminal(box);
+	async terminal(box: Sandbox, args?: string[]) {
+		const pi = openTerminal(box, args);
 		await pi.paints("1.0M");
 		async function timeKeys(keys: string, drawn: string) {
 			await sleep(SETTLE_MS);
 			return pi.timeKeys(keys, drawn);
 		}
 		return {
+			pid: pi.pid,
 			stop: pi.stop,
 			timeKeys,
 			prompt: (answer: string) => timeKeys(`go${KEY.enter}`, answer),
@@ -78,9 +92,11 @@ const INTERFACES = {
 			},
 		};
 	},
-	async RPC(box: Sandbox) {
-		const rpc = startRpc(box);
+	async RPC(box: Sandbox, args?: string[]) {
+		const rpc = startRpc(box, { args });
+		await rpc.send({ type: "get_state" });
 		return {
+			pid: rpc.child.pid,
 			stop: rpc.stop,
 			timeKeys: undefined,
 			prompt: () => rpc.prompt(),
@@ -96,7 +112,7 @@ const isChild = ({ prompts }: ModelRequest) => prompts.some((prompt) => prompt.i
 /** One turn with these calls. Returns the wait from the end of the model's reply to its next request. */
 async function turn(box: Sandbox, pi: Pi, calls: Call[], child: Step = () => "Read."): Promise<number> {
 	const answer = `Answer${++turnCount}.`;
-	const replies: Reply[] = calls.length > 0 ? [calls, answer] : [answer];
+	const replies: Reply[] = [calls, answer];
 	const asked: ModelRequest[] = [];
 	box.model.play((request) => {
 		if (isChild(request)) return child(request);
@@ -104,9 +120,9 @@ async function turn(box: Sandbox, pi: Pi, calls: Call[], child: Step = () => "Re
 		return replies.shift();
 	});
 	await pi.prompt(answer);
-	const failure = asked.at(-1).results.find((result) => /^(Error|Validation failed)|not found/.test(result));
-	if (failure) throw new Error(`A call failed: ${failure}`);
-	return asked.at(-1).at - asked[0].at - (calls[0]?.streamMs ?? 0);
+	const [name, result] = [calls.at(-1).name, asked.at(-1).results.at(-1)];
+	if (!SUCCESS[name].test(result)) throw new Error(`${name} gave: ${result}`);
+	return asked.at(-1).at - asked[0].at - (calls[0].streamMs ?? 0);
 }
 
 async function firstAndLater(name: string, work: (run: number) => Promise<number>): Promise<Figures> {
@@ -159,6 +175,23 @@ async function fill(box: Sandbox, pi: Pi, site: string, { todos, fetches, childr
 	await allWaiting;
 }
 
+/** A file of 50 MB, in which a real turn that used each tool is repeated. */
+async function longSession(box: Sandbox, site: string): Promise<string> {
+	const file = box.path("long.jsonl");
+	const pi = await INTERFACES.RPC(box, ["--session", file]);
+	await turn(box, pi, [...Object.values(SIDES.ours.calls(site, 1)), call("web_fetch", { url: `${site}/manual/1` })]);
+	await pi.stop();
+	const session = SessionManager.open(file);
+	const messages = session
+		.getEntries()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role !== "system" ? entry.message : []));
+	for (let copy = 0; statSync(file).size < 50 * 2 ** 20; copy++) {
+		for (const message of messages)
+			session.appendMessage(JSON.parse(JSON.stringify(message).replaceAll("call_", `call${copy}_`)));
+	}
+	return file;
+}
+
 const suite: Suite = async (report) => {
 	if (!hasRealTools) return console.log("Skipped: the real tool lists are not on this machine.");
 	const site = await startSite();
@@ -186,6 +219,9 @@ const suite: Suite = async (report) => {
 		const ours = await home(SIDES.ours, SIZES.usual);
 		const peers = await home(SIDES.peers, SIZES.usual);
 		const large = await home(SIDES.ours, SIZES.large);
+		const bare = await createSandbox({ settings: { packages: [] } });
+		boxes.push(bare);
+		const long = await longSession(ours, site.url);
 		for (const [where, open] of Object.entries(INTERFACES)) {
 			const session = (box: Sandbox, work: (pi: Pi) => Promise<Figures>) => async () => {
 				const pi = await open(box);
@@ -203,19 +239,49 @@ const suite: Suite = async (report) => {
 			const filled = (box: Sandbox, size: Size) =>
 				session(box, async (pi) => {
 					await fill(box, pi, site.url, size);
-					return { ...(await useCommands(pi, SIDES.ours)), ...(await foldPanels(pi)) };
+					return { ...(await useCommands(pi, SIDES.ours)), ...(await foldPanels(pi)), memory: memoryOf(pi.pid).own };
 				});
 
-			const both = await interleave({ ours: whole(ours, SIDES.ours), peers: whole(peers, SIDES.peers) }, 3);
+			const both = await interleave(
+				{ ours: whole(ours, SIDES.ours), peers: whole(peers, SIDES.peers) },
+				SESSION_ROUNDS,
+			);
 			for (const [name, value] of Object.entries(both.peers)) {
 				const versus = { name: "five peers", value };
 				report({ name: `${where}: ${name}`, unit: "ms", ours: both.ours[name], versus, goal: { ratio: 2 } });
 			}
-			const sized = await interleave({ usual: filled(ours, SIZES.usual), large: filled(large, SIZES.large) }, 3);
+			const sized = await interleave(
+				{ usual: filled(ours, SIZES.usual), large: filled(large, SIZES.large) },
+				SESSION_ROUNDS,
+			);
 			for (const [name, value] of Object.entries(sized.usual)) {
 				const versus = { name: "usual size", value };
-				report({ name: `${where}, ten times the size: ${name}`, unit: "ms", ours: sized.large[name], versus });
+				const unit = name === "memory" ? "MB" : "ms";
+				report({ name: `${where}, ten times the size: ${name}`, unit, ours: sized.large[name], versus });
 			}
+
+			const resume = (box: Sandbox) => async () => {
+				const began = performance.now();
+				const pi = await open(box, ["--session", long]);
+				const ms = performance.now() - began;
+				await pi.stop();
+				return { ms };
+			};
+			const resumed = await interleave({ ours: resume(ours), bare: resume(bare) }, SESSION_ROUNDS);
+			const versus = { name: "bare Pi", value: resumed.bare.ms };
+			report({ name: `${where}: resume a 50 MB session`, unit: "ms", ours: resumed.ours.ms, versus });
+		}
+		if (process.platform === "linux") {
+			const [used, unused] = [await INTERFACES.terminal(ours), await INTERFACES.terminal(bare)];
+			await useTools(ours, used, SIDES.ours, site.url);
+			await useCommands(used, SIDES.ours);
+			const [withUs, value] = await Promise.all([idleCpu(used.pid), idleCpu(unused.pid)]);
+			report({
+				name: "terminal: CPU when idle after all that",
+				unit: "ms/s",
+				ours: withUs,
+				versus: { name: "bare Pi", value },
+			});
 		}
 	} finally {
 		await Promise.all(boxes.map((box) => box.close()));

@@ -31,6 +31,7 @@ export function openTerminal(box: Sandbox, args: string[] = []) {
 	const press = (keys: string) => void pi.stdin.write(keys);
 
 	return {
+		pid: pi.pid,
 		stop,
 		paints,
 		press,
