@@ -3,12 +3,12 @@ import { parentPort, workerData } from "node:worker_threads";
 import { extractOutline, getDocumentProxy } from "unpdf";
 
 /** Fewer would not pay for starting one. */
-const PAGES_PER_THREAD = 50;
+const PAGES_PER_THREAD = 100;
 
 const { bytes, thread, mostThreads } = workerData;
 // PDF.js's own exceptions lose their message on the way out of a thread.
 const pdf = await getDocumentProxy(bytes, { verbosity: 0 }).catch((error) => Promise.reject(new Error(error.message)));
-const threadCount = Math.min(mostThreads, Math.ceil(pdf.numPages / PAGES_PER_THREAD));
+const threadCount = Math.min(mostThreads, Math.floor(pdf.numPages / PAGES_PER_THREAD) || 1);
 if (thread === 0) {
 	// The text is worth having without its title or bookmarks, when those are damaged.
 	const metadata = await pdf.getMetadata().catch(() => undefined);
