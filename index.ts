@@ -18,9 +18,17 @@ const FROM_PI: Record<string, unknown> = {
 };
 
 const load = createRequire(import.meta.url);
-/** Libraries are found as an `import` would find them, since some offer nothing to `require`. */
-const supply = (id: string): unknown =>
-	FROM_PI[id] ?? load(isBuiltin(id) ? id : fileURLToPath(import.meta.resolve(id)));
+const supply = (id: string): unknown => FROM_PI[id] ?? load(isBuiltin(id) ? id : findLibrary(id));
+
+/** Finds it as an `import` would, since some libraries offer nothing to `require`. */
+function findLibrary(id: string): string {
+	try {
+		return fileURLToPath(import.meta.resolve(id));
+	} catch (cause) {
+		const folder = fileURLToPath(new URL(".", import.meta.url));
+		throw new Error(`The library ${id} is not installed. Run "npm ci" in ${folder} and restart Pi.`, { cause });
+	}
+}
 
 const bundle = load.resolve("./dist/bundle.cjs");
 // `/reload` must pick up an update.

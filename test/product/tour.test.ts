@@ -81,15 +81,29 @@ test("installed from git, one conversation uses all five", { timeout: 300_000 },
 	await expectWholeTour(box);
 });
 
+/** Makes `./copy` in the agent folder: the package without its libraries. */
+function copyPackage(box): string {
+	const copy = join(box.agentDir, "copy");
+	for (const name of ["package.json", "index.ts", "dist"])
+		cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+	return copy;
+}
+
+test("a clone whose libraries were never installed says what to run, and where", async () => {
+	const box = await tour({ settings: { packages: ["./copy"] } });
+	const copy = copyPackage(box);
+	box.model.play([call("web_fetch", { url: box.site.url })]);
+	const [{ text }] = await startRpc(box).prompt();
+	expect(text).toContain(`is not installed. Run "npm ci" in ${copy}`);
+});
+
 test("after an update, /reload runs the new code, and until then the old code stays whole", async () => {
 	const reloader = `export default (pi) => pi.registerCommand("again", { handler: (_args, ctx) => ctx.reload() });`;
 	const box = await tour({
 		settings: { packages: ["./copy"] },
 		files: { "~/.pi/agent/extensions/again.ts": reloader },
 	});
-	const copy = join(box.agentDir, "copy");
-	for (const name of ["package.json", "index.ts", "dist"])
-		cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+	const copy = copyPackage(box);
 	const rpc = startRpc(box);
 	await rpc.send({ type: "get_state" });
 	const bundle = join(copy, "dist/bundle.cjs");
