@@ -1,6 +1,6 @@
 /** What every suite measures with. A suite is a file here whose default export is a {@link Suite}. */
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Rpc } from "../test/harness/cli.ts";
 import { createSandbox, type Sandbox, type SandboxOptions } from "../test/harness/sandbox.ts";
@@ -87,9 +87,11 @@ export function memoryOf(pid: number) {
 	return { own: megabytes(all.filter((row) => row[0] === pid)), children: megabytes(children), count: children.length };
 }
 
-/** CPU milliseconds a second of a process that is left alone, from Linux's scheduler statistics. */
+/** CPU milliseconds a second of all threads of a process that is left alone, from Linux's scheduler statistics. */
 export async function idleCpu(pid: number): Promise<number> {
-	const used = () => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+	const usedBy = (thread: string) =>
+		Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0]);
+	const used = () => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + usedBy(thread), 0) / 1e6;
 	// V8 collects garbage for a while.
 	await sleep(30_000);
 	const before = used();

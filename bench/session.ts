@@ -35,7 +35,7 @@ const SIDES = {
 			todo: call("todo", { action: "create", content: `Step ${n}` }),
 			mcp: call("mcp", { action: "call", tool: "mcp__s0__click_0", args: CLICK }),
 			web_search: call("web_search", { query: `query ${n}` }),
-			web_fetch: call("web_fetch", { url: `${site}/page/0?${n}`, limit: 600 }),
+			web_fetch: call("web_fetch", { url: `${site}/page/0?${n}` }),
 			subagent: call("subagent", { agent: "worker", task: TASK }),
 		}),
 		commands: { "/todos": "esc", "/mcp": "esc", "/web": "esc", "/subagents": "esc", "/essentials": "esc" },
@@ -69,9 +69,9 @@ const PANEL_KEYS = ["t", "a", "w"];
 
 /** The two ways in which a user reaches Pi. */
 const INTERFACES = {
-	async terminal(box: Sandbox, args?: string[]) {
+	async terminal(box: Sandbox, args?: string[], readyAt = "1.0M") {
 		const pi = openTerminal(box, args);
-		await pi.paints("1.0M");
+		await pi.paints(readyAt);
 		async function timeKeys(keys: string, drawn: string) {
 			await sleep(SETTLE_MS);
 			return pi.timeKeys(keys, drawn);
@@ -222,6 +222,7 @@ const suite: Suite = async (report) => {
 		const bare = await createSandbox({ settings: { packages: [] } });
 		boxes.push(bare);
 		const long = await longSession(ours, site.url);
+		const lastAnswer = `Answer${turnCount}.`;
 		for (const [where, open] of Object.entries(INTERFACES)) {
 			const session = (box: Sandbox, work: (pi: Pi) => Promise<Figures>) => async () => {
 				const pi = await open(box);
@@ -262,7 +263,8 @@ const suite: Suite = async (report) => {
 
 			const resume = (box: Sandbox) => async () => {
 				const began = performance.now();
-				const pi = await open(box, ["--session", long]);
+				// The footer is drawn before extensions start, and before the transcript.
+				const pi = await open(box, ["--session", long], lastAnswer);
 				const ms = performance.now() - began;
 				await pi.stop();
 				return { ms };
