@@ -1,6 +1,7 @@
 /** An exchange for those who have a proxy, by the same library and rules as Pi's own requests. */
 import type { EventEmitter } from "node:events";
-import { Client, EnvHttpProxyAgent, request } from "undici";
+// In a compiled Pi, the bare name gives Bun's stand-in, whose agents are empty.
+import { Client, EnvHttpProxyAgent, request } from "undici/index.js";
 import type { Exchange, Reply } from "./client.ts";
 
 /** A client can report a dropped body as an event too, which unheard would end Pi. The request itself rejects anyway. */
