@@ -145,3 +145,16 @@ test("the manual lists exactly the options, with their defaults", async () => {
 		settings.map(({ key, value }) => [key, value === undefined ? "none" : `\`${JSON.stringify(value)}\``]),
 	);
 });
+
+test.for([
+	['{ "web": { "search": { "searxngUrl": "http://home.test" } }', "searxng"],
+	['{ "web": { "search": { "searxngUrl": "home.test" } } }', "searxng"],
+	['{ "web": { "searxngURL": "http://home.test" } }', "searxng"],
+	['{ "wbe": { "search": { "searxngUrl": "http://home.test" } } }', "searxng"],
+	['{ "web": { "search": { "searxngUrl": "home.test", "provider": "brave" } } }', "brave"],
+	['{ "web": { "search": { "maxResults": 0 } } } // no SearXNG yet', "auto"],
+])("a SearXNG setting that is lost to a slip opens no public provider: %s", async ([text, provider]) => {
+	const { config, problems } = await load({ [USER]: text });
+	expect(problems).toHaveLength(1);
+	expect(config.web.search.provider).toBe(provider);
+});

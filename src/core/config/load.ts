@@ -68,17 +68,25 @@ function* readOptions(value: unknown, schema: OptionSchema, key = ""): Generator
 async function readConfigFile(file: string, scope: "user" | "project", problems: Problem[]) {
 	const settings: Setting[] = [];
 	let text = "";
+	let leftOut = "";
 	try {
 		text = readUserFile(file) ?? "";
 		for (const option of readOptions(parseJsonc(text), ConfigSchema)) {
 			const misplaced = scope === "project" && option.schema.userOnly;
 			const found = misplaced ? ({ ...option, kind: "user only" } as const) : option;
-			if ("kind" in found) problems.push((await loadExplain()).explainMistake({ ...found, file }));
-			else settings.push({ ...found, file });
+			if ("kind" in found) {
+				problems.push((await loadExplain()).explainMistake({ ...found, file }));
+				leftOut += JSON.stringify([found.key, found.value]);
+			} else settings.push({ ...found, file });
 		}
 	} catch (error) {
 		const message = `${displayPath(file)} was skipped: ${errorMessage(error)}.`;
 		problems.push({ message, cure: "Correct the file, then /reload." });
+		leftOut = text;
+	}
+	// A slip must not send the queries of someone who hosts SearXNG to a public provider.
+	if (scope === "user" && /searx/i.test(leftOut)) {
+		settings.unshift({ key: "web.search.provider", value: "searxng", schema: {}, file });
 	}
 	return { text, settings };
 }
