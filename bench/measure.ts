@@ -25,7 +25,7 @@ export function median(values: number[]): number {
 }
 
 /**
- * Runs the contenders in turn, round after round, so that a busy moment hits them alike, and returns the median of each
+ * Runs the contenders in turn, forth and back, so that a busy moment hits them alike, and returns the median of each
  * figure. A first round warms caches and is not counted.
  */
 export async function interleave<Name extends string, Figures extends Record<string, number>>(
@@ -35,7 +35,7 @@ export async function interleave<Name extends string, Figures extends Record<str
 	const names = Object.keys(contenders) as Name[];
 	const samples = new Map(names.map((name) => [name, [] as Figures[]]));
 	for (let round = 0; round <= rounds; round++) {
-		for (const name of names) {
+		for (const name of round % 2 ? names.toReversed() : names) {
 			const figures = await contenders[name]();
 			if (round > 0) samples.get(name)?.push(figures);
 		}

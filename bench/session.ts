@@ -65,6 +65,14 @@ const SUCCESS = {
 	fetch_content: /[\s\S]{500}/,
 	subagent: /Read\.|^Started/m,
 };
+/** Those that do work of their own, and what each draws. */
+const SUBCOMMANDS = {
+	"/todos done 1": "done.",
+	"/mcp tools s0": "click_0",
+	"/mcp disable s1": "is disabled",
+	"/subagents steer worker#1 Go on": "will read",
+	"/web clear": "cleared",
+};
 const PANEL_KEYS = ["t", "a", "w"];
 
 /** The two ways in which a user reaches Pi. */
@@ -148,6 +156,12 @@ async function useCommands(pi: Pi, side: Side): Promise<Figures> {
 	return figures;
 }
 
+async function useSubcommands(pi: Pi): Promise<Figures> {
+	const figures = {};
+	for (const [line, drawn] of Object.entries(SUBCOMMANDS)) figures[`\`${line}\``] = await pi.command(line, drawn);
+	return figures;
+}
+
 async function foldPanels(pi: Pi): Promise<Figures> {
 	const figures = {};
 	for (const key of pi.timeKeys ? PANEL_KEYS : []) {
@@ -203,7 +217,7 @@ const suite: Suite = async (report) => {
 			settings: side === SIDES.peers ? { packages: PEER_NAMES.map(peer) } : {},
 			config: {
 				web: { allowedHosts: [site.host], search: { provider: "searxng", searxngUrl: site.url } },
-				subagents: { maxParallel: 16, maxConcurrency: 16 },
+				subagents: { maxParallel: 16, maxConcurrency: 17, spawnBudget: 100 },
 			},
 			files: { ...peerFiles(site.url), "notes.txt": "A line of the notes.\n".repeat(100) },
 		});
@@ -240,7 +254,12 @@ const suite: Suite = async (report) => {
 			const filled = (box: Sandbox, size: Size) =>
 				session(box, async (pi) => {
 					await fill(box, pi, site.url, size);
-					return { ...(await useCommands(pi, SIDES.ours)), ...(await foldPanels(pi)), memory: memoryOf(pi.pid).own };
+					const memory = memoryOf(pi.pid).own;
+					const screens = { ...(await useCommands(pi, SIDES.ours)), ...(await foldPanels(pi)) };
+					const tools = Object.entries(await useTools(box, pi, SIDES.ours, site.url));
+					// Filling the session has used most tools already.
+					const later = Object.fromEntries(tools.filter(([name]) => name.endsWith("later")));
+					return { ...screens, ...(await useSubcommands(pi)), ...later, memory };
 				});
 
 			const both = await interleave(

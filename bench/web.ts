@@ -113,7 +113,7 @@ const suite: Suite = async (report) => {
 			const row = { ms: [`First ${name}, if the call takes no time to stream`, "ms", null] };
 			await compare(row, async (pi) => ({ ms: await first(pi, 0) }));
 		}
-		// These take the peer seconds, so they get one round. It refuses HTML over 5 MB.
+		// These take the peer seconds, so they get fewer rounds. It refuses HTML over 5 MB.
 		await compare(
 			{
 				ms: ["1 MB page", "ms"],
@@ -125,7 +125,7 @@ const suite: Suite = async (report) => {
 				const pdf = await pi.withStall("/pdf/300");
 				return { ...(await pi.withStall("/manual/1")), pdf: pdf.ms, pdfStall: pdf.stall };
 			},
-			1,
+			3,
 		);
 
 		const { large } = await interleave({
