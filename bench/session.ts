@@ -68,7 +68,7 @@ const SUCCESS = {
 /** Those that do work of their own, and what each draws. */
 const SUBCOMMANDS = {
 	"/todos done 1": "done.",
-	"/mcp tools s0": "click_0",
+	"/mcp tools s0": "_39 - ",
 	"/mcp disable s1": "is disabled",
 	"/subagents steer worker#1 Go on": "will read",
 	"/web clear": "cleared",

@@ -17,7 +17,7 @@ function open(questions: unknown[], { width = 80, rows = 40, asker = "" } = {}) 
 	const sheet = newSheet(items);
 	let component;
 	let closed = false;
-	const tui = { terminal: { rows }, children: [], requestRender() {} };
+	const tui = { terminal: { rows }, children: [], requestRender() {}, renderNow() {} };
 	const ui: any = {
 		getEditorText: () => "",
 		custom: async (factory) => {
