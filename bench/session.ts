@@ -70,6 +70,7 @@ const SUBCOMMANDS = {
 	"/todos done 1": "done.",
 	"/mcp tools s0": "_39 - ",
 	"/mcp disable s1": "is disabled",
+	"/mcp enable s1": "is enabled",
 	"/subagents steer worker#1 Go on": "will read",
 	"/web clear": "cleared",
 };
