@@ -3,7 +3,7 @@ import { McpClient, StdioTransport } from "@earendil-works/pi-mcp";
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { createSandbox, mcpServer, type Sandbox } from "../test/harness/sandbox.ts";
 import { hasRealTools } from "../test/mcp/real-tools.ts";
-import { interleave, median, memoryOf, type Suite, timeCall, timed } from "./measure.ts";
+import { interleave, median, memoryOf, STREAM_MS, type Suite, timeCall, timed } from "./measure.ts";
 import { ADAPTER_SETTINGS, peer } from "./peers.ts";
 import { realServers } from "./servers.ts";
 
@@ -103,17 +103,16 @@ async function builtInMemory(): Promise<number> {
 	}).finally(box.close);
 }
 
-/** About a model's time to answer a result, and to write the arguments of a call. */
+/** About a model's time to answer a result. */
 const THINKING_MS = 1000;
-const WRITING_MS = 300;
 
 /** The wait after a call that the model took a moment to write, as real ones do. */
 async function afterWriting(box: Sandbox, rpc: Rpc, args: object): Promise<number> {
-	box.model.play([{ name: "mcp", args, streamMs: WRITING_MS }]);
+	box.model.play([{ name: "mcp", args, streamMs: STREAM_MS }]);
 	const [result] = await rpc.prompt();
 	if (result.isError) throw new Error(result.text);
 	const ended = rpc.events.findLast(({ type }) => type === "tool_execution_end").at;
-	return ended - box.model.requests.at(-2).at - WRITING_MS;
+	return ended - box.model.requests.at(-2).at - STREAM_MS;
 }
 
 async function usualSize(report: Parameters<Suite>[0]) {
@@ -142,11 +141,11 @@ async function usualSize(report: Parameters<Suite>[0]) {
 		ours: ours.first,
 		versus: { name: "pi-mcp alone", value: floor.first },
 	});
-	beside(`First call, written in ${WRITING_MS} ms`, ({ written }) => written, { ratio: 2 });
+	beside(`First call, written in ${STREAM_MS} ms`, ({ written }) => written, { ratio: 2 });
 	beside("First call, a second after describe", ({ described }) => described, { ratio: 2 });
 	beside("Warm call", ({ warm }) => warm);
 	report({ name: "Warm call, over a direct one", unit: "ms", ours: ours.warm - floor.warm, goal: { atMost: 3 } });
-	beside(`First search, written in ${WRITING_MS} ms`, ({ firstSearch }) => firstSearch);
+	beside(`First search, written in ${STREAM_MS} ms`, ({ firstSearch }) => firstSearch);
 }
 
 async function tenTimes(report: Parameters<Suite>[0]) {
@@ -174,7 +173,7 @@ async function tenTimes(report: Parameters<Suite>[0]) {
 	beside("added to Pi's start", ({ start }) => start - bare.start, { ratio: 2 });
 	beside("first call", ({ first }) => first, { ratio: 2 });
 	beside("warm call", ({ warm }) => warm);
-	beside(`first search, written in ${WRITING_MS} ms`, ({ firstSearch }) => firstSearch);
+	beside(`first search, written in ${STREAM_MS} ms`, ({ firstSearch }) => firstSearch);
 	beside("later search", ({ search }) => search, { atMost: 10 });
 	beside("/mcp status", ({ status }) => status);
 }

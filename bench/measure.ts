@@ -18,6 +18,10 @@ export interface Figure {
 export type Suite = (report: (figure: Figure) => void) => Promise<void>;
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 5);
+/** How long a quick model takes to write a short call. We load our code meanwhile; the peers load most at start. */
+export const STREAM_MS = 300;
+
+export const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
 export function median(values: number[]): number {
 	const sorted = values.toSorted((a, b) => a - b);

@@ -7,7 +7,7 @@ import { startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { KEY, startTerminal } from "../test/harness/terminal.ts";
-import { inSandbox, interleave, median, type Suite, timeCall, timed } from "./measure.ts";
+import { inSandbox, interleave, median, STREAM_MS, type Suite, timeCall, timed } from "./measure.ts";
 import { peer } from "./peers.ts";
 import { openTerminal } from "./terminal.ts";
 
@@ -16,8 +16,6 @@ const PEER = "@juicesharp/rpiv-ask-user-question";
 const OURS: SandboxOptions = { only: ["questions"] };
 /** The peer loads its form two seconds after start, which is its best case. */
 const SETTLE_MS = 2500;
-/** Real models take longer than this to write a question. */
-const STREAM_MS = 300;
 
 const code = (name: string) =>
 	`\`\`\`ts\n${Array.from({ length: 60 }, (_, line) => `const ${name}_${line} = await get(${line});`).join("\n")}\n\`\`\``;

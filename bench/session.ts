@@ -7,14 +7,13 @@ import { type Call, call, type ModelRequest, type Reply, type Step } from "../te
 import { createSandbox, type Sandbox } from "../test/harness/sandbox.ts";
 import { KEY } from "../test/harness/terminal.ts";
 import { hasRealTools } from "../test/mcp/real-tools.ts";
-import { idleCpu, interleave, median, memoryOf, ROUNDS, type Suite, timed } from "./measure.ts";
+import { idleCpu, interleave, median, memoryOf, ROUNDS, STREAM_MS, type Suite, timed, upTo } from "./measure.ts";
 import { ADAPTER_SETTINGS, PEER_NAMES, peer, peerFiles } from "./peers.ts";
 import { realServers } from "./servers.ts";
 import { startSite } from "./site.ts";
 import { openTerminal } from "./terminal.ts";
 
 const SESSION_ROUNDS = Math.ceil(ROUNDS / 2);
-const STREAM_MS = 300;
 /** Longer than Pi's frame interval and its wait after Esc, so that no step is timed with the one before. */
 const SETTLE_MS = 150;
 const TASK = "Read the notes.";
@@ -25,8 +24,6 @@ const SIZES = {
 };
 type Size = typeof SIZES.usual;
 type Figures = Record<string, number>;
-
-const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
 /** Each side's spelling of the `n`th call of each tool, and what each of its commands draws. */
 const SIDES = {

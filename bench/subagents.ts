@@ -5,13 +5,11 @@ import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { call, type ModelRequest, type Reply, type Step } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { KEY, startTerminal } from "../test/harness/terminal.ts";
-import { inSandbox, interleave, median, memoryOf, type Suite, timed } from "./measure.ts";
+import { inSandbox, interleave, median, memoryOf, STREAM_MS, type Suite, timed } from "./measure.ts";
 import { peer, peerFiles } from "./peers.ts";
 
 const TASK = "Answer at once.";
 const ANSWER = "The child's answer.";
-/** A real model takes longer than this to write a task. */
-const STREAM_MS = 300;
 const PEER = "pi-subagents";
 const isChild = ({ prompts }: ModelRequest) => prompts.some((prompt) => prompt.includes(TASK));
 const jobs = (count: number, agent: string) =>

@@ -7,14 +7,11 @@ import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { startTerminal } from "../test/harness/terminal.ts";
-import { inSandbox, interleave, median, type Suite, timeCall, timed } from "./measure.ts";
+import { inSandbox, interleave, median, STREAM_MS, type Suite, timeCall, timed, upTo } from "./measure.ts";
 import { peer } from "./peers.ts";
 
 const PEER = "rpiv-todo";
-/** How long the model takes to write a call. */
-const STREAM_MS = 300;
 const MB = 1024 * 1024;
-const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const title = (id: number) => `Implement step ${id} of the plan`;
 
 /** How each side is set up and called, and how its session holds a list. */

@@ -1,13 +1,11 @@
 /** Search and fetch through the real Pi CLI, beside pi-web-access. Every server is on loopback. */
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
-import { inSandbox, interleave, median, type Suite, timeCall } from "./measure.ts";
+import { inSandbox, interleave, median, STREAM_MS, type Suite, timeCall } from "./measure.ts";
 import { peer, peerFiles } from "./peers.ts";
 import { LATER_PAGES, startSite } from "./site.ts";
 
 const PEER = "pi-web-access";
-/** How long a quick model takes to write a short call. We load our modules meanwhile; the peer loads most at start. */
-const STREAM_MS = 300;
 
 /** `/stall` tells the event loop's longest standstill since it was last asked, and `/heap` the megabytes in use. */
 const PROBES = `import { monitorEventLoopDelay } from "node:perf_hooks";
