@@ -1,6 +1,6 @@
 /**
- * What Pi loads. Its loader compiles and resolves each TypeScript file by itself, which would be most of our start-up
- * and of every first call, so `src/` runs from the bundle that `npm run build` makes of it.
+ * What Pi loads. Its loader compiles and resolves each TypeScript file by itself, which slows start-up and each
+ * first call, most of all on a cold cache. So `src/` runs from the bundle that `npm run build` makes of it.
  */
 import { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";

@@ -1,3 +1,5 @@
+/** Every option, once: the types, defaults, validation and published JSON Schema all come from here. */
+
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
