@@ -82,14 +82,11 @@ function keyOf({ name, entry, scope, source }: Server, cwd: string): string {
 	return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 24);
 }
 
-/** Most names pass the first pattern. The second is built on demand, as its class takes most of a millisecond. */
-const isPrintableName = (name: string): boolean => /^[ -~]{1,100}$/.test(name) || /^\P{C}{1,100}$/u.test(name);
-
 export function readServer(name: string, raw: unknown, from: Pick<Server, "source" | "scope">, cwd: string): Server {
 	const server: Server = { name, ...from, entry: {}, key: "" };
 	try {
 		server.entry = parseEntry(raw);
-		if (!isPrintableName(name)) throw new Error("its name must be 1 to 100 printable characters");
+		if (!/^[^\p{C}]{1,100}$/u.test(name)) throw new Error("its name must be 1 to 100 printable characters");
 		if (isRecord(server.entry.auth) && from.scope === "project") {
 			throw new Error('"auth.provider" sends a key of yours, so only your own files may set it');
 		}
