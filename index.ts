@@ -1,37 +1,38 @@
 /**
- * What Pi loads. Its loader compiles and resolves each TypeScript file by itself, which slows start-up and each
- * first call, most of all on a cold cache. So `src/` runs from the bundle that `npm run build` makes of it.
+ * What Pi loads: the bundle in a packed release, else the source. Pi's loader resolves and compiles each TypeScript
+ * file by itself, which slows start-up, so `npm pack` adds `src/` as one file that Node loads directly.
  */
+import { existsSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
 import * as ai from "@earendil-works/pi-ai";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
+import * as typebox from "typebox";
 import * as value from "typebox/value";
+
+const BUNDLE = fileURLToPath(new URL("./dist/bundle.cjs", import.meta.url));
 
 /** Only Pi's loader can reach these. */
 const FROM_PI: Record<string, unknown> = {
 	"@earendil-works/pi-ai": ai,
 	"@earendil-works/pi-coding-agent": agent,
 	"@earendil-works/pi-tui": tui,
+	typebox: typebox,
 	"typebox/value": value,
 };
 
-const load = createRequire(import.meta.url);
-const supply = (id: string): unknown => FROM_PI[id] ?? load(isBuiltin(id) ? id : findLibrary(id));
-
-/** Finds it as an `import` would, since some libraries offer nothing to `require`. */
-function findLibrary(id: string): string {
-	try {
-		return fileURLToPath(import.meta.resolve(id));
-	} catch (cause) {
-		const folder = fileURLToPath(new URL(".", import.meta.url));
-		throw new Error(`The library ${id} is not installed. Run "npm ci" in ${folder} and restart Pi.`, { cause });
-	}
+function loadBundle(): agent.ExtensionFactory {
+	const load = createRequire(import.meta.url);
+	// A library is found as an `import` would find it, since some offer nothing to `require`.
+	const supply = (id: string): unknown =>
+		FROM_PI[id] ?? load(isBuiltin(id) ? id : fileURLToPath(import.meta.resolve(id)));
+	// `/reload` must pick up an update.
+	delete load.cache[BUNDLE];
+	return load(BUNDLE)(supply, new URL("./src/", import.meta.url));
 }
 
-const bundle = load.resolve("./dist/bundle.cjs");
-// `/reload` must pick up an update.
-delete load.cache[bundle];
-
-export default load(bundle)(supply, new URL("./src/", import.meta.url)) as agent.ExtensionFactory;
+export default async function essentials(pi: agent.ExtensionAPI): Promise<void> {
+	const factory = existsSync(BUNDLE) ? loadBundle() : (await import("./src/index.ts")).default;
+	await factory(pi);
+}

@@ -3,7 +3,6 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
 	test: {
 		include: ["test/**/*.test.ts"],
-		globalSetup: "test/setup.ts",
 		// Many tests start real processes, which is slow on a busy machine.
 		testTimeout: 90_000,
 		hookTimeout: 90_000,

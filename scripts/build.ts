@@ -1,6 +1,6 @@
-/** Bundles `src/` for the root `index.ts`. With `--check`, fails if the committed bundle is not that of the source. */
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+/** Bundles `src/` for the root `index.ts`. `npm pack` runs it, and removes the bundle afterwards. */
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { build, type Plugin } from "esbuild";
 
 const SOURCE = join(import.meta.dirname, "../src");
@@ -41,15 +41,12 @@ async function bundle(): Promise<string> {
 		lineLimit: 500,
 		// The parentheses make V8 compile the function with the file, which puts it in Node's compile cache.
 		banner: {
-			js: "// Generated from src/ by `npm run build`.\nmodule.exports = (function (require, sourceUrl) {",
+			js: "// Generated from src/ by `npm pack`.\nmodule.exports = (function (require, sourceUrl) {",
 		},
 		footer: { js: "return module.exports.default;\n});" },
 	});
 	return asAscii(outputFiles[0].text);
 }
 
-const fresh = await bundle();
-if (!existsSync(BUNDLE) || readFileSync(BUNDLE, "utf8") !== fresh) {
-	if (process.argv.includes("--check")) throw new Error("dist/bundle.cjs is stale. Run `npm run build` and commit it.");
-	writeFileSync(BUNDLE, fresh);
-}
+mkdirSync(dirname(BUNDLE), { recursive: true });
+writeFileSync(BUNDLE, await bundle());

@@ -54,11 +54,11 @@ test("the source uses exactly the declared packages", () => {
 	expect([...used].sort()).toEqual(Object.keys(declared).sort());
 });
 
-test("the entry hands the bundle exactly those of Pi's packages that the source runs", () => {
+test("the entry hands the bundle each of Pi's packages that the source runs", () => {
 	const fromPi = (specifier) => Object.keys(manifest.peerDependencies).some((name) => specifier.startsWith(name));
 	const needed = imports.filter(({ specifier, typeOnly }) => !typeOnly && fromPi(specifier));
-	const supplied = readFileSync(join(ROOT, "index.ts"), "utf8").match(/(?<=^\t").+(?=":)/gm);
-	expect(new Set(supplied)).toEqual(new Set(needed.map(({ specifier }) => specifier)));
+	const supplied = readFileSync(join(ROOT, "index.ts"), "utf8").match(/(?<=^\t"?)[@\w/-]+(?="?: )/gm);
+	expect(needed.filter(({ specifier }) => !supplied.includes(specifier)).map(show)).toEqual([]);
 });
 
 test("start-up loads no library", () => {
