@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
-import { choicesStore, projectFilePath, type Server } from "./config/load.ts";
+import { choicesStore, projectFilePath } from "./config/load.ts";
+import type { Server } from "./config/server.ts";
 
 const SETTING = "-builtin:mcp";
 export const OUTLIVES = `The setting outlives an uninstall of pi-essentials: remove "${SETTING}" from settings.json then.`;

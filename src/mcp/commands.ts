@@ -3,9 +3,9 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { lazy } from "../core/lazy.ts";
 import { nearest } from "../core/nearest.ts";
-import { isUsable, type Server } from "./config/load.ts";
+import { splitWords } from "./config/command-line.ts";
+import { isUsable, type Server } from "./config/server.ts";
 import { usesOAuth } from "./connection/credentials.ts";
-import { splitWords } from "./connection/transport.ts";
 import { MANAGE } from "./manage.ts";
 import type { Pool } from "./pool.ts";
 

@@ -7,7 +7,7 @@ import { lazy } from "../core/lazy.ts";
 import { safeLine, shorten } from "../core/text.ts";
 import { deferCards, type Renderers } from "../ui/deferred.ts";
 import type { Catalog, Tool } from "./catalog/catalog.ts";
-import { type Server, serverId } from "./config/load.ts";
+import { type Server, serverId } from "./config/server.ts";
 import type { Pool } from "./pool.ts";
 import type { McpDetails } from "./view/cards.ts";
 

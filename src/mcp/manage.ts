@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../core/lazy.ts";
 import { plural } from "../core/text.ts";
-import { isUsable, type Server } from "./config/load.ts";
+import { isUsable, type Server } from "./config/server.ts";
 import type { Pool } from "./pool.ts";
 import { describeServers, statusTable, toolList } from "./view/status.ts";
 

@@ -3,7 +3,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
 import type { ListedPrompt } from "./catalog/catalog.ts";
-import { splitWords } from "./connection/transport.ts";
+import { splitWords } from "./config/command-line.ts";
 import type { Pool } from "./pool.ts";
 import { type Content, fromBlock } from "./tool/content.ts";
 

@@ -6,7 +6,8 @@ import { lazy } from "../core/lazy.ts";
 import type { Renderers } from "../ui/deferred.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
-import type { McpConfig, Server } from "./config/load.ts";
+import type { McpConfig } from "./config/load.ts";
+import type { Server } from "./config/server.ts";
 import { anticipateCalls, catalogPublisher, declareCards, declareCommands, mcpTool, nameServers } from "./declare.ts";
 import type { Pool } from "./pool.ts";
 

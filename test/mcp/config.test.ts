@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { parseJsonc } from "../../src/core/files.ts";
+import { splitWords } from "../../src/mcp/config/command-line.ts";
 import { expandValue, expandWord, exposureOf, parseEntry } from "../../src/mcp/config/entry.ts";
-import { allProblems, isUsable, loadServers } from "../../src/mcp/config/load.ts";
+import { allProblems, loadServers } from "../../src/mcp/config/load.ts";
 import { withChoice } from "../../src/mcp/config/save.ts";
-import { splitWords } from "../../src/mcp/connection/transport.ts";
+import { isUsable } from "../../src/mcp/config/server.ts";
 import { targetOf } from "../../src/mcp/view/status.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";

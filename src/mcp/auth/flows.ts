@@ -1,7 +1,7 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { plural } from "../../core/text.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import { usesOAuth } from "../connection/credentials.ts";
 import { causeOf } from "../connection/faults.ts";
 import type { Pool } from "../pool.ts";

@@ -15,7 +15,7 @@ import {
 } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
 import { errorMessage } from "../../core/text.ts";
-import { serverId } from "../config/load.ts";
+import { serverId } from "../config/server.ts";
 
 const loadKeyring = lazy(() => import("@napi-rs/keyring"));
 /** Pi's own figure for its refresh lock, which we share. */

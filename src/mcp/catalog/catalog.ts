@@ -4,7 +4,7 @@ import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../../core/args.ts";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
 import { type Exposure, exposureOf } from "../config/entry.ts";
-import { isUsable, type Server, serverId } from "../config/load.ts";
+import { isUsable, type Server, serverId } from "../config/server.ts";
 
 const CACHE_VERSION = 1;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;

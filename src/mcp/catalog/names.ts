@@ -1,6 +1,6 @@
 /** Finds the tool that a name means: `mcp__server__tool`, `server_tool`, or the bare name if only one server has it. */
 import { nearest } from "../../core/nearest.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import type { Tool } from "./catalog.ts";
 
 const loose = (name: string): string => name.toLowerCase().replace(/[\W_]+/g, "_");

@@ -2,7 +2,7 @@
 import type { Fields } from "../../core/args.ts";
 import { displayPath } from "../../core/files.ts";
 import type { Entry } from "./entry.ts";
-import { type Server, serverId } from "./load.ts";
+import { type Server, serverId } from "./server.ts";
 
 /** Quoted, with every invisible character spelled out, unless it is a plain word. */
 function quote(value: unknown): string {

@@ -7,30 +7,14 @@ import { type Fields, isRecord } from "../../core/args.ts";
 import type { ProjectFile } from "../../core/consent.ts";
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath, parseJsonc, readUserFile, Store, statePath } from "../../core/files.ts";
-import { lazy } from "../../core/lazy.ts";
 import { errorMessage } from "../../core/text.ts";
+import { describeEffects } from "./effects.ts";
 import { type Entry, expandValue, expandWord, parseEntry } from "./entry.ts";
+import { type Server, serverId } from "./server.ts";
 
 /** Where Pi and Claude, VS Code, and OpenCode keep their entries. */
 export const SERVER_KEYS = ["mcpServers", "servers", "mcp"];
 const CORRECT_IT = "Correct it, then /reload.";
-const loadEffects = lazy(() => import("./effects.ts"));
-
-export interface Server {
-	name: string;
-	/** The file or extension that defines it. */
-	source: string;
-	scope: "user" | "project" | "extension";
-	entry: Entry;
-	/** Changes with anything that decides what runs or is reached. */
-	key: string;
-	/** Why it cannot start. */
-	problem?: string;
-	/** Its project file lacks consent. */
-	unapproved?: boolean;
-	/** The source of a definition that this one replaces. */
-	replaces?: string;
-}
 
 export interface McpConfig {
 	servers: Server[];
@@ -50,12 +34,6 @@ export type Choice = Pick<Entry, "enabled" | "exposure">;
 /** What the user chose in `/mcp`, by project path and server, and which notices they have had. */
 export const choicesStore = () =>
 	new Store(statePath("mcp.json"), 1, { projects: {} as Record<string, Record<string, Choice>>, told: [] as string[] });
-
-/** As in `mcp__<id>__tool`. Names with the same id are the same server. */
-export const serverId = (name: string): string => name.replace(/\W/g, "_");
-
-export const isUsable = (server: Server): boolean =>
-	server.entry.enabled !== false && !server.problem && !server.unapproved;
 
 export const projectFilePath = (cwd: string): string => join(cwd, CONFIG_DIR_NAME, "mcp.json");
 
@@ -161,7 +139,7 @@ export function loadServers({ cwd, consents, registered = [] }: Sources): McpCon
 			const json = parseJsonc(text);
 			const found = readServers(json, { source: path, scope }, cwd);
 			const known = [...servers.values()].filter(({ unapproved }) => !unapproved);
-			const effects = async () => (await loadEffects()).describeEffects(found, known, json);
+			const effects = () => describeEffects(found, known, json);
 			const harmless = scope === "user" || (found.every(onlyDisables) && json.autoEnableCodemode !== true);
 			const allowed = harmless || (consents?.({ path, text, effects }) ?? false);
 			for (const server of found) add(server, allowed);

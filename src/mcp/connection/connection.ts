@@ -4,7 +4,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { type McpClient, type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
 import { abortable } from "../../core/abortable.ts";
 import { MAX_TIMER_MS } from "../../core/config/schema.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import { Credentials } from "./credentials.ts";
 import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
 import { followChanges, readListing } from "./listing.ts";

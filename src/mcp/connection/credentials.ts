@@ -7,7 +7,7 @@ import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
 import { lazy } from "../../core/lazy.ts";
 import { type Entry, expandValue, expandWord } from "../config/entry.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import type { Surroundings } from "./open.ts";
 
 const loadOAuth = lazy(() => import("../auth/provider.ts"));

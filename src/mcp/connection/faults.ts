@@ -10,7 +10,7 @@ import {
 import { isRecord } from "../../core/args.ts";
 import { errorMessage, safeText } from "../../core/text.ts";
 import { formatDuration } from "../../ui/frame.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import { usesOAuth } from "./credentials.ts";
 import type { Link } from "./open.ts";
 

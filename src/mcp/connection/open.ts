@@ -17,7 +17,7 @@ import {
 import { type Fields, isRecord } from "../../core/args.ts";
 import type { Listing } from "../catalog/catalog.ts";
 import type { Entry } from "../config/entry.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import type { Credentials } from "./credentials.ts";
 import { causeOf, isTransient, needsSignIn, withStderr } from "./faults.ts";
 import { logMessage } from "./log.ts";

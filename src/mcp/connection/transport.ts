@@ -5,17 +5,12 @@ import { parseEnv } from "node:util";
 import { type McpFetch, type McpTransport, StdioTransport, StreamableHttpTransport } from "@earendil-works/pi-mcp";
 import { readUserFile } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
+import { splitWords } from "../config/command-line.ts";
 import { type Entry, expandWord } from "../config/entry.ts";
 import type { Opening } from "./open.ts";
 
 const loadSse = lazy(() => import("./sse.ts"));
 const MAX_REDIRECTS = 5;
-
-/** Splits on spaces outside quotes. A backslash is an ordinary character, as in a Windows path. */
-export function splitWords(line: string): string[] {
-	const words = line.match(/(?:"[^"]*"|(?<![^\s=])'[^']*'|\S)+/g) ?? [];
-	return words.map((word) => word.replace(/"([^"]*)"|(?<![^=])'([^']*)'/g, "$1$2"));
-}
 
 function readEnvFile(path: string): Record<string, string> {
 	const text = readUserFile(path);

@@ -10,7 +10,7 @@ import type { Tool } from "../catalog/catalog.ts";
 import { matchTools, nearTools, serversNamedIn } from "../catalog/names.ts";
 import { fitToSchema } from "../catalog/schema.ts";
 import { signature } from "../catalog/signature.ts";
-import { isUsable } from "../config/load.ts";
+import { isUsable } from "../config/server.ts";
 import type { McpArguments } from "../declare.ts";
 import type { Pool } from "../pool.ts";
 import type { McpDetails } from "../view/cards.ts";

@@ -1,7 +1,7 @@
 /** The `resources` and `read` actions. */
 import { type Fields, isRecord } from "../../core/args.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import { listAll } from "../connection/listing.ts";
 import type { McpArguments } from "../declare.ts";
 import { type Action, type Result, reply } from "./actions.ts";

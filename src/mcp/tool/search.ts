@@ -2,7 +2,7 @@
 import { plural, safeLine } from "../../core/text.ts";
 import { indexOf } from "../catalog/search.ts";
 import { signature, summary } from "../catalog/signature.ts";
-import { isUsable } from "../config/load.ts";
+import { isUsable } from "../config/server.ts";
 import type { McpArguments } from "../declare.ts";
 import type { Pool } from "../pool.ts";
 import { type Action, type Result, reply } from "./actions.ts";

@@ -7,7 +7,7 @@ import type { Style } from "../../ui/frame.ts";
 import { type MenuAction, type MenuRow, showMenu } from "../../ui/menu.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
 import { EXPOSURES } from "../config/entry.ts";
-import { isUsable } from "../config/load.ts";
+import { isUsable } from "../config/server.ts";
 import { usesOAuth } from "../connection/credentials.ts";
 import { MANAGE } from "../manage.ts";
 import type { Pool } from "../pool.ts";

@@ -5,7 +5,7 @@ import { plural, safeLine } from "../../core/text.ts";
 import type { ListedPrompt, Tool } from "../catalog/catalog.ts";
 import { summary } from "../catalog/signature.ts";
 import { exposureOf } from "../config/entry.ts";
-import type { Server } from "../config/load.ts";
+import type { Server } from "../config/server.ts";
 import type { Pool, ServerState } from "../pool.ts";
 
 export interface ServerView {

@@ -1,0 +1,24 @@
+/** A configured server: its entry, where that came from, and whether it may run. */
+import type { Entry } from "./entry.ts";
+
+export interface Server {
+	name: string;
+	/** The file or extension that defines it. */
+	source: string;
+	scope: "user" | "project" | "extension";
+	entry: Entry;
+	/** Changes with anything that decides what runs or is reached. */
+	key: string;
+	/** Why it cannot start. */
+	problem?: string;
+	/** Its project file lacks consent. */
+	unapproved?: boolean;
+	/** The source of a definition that this one replaces. */
+	replaces?: string;
+}
+
+/** As in `mcp__<id>__tool`. Names with the same id are the same server. */
+export const serverId = (name: string): string => name.replace(/\W/g, "_");
+
+export const isUsable = (server: Server): boolean =>
+	server.entry.enabled !== false && !server.problem && !server.unapproved;
