@@ -1,14 +1,14 @@
 /** Registers `web_search`, `web_fetch` and `/web`. What does the work loads on first use. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, Feature } from "../core/contracts.ts";
 import { type Host, tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { deferCards, type Panels } from "../ui/deferred.ts";
-import type { WebSession } from "./session.ts";
+import type { WebRuntime } from "./runtime.ts";
 import { fetchTool, searchTool } from "./tools.ts";
 
-const loadSession = lazy(() => import("./session.ts"));
+const loadRuntime = lazy(() => import("./runtime.ts"));
 const loadCards = lazy(() => import("./view/cards.ts"));
-const loadChain = lazy(() => import("./search/chain.ts"));
 
 const SUBCOMMANDS = [
 	{ value: "clear", label: "clear", description: "Clear the activity log" },
@@ -20,26 +20,29 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 	const getPanel = links.panels.add("web");
 	const cards = deferCards(host, loadCards);
 	const ended = new AbortController();
-	let session: WebSession | undefined;
+	let session: WebRuntime | undefined;
 
-	async function openSession(): Promise<WebSession> {
-		const [{ WebSession }, panel] = await Promise.all([loadSession(), getPanel()]);
-		session ??= new WebSession(panel);
+	async function openSession(): Promise<WebRuntime> {
+		const [{ WebRuntime }, panel] = await Promise.all([loadRuntime(), getPanel()]);
+		session ??= new WebRuntime(panel);
 		return session;
 	}
 
-	async function begin(signal: AbortSignal | undefined) {
+	async function begin(signal: AbortSignal | undefined, ctx: ExtensionContext) {
 		const child = links.currentChild();
 		const web = await openSession();
 		const either = AbortSignal.any(signal ? [signal, ended.signal] : [ended.signal]);
-		return { web, call: { child, config: host.config.web, signal: either } };
+		const choose = (title: string, options: string[]) =>
+			ctx.ui.select(child ? `${child}: ${title}` : title, options, { signal: either });
+		const call = { child, config: host.config.web, cwd: ctx.cwd, signal: either };
+		return { web, call: ctx.hasUI ? { ...call, choose } : call };
 	}
 
 	pi.registerTool({
 		...searchTool,
 		...cards.tool(({ searchCard }) => searchCard),
-		async execute(_id, args, signal) {
-			const { web, call } = await begin(signal);
+		async execute(_id, args, signal, _onUpdate, ctx) {
+			const { web, call } = await begin(signal, ctx);
 			return web.search(args, call);
 		},
 	});
@@ -47,14 +50,14 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 	pi.registerTool({
 		...fetchTool,
 		...cards.tool(({ fetchCard }) => fetchCard),
-		async execute(_id, args, signal) {
-			const { web, call } = await begin(signal);
+		async execute(_id, args, signal, _onUpdate, ctx) {
+			const { web, call } = await begin(signal, ctx);
 			return web.fetch(args, call);
 		},
 	});
 
-	host.preload(searchTool.name, async () => (await openSession()).preloadSearch(host.config.web));
-	host.preload(fetchTool.name, async () => (await openSession()).preloadFetch());
+	host.preload(searchTool.name, openSession);
+	host.preload(fetchTool.name, openSession);
 
 	pi.registerCommand("web", {
 		description: "Show recent web searches and fetches",
@@ -80,5 +83,5 @@ export function registerWeb(host: Host, links: { panels: Panels; currentChild: C
 		session?.close();
 	});
 
-	return { status: async () => [["Search providers", (await loadChain()).describeChain(host.config.web.search)]] };
+	return { status: async () => [["Search providers", (await loadRuntime()).describeChain(host.config.web.search)]] };
 }

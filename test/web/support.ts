@@ -18,7 +18,7 @@ function settle(schema, given) {
 
 /** A call with the default config under `web`, and none of the developer's keys or proxies. */
 export function callWith(web = {}, signal = new AbortController().signal) {
-	return { config: settle(ConfigSchema.properties.web, web), signal };
+	return { config: settle(ConfigSchema.properties.web, web), signal, cwd: process.cwd() };
 }
 
 export function clearEnvironment() {

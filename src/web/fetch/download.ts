@@ -1,9 +1,9 @@
 /** Downloads behind the guard. Every hop is checked, and all of a trip's requests share one deadline. */
 import type { IncomingHttpHeaders } from "node:http";
+import type { Call } from "../call.ts";
 import { type Body, readBody } from "../http/body.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
-import type { Call } from "../session.ts";
 import { checkAddresses, checkUrl } from "./guard.ts";
 import { type Kind, kindOf } from "./kind.ts";
 

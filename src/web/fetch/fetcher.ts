@@ -1,8 +1,8 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
 
 import { abortable } from "../../core/abortable.ts";
+import type { Call, Result } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
-import type { Call, Result } from "../session.ts";
 import type { FetchArgs } from "../tools.ts";
 import { type CachedPage, PageCache } from "./cache.ts";
 import { checkUrl, parseUrl } from "./guard.ts";

@@ -1,8 +1,8 @@
 /** Reads a page through r.jina.ai, which runs its scripts. */
 import { unquoteJson } from "../../core/args.ts";
+import type { Call } from "../call.ts";
 import { credentialOf } from "../search/chain.ts";
 import { fields } from "../search/provider.ts";
-import type { Call } from "../session.ts";
 import type { Trip } from "./download.ts";
 import { markdownPage, type Page, statusError, textOf } from "./page.ts";
 

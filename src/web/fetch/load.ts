@@ -1,8 +1,8 @@
 /** Gets the page at a URL: through its site's API if there is one, else directly, and last through Jina's reader. */
 import { lazy } from "../../core/lazy.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
+import type { Call } from "../call.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
-import type { Call } from "../session.ts";
 import { nextHop, Trip } from "./download.ts";
 import { type Page, statusError, toPage } from "./page.ts";
 import { type Site, siteFor } from "./sites/index.ts";

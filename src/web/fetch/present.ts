@@ -1,8 +1,8 @@
 /** A part of a page, or the passages found in it, as a tool result. */
 import { plural } from "../../core/text.ts";
 import { formatCount } from "../../ui/frame.ts";
+import type { Result } from "../call.ts";
 import { formatWait } from "../http/errors.ts";
-import type { Result } from "../session.ts";
 import type { FetchOutput } from "../tools.ts";
 import type { CachedPage } from "./cache.ts";
 import { findPassages } from "./find.ts";

@@ -1,11 +1,11 @@
 /** `web_search`: asks each provider in turn until one gives results or says that there are none. */
 import { unquoteJson } from "../../core/args.ts";
 import { errorMessage, plural, safeLine } from "../../core/text.ts";
+import type { Call, Result } from "../call.ts";
 import { readBody } from "../http/body.ts";
 import type { HttpClient, Request } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
-import type { Call, Result } from "../session.ts";
 import type { SearchArgs, SearchOutput } from "../tools.ts";
 import { chainFor, type Link } from "./chain.ts";
 import { Pacer, SHORT_PAUSE_MS } from "./pacer.ts";
@@ -18,16 +18,14 @@ const HITS_ON_CARD = 3;
 /** A service limits the machine, not the session, so these outlive `/new`. */
 const PACERS = new Map<string, Pacer>();
 
-export const preload = (config: Call["config"]): unknown => chainFor(config.search)[0]?.load?.();
-
 export async function search(args: SearchArgs, call: Call, http: HttpClient, pacers = PACERS): Promise<Result> {
 	const query = toQuery(args, call.config.search.maxResults);
 	const chain = chainFor(call.config.search);
 	const failures: string[] = [];
 	for (const link of chain) {
 		try {
-			if (!link.load) throw new Error(`Not set up. Set ${link.setting}.`);
-			const { provider } = await link.load();
+			const { provider } = link;
+			if (!provider) throw new Error(`Not set up. Set ${link.setting}.`);
 			const id = `${link.name} ${link.credential}`;
 			const pacer = pacers.get(id) ?? new Pacer(provider);
 			pacers.set(id, pacer);
@@ -41,7 +39,7 @@ export async function search(args: SearchArgs, call: Call, http: HttpClient, pac
 			failures.push(`${link.name}: ${safeLine(message)}`);
 		}
 	}
-	const keyless = chain.every(({ credential, load }) => load && !credential);
+	const keyless = chain.every(({ credential, provider }) => provider && !credential);
 	const cure = keyless ? ["For steadier search, the user can set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL."] : [];
 	throw new Error(["Search failed: no provider answered.", ...failures.map((line) => `- ${line}`), ...cure].join("\n"));
 }

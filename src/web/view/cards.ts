@@ -3,15 +3,8 @@ import type { Fields } from "../../core/args.ts";
 import { safeLine } from "../../core/text.ts";
 import { type CardBody, toolCard } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
+import type { Details } from "../call.ts";
 import { SEARCH_ALIASES } from "../tools.ts";
-
-export interface Details {
-	/** Such as `5 hits · brave` or `194.8k chars`. */
-	outcome: string;
-	/** The page's title, or the first hits. */
-	lines: string[];
-	notes: string[];
-}
 
 const text = (value: unknown): string => (typeof value === "string" ? value : "");
 

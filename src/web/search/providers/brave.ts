@@ -12,7 +12,7 @@ import {
 	withSites,
 } from "../provider.ts";
 
-export const provider: Provider = {
+export const brave: Provider = {
 	request(query, key) {
 		const q = withSites(query, "NOT ");
 		if (q.length > 400 || q.split(" ").length > 50) {

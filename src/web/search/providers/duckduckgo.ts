@@ -19,7 +19,7 @@ function hitIn(result: Element): RawHit[] {
 	return [{ title: DomUtils.textContent(link), url, snippet: DomUtils.textContent(part("result__snippet") ?? []) }];
 }
 
-export const provider: Provider = {
+export const duckduckgo: Provider = {
 	request(query) {
 		// Unquoted, a word such as !important redirects to another site.
 		const q = withSites({ ...query, text: query.text.replace(/(?<=^| )![^\s"]+/g, '"$&"') });

@@ -37,7 +37,7 @@ function hitsIn(text: string): RawHit[] {
 	});
 }
 
-export const provider: Provider = {
+export const keylessExa: Provider = {
 	request(query) {
 		const filtered = query.recency || query.include.length + query.exclude.length > 0;
 		const params = filtered

@@ -22,7 +22,7 @@ export function exaHits(results: unknown): RawHit[] {
 	}));
 }
 
-export const provider: Provider = {
+export const exa: Provider = {
 	request: (query, key) =>
 		postJson(
 			"https://api.exa.ai/search",

@@ -1,6 +1,6 @@
 import { badKey, expectOk, listOf, noCredit, type Provider, withParameters, withSites } from "../provider.ts";
 
-export const provider: Provider = {
+export const jina: Provider = {
 	request(query, key) {
 		const url = withParameters("https://s.jina.ai/", { q: withSites({ ...query, include: [] }), count: query.count });
 		for (const domain of query.include) url.searchParams.append("site", domain);

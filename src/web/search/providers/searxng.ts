@@ -1,6 +1,6 @@
 import { expectOk, Failure, listOf, MINUTE_MS, type Provider, withParameters, withSites } from "../provider.ts";
 
-export const provider: Provider = {
+export const searxng: Provider = {
 	request(query, address) {
 		const base = URL.parse(address);
 		if (!base || !/^https?:$/.test(base.protocol))

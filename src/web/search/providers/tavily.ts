@@ -1,6 +1,6 @@
 import { badKey, expectOk, fields, listOf, noCredit, type Provider, postJson } from "../provider.ts";
 
-export const provider: Provider = {
+export const tavily: Provider = {
 	request: ({ text, count, recency, include, exclude }, key) =>
 		postJson(
 			"https://api.tavily.com/search",
