@@ -10,6 +10,7 @@ import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import * as typebox from "typebox";
 import * as value from "typebox/value";
+import { tooOld } from "./src/pi/version.ts";
 
 const BUNDLE = fileURLToPath(new URL("./dist/bundle.cjs", import.meta.url));
 
@@ -33,6 +34,11 @@ function loadBundle(): agent.ExtensionFactory {
 }
 
 export default async function essentials(pi: agent.ExtensionAPI): Promise<void> {
+	const complaint = tooOld(agent.VERSION);
+	if (complaint) {
+		pi.on("session_start", (_event, ctx) => (ctx.hasUI ? ctx.ui.notify(complaint, "error") : console.error(complaint)));
+		return;
+	}
 	const factory = existsSync(BUNDLE) ? loadBundle() : (await import("./src/index.ts")).default;
 	await factory(pi);
 }

@@ -6,7 +6,8 @@ import { Host } from "./core/host.ts";
 import { lazy } from "./core/lazy.ts";
 import { FEATURE_TOOLS, findRival, suspectRivals } from "./core/rivals.ts";
 import { registerOverview } from "./overview/index.ts";
-import { Panels } from "./ui/deferred.ts";
+import { Dialogs } from "./ui/dialogs.ts";
+import { Panels } from "./ui/panel.ts";
 
 const loadTodos = lazy(() => import("./todos/index.ts"));
 const loadQuestions = lazy(() => import("./questions/index.ts"));
@@ -30,6 +31,7 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 	const registered = () => Object.keys(features) as FeatureName[];
 	const links = {
 		panels,
+		dialogs: new Dialogs(host),
 		todos: () => features.todos,
 		questions: () => features.questions,
 		currentChild: () => features.subagents?.currentChild(),
@@ -52,16 +54,6 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		await add("mcp", async () => (await loadMcp()).registerMcp);
 	}
 
-	/** Pi cannot unregister a tool, so those of a feature that went off are inactive until it is on again. */
-	let suspended: string[] = [];
-	function suspendTools(): void {
-		const off = registered().flatMap((name) => (host.config[name].enabled ? [] : FEATURE_TOOLS[name]));
-		if (off.length + suspended.length === 0) return;
-		const wanted = [...pi.getActiveTools(), ...suspended];
-		suspended = wanted.filter((tool) => off.includes(tool));
-		pi.setActiveTools(wanted.filter((tool) => !off.includes(tool)));
-	}
-
 	// The session's own project, and the user's consent to it, can turn a feature on or off after all.
 	let atStart: FeatureName[] = [];
 	host.onStart(async (_ctx, reason) => {
@@ -70,7 +62,7 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 			host.report(`rival of ${name}`, rival ? [rival] : []);
 			return rival !== undefined;
 		});
-		suspendTools();
+		host.tools.suspend(registered().flatMap((name) => (host.config[name].enabled ? [] : FEATURE_TOOLS[name])));
 		// Pi reads keys and completions when a session starts, and never again.
 		const on = registered().filter((name) => host.config[name].enabled);
 		if (reason !== "consent") atStart = on;
@@ -78,7 +70,11 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		const message = `Turned on or off in this session: ${changed.join(", ")}.`;
 		host.report("switched", changed.length > 0 ? [{ message, cure: "Commands and keys follow after /reload." }] : []);
 	});
-	pi.on("session_start", (event, ctx) => host.start(ctx, event.reason));
+	pi.on("session_start", (event, ctx) => {
+		host.tools.yieldTakenNames();
+		return host.start(ctx, event.reason);
+	});
+	pi.on("before_agent_start", (_event, ctx) => host.refresh(ctx));
 	registerOverview(host, features);
 	await registerFeatures(suspectRivals(process.cwd()));
 }

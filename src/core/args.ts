@@ -30,6 +30,22 @@ export function filledFields(value: unknown): Fields {
 	return Object.fromEntries(Object.entries(looseObject(value)).filter(([, field]) => field !== ""));
 }
 
+/** Whether `value` is what a model that must fill every field sends for "not set". */
+export function isFiller(value: unknown): boolean {
+	if (typeof value === "string") return value.trim() === "";
+	if (typeof value === "object" && value !== null) return Object.values(value).every(isFiller);
+	return !value;
+}
+
+/**
+ * {@link looseObject} without its fillers: `""`, `0`, `false`, and lists and objects that hold nothing else. What
+ * remains is unchanged, so call it on each nested object too. Fields in `keep` stay, as their blank has a meaning.
+ */
+export function withoutFillers(value: unknown, { name = "arguments", keep = [] as readonly string[] } = {}): Fields {
+	const fields = Object.entries(looseObject(value, name));
+	return Object.fromEntries(fields.filter(([key, field]) => keep.includes(key) || !isFiller(field)));
+}
+
 /** A list, from a list, a JSON string or one bare item. */
 export function looseList(value: unknown): unknown[] | undefined {
 	const parsed = unquoteJson(value);

@@ -3,13 +3,14 @@
  * itself knows, so its answer alone would let a cloned repository run commands.
  */
 import { createHash } from "node:crypto";
+import { dirname, sep } from "node:path";
 import {
 	type ExtensionAPI,
 	type ExtensionContext,
 	getAgentDir,
 	ProjectTrustStore,
-	parseArgs,
 } from "@earendil-works/pi-coding-agent";
+import { piFlags } from "../pi/argv.ts";
 import { Store, statePath } from "./files.ts";
 import { errorMessage } from "./text.ts";
 
@@ -34,7 +35,7 @@ export class Consent {
 	private readonly approvals = new Store(statePath("approvals.json"), 1, { files: {} as Record<string, string> });
 	private readonly pi: ExtensionAPI;
 	private readonly ctx: ExtensionContext;
-	private projectState: ConsentState | undefined;
+	private readonly folderStates = new Map<string, ConsentState>();
 
 	constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
 		this.pi = pi;
@@ -45,8 +46,10 @@ export class Consent {
 	allows(file: ProjectFile): boolean {
 		let state: ConsentState = "waiting";
 		try {
-			this.projectState ??= this.decideForProject();
-			state = this.projectState;
+			// Trust in the folder where Pi started does not reach up to the repository's root.
+			const folder = file.path.startsWith(this.ctx.cwd + sep) ? this.ctx.cwd : dirname(file.path);
+			state = this.folderStates.get(folder) ?? this.decideForFolder(folder);
+			this.folderStates.set(folder, state);
 			if (state === "waiting" && this.approvals.read().files[file.path] === hash(file.text)) state = "approved";
 		} catch (error) {
 			this.failure = errorMessage(error);
@@ -72,12 +75,12 @@ export class Consent {
 		});
 	}
 
-	private decideForProject(): ConsentState {
+	private decideForFolder(folder: string): ConsentState {
 		if (!this.ctx.isProjectTrusted()) return "refused";
 		const trusted =
-			parseArgs(process.argv.slice(2)).projectTrustOverride ||
+			piFlags().projectTrustOverride ||
 			this.pi.getSettings().defaultProjectTrust === "always" ||
-			new ProjectTrustStore(getAgentDir()).get(this.ctx.cwd);
+			new ProjectTrustStore(getAgentDir()).get(folder);
 		return trusted ? "trusted" : "waiting";
 	}
 }

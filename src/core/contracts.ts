@@ -8,9 +8,17 @@ export interface Problem {
 
 export type FeatureName = "todos" | "questions" | "subagents" | "web" | "mcp";
 
+export interface Grant {
+	/** Such as `web_fetch may reach localhost:3000`. */
+	label: string;
+	revoke(): Promise<void>;
+}
+
 export interface Feature {
 	/** Lines for `/essentials`, such as `["Token store", "system keyring"]`. They hold no secret. */
 	status?(ctx: ExtensionContext): Promise<[label: string, value: string][]>;
+	/** What the user has allowed for good in this project, for `/essentials` to list and take back. */
+	grants?(ctx: ExtensionContext): Promise<Grant[]>;
 }
 
 export interface QuestionOption {

@@ -1,19 +1,20 @@
 /** Files that people write for us, and files that we keep for them. */
 import { randomUUID } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import type { ParseError } from "jsonc-parser";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { type Fields, isRecord } from "./args.ts";
 import { lazy } from "./lazy.ts";
 import { errorMessage } from "./text.ts";
+import { Format } from "./versioned.ts";
 
 const MAX_USER_FILE_BYTES = 5 * 1024 * 1024;
 const LOCK_WAIT_MS = 40_000;
+const LAST_RENAME_PAUSE_MS = 3000;
 const loadLockfile = lazy(() => import("proper-lockfile"));
 
 /** A path in our own folder, `~/.pi/agent/pi-essentials/`. */
@@ -24,6 +25,17 @@ export function statePath(...parts: string[]): string {
 export function displayPath(path: string, cwd?: string): string {
 	if (cwd && cwd !== homedir() && path.startsWith(cwd + sep)) return path.slice(cwd.length + 1);
 	return path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
+}
+
+/** The folders whose project files apply in `cwd`: from its repository's root down to it, or else `cwd` alone. */
+export function projectFolders(cwd: string): string[] {
+	const folders: string[] = [];
+	// A home that is a repository of dotfiles is no project of the folders in it.
+	for (let folder = cwd; folder !== homedir() && folder !== dirname(folder); folder = dirname(folder)) {
+		folders.unshift(folder);
+		if (existsSync(join(folder, ".git"))) return folders;
+	}
+	return [cwd];
 }
 
 /** The text of a config or agent file without its BOM, or undefined if there is none. */
@@ -38,27 +50,17 @@ export function readUserFile(path: string): string | undefined {
 
 /** Parses a JSON object that may have comments and trailing commas, or be empty. The error names the line. */
 export function parseJsonc(text: string): Fields {
-	let value: unknown;
-	try {
-		value = JSON.parse(text || "{}");
-	} catch {
-		value = parseLoosely(text);
-	}
-	if (!isRecord(value)) throw new Error("line 1: it must hold an object, in { }");
-	return value;
-}
-
-/** Loading this parser would be a tenth of our start-up, so plain JSON does without it. */
-function parseLoosely(text: string): unknown {
-	const { parse, printParseErrorCode }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
 	const errors: ParseError[] = [];
 	const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
 	const [first] = errors;
+	if (first) {
+		const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
+		const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+		throw new Error(`line ${line}: ${cause.toLowerCase()}`);
+	}
+	if (!isRecord(value)) throw new Error("line 1: it must hold an object, in { }");
 	// The parser assigns a "__proto__" key as a prototype; a clone keeps own keys only.
-	if (!first) return structuredClone(value);
-	const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
-	const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-	throw new Error(`line ${line}: ${cause.toLowerCase()}`);
+	return structuredClone(value);
 }
 
 /** Node's own message for a full disk names no file. */
@@ -77,13 +79,26 @@ async function makeFolderFor(path: string): Promise<void> {
 	}
 }
 
+/** Windows refuses a rename while a virus scanner or indexer holds either file, so it is tried for a few seconds. */
+async function renameWhenFree(from: string, to: string): Promise<void> {
+	for (let pauseMs = 10; ; pauseMs *= 2) {
+		try {
+			return await rename(from, to);
+		} catch (error) {
+			const isHeld = ["EPERM", "EACCES", "EBUSY"].includes((error as NodeJS.ErrnoException).code ?? "");
+			if (!isHeld || pauseMs > LAST_RENAME_PAUSE_MS) throw error;
+		}
+		await sleep(pauseMs);
+	}
+}
+
 /** Replaces a file in one step. It and any new folder are private to the user, unless `mode` says otherwise. */
 export async function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): Promise<void> {
 	await makeFolderFor(path);
 	const draft = `${path}.${randomUUID()}.tmp`;
 	try {
 		await writeFile(draft, data, { mode, flag: "wx" });
-		await rename(draft, path);
+		await renameWhenFree(draft, path);
 	} catch (error) {
 		await rm(draft, { force: true });
 		throw writeError(path, error);
@@ -120,20 +135,19 @@ export async function withFileLock<T>(path: string, work: () => Promise<T>, stal
 /** A versioned JSON file that several Pi processes share. One that is damaged or newer is an error, never replaced. */
 export class Store<Data extends object> {
 	readonly path: string;
-	private readonly version: number;
+	private readonly format: Format<Data>;
 	private readonly empty: Data;
 
 	constructor(path: string, version: number, empty: Data) {
 		this.path = path;
-		this.version = version;
+		this.format = new Format(version);
 		this.empty = empty;
 	}
 
 	read(): Data {
 		try {
 			const text = readUserFile(this.path);
-			const { version, ...data }: Fields = text?.trim() ? parseJsonc(text) : { version: this.version };
-			if (version !== this.version) throw new Error(`its format is version ${version}, not ${this.version}`);
+			const data = text?.trim() ? (this.format.open(parseJsonc(text)) as Fields) : {};
 			const kind = (value: unknown): string => Object.prototype.toString.call(value);
 			for (const [key, value] of Object.entries(this.empty)) {
 				if (key in data && kind(data[key]) !== kind(value)) throw new Error(`"${key}" is damaged`);
@@ -150,8 +164,13 @@ export class Store<Data extends object> {
 		return withFileLock(this.path, async () => {
 			const data = this.read();
 			change(data);
-			await writeAtomic(this.path, `${JSON.stringify({ version: this.version, ...data }, null, "\t")}\n`);
+			await this.write(data);
 		});
+	}
+
+	/** Replaces the file without reading or locking it, for one that has a single writer. */
+	write(data: Data): Promise<void> {
+		return writeAtomic(this.path, `${JSON.stringify(this.format.stamp(data), null, "\t")}\n`);
 	}
 }
 

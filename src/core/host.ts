@@ -1,27 +1,34 @@
 /** What every feature gets: Pi, the config, the consent gate, and one list of problems. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { Tools } from "../pi/tools.ts";
 import { type LoadedConfig, loadConfig, type Setting } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
 import { Consent, type ProjectFile } from "./consent.ts";
 import type { Problem } from "./contracts.ts";
 import { displayPath } from "./files.ts";
+import { serialQueue } from "./serial.ts";
 import { errorMessage, safeLine, safeText } from "./text.ts";
 
 /** `consent`: the session goes on, but the user approved or revoked project files. */
 export type StartReason = SessionStartEvent["reason"] | "consent";
 type StartHandler = (ctx: ExtensionContext, reason: StartReason) => void | Promise<void>;
+type RefreshHandler = (ctx: ExtensionContext) => void | Promise<void>;
 
 export class Host {
 	readonly pi: ExtensionAPI;
+	readonly tools: Tools;
 	private loaded: LoadedConfig;
 	private gate: Consent | undefined;
 	private readonly startHandlers: StartHandler[] = [];
+	private readonly refreshHandlers: RefreshHandler[] = [];
+	private readonly inTurn = serialQueue();
 	private readonly reported = new Map<string, Problem[]>();
 	private readonly announced = new Set<string>();
 
 	/** `loaded` serves until a session starts, which is when the project and its consent are known. */
 	constructor(pi: ExtensionAPI, loaded: LoadedConfig) {
 		this.pi = pi;
+		this.tools = new Tools(pi);
 		this.loaded = loaded;
 	}
 
@@ -50,6 +57,19 @@ export class Host {
 		this.startHandlers.push(handler);
 	}
 
+	/** `handler` looks at its files again and applies what has changed. It must not call {@link refresh}. */
+	onRefresh(handler: RefreshHandler): void {
+		this.refreshHandlers.push(handler);
+	}
+
+	/** Applies edits to config, MCP and agent files. It runs before each prompt; call it before acting on those files. */
+	refresh(ctx: ExtensionContext): Promise<void> {
+		return this.inTurn(async () => {
+			await this.runEach("refresh", this.refreshHandlers, (handler) => handler(ctx));
+			this.announce(ctx, "startup");
+		});
+	}
+
 	/** Runs `load` once, while the model is still writing its first call of `tool`, so that the call need not wait. */
 	preload(tool: string, load: (ctx: ExtensionContext) => Promise<unknown>): void {
 		const stopWatching = this.pi.on("message_update", ({ assistantMessageEvent: event }, ctx) => {
@@ -61,7 +81,7 @@ export class Host {
 		});
 	}
 
-	/** Wrap `pi.registerTool` in this: in a running session it turns all of `--tools` back on, even in plan mode. */
+	/** @deprecated Use `tools.declare` or `tools.register`. */
 	keepToolsOff<T>(register: () => T): T {
 		const { pi } = this;
 		// While Pi loads, nothing is off yet, and asking would throw.
@@ -84,16 +104,24 @@ export class Host {
 		const gate = new Consent(this.pi, ctx);
 		this.gate = gate;
 		this.loaded = await loadConfig(ctx.cwd, (file: ProjectFile) => gate.allows(file));
-		// A handler may add handlers, which this loop then reaches.
-		for (const [index, handler] of this.startHandlers.entries()) {
+		await this.runEach("start", this.startHandlers, (handler) => handler(ctx, reason));
+		this.announce(ctx, reason);
+	}
+
+	/** A handler's failure becomes a problem, and stops no other. A handler may add handlers, which are then reached. */
+	private async runEach<Handler>(
+		topic: string,
+		handlers: Handler[],
+		run: (handler: Handler) => unknown,
+	): Promise<void> {
+		for (const [index, handler] of handlers.entries()) {
 			try {
-				await handler(ctx, reason);
-				this.report(`start ${index}`, []);
+				await run(handler);
+				this.report(`${topic} ${index}`, []);
 			} catch (error) {
-				this.report(`start ${index}`, [{ message: errorMessage(error), cure: "Correct the cause, then /reload." }]);
+				this.report(`${topic} ${index}`, [{ message: errorMessage(error), cure: "Correct the cause, then /reload." }]);
 			}
 		}
-		this.announce(ctx, reason);
 	}
 
 	private announce(ctx: ExtensionContext, reason: StartReason): void {

@@ -1,12 +1,13 @@
 /** How every tool looks in the transcript: one line for the call, a few for the result, and all of it when expanded. */
-import type { AgentToolResult, Theme } from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine, safeText, textOf } from "../core/text.ts";
-import type { Renderers } from "./deferred.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
+
+export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
 export interface CardBody {
 	/** Styled lines that are always shown, each cut to the width unless `wrap` is set. Make outside text safe first. */

@@ -1,46 +1,10 @@
 /** What Pi must be handed at start for our panels and cards. The code that draws them loads when it first has to. */
-import type { ExtensionContext, MessageRenderer, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { KeyId } from "@earendil-works/pi-tui";
+import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { type Host, hasHistory } from "../core/host.ts";
-import { lazy } from "../core/lazy.ts";
-import type { Panel, PanelName } from "./panel.ts";
+import type { Renderers } from "./card.ts";
 
-export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
-
-const loadPanel = lazy(() => import("./panel.ts"));
-
-export class Panels {
-	private readonly opened: Partial<Record<PanelName, Panel>> = {};
-	private readonly host: Host;
-	private ctx: ExtensionContext | undefined;
-
-	constructor(host: Host) {
-		this.host = host;
-		host.onStart((ctx) => {
-			this.ctx = ctx;
-		});
-		host.pi.on("session_shutdown", () => {
-			for (const panel of Object.values(this.opened)) panel.show(undefined);
-			this.ctx = undefined;
-		});
-	}
-
-	/** Binds a panel's keys, and returns how to get the panel. */
-	add(name: PanelName): () => Promise<Panel> {
-		const keys = this.host.config.keys[name];
-		for (const key of keys) {
-			this.host.pi.registerShortcut(key as KeyId, {
-				description: `Fold or unfold the ${name} panel`,
-				handler: () => this.opened[name]?.toggle(),
-			});
-		}
-		return async () => {
-			const { Panel } = await loadPanel();
-			this.opened[name] ??= new Panel(name, keys[0], this.opened, () => this.ctx);
-			return this.opened[name];
-		};
-	}
-}
+export type { Panels } from "./panel.ts";
+export type { Renderers };
 
 /** Renderers that stand in for those of the module that `load` gives. */
 export function deferCards<Cards>(host: Host, load: () => Promise<Cards>) {

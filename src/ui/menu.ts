@@ -1,7 +1,7 @@
 /** A scrolling list with keys that act on its rows, in the editor's place: `/mcp`, `/todos` and `/essentials`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { dockRows, drawOnceMounted } from "./dock.ts";
+import { dockRows, drawOnceMounted } from "../pi/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
 
 const FRAME_ROWS = 3;
@@ -48,8 +48,18 @@ function drawRow(
 	return [...lines, ...details.map((line) => `    ${line}`)];
 }
 
-/** Resolves to the choice of the action that closed the menu, or to undefined on Esc. Terminal only. */
-export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, Choice>): Promise<Choice | undefined> {
+/** The dialogs that wait for the menu to close. */
+interface Behind {
+	readonly waiting: number;
+	watch(redraw: () => void): () => void;
+}
+
+/** Resolves to the choice of the action that closed the menu, or to undefined on Esc. Open it with `Dialogs.menu`. */
+export function showMenu<Item, Choice>(
+	ctx: ExtensionContext,
+	menu: Menu<Item, Choice>,
+	behind?: Behind,
+): Promise<Choice | undefined> {
 	return ctx.ui.custom<Choice | undefined>((tui, theme, keybindings, done) => {
 		const items = (): Item[] =>
 			menu.rows(theme, tui.terminal.columns - 2).flatMap(({ item }) => (item === undefined ? [] : [item]));
@@ -77,11 +87,12 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
 			overflows = top > 0 || lines.length > size;
 			const position = overflows ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
+			const waiting = behind?.waiting ? theme.fg("warning", `${behind.waiting} waiting for you`) : "";
 			return [
 				rule(theme, width, menu.title, menu.summary?.(theme)),
 				...body.map((line) => fit(line, width)),
 				hintLine(theme, width, [...hints, ["↑↓", "move"], ["esc", "close"]]),
-				rule(theme, width, "", position),
+				rule(theme, width, "", [waiting, position].filter(Boolean).join(" · ")),
 			];
 		}
 
@@ -98,11 +109,14 @@ export function showMenu<Item, Choice>(ctx: ExtensionContext, menu: Menu<Item, C
 			tui.requestRender();
 		}
 
+		const watches = [menu, behind].map((source) => source?.watch?.(() => tui.requestRender()));
 		const screen = {
 			render,
 			handleInput,
 			invalidate() {},
-			dispose: menu.watch?.(() => tui.requestRender()),
+			dispose() {
+				for (const stop of watches) stop?.();
+			},
 			// While everything fits, the page keys stay with the transcript.
 			get capturesViewportInput() {
 				return overflows;

@@ -1,8 +1,9 @@
 /** A panel beside the editor: its share of the screen, and its text for RPC clients. */
 import type { ExtensionContext, WidgetPlacement } from "@earendil-works/pi-coding-agent";
-import type { Component, TUI } from "@earendil-works/pi-tui";
+import type { Component, KeyId, TUI } from "@earendil-works/pi-tui";
 import type { Config } from "../core/config/schema.ts";
-import { editorHasFocus } from "./dock.ts";
+import type { Host } from "../core/host.ts";
+import { editorHasFocus } from "../pi/dock.ts";
 import { PLAIN, type Style } from "./frame.ts";
 
 /** Rows that Pi keeps under the transcript: a spacer, the editor, the footer and its status line. */
@@ -47,6 +48,8 @@ export function shareRows(wanted: readonly number[], screenRows: number): number
 export class Panel {
 	view: PanelView | undefined;
 	folded = false;
+	/** Whether it folded by itself. */
+	private resting = false;
 	private tui: TUI | undefined;
 	private drawn: { size: string; lines: string[] } | undefined;
 	private sent: string | undefined;
@@ -78,9 +81,22 @@ export class Panel {
 		return this.tui !== undefined && editorHasFocus(this.tui);
 	}
 
+	/** The user's fold or unfold, which {@link wake} does not undo. */
 	toggle(): void {
+		this.resting = false;
 		this.folded = !this.folded;
 		this.show(this.view);
+	}
+
+	/** Folds the panel until {@link wake}, as when its work is done. */
+	rest(): void {
+		if (this.folded) return;
+		this.toggle();
+		this.resting = true;
+	}
+
+	wake(): void {
+		if (this.resting) this.toggle();
 	}
 
 	private get shown(): Panel[] {
@@ -131,5 +147,41 @@ export class Panel {
 		const text = lines?.join("\n");
 		if (text !== this.sent) ui.setWidget(this.id, lines, { placement: this.placement });
 		this.sent = text;
+	}
+}
+
+/** The panels of one session. */
+export class Panels {
+	private readonly opened: Partial<Record<PanelName, Panel>> = {};
+	private readonly host: Host;
+	private ctx: ExtensionContext | undefined;
+
+	constructor(host: Host) {
+		this.host = host;
+		host.onStart((ctx) => {
+			this.ctx = ctx;
+		});
+		host.pi.on("session_shutdown", () => {
+			for (const panel of Object.values(this.opened)) panel.show(undefined);
+			this.ctx = undefined;
+		});
+	}
+
+	/** Makes a feature's panel, which is empty until shown, and binds its keys. */
+	create(name: PanelName): Panel {
+		const keys = this.host.config.keys[name];
+		const panel = new Panel(name, keys[0], this.opened, () => this.ctx);
+		this.opened[name] = panel;
+		for (const key of keys) {
+			const description = `Fold or unfold the ${name} panel`;
+			this.host.pi.registerShortcut(key as KeyId, { description, handler: () => panel.toggle() });
+		}
+		return panel;
+	}
+
+	/** @deprecated Use `create`. */
+	add(name: PanelName): () => Promise<Panel> {
+		const panel = this.create(name);
+		return async () => panel;
 	}
 }

@@ -26,7 +26,7 @@ function loadedWith(name, seen = new Set()) {
 }
 
 test("imports run one way: index.ts, a feature, ui, core", () => {
-	const level = (name) => ({ core: 0, ui: 1, "index.ts": 3 })[folder(name)] ?? 2;
+	const level = (name) => ({ pi: -1, core: 0, ui: 1, "index.ts": 3 })[folder(name)] ?? 2;
 	const crossing = imports.filter(({ from, to }) => to && folder(from) !== folder(to));
 	expect(crossing.length).toBeGreaterThan(20);
 	expect(crossing.filter(({ from, to }) => level(from) <= level(to)).map(show)).toEqual([]);
@@ -61,13 +61,13 @@ test("the entry hands the bundle each of Pi's packages that the source runs", ()
 	expect(needed.filter(({ specifier }) => !supplied.includes(specifier)).map(show)).toEqual([]);
 });
 
-test("start-up loads no library", () => {
+test("start-up loads no library but the parser of the config", () => {
 	const entries = files.map(({ name }) => name).filter((name) => /^(\w+\/)?index\.ts$/.test(name));
 	const loaded = new Set(entries.flatMap((name) => [...loadedWith(name)]));
 	const libraries = Object.keys(manifest.dependencies).filter((name) =>
 		[...loaded].some((used) => used.startsWith(name)),
 	);
-	expect(libraries).toEqual([]);
+	expect(libraries).toEqual(["jsonc-parser"]);
 });
 
 test("every property test is awaited, or it could not fail", () => {

@@ -7,6 +7,7 @@ import type { ProjectFile } from "../consent.ts";
 import type { Problem } from "../contracts.ts";
 import { displayPath, parseJsonc, readUserFile } from "../files.ts";
 import { lazy } from "../lazy.ts";
+import { MASK, maskUserInfo } from "../secrets.ts";
 import { errorMessage } from "../text.ts";
 import { type Config, ConfigSchema, type OptionSchema } from "./schema.ts";
 
@@ -40,10 +41,8 @@ export function userConfigPath(): string {
 /** A setting's value as it may be shown: no secret, and no password in an address. */
 export function displayValue({ value, schema }: Setting): string {
 	if (value === undefined) return "not set";
-	if (schema.writeOnly) return "••••••";
-	// An "@" after a "?", "#" or backslash is past the host, which the consent dialog must show.
-	const mask = (text: string): string => text.replace(/\/\/[^/?#\\]*@/, "//••••••@");
-	return JSON.stringify(value, (_key, part) => (typeof part === "string" ? mask(part) : part));
+	if (schema.writeOnly) return MASK;
+	return JSON.stringify(value, (_key, part) => (typeof part === "string" ? maskUserInfo(part) : part));
 }
 
 function* readOptions(value: unknown, schema: OptionSchema, key = ""): Generator<Setting | Mistake> {

@@ -119,6 +119,7 @@ export const ConfigSchema = group({
 	}),
 	todos: feature("The `todo` tool and `/todos`.", {}),
 	questions: feature("The `ask_user_question` tool, and the form that MCP servers ask through.", {}),
+	notify: flag(true, "Ring the bell and send the terminal's notification when a question or approval waits."),
 	keys: group({
 		todos: panelKeys("t", "todo"),
 		subagents: panelKeys("a", "subagent"),

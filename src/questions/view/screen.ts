@@ -1,7 +1,7 @@
 /** The form as a component in the editor's place. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Component, Focusable, KeybindingsManager, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
-import { dockRows, drawOnceMounted, editorHasFocus } from "../../ui/dock.ts";
+import { dockRows, drawOnceMounted, editorHasFocus } from "../../pi/dock.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Ending } from "../answers.ts";
 import { Form } from "../form.ts";

@@ -2,7 +2,7 @@
 import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
-import { dockRows, drawOnceMounted } from "../../ui/dock.ts";
+import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { modelName } from "../jobs/models.ts";

@@ -1,5 +1,6 @@
-/** What is docked under Pi's transcript, for the screens that take the editor's place. */
-import type { Component, TUI } from "@earendil-works/pi-tui";
+/** What Pi's terminal UI does not promise: the order of its docked parts, who has the focus, and the terminal itself. */
+import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import type { Component, Terminal, TUI } from "@earendil-works/pi-tui";
 
 const MIN_ROWS = 3;
 
@@ -29,4 +30,15 @@ export function dockRows(screen: Component, tui: TUI, width: number): number {
 	const others = dockedParts(tui).filter((part) => !part.children?.includes(screen));
 	const taken = others.reduce((sum, part) => sum + part.render(width).length, 0);
 	return Math.max(MIN_ROWS, Math.min(rows - taken - 1, Math.max(12, Math.ceil((rows * 2) / 3))));
+}
+
+/** The terminal that Pi draws on. Pi hands it only to a component's factory, which for a widget it calls at once. */
+export function terminalOf(ui: ExtensionUIContext): Terminal | undefined {
+	let terminal: Terminal | undefined;
+	ui.setWidget("essentials-terminal", (tui) => {
+		terminal = tui.terminal;
+		return { render: () => [], invalidate() {} };
+	});
+	ui.setWidget("essentials-terminal", undefined);
+	return terminal;
 }
