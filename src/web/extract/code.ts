@@ -1,6 +1,6 @@
 /** Code and formulas as their author typed them, out of what highlighters and typesetters made of them. */
 import { isDue, type Work } from "./slices.ts";
-import { type Element, find, isKept, type Node, setOf, textOf } from "./tree.ts";
+import { type Element, findNear, isKept, leadingText, type Node, setOf } from "./tree.ts";
 
 const GUTTER = /gutter|line-?_?(?:no|num)|(?:^|[\s_-])(?:lnt?|gl|nums?|number)(?:\s|$)/i;
 const ODD_SPACE = /[\r\u00a0\u200b]/;
@@ -19,7 +19,7 @@ const LANGUAGES =
 /** Line numbers beside code. The class alone does not tell: `line-numbers` also marks the code itself. */
 export function isGutter(element: Element): boolean {
 	const name = element.attributes.class;
-	if (!name || !GUTTER.test(name) || !/^[\d\s]*$/.test(textOf(element))) return false;
+	if (!name || !GUTTER.test(name) || !/^[\d\s]*$/.test(leadingText(element))) return false;
 	// Highlighters also call a numeric literal `number`.
 	return !/(?:^|[\s_-])(?:nums?|number)(?:\s|$)/.test(name) || /line/i.test(name) || element.tag === "td";
 }
@@ -29,7 +29,8 @@ export function* codeText(code: Element, onId: (id: string) => void): Work<strin
 	const parts: string[] = [];
 	const isAtLineStart = () => parts.at(-1)?.endsWith("\n") ?? true;
 
-	function* visit({ children, tag }: Element): Work {
+	function* visit(parent: Element): Work {
+		const { children } = parent;
 		/** How many parts there were before the previous child. */
 		let before = 0;
 		for (let index = 0; index < children.length; index++) {
@@ -37,20 +38,16 @@ export function* codeText(code: Element, onId: (id: string) => void): Work<strin
 			const previous = children[index - 1];
 			if (isDue(typeof node === "string" ? node.length : 0)) yield;
 			if (typeof node === "string") {
-				const isLayout =
-					(tag === "tr" || isBlock(previous) || isBlock(children[index + 1])) && /^[ \t\r]*\n\s*$/.test(node);
-				// Outside `<pre>`, a `<br>` and the line feed after it are one break.
-				const isEnded =
-					isBlock(previous) || (code.tag !== "pre" && typeof previous === "object" && previous.tag === "br");
-				const text = isLayout ? "" : isEnded ? node.replace(/^\r?\n/, "") : node;
+				const text = shownText(node, parent, index, code);
 				if (text) parts.push(ODD_SPACE.test(text) ? plainSpaces(text) : text);
 				continue;
 			}
 			const id = node.attributes.id ?? node.attributes.name;
 			if (id) onId(id);
+			if (node.dropped) continue;
 			const isPart = node.chars < code.chars;
-			if (node.dropped || (isPart && (isControl(node) || (isAtLineStart() && isLineNumber(node, children, index)))))
-				continue;
+			if (isPart && isCodeControl(node)) continue;
+			if (isPart && isAtLineStart() && isLineNumber(node, children, index)) continue;
 			const endsLine = isBlock(node);
 			const followsLine = isLine(previous) && isLine(node) && (parts.length === before || !isAtLineStart());
 			if (node.tag === "br" || followsLine || (endsLine && !isAtLineStart())) parts.push("\n");
@@ -64,18 +61,29 @@ export function* codeText(code: Element, onId: (id: string) => void): Work<strin
 	return parts.join("");
 }
 
+/** A text node without the line feeds that only lay out the source around blocks. */
+function shownText(text: string, { tag, children }: Element, index: number, code: Element): string {
+	const previous = children[index - 1];
+	const isBesideBlock = tag === "tr" || isBlock(previous) || isBlock(children[index + 1]);
+	if (isBesideBlock && /^[ \t\r]*\n\s*$/.test(text)) return "";
+	// Outside `<pre>`, a `<br>` and the line feed after it are one break.
+	const followsBreak = code.tag !== "pre" && typeof previous === "object" && previous.tag === "br";
+	return followsBreak || isBlock(previous) ? text.replace(/^\r?\n/, "") : text;
+}
+
 function plainSpaces(text: string): string {
 	return text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ").replaceAll("\u200b", "");
 }
 
-function isControl(element: Element): boolean {
+function isCodeControl(element: Element): boolean {
 	const { class: name = "" } = element.attributes;
 	return element.tag === "button" || (name.length > 1 && (CONTROLS.test(name) || isGutter(element)));
 }
 
 /** A number with no telling class is still the line's if it cannot be selected, or the line is a box beside it. */
 function isLineNumber(element: Element, siblings: Node[], index: number): boolean {
-	if (element.isBlock || element.chars === 0 || element.chars > 5 || !/^\s*\d+\s*$/.test(textOf(element))) return false;
+	if (element.isBlock || element.chars === 0 || element.chars > 5 || !/^\s*\d+\s*$/.test(leadingText(element)))
+		return false;
 	const { style, class: name, "aria-hidden": hidden } = element.attributes;
 	if (hidden === "true" || /select(?:-|:\s*)none/.test(`${style} ${name}`)) return true;
 	return isBlock(siblings.slice(index + 1, index + 4).find((next) => typeof next === "string" || !next.dropped));
@@ -92,33 +100,30 @@ function isLine(node: Node | undefined): boolean {
 
 /** The language that the block, its `<code>` or a close wrapper names. */
 export function languageOf(block: Element): string {
-	const holders = [find(block, ({ tag }) => tag === "code"), block];
+	const holders = [findNear(block, ({ tag }) => tag === "code"), block];
 	for (let up = block.parent; up && up.codeBlocks <= 1 && holders.length < 9; up = up.parent) {
 		if (up.chars > block.chars + 100) break;
 		holders.push(up);
 	}
-	for (const holder of holders) {
-		if (!holder) continue;
-		const { class: classes = "", ...attributes } = holder.attributes;
-		const named = [
-			attributes["data-language"],
-			attributes["data-lang"],
-			attributes.language,
-			...Array.from(classes.matchAll(LANGUAGE), (match) => match[1]),
-			...[attributes.lang, ...classes.split(" ").map((name) => name.replace(/^(?:.*code|sp)-/, ""))].filter(
-				(name) => name && LANGUAGES.has(name),
-			),
-		].find((name) => name && /^[\w+#.-]{1,30}$/.test(name) && !NO_LANGUAGE.has(name.toLowerCase()));
-		if (named) return named.toLowerCase();
-	}
-	return "";
+	const names = holders.flatMap((holder) => (holder ? languageNames(holder) : []));
+	const isLanguage = (name = "") => /^[\w+#.-]{1,30}$/.test(name) && !NO_LANGUAGE.has(name.toLowerCase());
+	return names.find(isLanguage)?.toLowerCase() ?? "";
+}
+
+/** What may name a language on this element, the surest first. */
+function languageNames({ attributes }: Element): (string | undefined)[] {
+	const classes = attributes.class ?? "";
+	const prefixed = Array.from(classes.matchAll(LANGUAGE), (match) => match[1]);
+	const bare = classes.split(" ").map((name) => name.replace(/^(?:.*code|sp)-/, ""));
+	const known = [attributes.lang ?? "", ...bare].filter((name) => LANGUAGES.has(name));
+	return [attributes["data-language"], attributes["data-lang"], attributes.language, ...prefixed, ...known];
 }
 
 /** The TeX source of a `<math>`, or its MathML in the same notation. */
 export function* texOf(math: Element): Work<string> {
 	const source = math.children.filter(isKept).flatMap(({ children }) => children.filter(isKept));
 	const annotation = source.find(({ attributes }) => /tex$/i.test(attributes.encoding ?? ""));
-	const tex = annotation ? textOf(annotation, 20_000) : (math.attributes.alttext ?? (yield* linearMath(math)));
+	const tex = annotation ? leadingText(annotation, 20_000) : (math.attributes.alttext ?? (yield* linearMath(math)));
 	return tex.trim().replace(/^\{\\(?:display|text)style (.*)\}$/s, "$1");
 }
 

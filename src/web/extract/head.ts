@@ -1,6 +1,6 @@
 /** What a page says about itself outside its text, and whether that text is the page or stands in its way. */
 import type { Work } from "./slices.ts";
-import { type Element, forEach, lineage, setOf, textOf } from "./tree.ts";
+import { type Element, leadingText, lineage, setOf, visitEach } from "./tree.ts";
 
 export interface Head {
 	title?: string;
@@ -35,14 +35,14 @@ export function* readHead(elements: Element[]): Work<Head> {
 		head.claimsArticle ||= ARTICLE.test(claim);
 		head.claimsThread ||= THREAD.test(claim);
 	};
-	yield* forEach(elements, (element) => {
+	yield* visitEach(elements, (element) => {
 		const { tag, attributes } = element;
-		if (tag === "title" && !isWithin(element, "svg")) head.title ??= textOf(element, 2000);
+		if (tag === "title" && !isWithin(element, "svg")) head.title ??= leadingText(element, 2000);
 		else if (tag === "base") head.base ??= attributes.href;
 		else if (tag === "link") readClaim(attributes.href);
-		else if (tag === "script" && attributes.type === "application/ld+json") readClaim(textOf(element, 100_000));
+		else if (tag === "script" && attributes.type === "application/ld+json") readClaim(leadingText(element, 100_000));
 		else if (tag === "script") head.hasScript = true;
-		else if (tag === "noscript") head.asksForScripts ||= ASKS_FOR_SCRIPTS.test(textOf(element));
+		else if (tag === "noscript") head.asksForScripts ||= ASKS_FOR_SCRIPTS.test(leadingText(element));
 		else if (tag === "meta") {
 			readClaim(attributes.property);
 			readMeta(element, head);

@@ -1,12 +1,12 @@
 /** HTML to Markdown for a model to read: parse, repair, select, write. */
 import { type Head, isShell, isWall, readHead } from "./head.ts";
-import type { Context } from "./inline.ts";
+import type { WriteContext } from "./inline.ts";
 import { writeChildren } from "./markdown.ts";
 import { parse } from "./parse.ts";
 import { repair } from "./repair.ts";
 import { type Selection, selectContent } from "./select.ts";
 import { runInSlices, type Work } from "./slices.ts";
-import { type Element, find, HEADINGS, lineage, measure, textOf } from "./tree.ts";
+import { type Element, findNear, HEADINGS, leadingText, lineage, measure } from "./tree.ts";
 import { collapse, detached, Writer } from "./writer.ts";
 
 export interface Extracted {
@@ -38,11 +38,11 @@ export function htmlToMarkdown(
 }
 
 function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
-	const document = yield* parse(html);
-	yield* repair(document.elements);
-	yield* measure(document.elements);
-	const head = yield* readHead(document.elements);
-	const selection: Selection = whole ? { content: document.root, comments: [] } : yield* selectContent(document, head);
+	const tree = yield* parse(html);
+	yield* repair(tree.elements);
+	yield* measure(tree.elements);
+	const head = yield* readHead(tree.elements);
+	const selection: Selection = whole ? { content: tree.root, comments: [] } : yield* selectContent(tree, head);
 	const { content, headline, comments } = selection;
 	const base = URL.parse(head.base ?? "", url)?.href ?? url;
 	const title = oneLine(head.title ?? "");
@@ -51,11 +51,11 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	for (const { attributes } of [...lineage(headline), ...lineage(content)]) {
 		if (attributes.id) out.anchor(attributes.id);
 	}
-	const heading = headline ? oneLine(textOf(headline)) : "";
-	const first = find(content, ({ tag }) => HEADINGS.has(tag));
-	if (heading && heading !== (first && oneLine(textOf(first)))) out.line(`# ${heading}`);
+	const heading = headline ? oneLine(leadingText(headline)) : "";
+	const first = findNear(content, ({ tag }) => HEADINGS.has(tag));
+	if (heading && heading !== (first && oneLine(leadingText(first)))) out.line(`# ${heading}`);
 	out.break(2);
-	const context: Context = { out, base, url: url.split("#")[0] as string, recentLinks: new Map() };
+	const context: WriteContext = { out, base, url: url.split("#")[0] as string, recentLinks: new Map() };
 	yield* writeChildren(content, context);
 	const hasOutput = out.size > 0;
 	if (!hasOutput && head.description) out.text(head.description);
@@ -74,7 +74,7 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	};
 }
 
-function* writeComments(sections: Element[], context: Context): Work {
+function* writeComments(sections: Element[], context: WriteContext): Work {
 	const { out } = context;
 	out.break(2);
 	out.line("## Reader comments");
@@ -88,7 +88,7 @@ function* writeComments(sections: Element[], context: Context): Work {
 
 function obstacleIn(html: string, content: Element, head: Head, hasOutput: boolean): Extracted["obstacle"] {
 	if (content.codeBlocks > 0 || content.chars > 2000) return undefined;
-	const text = collapse(textOf(content, 20_000)).trim();
+	const text = collapse(leadingText(content, 20_000)).trim();
 	if (isWall(html, text, head)) return "wall";
 	const isPictures = hasOutput && text === "" && !head.hasMount;
 	return !isPictures && isShell(text, head) ? "shell" : undefined;

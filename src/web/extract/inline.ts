@@ -1,9 +1,9 @@
 /** What links, images and other elements within a line become in Markdown. */
-import { type Element, find, HEADINGS, lineage, textOf } from "./tree.ts";
+import { type Element, findNear, HEADINGS, leadingText, lineage } from "./tree.ts";
 import { backticksFor, collapse, type Writer } from "./writer.ts";
 
 /** Where the Markdown goes, and what the element being written stands in. */
-export interface Context {
+export interface WriteContext {
 	out: Writer;
 	/** Resolves relative addresses. */
 	base: string;
@@ -24,7 +24,7 @@ const EMOJI = /^(?:[\u2190-\u2bff\ud83c-\ud83e]\S{0,15}|:\S+:)$/;
 const DECORATION = /avatar|\bicon|spacer|spinner/i;
 
 /** An address that can be followed: absolute, or a bare fragment within this page. */
-export function addressOf(reference: string | undefined, { base, url }: Context): string | undefined {
+export function addressOf(reference: string | undefined, { base, url }: WriteContext): string | undefined {
 	const href = reference === undefined ? undefined : URL.parse(reference, base)?.href;
 	if (!href || href.length > MAX_URL_CHARS || !/^(?:https?|ftp|mailto|tel):/.test(href)) return undefined;
 	const address = href[url.length] === "#" && href.startsWith(url) ? href.slice(url.length) : href;
@@ -36,18 +36,18 @@ export function addressOf(reference: string | undefined, { base, url }: Context)
 /** A glyph or an icon that links to the place where it stands. */
 export function isPermalink(link: Element, target: string): boolean {
 	if (!target.startsWith("#") || link.chars > 80) return false;
-	const text = textOf(link).trim();
+	const text = leadingText(link).trim();
 	if (/^[\^↑]$/.test(text)) return /ref|top/i.test(target);
 	if (text === target) return HEADINGS.has(link.parent?.tag ?? "") && link.chars < (link.parent?.chars ?? 0);
-	return PERMALINK.test(text) && !(text && find(link, ({ tag }) => tag === "code"));
+	return PERMALINK.test(text) && !(text && findNear(link, ({ tag }) => tag === "code"));
 }
 
 /** The link adds nothing to its text: it spells out its address, leads a heading to itself, or enlarges a picture. */
-export function isRedundant(link: Element, target: string, { out }: Context): boolean {
+export function isRedundant(link: Element, target: string, { out }: WriteContext): boolean {
 	if (link.chars === 0) return /\.(?:jpe?g|png|gif|webp|svg)$/i.test(target);
 	if (target.startsWith("#")) return out.isOneLine && lineage(link).some(({ tag }) => HEADINGS.has(tag));
 	if (Math.abs(link.chars - target.length) > "mailto:".length) return false;
-	const text = textOf(link, MAX_URL_CHARS).trim();
+	const text = leadingText(link, MAX_URL_CHARS).trim();
 	return text === target || `${text}/` === target || `mailto:${text}` === target;
 }
 
@@ -55,9 +55,9 @@ export function isRedundant(link: Element, target: string, { out }: Context): bo
  * These words last led to the same address, just before and under the same heading, so the reader has it.
  * In a manual, where each mention of a type is a link, repeats crowd out the text.
  */
-export function isRepeat(link: Element, target: string, { recentLinks, out }: Context): boolean {
+export function isRepeat(link: Element, target: string, { recentLinks, out }: WriteContext): boolean {
 	if (link.chars === 0 || target.startsWith("#") || (out.isOneLine && link.chars === link.parent?.chars)) return false;
-	const text = textOf(link);
+	const text = leadingText(link);
 	if (recentLinks.get(text) === target) return true;
 	recentLinks.set(text, target);
 	if (recentLinks.size > RECENT_LINKS) recentLinks.delete(recentLinks.keys().next().value as string);
@@ -68,7 +68,7 @@ export function isDecorative({ attributes: { width, height, class: name = "" } }
 	return Number(width || 999) <= 64 || Number(height || 999) <= 32 || DECORATION.test(name);
 }
 
-export function writeImage(image: Element, context: Context): void {
+export function writeImage(image: Element, context: WriteContext): void {
 	const { attributes, parent } = image;
 	const { out, link } = context;
 	const { class: name = "" } = attributes;
@@ -85,10 +85,10 @@ export function writeImage(image: Element, context: Context): void {
 	}
 }
 
-export function writeInlineCode(element: Element, text: string, context: Context): void {
+export function writeInlineCode(element: Element, text: string, context: WriteContext): void {
 	const { out } = context;
 	const isOneLink = element.links === 1 && element.linkChars === element.chars;
-	const target = isOneLink && addressOf(find(element, ({ tag }) => tag === "a")?.attributes.href, context);
+	const target = isOneLink && addressOf(findNear(element, ({ tag }) => tag === "a")?.attributes.href, context);
 	const endLink = target && !isRepeat(element, target, context) ? out.mark("[", `](${target})`) : undefined;
 	const ticks = text.includes("`") ? backticksFor(text, 1) : "";
 	const endCode = ticks ? out.mark(`${ticks} `, ` ${ticks}`) : out.mark("`", "`");
@@ -100,8 +100,8 @@ export function writeInlineCode(element: Element, text: string, context: Context
 }
 
 /** Starts a `<sup>` or `<sub>`: 10⁶ must not read as 106. Footnote marks, ordinals and ® need no sign. */
-export function markScript(element: Element, { out, link }: Context): (() => void) | undefined {
-	const text = textOf(element).trim();
+export function markScript(element: Element, { out, link }: WriteContext): (() => void) | undefined {
+	const text = leadingText(element).trim();
 	if (link || element.links > 0 || /^(?:st|nd|rd|th|[®™©*†‡]|\[.*\])?$/s.test(text)) return undefined;
 	const sign = element.tag === "sup" ? "^" : "_";
 	return /^(?:\d+|.)$/.test(text) ? out.mark(sign, "") : out.mark(`${sign}(`, ")");

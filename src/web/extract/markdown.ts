@@ -3,21 +3,21 @@ import { codeText, languageOf, texOf } from "./code.ts";
 import {
 	addressOf,
 	areApart,
-	type Context,
 	isPermalink,
 	isRedundant,
 	isRepeat,
 	markScript,
+	type WriteContext,
 	writeImage,
 	writeInlineCode,
 } from "./inline.ts";
 import { isDue, type Work } from "./slices.ts";
 import { dataRows, writeTable } from "./table.ts";
-import { type Element, find, HEADINGS, isKept } from "./tree.ts";
+import { type Element, findNear, HEADINGS, isKept } from "./tree.ts";
 import { backticksFor, collapse } from "./writer.ts";
 
 /** A rule that has children to write returns that work. */
-type Rule = (element: Element, context: Context) => Work | undefined;
+type Rule = (element: Element, context: WriteContext) => Work | undefined;
 
 const marked =
 	(open: string, close = open): Rule =>
@@ -30,6 +30,7 @@ const emphasis =
 		(context.out.isOneLine ? writeChildren : marked(stars))(element, context);
 
 const MAX_INLINE_CODE_CHARS = 5000;
+const LIST_INDENTS = new Map<string | undefined, string>(Object.entries({ ol: "   ", ul: "  " }));
 
 const RULES = new Map<string, Rule>();
 for (const [tags, rule] of Object.entries<Rule>({
@@ -50,14 +51,13 @@ for (const [tags, rule] of Object.entries<Rule>({
 	"sub sup": (element, context) => writeChildren(element, context, markScript(element, context)),
 	img: (image, context) => void writeImage(image, context),
 	br: (_, { out }) => void out.lineBreak(),
-	hr: (_, { out, isInList }) => void (out.size > 0 && !out.isOneLine && !isInList && out.line("---")),
-	input: ({ attributes }, { out, isInList }) =>
-		void (isInList && attributes.type === "checkbox" && out.text("checked" in attributes ? "[x] " : "[ ] ")),
+	hr: writeRule,
+	input: writeCheckbox,
 })) {
 	for (const tag of tags.split(" ")) RULES.set(tag, rule);
 }
 
-export function* writeChildren(parent: Element, context: Context, end?: () => void): Work {
+export function* writeChildren(parent: Element, context: WriteContext, end?: () => void): Work {
 	const { out } = context;
 	let previous: Element | undefined;
 	for (const node of parent.children) {
@@ -85,7 +85,15 @@ export function* writeChildren(parent: Element, context: Context, end?: () => vo
 	end?.();
 }
 
-function* writeLine(element: Element, context: Context, marker: string): Work {
+function writeRule(_: Element, { out, isInList }: WriteContext): undefined {
+	if (out.size > 0 && !out.isOneLine && !isInList) out.line("---");
+}
+
+function writeCheckbox({ attributes }: Element, { out, isInList }: WriteContext): undefined {
+	if (isInList && attributes.type === "checkbox") out.text("checked" in attributes ? "[x] " : "[ ] ");
+}
+
+function* writeLine(element: Element, context: WriteContext, marker: string): Work {
 	const { out } = context;
 	// A heading that was never closed holds the blocks after it.
 	if (out.isOneLine || element.codeBlocks > 0 || element.chars > 1000) return yield* writeChildren(element, context);
@@ -95,14 +103,14 @@ function* writeLine(element: Element, context: Context, marker: string): Work {
 	out.isOneLine = false;
 }
 
-function* writeHeading(heading: Element, context: Context): Work {
+function* writeHeading(heading: Element, context: WriteContext): Work {
 	const before = context.out.size;
 	context.recentLinks.clear();
 	yield* writeLine(heading, context, `${"#".repeat(Number(heading.tag[1]))} `);
 	if (context.out.size > before) context.out.endHeading();
 }
 
-function* writeList(list: Element, context: Context): Work {
+function* writeList(list: Element, context: WriteContext): Work {
 	const { out } = context;
 	if (context.isInList) out.tighten();
 	const start = out.size;
@@ -114,20 +122,12 @@ function* writeList(list: Element, context: Context): Work {
 		return list.tag === "ol" ? `${number}. ` : "- ";
 	};
 	// A list set straight inside another belongs to the item before it.
-	const indent =
-		context.nextMarker && list.parent?.tag === "ol"
-			? "   "
-			: context.nextMarker && list.parent?.tag === "ul"
-				? "  "
-				: "";
-	yield* writeChildren(
-		list,
-		{ ...context, isInList: true, nextMarker },
-		indent ? out.indent(indent, indent) : undefined,
-	);
+	const indent = context.nextMarker && LIST_INDENTS.get(list.parent?.tag);
+	const end = indent ? out.indent(indent, indent) : undefined;
+	yield* writeChildren(list, { ...context, isInList: true, nextMarker }, end);
 }
 
-function* writeItem(item: Element, context: Context): Work {
+function* writeItem(item: Element, context: WriteContext): Work {
 	const { out } = context;
 	const marker = context.nextMarker?.(item) ?? "- ";
 	// A bullet around a whole section or post is layout.
@@ -139,7 +139,7 @@ function* writeItem(item: Element, context: Context): Work {
 }
 
 /** A term is a list item, and its definition is indented under it. */
-function* writeDefinition(element: Element, context: Context): Work {
+function* writeDefinition(element: Element, context: WriteContext): Work {
 	const { out } = context;
 	out.break(1);
 	if (element.tag === "dd") yield* writeChildren(element, context, out.indent("  ", "  "));
@@ -148,7 +148,7 @@ function* writeDefinition(element: Element, context: Context): Work {
 	out.break(1);
 }
 
-function* writeAnyTable(table: Element, context: Context): Work {
+function* writeAnyTable(table: Element, context: WriteContext): Work {
 	const rows = context.out.isOneLine ? undefined : yield* dataRows(table);
 	if (!rows) return yield* writeChildren(table, context);
 	const caption = table.children.find((child) => isKept(child) && child.tag === "caption");
@@ -156,15 +156,15 @@ function* writeAnyTable(table: Element, context: Context): Work {
 	yield* writeTable(rows, context.out, (cell, out) => writeChildren(cell, { ...context, out }));
 }
 
-function* writeCode(element: Element, context: Context): Work {
+function* writeCode(element: Element, context: WriteContext): Work {
 	const { out } = context;
 	if (element.tag !== "pre" && element.codeBlocks > 0) return yield* writeChildren(element, context);
 	const text = yield* codeText(element, (id) => out.anchor(id));
 	if (isDue(text.length)) yield;
 	const code = text.slice(text.lastIndexOf("\n", text.search(/\S/)) + 1).trimEnd();
 	if (!code) return out.text(text);
-	if (element.tag !== "pre" && code.length < MAX_INLINE_CODE_CHARS && !(code.includes("\n") && standsAlone(element)))
-		return writeInlineCode(element, text, context);
+	const isInline = element.tag !== "pre" && !(code.includes("\n") && standsAlone(element));
+	if (isInline && code.length < MAX_INLINE_CODE_CHARS) return writeInlineCode(element, text, context);
 	const fence = backticksFor(code, 3);
 	if (isDue(code.length)) yield;
 	out.break(2);
@@ -178,10 +178,10 @@ function standsAlone(code: Element): boolean {
 		code.parent?.chars === code.chars &&
 		!/^(?:p|li|td|th|dt|a|span)$/.test(code.parent.tag) &&
 		!HEADINGS.has(code.parent.tag);
-	return isAll || find(code, ({ tag, isBlock }) => tag === "br" || isBlock) !== undefined;
+	return isAll || findNear(code, ({ tag, isBlock }) => tag === "br" || isBlock) !== undefined;
 }
 
-function* writeMath(math: Element, { out }: Context): Work {
+function* writeMath(math: Element, { out }: WriteContext): Work {
 	const tex = collapse(yield* texOf(math));
 	if (!tex) return;
 	if (math.attributes.display !== "block") return out.inline(`$${tex}$`);
@@ -190,12 +190,12 @@ function* writeMath(math: Element, { out }: Context): Work {
 	out.break(2);
 }
 
-function writeLink(link: Element, context: Context): Work | undefined {
+function writeLink(link: Element, context: WriteContext): Work | undefined {
 	const { out } = context;
 	const target = context.link ? undefined : addressOf(link.attributes.href, context);
 	if (!target) return writeChildren(link, context);
 	if (isPermalink(link, target)) return void out.anchorHeading(target.slice(1));
-	const end =
-		isRedundant(link, target, context) || isRepeat(link, target, context) ? undefined : out.mark("[", `](${target})`);
+	const isPlainText = isRedundant(link, target, context) || isRepeat(link, target, context);
+	const end = isPlainText ? undefined : out.mark("[", `](${target})`);
 	return writeChildren(link, { ...context, link }, end);
 }

@@ -1,10 +1,9 @@
 /** What an element says about itself: that it is hidden, or part of the site around the content. */
-import { type Element, find, HEADINGS, hasChild, type Node, setOf, textOf } from "./tree.ts";
+import { type Element, findNear, HEADINGS, hasChild, leadingText, setOf } from "./tree.ts";
+import { anyLabel, anyWord, wordsOfName } from "./words.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
 export type Verdict = "sure" | "likely" | "comments" | undefined;
-
-const anyWord = (list: string) => new RegExp(`(?:^|[ -])(?:${list.split(/\s+/).join("|")})(?=[ -]|$)`);
 
 const ROLES = setOf("navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip");
 /** The id of any other element names what it is about, not what it is. */
@@ -24,8 +23,6 @@ const COMMENTS = anyWord("comments commentlist comment-list disqus");
 const FOLDED = anyWord(
 	"accordion collapse collapsible spoiler faq answer tabs? tabcontent panel expand expandable toggle",
 );
-/** Classes that give a state, a topic or a style, and not the element's part in the page. */
-const MODIFIER = /^(?:has|no|not|with|without|is|tag|category|topic|language|lang)[-_]|[:[]/;
 
 const HIDDEN_CLASS =
 	/(?:^|\s)(?:hidden|hide|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text|MathJax(?:_Preview|_Display)?|material-(?:icons|symbols)\S*)(?:\s|$)/;
@@ -35,27 +32,11 @@ const HIDDEN_WHEN_WIDE =
 	/(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs\S*)(?:\s|$)|(?:mobile|phone|small)[-_]?only|(?:show|only)[-_]?(?:on[-_])?(?:mobile|phone)|hid(?:e|den)[-_]?(?:on[-_])?desktop/i;
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
-const anyLabel = (list: string) => new RegExp(`^(?:${list.split(/\s*;\s*/).join("|")})[\\s.…?:!»→|]*$`, "i");
 const CONTROL =
 	anyLabel(String.raw`advert(?:isement)?; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
 	reply(?: with quote)?; add a comment; (?:back to )?top; skip to .*; (?:click to )?expand; (?:read|show|load) (?:more|less);
 	add to (?:cart|wishlist); edit (?:this page|on github); was this .*helpful;
 	(?:joined|join date|posts):? .{0,12}\d[\d,]*; [\d,]+ posts\W*joined \d+`);
-const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*;
-	(?:our )?(?:related|recommended|trending|popular|recent|latest|similar|more(?: \\S+){0,2}) (?:posts?|articles?|stor(?:y|ies)|news|content);
-	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
-	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this.*; about the (?:author|reviewer)s?`);
-
-/** The words of a class or id, as in `post-footer user-extras`. */
-function wordsOf(names: string): string {
-	return names
-		.slice(0, 500)
-		.split(/\s+/)
-		.filter((name) => !MODIFIER.test(name))
-		.join(" ")
-		.replace(/([a-z])(?=[A-Z])|[_-]+/g, "$1-")
-		.toLowerCase();
-}
 
 function verdictOn(words: string): Verdict {
 	if (SURE.test(words)) return "sure";
@@ -75,7 +56,7 @@ function remembering<Value>(read: (names: string) => Value): (names?: string) =>
 
 /** Makes the judge of one page. */
 export function createJudge(): (element: Element) => Verdict {
-	const byName = remembering((names) => verdictOn(wordsOf(names)));
+	const byName = remembering((names) => verdictOn(wordsOfName(names)));
 	const hides = remembering(isHidingClass);
 
 	return (element) => {
@@ -112,7 +93,7 @@ function isHidden(element: Element, isHiddenByClass = false): boolean {
 	if (id?.startsWith("S:") || hasChild(element, (child) => typeof child !== "string" && child.tag === "math"))
 		return false;
 	if (hidden === "until-found" || role === "tabpanel" || role === "region") return false;
-	return element.prose === 0 || !FOLDED.test(wordsOf(`${name} ${id} ${element.parent?.attributes.class}`));
+	return element.prose === 0 || !FOLDED.test(wordsOfName(`${name} ${id} ${element.parent?.attributes.class}`));
 }
 
 function isFurniture(element: Element): boolean {
@@ -126,7 +107,7 @@ function isFurniture(element: Element): boolean {
 		case "a":
 			// A playground's address repeats the whole sample, and an avatar is its member's initial.
 			if (element.chars < 3) return /avatar/i.test(element.attributes.class ?? "");
-			return (element.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(textOf(element).trim());
+			return (element.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(leadingText(element).trim());
 		case "div":
 			return isControl(element) || isSignature(element) || isContents(element);
 		default:
@@ -136,8 +117,8 @@ function isFurniture(element: Element): boolean {
 
 /** A box that says only "Share" or the like. In a table's cell or as code, the same word is data. */
 function isControl(box: Element): boolean {
-	if (box.chars === 0 || box.chars >= 40 || !CONTROL.test(textOf(box).trim())) return false;
-	return !/^t[dh]$/.test(box.parent?.tag ?? "") && !find(box, ({ tag }) => tag === "code");
+	if (box.chars === 0 || box.chars >= 40 || !CONTROL.test(leadingText(box).trim())) return false;
+	return !/^t[dh]$/.test(box.parent?.tag ?? "") && !findNear(box, ({ tag }) => tag === "code");
 }
 
 function isInSentence({ isBlock, parent }: Element): boolean {
@@ -152,7 +133,7 @@ function isPartOfText(element: Element): boolean {
 
 /** An `<aside>` or sidebar that belongs to the text: a note, a warning, a quotation. */
 function isRemark(aside: Element): boolean {
-	const words = wordsOf(`${aside.attributes.class} ${aside.attributes.role}`);
+	const words = wordsOfName(`${aside.attributes.class} ${aside.attributes.role}`);
 	if (CONTENT.test(words)) return true;
 	const isAmongText = hasChild(aside.parent, (child) => typeof child !== "string" && /^(?:p|h1)$/.test(child.tag));
 	return isAmongText && aside.linkChars < aside.chars / 2 && !LIKELY.test(words.replace(/^sidebar /, ""));
@@ -164,7 +145,7 @@ function isCaption(button: Element): boolean {
 	return (
 		isHeading ||
 		button.topHeading < 7 ||
-		textOf(button).trimEnd().endsWith("?") ||
+		leadingText(button).trimEnd().endsWith("?") ||
 		(button.parent?.tag === "p" && isInSentence(button))
 	);
 }
@@ -182,52 +163,13 @@ function isContents(element: Element): boolean {
 	if (element.links < 2 || element.linkChars < element.chars / 2) return false;
 	if (!/(?<![a-z])toc(?![a-z])|table.?of.?contents/i.test(`${element.attributes.class} ${element.attributes.id}`))
 		return false;
-	return find(element, ({ tag }) => tag === "a")?.attributes.href?.includes("#") ?? false;
+	return findNear(element, ({ tag }) => tag === "a")?.attributes.href?.includes("#") ?? false;
 }
 
 /** Manuals make a section's id from its heading, as in `#cookies`. */
 function isNamedAfterHeading(element: Element): boolean {
 	const { id } = element.attributes;
-	const heading = id && element.prose > 0 && find(element, ({ tag }) => HEADINGS.has(tag));
+	const heading = id && element.prose > 0 && findNear(element, ({ tag }) => HEADINGS.has(tag));
 	const letters = (text: string) => text.toLowerCase().replace(/[^a-z]/g, "");
-	return Boolean(id && heading && letters(id).endsWith(letters(textOf(heading)) || "-"));
-}
-
-/** A label such as "Related stories" and the links after it, where no box holds them. Empty for any other element. */
-export function teaserAt(siblings: Element[], index: number): Element[] {
-	const label = siblings[index] as Element;
-	const isLabel = (label.tag === "p" || HEADINGS.has(label.tag)) && label.chars < 60 && label.links === 0;
-	if (!isLabel || isSectionHeading(label) || !TEASER.test(textOf(label).trim())) return [];
-	let end = index + 1;
-	while (siblings[end] && isMostlyLinks(siblings[end] as Element)) end++;
-	return end > index + 1 ? siblings.slice(index, end) : [];
-}
-
-function isSectionHeading({ tag, attributes }: Element): boolean {
-	return HEADINGS.has(tag) && Boolean(attributes.id);
-}
-
-function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
-	return linkChars > chars / 2 && codeBlocks === 0;
-}
-
-/** A box that opens with a label such as "Related stories". A heading with an id is a section of the text. */
-export function isTeaser(box: Element): boolean {
-	if (box.tag === "li" || box.tag === "tr" || box.tag === "thead") return false;
-	let label = box;
-	let first = firstText(box);
-	while (first !== undefined && typeof first !== "string") {
-		if (first.tag === "a" || (HEADINGS.has(first.tag) && (first.attributes.id || label.attributes.id))) return false;
-		label = first;
-		first = firstText(label);
-	}
-	if (!first || !TEASER.test(first.slice(0, 200).trim())) return false;
-	if (box.tag === "p") return box.linkChars > box.chars / 2;
-	// A plan in a price list is "Most popular" too, but it holds one link.
-	if (box.links < 3 && /popular/i.test(first)) return false;
-	return label.chars < 100 && label !== box && box.prose < 600 * box.links;
-}
-
-function firstText({ children }: Element): Node | undefined {
-	return children.find((child) => (typeof child === "string" ? child.trim() : !child.dropped && child.chars > 0));
+	return Boolean(id && heading && letters(id).endsWith(letters(leadingText(heading)) || "-"));
 }

@@ -7,7 +7,7 @@ import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import type { Work } from "./slices.ts";
 import { BLOCKS, createElement, type Element, HEADINGS, setOf } from "./tree.ts";
 
-export interface Document {
+export interface Tree {
 	root: Element;
 	/** Every element in document order, the root and those that show nothing included. */
 	elements: Element[];
@@ -54,11 +54,10 @@ for (const [tags, ends, scope] of [
 }
 const PARAGRAPH = setOf("p");
 
-export function* parse(html: string): Work<Document> {
+export function* parse(html: string): Work<Tree> {
 	const tree = new TreeBuilder(html);
 	// The tokenizer is much faster when it need not look for entities.
 	const tokenizer = new Tokenizer({ recognizeSelfClosing: true, decodeEntities: false }, tree);
-	Object.assign(tokenizer, { fastForwardTo });
 	// An unclosed CDATA would swallow the page. In lower case it ends at the next `>`, as it does in a browser.
 	const source = html.replaceAll("<![CDATA[", "<![cdata[");
 	for (let at = 0, end = 0; at < source.length; at = end) {
@@ -69,16 +68,6 @@ export function* parse(html: string): Work<Document> {
 	}
 	tokenizer.end();
 	return { root: tree.root, elements: tree.elements };
-}
-
-/**
- * The tokenizer's private way past text, scripts and attribute values, which are most of a page. Its own steps through
- * them in JavaScript, and that is slow for a session's first pages. htmlparser2 is pinned exactly for this.
- */
-function fastForwardTo(this: { buffer: string; index: number; offset: number }, code: number): boolean {
-	const at = this.buffer.indexOf(String.fromCharCode(code), this.index + 1 - this.offset);
-	this.index = this.offset + (at < 0 ? this.buffer.length - 1 : at);
-	return at >= 0;
 }
 
 /** In `<script><!-- document.write("<script></script>")`, the end tag is part of the text. */

@@ -2,7 +2,7 @@
 import { isGutter } from "./code.ts";
 import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
-import { createElement, type Element, find, forEach, isKept, lineage, textOf } from "./tree.ts";
+import { createElement, type Element, findNear, isKept, leadingText, lineage, visitEach } from "./tree.ts";
 
 /** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
 const CODE_WIDGET =
@@ -18,7 +18,7 @@ interface TabSet {
 
 export function repair(elements: Element[]): Work {
 	const tabSets: TabSet[] = [];
-	return forEach(elements, (element) => {
+	return visitEach(elements, (element) => {
 		const { tag, attributes, parent } = element;
 		if (tag === "pre" && element.children.length < 10) splitVersions(element);
 		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
@@ -49,16 +49,18 @@ function splitVersions(pre: Element): void {
 		.filter(({ tag, attributes }) => tag === "code" && attributes.class?.includes("language-"));
 	// Some highlighters make a `<code>` of each line, and name them all alike.
 	const areNamedApart = new Set(versions.map(({ attributes }) => attributes.class)).size === versions.length;
-	if (versions.length < 2 || !(areNamedApart || versions.every((code) => textOf(code).includes("\n")))) return;
+	if (versions.length < 2 || !(areNamedApart || versions.every((code) => leadingText(code).includes("\n")))) return;
 	pre.tag = "div";
 	for (const code of versions) Object.assign(code, PRE);
 }
 
 /** A column of data, and code that is all digits, can have a gutter's name too. */
 function isBesideCode(gutter: Element): boolean {
-	const [first, second] = textOf(gutter).trim().split(/\s+/).map(Number);
+	const [first, second] = leadingText(gutter).trim().split(/\s+/).map(Number);
 	if (gutter.tag === "pre" && (second === undefined ? first !== 1 : second - 1 !== first)) return false;
-	return find(gutter.parent as Element, (near) => near.tag === "pre" && !lineage(near).includes(gutter)) !== undefined;
+	return (
+		findNear(gutter.parent as Element, (near) => near.tag === "pre" && !lineage(near).includes(gutter)) !== undefined
+	);
 }
 
 /** Markdown's figure is a picture with its caption as the label. Left as a paragraph, a caption reads as running text. */
@@ -66,12 +68,12 @@ function captionPicture(caption: Element): void {
 	const figure = caption.parent as Element;
 	const isPicture = ({ tag, attributes }: Element) =>
 		tag === "img" && /^(?!data:)./.test(attributes["data-src"] ?? attributes.src ?? "");
-	const picture = figure.children.length < 10 && find(figure, isPicture);
+	const picture = figure.children.length < 10 && findNear(figure, isPicture);
 	if (!picture || isDecorative(picture)) return;
 	if (lineage(picture).some((above) => above === caption || above.tag === "noscript")) return;
-	if (find(caption, ({ tag }) => tag === "a" || tag === "code" || tag === "math")) return;
-	const text = textOf(caption, 400).trim();
-	if (text.length >= 400 || textOf(figure, 800).trim() !== text) return;
+	if (findNear(caption, ({ tag }) => tag === "a" || tag === "code" || tag === "math")) return;
+	const text = leadingText(caption, 400).trim();
+	if (text.length >= 400 || leadingText(figure, 800).trim() !== text) return;
 	const alt = picture.attributes.alt?.trim() ?? "";
 	picture.attributes.alt = text.includes(alt) ? text : `${alt} — ${text}`;
 	caption.dropped = true;
@@ -92,7 +94,7 @@ function addPanel(panel: Element, sets: TabSet[]): void {
 	sets.pop();
 	for (const [index, tab] of set.tabs.entries()) {
 		const named = set.panels[index] as Element;
-		const label = textOf(tab);
+		const label = leadingText(tab);
 		if (label.length > 100 || named.children.length === 0) continue;
 		const line = createElement("p", {}, named);
 		line.children.push({ ...createElement("b", {}, line), children: [label] });

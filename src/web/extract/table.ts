@@ -1,6 +1,6 @@
 /** Tables of data become pipe tables. Tables that only lay out the page are read cell by cell. */
 import { isDue, type Work } from "./slices.ts";
-import { type Element, find, isKept, setOf } from "./tree.ts";
+import { type Element, findNear, isKept, setOf } from "./tree.ts";
 import { Writer } from "./writer.ts";
 
 type WriteChildren = (element: Element, out: Writer) => Work;
@@ -36,7 +36,7 @@ export function* dataRows(table: Element): Work<Row[] | undefined> {
 			for (const cell of cells) {
 				if (isDue(cell.children.length << 6)) yield;
 				chars += cell.chars;
-				holdsLayout ||= cell.chars > 2000 || find(cell, ({ tag }) => LAYOUT.has(tag)) !== undefined;
+				holdsLayout ||= cell.chars > 2000 || findNear(cell, ({ tag }) => LAYOUT.has(tag)) !== undefined;
 			}
 			isWide ||= cells.filter((cell) => cell.chars > 0).length > 1;
 			const isHeader = section.tag === "thead" || cells.every(({ tag, chars }) => tag === "th" || chars === 0);
@@ -100,7 +100,7 @@ function* layOut(rows: Row[], writeChildren: WriteChildren): Work<GridRow[]> {
 	const rowAt = (index: number) => (grid[index] ??= { texts: [], anchors: [] });
 	for (const [index, { cells, isHeader }] of rows.entries()) {
 		const row = rowAt(index);
-		const holdsBlock = (cell: Element) => cell.codeBlocks > 0 || find(cell, ({ tag }) => tag === "table");
+		const holdsBlock = (cell: Element) => cell.codeBlocks > 0 || findNear(cell, ({ tag }) => tag === "table");
 		if (!(index === 0 && isHeader) && cells.some(holdsBlock)) row.blocks = new Map();
 		let column = 0;
 		for (const cell of cells) {

@@ -25,7 +25,12 @@ export interface Element {
 	topHeading: number;
 }
 
-const SENTENCE_CHARS = 60;
+/** Sizes of prose, in characters. */
+export const SENTENCE = 100;
+export const PARAGRAPH = 300;
+export const SECTION = 1000;
+/** A block with less unlinked text than this is a label. */
+const MIN_PROSE_CHARS = 60;
 /** Elements between two offers to pause. */
 const BATCH = 256;
 
@@ -35,6 +40,8 @@ export const HEADINGS = setOf("h1 h2 h3 h4 h5 h6");
 export const BLOCKS = setOf(`address article aside blockquote caption center dd details dialog dir div dl dt fieldset
 	figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre search
 	section summary table tbody td tfoot th thead tr ul`);
+/** Elements of running text. Their parent is the text itself, and no wrapper. */
+export const FLOW = setOf("p pre h2 h3 h4 h5 h6 blockquote dl table ol");
 
 export function createElement(tag: string, attributes: Element["attributes"], parent?: Element): Element {
 	return {
@@ -59,8 +66,17 @@ export function isKept(node: Node): node is Element {
 	return typeof node !== "string" && !node.dropped;
 }
 
+export function isMain({ tag, attributes }: Element): boolean {
+	return tag === "main" || attributes.role === "main";
+}
+
+/** How much an element has to say. Sentences count in full, labels less, and links least. */
+export function weight({ prose, chars, linkChars }: Element): number {
+	return prose + 0.4 * (chars - linkChars - prose) + 0.15 * linkChars;
+}
+
 /** The text of a small element, such as a label. It stops soon after `limit` characters or nodes. */
-export function textOf(element: Element, limit = 200): string {
+export function leadingText(element: Element, limit = 200): string {
 	let text = "";
 	let visits = 0;
 	const visit = (node: Node): boolean => {
@@ -73,7 +89,7 @@ export function textOf(element: Element, limit = 200): string {
 }
 
 /** The first match among the nearest 200 descendants. */
-export function find(element: Element, matches: (element: Element) => boolean): Element | undefined {
+export function findNear(element: Element, matches: (element: Element) => boolean): Element | undefined {
 	const queue = [element];
 	for (const { children } of queue) {
 		for (const child of children.slice(0, 400)) {
@@ -95,7 +111,7 @@ export function* measure(elements: Element[]): Work {
 		else if (tag === "pre") Object.assign(element, { codeBlocks: 1, prose: chars, linkChars: 0, inlineChars: 0 });
 		else if (isLink(element)) Object.assign(element, { links: 1, linkChars: chars, prose: 0, inlineChars: 0 });
 		else if (element.isBlock || !parent) {
-			if (element.inlineChars >= SENTENCE_CHARS) element.prose += element.inlineChars;
+			if (element.inlineChars >= MIN_PROSE_CHARS) element.prose += element.inlineChars;
 			if (HEADINGS.has(tag)) element.topHeading = Number(tag[1]);
 			element.inlineChars = 0;
 		}
@@ -142,7 +158,7 @@ export function* dropWhere(elements: Element[], isNoise: (element: Element) => b
 	}
 }
 
-export function* forEach(elements: Element[], visit: (element: Element) => void): Work {
+export function* visitEach(elements: Element[], visit: (element: Element) => void): Work {
 	for (let index = 0; index < elements.length; index++) {
 		if (index % BATCH === 0) yield;
 		visit(elements[index] as Element);

@@ -77,10 +77,8 @@ export class Writer {
 		const spaced = collapse(raw);
 		const text = spaced.trim();
 		if (spaced.startsWith(" ")) this.space();
-		if (text)
-			this.inline(
-				this.breaks > 0 && !this.isOneLine && this.marks.length === 0 && FALSE_BLOCK.test(text) ? `\\${text}` : text,
-			);
+		const startsLine = this.breaks > 0 && !this.isOneLine && this.marks.length === 0;
+		if (text) this.inline(startsLine && FALSE_BLOCK.test(text) ? `\\${text}` : text);
 		if (spaced.endsWith(" ")) this.space();
 	}
 

@@ -1,0 +1,61 @@
+/** The facts about a whole page by which its parts are judged. */
+import type { Head } from "./head.ts";
+import type { Tree } from "./parse.ts";
+import type { Work } from "./slices.ts";
+import { type Element, isMain, leadingText, lineage, visitEach } from "./tree.ts";
+
+export interface Survey extends Tree {
+	/** The largest main landmark. */
+	main?: Element;
+	/** The `<h1>` that names the page. */
+	headline?: Element;
+	/** The headline, the main landmark and what holds them. None of it is noise. */
+	essential: Set<Element>;
+	/** The inputs that take text. */
+	fields: Element[];
+	/** Where the links with text lead. A thumbnail that leads there too adds nothing. */
+	linked: Set<string | undefined>;
+	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
+	isArticle: boolean;
+	/** An article's comment sections. Selection adds to them as it finds them. */
+	comments: Element[];
+}
+
+const TEXT_INPUT = /^(?:text|email|search|password|tel)$/;
+
+export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> {
+	const title = withoutPunctuation(head.title ?? "");
+	const fields: Element[] = [];
+	const linked = new Set<string | undefined>();
+	let main: Element | undefined;
+	let headline: Element | undefined;
+	let bestScore = 0;
+	yield* visitEach(elements, (element) => {
+		const { tag, attributes, chars } = element;
+		if (tag === "a" && element.links > 0) linked.add(attributes.href);
+		if (takesText(element)) fields.push(element);
+		if (isMain(element) && chars > (main?.chars ?? 0)) main = element;
+		const score = tag === "h1" && chars > 0 ? headlineScore(element, title) : 0;
+		if (score <= bestScore) return;
+		headline = element;
+		bestScore = score;
+	});
+	const essential = new Set([...lineage(headline), ...lineage(main)]);
+	const isArticle = Boolean(head.claimsArticle && !head.claimsThread);
+	return { root, elements, main, headline, essential, fields, linked, isArticle, comments: [] };
+}
+
+function takesText({ tag, attributes }: Element): boolean {
+	return tag === "textarea" || (tag === "input" && TEXT_INPUT.test(attributes.type ?? "text"));
+}
+
+/** Higher for a likelier headline. Many sites' logo is an `<h1>` too, but it is a link and shares less with the title. */
+function headlineScore(heading: Element, title: string): number {
+	const text = withoutPunctuation(leadingText(heading));
+	const sharedChars = title.includes(text) ? text.length : 0;
+	return sharedChars + (heading.links > 0 ? 1 : 10);
+}
+
+function withoutPunctuation(text: string): string {
+	return text.toLowerCase().replace(/[\s!-/:-@\u2010-\u2027]+/g, "");
+}

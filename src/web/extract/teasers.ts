@@ -1,0 +1,78 @@
+/** Groups of links that lead away from the content: "Related stories", and bars of bare links. */
+import {
+	type Element,
+	FLOW,
+	findNear,
+	HEADINGS,
+	hasChild,
+	isKept,
+	leadingText,
+	lineage,
+	type Node,
+	PARAGRAPH,
+	setDropped,
+} from "./tree.ts";
+import { anyLabel } from "./words.ts";
+
+const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*;
+	(?:our )?(?:related|recommended|trending|popular|recent|latest|similar|more(?: \\S+){0,2}) (?:posts?|articles?|stor(?:y|ies)|news|content);
+	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
+	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this.*; about the (?:author|reviewer)s?`);
+
+/** A box of links that opens with a label such as "Related stories". A heading with an id is a section of the text. */
+export function isTeaser(box: Element): boolean {
+	if (box.links === 0 || !box.isBlock || /^(?:li|tr|thead)$/.test(box.tag)) return false;
+	let label = box;
+	let first = firstText(box);
+	while (typeof first === "object") {
+		const isSection = HEADINGS.has(first.tag) && (first.attributes.id || label.attributes.id);
+		if (isSection || first.tag === "a") return false;
+		label = first;
+		first = firstText(label);
+	}
+	if (!first || !TEASER.test(first.slice(0, 200).trim())) return false;
+	if (box.tag === "p") return isMostlyLinks(box);
+	// A plan in a price list is "Most popular" too, but it holds one link.
+	if (box.links < 3 && /popular/i.test(first)) return false;
+	return label.chars < 100 && label !== box && box.prose < 600 * box.links;
+}
+
+function firstText({ children }: Element): Node | undefined {
+	return children.find((child) => (typeof child === "string" ? child.trim() : !child.dropped && child.chars > 0));
+}
+
+/** Drops, among these children, each label such as "Related stories" with the links after it. */
+export function dropLooseTeasers({ children, links, prose }: Element): void {
+	if (links === 0 || prose < PARAGRAPH || children.length > 1000) return;
+	const siblings = children.filter(isKept).filter(({ chars }) => chars > 0);
+	for (const [start, label] of siblings.entries()) {
+		if (!isTeaserLabel(label)) continue;
+		let end = start + 1;
+		while (siblings[end] && isMostlyLinks(siblings[end] as Element)) end++;
+		if (end === start + 1) continue;
+		for (const part of siblings.slice(start, end)) setDropped(part, true);
+	}
+}
+
+function isTeaserLabel(label: Element): boolean {
+	const isLine = label.tag === "p" || (HEADINGS.has(label.tag) && !label.attributes.id);
+	return isLine && label.chars < 60 && label.links === 0 && TEASER.test(leadingText(label).trim());
+}
+
+function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
+	return linkChars > chars / 2 && codeBlocks === 0;
+}
+
+/** Bare links that stand beside the text and not in it. */
+export function isLinkBar(box: Element): boolean {
+	const { tag, links, linkChars, chars, topHeading } = box;
+	if (links < 3 || linkChars < chars * 0.85 || topHeading < 7 || !/^(?:div|ul|header)$/.test(tag)) return false;
+	const parent = lineage(box).find((above) => above.chars > chars);
+	if (/^(?:li|dd|td)$/.test(parent?.tag ?? "")) return false;
+	if (findNear(box, ({ attributes }) => /username|author/i.test(attributes.class ?? ""))) return false;
+	return !hasChild(parent, isRunningText);
+}
+
+function isRunningText(node: Node): boolean {
+	return typeof node === "string" ? node.trim() !== "" : FLOW.has(node.tag) || node.tag === "h1";
+}

@@ -1,0 +1,25 @@
+/** Matching the words of class names and of short labels. */
+
+/** Classes that give a state, a topic or a style, and not the element's part in the page. */
+const MODIFIER = /^(?:has|no|not|with|without|is|tag|category|topic|language|lang)[-_]|[:[]/;
+
+/** A class or id in the form that `anyWord` matches, as in `post-footer user-extras`. */
+export function wordsOfName(names: string): string {
+	return names
+		.slice(0, 500)
+		.split(/\s+/)
+		.filter((name) => !MODIFIER.test(name))
+		.join(" ")
+		.replace(/([a-z])(?=[A-Z])|[_-]+/g, "$1-")
+		.toLowerCase();
+}
+
+/** Matches a name that holds one of these patterns, which are set apart by whitespace, as whole words. */
+export function anyWord(list: string): RegExp {
+	return new RegExp(`(?:^|[ -])(?:${list.split(/\s+/).join("|")})(?=[ -]|$)`);
+}
+
+/** Matches a text that is one of these patterns, which are set apart by semicolons, and nothing else. */
+export function anyLabel(list: string): RegExp {
+	return new RegExp(`^(?:${list.split(/\s*;\s*/).join("|")})[\\s.…?:!»→|]*$`, "i");
+}
