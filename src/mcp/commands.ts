@@ -1,15 +1,13 @@
 /** `/mcp` and its subcommands, with Tab completion and a selector where a server's name is left out. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { lazy } from "../core/lazy.ts";
 import { nearest } from "../core/nearest.ts";
+import { usesOAuth } from "./auth/credentials.ts";
 import { splitWords } from "./config/command-line.ts";
 import { isUsable, type Server } from "./config/server.ts";
-import { usesOAuth } from "./connection/credentials.ts";
-import { MANAGE } from "./manage.ts";
-import type { Pool } from "./pool.ts";
+import type { ManageAction } from "./servers/manage.ts";
+import { type HubParts, showHub } from "./view/hub.ts";
 
-const loadHub = lazy(() => import("./view/hub.ts"));
+export type CommandParts = HubParts;
 
 interface Subcommand {
 	about: string;
@@ -35,13 +33,17 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
 ]);
 
 /** `implied` is the subcommand that the command's own name stands for, as in `/mcp-auth`. */
-export function complete(pool: Pool, implied: string, typed: string): AutocompleteItem[] | null {
+export function complete(
+	{ catalog, pool }: Pick<CommandParts, "catalog" | "pool">,
+	implied: string,
+	typed: string,
+): AutocompleteItem[] | null {
 	const [, word = "", start] = /^\s*(\S*)(?:\s+(.*))?$/.exec(implied + typed) ?? [];
 	if (start === undefined) {
 		const fitting = [...SUBCOMMANDS].filter(([name]) => name.startsWith(word));
 		return fitting.map(([name, { about }]) => ({ value: name, label: name, description: about }));
 	}
-	const fitting = pool.catalog.servers.filter(
+	const fitting = catalog.servers.filter(
 		(server) => SUBCOMMANDS.get(word)?.fits(server) && server.name.toLowerCase().startsWith(start.toLowerCase()),
 	);
 	return fitting.map((server) => ({
@@ -51,23 +53,21 @@ export function complete(pool: Pool, implied: string, typed: string): Autocomple
 	}));
 }
 
-async function pickServer(pool: Pool, ctx: ExtensionContext, word: string, { fits }: Subcommand) {
-	const names = pool.catalog.servers.filter(fits).map(({ name }) => name);
+async function pickServer({ catalog, ctx }: CommandParts, word: string, { fits }: Subcommand) {
+	const names = catalog.servers.filter(fits).map(({ name }) => name);
 	if (names.length === 0) throw new Error(`There is no server that /mcp ${word} applies to.`);
 	if (!ctx.hasUI) throw new Error(`Name the server: /mcp ${word} ${names.join("|")}`);
 	return ctx.ui.select(`/mcp ${word}: which server?`, names);
 }
 
-async function run(pool: Pool, ctx: ExtensionContext, line: string): Promise<string | undefined> {
-	if (!line.trim() && ctx.mode === "tui") return void (await (await loadHub()).showHub(pool, ctx));
+/** Returns what to tell the user. */
+export async function runCommand(parts: CommandParts, line: string): Promise<string | undefined> {
+	const { manager, ctx } = parts;
+	if (!line.trim() && ctx.mode === "tui") return void (await showHub(parts));
 	const [word = "status", typedName, pasted] = splitWords(line);
 	const subcommand = SUBCOMMANDS.get(word);
 	if (!subcommand) throw new Error(`There is no /mcp ${word}. Did you mean ${nearest(word, SUBCOMMANDS.keys())}?`);
-	const name = typedName ?? (subcommand.all ? undefined : await pickServer(pool, ctx, word, subcommand));
+	const name = typedName ?? (subcommand.all ? undefined : await pickServer(parts, word, subcommand));
 	if (!name && !subcommand.all) return undefined;
-	return MANAGE[(word === "login" ? "auth" : word) as keyof typeof MANAGE]({ pool, ctx, name, pasted });
-}
-
-export async function runCommand(pool: Pool, ctx: ExtensionContext, line: string): Promise<void> {
-	await pool.tellOutcome(ctx, run(pool, ctx, line));
+	return manager.run((word === "login" ? "auth" : word) as ManageAction, { name, pasted });
 }

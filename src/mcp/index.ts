@@ -2,14 +2,11 @@
 import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Feature, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
-import { lazy } from "../core/lazy.ts";
+import { nameMissedFiles, pointToSetting } from "./built-in.ts";
 import { allProblems, loadServers, type McpConfig } from "./config/load.ts";
-import type { McpSession } from "./session.ts";
+import { McpSession } from "./session.ts";
 
-const loadSession = lazy(() => import("./session.ts"));
-const loadBuiltIn = lazy(() => import("./built-in.ts"));
-
-export async function registerMcp(host: Host, links: { questions(): QuestionsFeature | undefined }): Promise<Feature> {
+export function registerMcp(host: Host, links: { questions(): QuestionsFeature | undefined }): Feature {
 	const { pi } = host;
 	if (parseArgs(process.argv.slice(2)).noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
 	let session: McpSession | undefined;
@@ -25,9 +22,8 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 	}
 
 	/** Registering `/mcp` while Pi loads replaces its own MCP support, so it waits until there is a server. */
-	async function takeOver(config: McpConfig): Promise<void> {
+	function takeOver(config: McpConfig): void {
 		if (config.servers.length === 0) return;
-		const { McpSession } = await loadSession();
 		session ??= new McpSession(host, { ...links, readConfig }, config);
 	}
 
@@ -36,21 +32,21 @@ export async function registerMcp(host: Host, links: { questions(): QuestionsFea
 		const config = readConfig(ctx);
 		if (!session && config.servers.length > 0 && hasMcpCommand(host)) {
 			summary = "left to the other /mcp";
-			return (await loadBuiltIn()).nameMissedFiles(ctx, config.servers);
+			return nameMissedFiles(ctx, config.servers);
 		}
-		await takeOver(config);
+		takeOver(config);
 		await session?.apply(ctx, config);
 		if (session && ctx.hasUI && !pi.getSettings().extensions?.includes("-builtin:mcp")) {
-			await (await loadBuiltIn()).pointToSetting(ctx);
+			await pointToSetting(ctx);
 		}
 	}
 
 	// Until the session starts, the project can only be guessed, and has no consent.
-	if (!hasMcpCommand(host)) await takeOver(loadServers({ cwd: process.cwd() }));
+	if (!hasMcpCommand(host)) takeOver(loadServers({ cwd: process.cwd() }));
 	host.onStart(follow);
 	// A server that another extension registers before our start is read then.
 	pi.on("mcp_servers_change", (_event, ctx) => (started ? follow(ctx) : undefined));
-	return { status: async () => (session ? (await session.pool()).status() : [["Servers", summary]]) };
+	return { status: async () => (session ? session.status() : [["Servers", summary]]) };
 }
 
 function hasMcpCommand({ pi }: Host): boolean {

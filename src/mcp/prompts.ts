@@ -1,11 +1,26 @@
 /** A server's prompt as a slash command: `/mcp__server__prompt Paris state=Texas`. */
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
-import type { ListedPrompt } from "./catalog/catalog.ts";
+import type { Catalog, ListedPrompt } from "./catalog/catalog.ts";
+import { findServer } from "./catalog/names.ts";
 import { splitWords } from "./config/command-line.ts";
-import type { Pool } from "./pool.ts";
-import { type Content, fromBlock } from "./tool/content.ts";
+import { type Content, fromBlock } from "./connection/content.ts";
+import type { Pool } from "./servers/pool.ts";
+
+interface PromptCall {
+	server: string;
+	name: string;
+	/** What follows the command. */
+	typed: string;
+}
+
+interface PromptParts {
+	catalog: Catalog;
+	pool: Pool;
+	pi: ExtensionAPI;
+	ctx: ExtensionContext;
+}
 
 /** `name=value` sets that argument. Other words fill the rest in order, and the last of them takes what is left. */
 export function readArguments(typed: string, wanted: ListedPrompt["arguments"]): Record<string, string> {
@@ -24,10 +39,10 @@ export function readArguments(typed: string, wanted: ListedPrompt["arguments"]):
 	return Object.fromEntries(values);
 }
 
-async function fetchPrompt(pool: Pool, ctx: ExtensionCommandContext, serverName: string, name: string, typed: string) {
-	const server = pool.server(serverName);
+async function fetchPrompt({ server: serverName, name, typed }: PromptCall, { catalog, pool, ctx }: PromptParts) {
+	const server = findServer(catalog, serverName);
 	const connection = pool.connection(server);
-	const prompt = pool.catalog.listing(server)?.prompts.find((one) => one.name === name);
+	const prompt = catalog.listing(server)?.prompts.find((one) => one.name === name);
 	if (!prompt) throw new Error(`MCP server "${serverName}" no longer offers the prompt ${name}.`);
 	const values = readArguments(typed, prompt.arguments);
 	for (const wanted of prompt.arguments.filter((one) => one.required && !Object.hasOwn(values, one.name))) {
@@ -45,22 +60,19 @@ async function fetchPrompt(pool: Pool, ctx: ExtensionCommandContext, serverName:
 	return messages.filter(isRecord);
 }
 
-export function runPrompt(pool: Pool, ctx: ExtensionCommandContext, server: string, name: string, typed: string) {
-	const send = async (): Promise<undefined> => {
-		const messages = await fetchPrompt(pool, ctx, server, name, typed);
-		if (!messages) return;
-		// They become one message of the user's, so a dialogue keeps its speakers as labels.
-		const isDialogue = messages.some(({ role }) => role !== "user");
-		const parts: Content[] = [];
-		for (const { role, content } of messages) {
-			if (isDialogue) parts.push({ type: "text", text: `[${role}]` });
-			parts.push(...(await Promise.all([content].flat().map((block) => fromBlock(block, server)))));
-		}
-		const { pi } = pool.session.host;
-		// Without a UI, Pi exits when the command returns.
-		const answered = ctx.hasUI || new Promise((resolve) => pi.on("agent_settled", resolve));
-		pi.sendUserMessage(parts, { deliverAs: "followUp" });
-		await answered;
-	};
-	return pool.tellOutcome(ctx, send());
+/** Sends the prompt as one message of the user's, so a dialogue keeps its speakers as labels. */
+export async function runPrompt(call: PromptCall, parts: PromptParts): Promise<undefined> {
+	const { pi, ctx } = parts;
+	const messages = await fetchPrompt(call, parts);
+	if (!messages) return;
+	const isDialogue = messages.some(({ role }) => role !== "user");
+	const message: Content[] = [];
+	for (const { role, content } of messages) {
+		if (isDialogue) message.push({ type: "text", text: `[${role}]` });
+		for (const block of [content].flat()) message.push(await fromBlock(block, call.server));
+	}
+	// Without a UI, Pi exits when the command returns.
+	const answered = ctx.hasUI || new Promise((resolve) => pi.on("agent_settled", resolve));
+	pi.sendUserMessage(message, { deliverAs: "followUp" });
+	await answered;
 }

@@ -1,137 +1,177 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Problem, QuestionsFeature } from "../core/contracts.ts";
+import type { ExtensionContext, MessageUpdateEvent } from "@earendil-works/pi-coding-agent";
+import type { QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import type { Renderers } from "../ui/deferred.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { McpConfig } from "./config/load.ts";
-import type { Server } from "./config/server.ts";
-import { anticipateCalls, catalogPublisher, declareCards, declareCommands, mcpTool, nameServers } from "./declare.ts";
-import type { Pool } from "./pool.ts";
+import type { Runtime } from "./runtime.ts";
+import { mcpDeclaration, nameServers } from "./tool/declaration.ts";
+import { Publisher } from "./tool/publisher.ts";
+import { mcpCard, serverToolCard } from "./view/cards.ts";
+import { footerText } from "./view/footer.ts";
 
-const loadPool = lazy(() => import("./pool.ts"));
+const loadRuntime = lazy(() => import("./runtime.ts"));
 /** How long a prompt waits for `direct` tools, which must be in its request. */
 const DIRECT_WAIT_MS = 10_000;
 /** Pi's tools that reach ours, by the exposure that asks for them. */
 const REACHING_TOOLS = { codemode: "codemode", deferred: "tool_search" } as const;
+const COMMANDS = [
+	{ name: "mcp", implied: "", description: "Manage MCP servers: state, tools, sign-in" },
+	{ name: "mcp-auth", implied: "auth ", description: "Sign in to an MCP server" },
+];
 
-interface Links {
+interface SessionLinks {
 	questions(): QuestionsFeature | undefined;
 	readConfig(ctx: ExtensionContext): McpConfig;
 }
 
 export class McpSession {
-	readonly host: Host;
-	readonly links: Links;
-	readonly catalog: Catalog;
-	/** Views that redraw when a server's state changes. */
-	readonly watchers = new Set<() => void>();
-	/** Files and entries that were skipped. */
-	problems: Problem[] = [];
-	cwd = process.cwd();
-	private readonly card: Renderers;
-	private context: ExtensionContext | undefined;
-	private running: Pool | undefined;
+	private readonly host: Host;
+	private readonly links: SessionLinks;
+	private readonly catalog = new Catalog();
+	private readonly publisher: Publisher;
+	private ctx: ExtensionContext | undefined;
+	private loaded: Runtime | undefined;
 	private closed = false;
 	private conversing = false;
-	/** The servers that the model was last told of. */
-	private told: string | undefined;
+	/** The list of servers that the model has, from the tool's description or a later message. */
+	private announcedServers: string | undefined;
 	/** Each is turned on once, so that it stays off when the user or plan mode turns it off. */
-	private readonly activated = new Set<string>();
-	private directTools: Promise<unknown> | undefined;
+	private readonly activatedTools = new Set<string>();
+	private directToolsListed: Promise<unknown> | undefined;
+	private lastAnticipatedCall: string | undefined;
 
-	constructor(host: Host, links: Links, config: McpConfig) {
+	constructor(host: Host, links: SessionLinks, config: McpConfig) {
 		const { pi } = host;
 		this.host = host;
 		this.links = links;
-		this.card = declareCards(host);
-		const publish = catalogPublisher(host, this.pool);
-		this.catalog = new Catalog(() => {
-			if (this.closed) return;
-			// Adding a provider, even one that changes nothing, is what makes Pi read its commands again.
-			if (publish(this.catalog)) this.context?.ui.addAutocompleteProvider((provider) => provider);
-			this.changed();
+		this.publisher = new Publisher(host, {
+			callTool: async (call) => (await this.runtime()).callServerTool(call),
+			runPrompt: async (...prompt) => (await this.runtime()).runPrompt(...prompt),
 		});
-		this.catalog.setServers(config.servers);
+		this.catalog.watch(() => this.publish());
+		this.catalog.setConfig(config, process.cwd());
 		this.declareTool();
-		declareCommands(pi, this.pool);
-		anticipateCalls(host, this.catalog, this.pool);
+		this.declareCommands();
+		// By name, since a resumed session can hold calls of tools that are no longer known.
+		pi.registerToolRenderer((name, next) => next() ?? (name.startsWith("mcp__") ? serverToolCard(name) : undefined));
 
+		host.preload("mcp", () => this.runtime());
+		pi.on("message_update", (event) => this.anticipateCall(event));
 		pi.on("before_agent_start", () => this.beforePrompt());
-		pi.on("tool_call", async ({ toolName }, { signal }) => {
-			const reaches = Object.values<string>(REACHING_TOOLS).includes(toolName);
-			if (!reaches || this.catalog.unlisted.length === 0) return;
-			const pool = await this.pool();
-			await pool.list(pool.worthListing(), signal);
-		});
+		pi.on("tool_call", ({ toolName }, { signal }) => this.listBeforeReaching(toolName, signal));
 		pi.on("session_shutdown", async () => {
 			this.closed = true;
-			await this.running?.close();
+			await this.loaded?.pool.close();
 		});
 	}
 
-	get ctx(): ExtensionContext {
-		if (!this.context || this.closed) throw new Error("This Pi session has ended.");
-		return this.context;
-	}
-
-	/** The connections. Asking for them loads the MCP client. */
-	readonly pool = async (): Promise<Pool> => {
-		const { Pool } = await loadPool();
-		this.running ??= new Pool(this);
-		return this.running;
-	};
-
 	async apply(ctx: ExtensionContext, config = this.links.readConfig(ctx)): Promise<void> {
-		this.context = ctx;
-		this.cwd = ctx.cwd;
-		this.problems = config.problems;
-		this.catalog.setServers(config.servers);
+		this.ctx = ctx;
+		this.catalog.setConfig(config, ctx.cwd);
 		if (!this.conversing) this.declareTool();
 		this.activateReachingTools(config);
-		await this.running?.dropOutdated();
+		await this.loaded?.pool.dropOutdated();
 
-		const declared = (server: Server): boolean => usesExposure(server.entry, "direct");
 		const eager = this.catalog.usable.filter(({ entry }) => entry.lifecycle === "eager");
-		const needed = this.catalog.unlisted.filter(declared);
-		if (eager.length + needed.length === 0) return;
-		const pool = await this.pool();
+		const direct = this.catalog.unlisted.filter(({ entry }) => usesExposure(entry, "direct"));
+		if (eager.length + direct.length === 0) return;
+		const { pool } = await this.runtime();
 		void pool.list(eager);
-		this.directTools = pool.list(needed, undefined, DIRECT_WAIT_MS);
+		this.directToolsListed = pool.list(direct, undefined, DIRECT_WAIT_MS);
 	}
 
-	changed(): void {
-		if (this.closed || !this.context) return;
-		const { usable } = this.catalog;
-		const count = (state: string): number => usable.filter((server) => this.running?.state(server) === state).length;
-		const isUsed = this.running !== undefined && count("idle") < usable.length;
-		const notes = [
-			// Measuring its first emoji takes the terminal over 10 ms, so the bolt waits until a server is used.
-			`${isUsed ? "⚡ " : ""}mcp ${count("running")}/${usable.length}`,
-			count("needs sign-in") > 0 && `${count("needs sign-in")} need auth`,
-			count("failed") > 0 && `${count("failed")} failed`,
-		];
-		this.ctx.ui.setStatus("mcp", usable.length > 0 ? notes.filter(Boolean).join(" · ") : undefined);
-		for (const redraw of this.watchers) redraw();
+	async status(): Promise<[string, string][]> {
+		return (await this.runtime()).status();
+	}
+
+	private context(): ExtensionContext {
+		if (!this.ctx || this.closed) throw new Error("This Pi session has ended.");
+		return this.ctx;
+	}
+
+	private async runtime(): Promise<Runtime> {
+		const { createRuntime } = await loadRuntime();
+		if (this.loaded) return this.loaded;
+		this.loaded = createRuntime({
+			host: this.host,
+			catalog: this.catalog,
+			context: () => this.context(),
+			questions: this.links.questions,
+			reload: () => this.apply(this.context()),
+		});
+		this.loaded.pool.watch(() => this.drawFooter());
+		return this.loaded;
+	}
+
+	private publish(): void {
+		if (this.closed) return;
+		this.publisher.publish(this.catalog, this.ctx);
+		this.drawFooter();
+	}
+
+	private drawFooter(): void {
+		if (this.closed) return;
+		const states = this.catalog.usable.map((server) => this.loaded?.pool.state(server) ?? "idle");
+		this.ctx?.ui.setStatus("mcp", footerText(states));
 	}
 
 	private declareTool(): void {
 		const servers = nameServers(this.catalog.usable);
-		if (servers !== this.told)
-			this.host.keepToolsOff(() => this.host.pi.registerTool(mcpTool(servers, this.pool, this.card)));
-		this.told = servers;
+		if (servers === this.announcedServers) return;
+		this.announcedServers = servers;
+		this.host.keepToolsOff(() =>
+			this.host.pi.registerTool({
+				...mcpDeclaration(servers),
+				...mcpCard,
+				execute: async (_id, args, signal, onUpdate, ctx) =>
+					(await this.runtime()).runAction(args, { ctx, signal, onUpdate }),
+			}),
+		);
 	}
 
-	/** A changed description would void the provider's cache, so later changes reach the model as a message. */
+	private declareCommands(): void {
+		for (const { name, implied, description } of COMMANDS) {
+			this.host.pi.registerCommand(name, {
+				description,
+				getArgumentCompletions: async (typed) => (await this.runtime()).complete(implied, typed),
+				handler: async (typed, ctx) => (await this.runtime()).runCommand(implied + typed, ctx),
+			});
+		}
+	}
+
+	/** Starts a server while the model is still writing the arguments of a call to it. */
+	private anticipateCall({ assistantMessageEvent: event }: MessageUpdateEvent): void {
+		const call = event.type === "toolcall_delta" ? event.partial.content[event.contentIndex] : undefined;
+		if (call?.type !== "toolCall" || call.id === this.lastAnticipatedCall) return;
+		// Only a whole id is sure to mean its server: the text is still growing.
+		const tool = this.catalog.tools.get(call.name === "mcp" ? String(call.arguments?.tool) : call.name);
+		if (!tool || tool.exposure === "hidden" || !this.host.pi.getActiveTools().includes(call.name)) return;
+		this.lastAnticipatedCall = call.id;
+		this.runtime()
+			.then(({ pool }) => (pool.state(tool.server) === "idle" ? pool.list([tool.server]) : undefined))
+			// A failure comes up again at the call, which reports it.
+			.catch(() => {});
+	}
+
+	/** Tells the model of changed servers in a message: a changed description would void the provider's cache. */
 	private async beforePrompt() {
 		this.conversing = true;
-		await this.directTools;
+		await this.directToolsListed;
 		const servers = nameServers(this.catalog.usable);
-		if (servers === this.told) return undefined;
-		this.told = servers;
+		if (servers === this.announcedServers) return undefined;
+		this.announcedServers = servers;
 		return { message: { customType: "mcp-servers", content: `The MCP servers are now: ${servers}.`, display: false } };
+	}
+
+	/** Pi's `codemode` and `tool_search` see only registered tools, so the missing lists are fetched before they run. */
+	private async listBeforeReaching(toolName: string, signal: AbortSignal | undefined): Promise<undefined> {
+		const reaches = Object.values<string>(REACHING_TOOLS).includes(toolName);
+		if (!reaches || this.catalog.unlisted.length === 0) return;
+		const { pool } = await this.runtime();
+		await pool.list(pool.worthListing(), signal);
 	}
 
 	private activateReachingTools({ autoEnableCodemode }: McpConfig): void {
@@ -140,8 +180,8 @@ export class McpSession {
 			.filter((exposure) => exposure !== "codemode" || autoEnableCodemode)
 			.filter((exposure) => this.catalog.usable.some(({ entry }) => usesExposure(entry, exposure)))
 			.map((exposure) => REACHING_TOOLS[exposure])
-			.filter((name) => !this.activated.has(name));
-		for (const name of wanted) this.activated.add(name);
+			.filter((name) => !this.activatedTools.has(name));
+		for (const name of wanted) this.activatedTools.add(name);
 		if (wanted.length > 0) pi.setActiveTools([...new Set([...pi.getActiveTools(), ...wanted])]);
 	}
 }

@@ -159,7 +159,7 @@ test("in Pi: the footer, /mcp login, logout, and a paste that finishes in anothe
 	const rpc = startRpc(box);
 	box.model.play([call("mcp", { action: "search", query: "who" })]);
 	expect((await rpc.prompt())[0].text).toContain("needs a sign-in");
-	expect(rpc.ui("setStatus").at(-1).statusText).toBe("⚡ mcp 0/1 · 1 need auth");
+	expect(rpc.ui("setStatus").at(-1).statusText).toBe("MCP: 1 needs sign-in · /mcp");
 
 	const login = rpc.command("/mcp login test");
 	await fetch(addressIn((await rpc.waitFor(({ message }) => message?.includes?.("/authorization"))).message));

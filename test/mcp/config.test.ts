@@ -5,7 +5,7 @@ import { expandValue, expandWord, exposureOf, parseEntry } from "../../src/mcp/c
 import { allProblems, loadServers } from "../../src/mcp/config/load.ts";
 import { withChoice } from "../../src/mcp/config/save.ts";
 import { isUsable } from "../../src/mcp/config/server.ts";
-import { targetOf } from "../../src/mcp/view/status.ts";
+import { targetOf } from "../../src/mcp/servers/status.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";
 

@@ -7,14 +7,16 @@ export function connectTo(entry: object, around: object = {}, name = "test") {
 	const server = readServer(name, entry, { source: "mcp.json", scope: "user" }, cwd);
 	if (server.problem) throw new Error(server.problem);
 	const listings: any[] = [];
-	const connection = new Connection(server, {
-		cwd,
-		defaults: () => ({ requestTimeoutMs: 60_000, idleTimeoutMs: 0 }),
-		providerKey: async () => undefined,
-		onListing: async (listing) => void listings.push(listing),
-		onChange() {},
-		...around,
-	});
+	const connection = new Connection(
+		server,
+		{
+			cwd,
+			defaults: () => ({ requestTimeoutMs: 60_000, idleTimeoutMs: 0 }),
+			providerKey: async () => undefined,
+			...around,
+		},
+		{ onListing: async (listing) => void listings.push(listing), onChange() {} },
+	);
 	const call = (tool: string, args = {}, options = {}) =>
 		connection.request((client, sent) => client.callTool(tool, args, sent), options);
 	const text = async (...given: Parameters<typeof call>) => (await call(...given)).content[0].text;

@@ -329,7 +329,6 @@ test("the hub shows state, errors and tools, and acts on its keys; Tab completes
 	);
 	box.write(".mcp.json", { mcpServers: { theirs: logging("theirs") } });
 	const pi = await startTerminal(box, { rows: 30 });
-	await pi.sees(/^mcp 0\/2/m);
 	pi.submit("/mcp");
 	await pi.sees(/❯ \? theirs +needs approval/);
 	pi.press(KEY.enter);

@@ -11,8 +11,7 @@ import {
 	selectResource,
 	stepUpScope,
 } from "@earendil-works/pi-mcp/oauth";
-import { isRecord } from "../../core/args.ts";
-import { type Credentials, isPrivateChannel } from "../connection/credentials.ts";
+import { type Fields, isRecord } from "../../core/args.ts";
 import { TokenStore } from "./store.ts";
 
 const REQUEST_TIMEOUT_MS = 15_000;
@@ -29,12 +28,14 @@ const PI_DOCUMENTS = {
 		new URL(address).hostname !== "[::1]" && new URL(address).pathname === "/callback",
 };
 
-export async function oauthClient(credentials: Credentials): Promise<OAuthClient> {
-	const { name, entry } = credentials.server;
-	const { url } = credentials;
-	const written = entry.oauth ?? {};
-	const texts = Object.entries(written).filter((field): field is [string, string] => typeof field[1] === "string");
-	const oauth = { ...written, ...(await credentials.resolve(Object.fromEntries(texts))) };
+/** HTTPS, or HTTP that never leaves this machine. */
+export function isPrivateChannel(address: string): boolean {
+	const { protocol, hostname } = new URL(address);
+	return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+}
+
+/** `oauth` is the entry's block, with its variables filled in. Throws if it is unsound. */
+export function createOAuthClient(name: string, url: string, oauth: Fields): OAuthClient {
 	const checked = validateMcpServerConfig("_", { url, oauth }, { checkMetadataDocumentCallback: () => undefined });
 	if (checked.kind === "invalid") throw new Error(checked.error.replace('server "_": ', ""));
 	const metadataUrl = oauth.authServerMetadataUrl ? new URL(String(oauth.authServerMetadataUrl)) : undefined;
@@ -107,14 +108,7 @@ function clientCredentialsProvider(client: OAuthClient): AuthProvider {
 	};
 }
 
-export async function oauthProvider(credentials: Credentials): Promise<AuthProvider> {
-	const client = await oauthClient(credentials);
+export function oauthProvider(client: OAuthClient, onChallenge: (challenge: OAuthChallenge) => void): AuthProvider {
 	if (client.settings.grantType === "client_credentials") return clientCredentialsProvider(client);
-	return createMcpAuthProvider({
-		...client,
-		settings: () => client.settings,
-		onChallenge: (challenge) => {
-			credentials.challenge = challenge;
-		},
-	});
+	return createMcpAuthProvider({ ...client, settings: () => client.settings, onChallenge });
 }

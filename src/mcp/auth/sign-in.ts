@@ -15,8 +15,8 @@ import {
 	waitForLoopbackSignIn,
 } from "@earendil-works/pi-mcp/oauth";
 import { pruneFolder, Store, statePath } from "../../core/files.ts";
-import type { Credentials } from "../connection/credentials.ts";
-import { discover, type OAuthClient, oauthClient } from "./provider.ts";
+import type { Credentials } from "./credentials.ts";
+import { discover, type OAuthClient } from "./provider.ts";
 
 const KEEP_PENDING_MS = 60 * 60 * 1000;
 
@@ -67,7 +67,7 @@ async function finish(client: OAuthClient, pending: Pending, response: McpAuthor
 }
 
 export async function beginSignIn(credentials: Credentials, signal: AbortSignal): Promise<SignIn> {
-	const client = await oauthClient(credentials);
+	const client = await credentials.oauthClient();
 	const holder = { draft: await firstDraft(client, credentials, signal) };
 	const options = { ...client, store: draftStore(holder), challenge: credentials.challenge, signal };
 	const { callback, redirectUrl } = await listenForLoopbackSignIn(options);
@@ -96,7 +96,7 @@ export async function beginSignIn(credentials: Credentials, signal: AbortSignal)
 
 /** Takes the address that the browser ended on, or just its code. Returns false if no sign-in is waiting. */
 export async function finishSignIn(credentials: Credentials, pasted: string): Promise<boolean> {
-	const client = await oauthClient(credentials);
+	const client = await credentials.oauthClient();
 	const { pending } = pendingFile(client).read();
 	if (!pending) return false;
 	const { authorization, draft } = pending;

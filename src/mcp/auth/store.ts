@@ -1,7 +1,6 @@
 /** Where a sign-in is kept: in Pi's `mcp-auth.json` if `pi mcp login` made it, else the keyring, else a private file. */
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { McpOAuthServerStore, McpOAuthState } from "@earendil-works/pi-mcp/oauth";
 import {
@@ -15,18 +14,16 @@ import {
 } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
 import { errorMessage } from "../../core/text.ts";
+import { type PiTokenPlace, piTokenPlace, REFRESH_LOCK_STALE_MS } from "../../pi/mcp-tokens.ts";
 import { serverId } from "../config/server.ts";
 
 const loadKeyring = lazy(() => import("@napi-rs/keyring"));
-/** Pi's own figure for its refresh lock, which we share. */
-const REFRESH_LOCK_STALE_MS = 20_000;
 
 type PiStates = Record<string, McpOAuthState | undefined>;
 
 /** It also says which sign-ins are in the keyring, so that a server without one never makes the keyring prompt. */
 const ourFile = () =>
 	new Store(statePath("mcp-oauth.json"), 1, { servers: {} as Record<string, McpOAuthState | "keyring" | undefined> });
-const piFile = (): string => join(getAgentDir(), "mcp-auth.json");
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 async function keyringEntry(key: string) {
@@ -45,19 +42,19 @@ export async function describeStore(): Promise<string> {
 	}
 }
 
-/** Pi rewrites its file in place, so even reading takes its lock. `use` may edit the states. */
-async function withPiStates<T>(use: (states: PiStates) => T): Promise<T> {
-	if (!existsSync(piFile())) return use({});
-	return withFileLock(piFile(), async () => {
+/** Runs `use` on the sign-ins in Pi's file, under Pi's lock, and saves its edits. */
+async function withPiStates<T>({ file }: PiTokenPlace, use: (states: PiStates) => T): Promise<T> {
+	if (!existsSync(file)) return use({});
+	return withFileLock(file, async () => {
 		let states: PiStates;
 		try {
-			states = parseJsonc(readUserFile(piFile()) ?? "") as PiStates;
+			states = parseJsonc(readUserFile(file) ?? "") as PiStates;
 		} catch (error) {
-			throw new Error(`Cannot read ${displayPath(piFile())}: ${errorMessage(error)}. Repair or delete it.`);
+			throw new Error(`Cannot read ${displayPath(file)}: ${errorMessage(error)}. Repair or delete it.`);
 		}
 		const before = JSON.stringify(states);
 		const result = use(states);
-		if (JSON.stringify(states) !== before) await writeAtomic(piFile(), `${JSON.stringify(states, null, 2)}\n`);
+		if (JSON.stringify(states) !== before) await writeAtomic(file, `${JSON.stringify(states, null, 2)}\n`);
 		return result;
 	});
 }
@@ -67,17 +64,16 @@ export class TokenStore implements McpOAuthServerStore {
 	/** Names the server in file names. */
 	readonly id: string;
 	private readonly key: string;
-	/** Older Pi releases stored by URL alone. */
-	private readonly legacyKey: string;
+	private readonly piPlace: PiTokenPlace;
 	/** Every request asks for the token. It is read again under the refresh lock, which a 401 or an expiry takes. */
 	private known: Promise<McpOAuthState | undefined> | undefined;
 
 	private inPiFile = false;
 
 	constructor(name: string, url: string) {
-		this.legacyKey = String(new URL(url));
-		this.key = `mcp__${serverId(name)}|${this.legacyKey}`;
-		this.id = shortHash(this.key);
+		this.piPlace = piTokenPlace(serverId(name), url);
+		this.key = this.piPlace.key;
+		this.id = this.piPlace.id;
 	}
 
 	load(): Promise<McpOAuthState | undefined> {
@@ -90,7 +86,7 @@ export class TokenStore implements McpOAuthServerStore {
 		await this.load();
 		// If the disk refuses, this session at least keeps the only valid token.
 		this.known = Promise.resolve(state);
-		if (this.inPiFile) return withPiStates((states) => void Object.assign(states, { [this.key]: state }));
+		if (this.inPiFile) return withPiStates(this.piPlace, (states) => void Object.assign(states, { [this.key]: state }));
 		const place = (await this.saveInKeyring(state)) ? "keyring" : state;
 		if (place === "keyring" && ourFile().read().servers[this.key] === place) return;
 		await ourFile().update(({ servers }) => {
@@ -103,14 +99,16 @@ export class TokenStore implements McpOAuthServerStore {
 			this.known = undefined;
 			return work();
 		};
-		return withFileLock(join(getAgentDir(), `mcp-auth-refresh-${this.id}`), locked, REFRESH_LOCK_STALE_MS);
+		return withFileLock(this.piPlace.refreshLock, locked, REFRESH_LOCK_STALE_MS);
 	}
 
 	/** Returns whether there was anything to remove. */
 	remove(): Promise<boolean> {
 		return this.withRefreshLock(async () => {
-			const keys = [this.key, this.legacyKey];
-			const fromPi = await withPiStates((states) => keys.filter((key) => key in states && delete states[key]));
+			const keys = [this.key, this.piPlace.legacyKey];
+			const fromPi = await withPiStates(this.piPlace, (states) =>
+				keys.filter((key) => key in states && delete states[key]),
+			);
 			const ours = ourFile().read().servers[this.key];
 			const forget = async () => (await keyringEntry(this.key)).deleteCredential();
 			// Beside an entry in the file, the keyring holds at most an older one, and may not exist.
@@ -121,12 +119,13 @@ export class TokenStore implements McpOAuthServerStore {
 	}
 
 	private async read(): Promise<McpOAuthState | undefined> {
-		const fromPi = await withPiStates((states) => {
-			if (!states[this.key] && states[this.legacyKey]) {
-				states[this.key] = states[this.legacyKey];
-				delete states[this.legacyKey];
+		const { key, legacyKey } = this.piPlace;
+		const fromPi = await withPiStates(this.piPlace, (states) => {
+			if (!states[key] && states[legacyKey]) {
+				states[key] = states[legacyKey];
+				delete states[legacyKey];
 			}
-			return states[this.key];
+			return states[key];
 		});
 		this.inPiFile = Boolean(fromPi?.tokens);
 		if (this.inPiFile) return fromPi;

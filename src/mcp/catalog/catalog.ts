@@ -2,8 +2,10 @@
 import { readFileSync } from "node:fs";
 import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../../core/args.ts";
+import type { Problem } from "../../core/contracts.ts";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
 import { type Exposure, exposureOf } from "../config/entry.ts";
+import type { McpConfig } from "../config/load.ts";
 import { isUsable, type Server, serverId } from "../config/server.ts";
 
 const CACHE_VERSION = 1;
@@ -47,6 +49,9 @@ export interface Tool extends ListedTool {
 	exposure: Exposure;
 }
 
+/** `server/tool`, for people. */
+export const toolLabel = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1/");
+
 const cachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
 
 function readCache(server: Server): Listing | undefined {
@@ -71,14 +76,20 @@ async function writeCache(server: Server, listing: Listing): Promise<void> {
 }
 
 export class Catalog {
+	/** The project that the servers were read for. */
+	cwd = process.cwd();
 	servers: Server[] = [];
+	/** Files and entries that were skipped. */
+	problems: Problem[] = [];
 	/** The tools of usable servers by id, hidden ones included. Each change makes a new map. */
 	tools = new Map<string, Tool>();
 	private readonly listings = new Map<string, Listing | undefined>();
-	private readonly onChange: () => void;
+	private readonly watchers = new Set<() => void>();
 
-	constructor(onChange: () => void) {
-		this.onChange = onChange;
+	/** Calls `watcher` when the servers or their tools change, and returns how to stop. */
+	watch(watcher: () => void): () => void {
+		this.watchers.add(watcher);
+		return () => this.watchers.delete(watcher);
 	}
 
 	get usable(): Server[] {
@@ -106,7 +117,9 @@ export class Catalog {
 		return [...this.tools.values()].filter(({ server }) => server.name === name);
 	}
 
-	setServers(servers: Server[]): void {
+	setConfig({ servers, problems }: McpConfig, cwd: string): void {
+		this.cwd = cwd;
+		this.problems = problems;
 		this.servers = servers;
 		this.rebuild();
 	}
@@ -130,6 +143,6 @@ export class Catalog {
 				this.tools.set(id, { ...tool, id, server, exposure });
 			}
 		}
-		this.onChange();
+		for (const watcher of this.watchers) watcher();
 	}
 }

@@ -1,9 +1,19 @@
 /** Finds the tool that a name means: `mcp__server__tool`, `server_tool`, or the bare name if only one server has it. */
 import { nearest } from "../../core/nearest.ts";
 import type { Server } from "../config/server.ts";
-import type { Tool } from "./catalog.ts";
+import type { Catalog, Tool } from "./catalog.ts";
 
 const loose = (name: string): string => name.toLowerCase().replace(/[\W_]+/g, "_");
+
+/** The server of that name, or the only server when there is no name. Throws with the names to choose from. */
+export function findServer(catalog: Catalog, name: string | undefined): Server {
+	const { servers } = catalog;
+	const found = name ? catalog.server(name) : servers.length === 1 && servers[0];
+	if (found) return found;
+	const names = servers.map((server) => server.name);
+	if (!name) throw new Error(`Name the server: ${names.join(", ") || "none is configured"}.`);
+	throw new Error(`There is no MCP server "${name}". Nearest: ${nearest(name, names, 5).join(", ") || "none"}.`);
+}
 
 /** The servers whose name starts `name`. */
 export function serversNamedIn(name: string, servers: Server[]): Server[] {

@@ -1,14 +1,18 @@
 /** One server's life: started on demand, shared by parallel calls, stopped when idle, and started again after a fault. */
 
+import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type McpClient, type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
+import type { McpClient, McpRequestOptions } from "@earendil-works/pi-mcp";
 import { abortable } from "../../core/abortable.ts";
 import { MAX_TIMER_MS } from "../../core/config/schema.ts";
+import { Credentials } from "../auth/credentials.ts";
+import type { Listing } from "../catalog/catalog.ts";
 import type { Server } from "../config/server.ts";
-import { Credentials } from "./credentials.ts";
+import { Deadlines } from "./deadlines.ts";
 import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
+import type { Link, Surroundings } from "./link.ts";
 import { followChanges, readListing } from "./listing.ts";
-import { type Link, openLink, type Surroundings } from "./open.ts";
+import { openLink } from "./open.ts";
 
 export type ConnectionState = "idle" | "starting" | "running" | "failed" | "needs sign-in";
 
@@ -21,6 +25,11 @@ export interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onPr
 	repeatable?: boolean;
 }
 
+export interface ConnectionEvents {
+	onListing(listing: Listing): Promise<void>;
+	onChange(): void;
+}
+
 /** One start of the server, until it stops. */
 interface Run {
 	link: Promise<Link>;
@@ -28,6 +37,7 @@ interface Run {
 	listed?: Promise<void>;
 	listingQueued?: boolean;
 	requests: number;
+	/** It has been sent more than a request for its list, so it may hold state. */
 	used: boolean;
 }
 
@@ -38,26 +48,30 @@ export class Connection {
 	state: ConnectionState = "idle";
 	/** What went wrong last, with the next step. */
 	error: string | undefined;
-	private readonly around: Surroundings;
+	private readonly surroundings: Surroundings;
+	private readonly events: ConnectionEvents;
 	private current: Run | undefined;
 	private readonly runs = new Set<Run>();
 	private closed = false;
 	private idleTimer: NodeJS.Timeout | undefined;
-	private lostState: string | undefined;
-	/** The deadlines of open requests, which stand still while the user answers the server. */
-	private readonly deadlines = new Set<NodeJS.Timeout>();
-	private readonly questions = new Set<AbortController>();
+	private restartReason: string | undefined;
+	private readonly deadlines = new Deadlines();
 
-	constructor(server: Server, around: Surroundings) {
+	constructor(server: Server, surroundings: Surroundings, events: ConnectionEvents) {
 		this.server = server;
-		this.around = around;
-		this.credentials = new Credentials(server, around);
+		this.surroundings = surroundings;
+		this.events = events;
+		this.credentials = new Credentials(server, surroundings);
+	}
+
+	get isBusy(): boolean {
+		return [...this.runs].some((run) => run.requests > 0);
 	}
 
 	private get timeoutMs(): number {
 		const { timeout, requestTimeoutMs } = this.server.entry;
 		return Math.min(
-			timeout ? timeout * 1000 : (requestTimeoutMs ?? this.around.defaults().requestTimeoutMs),
+			timeout ? timeout * 1000 : (requestTimeoutMs ?? this.surroundings.defaults().requestTimeoutMs),
 			MAX_TIMER_MS,
 		);
 	}
@@ -71,8 +85,8 @@ export class Connection {
 
 	/** Why the server lost what it held since the last call, if it did. It is told once. */
 	takeRestartReason(): string | undefined {
-		const reason = this.lostState;
-		this.lostState = undefined;
+		const reason = this.restartReason;
+		this.restartReason = undefined;
 		return reason;
 	}
 
@@ -85,10 +99,10 @@ export class Connection {
 			let link: Link | undefined;
 			try {
 				link = await abortable(run.link, options.signal);
-				// Stateless HTTP takes some headers from the tool's schema.
 				if (link.needsList) await abortable(Promise.resolve(run.listed), options.signal);
 				run.used = true;
-				return await this.withDeadline(link.client, send, options);
+				const { client } = link;
+				return await this.deadlines.run((limited) => send(client, limited), { ...options, timeoutMs: this.timeoutMs });
 			} catch (error) {
 				if (!link) throw error;
 				if (options.signal?.aborted) throw new Error("Cancelled. The server was told, but may have done the work.");
@@ -100,7 +114,7 @@ export class Connection {
 				if (!expired) await sleep(RETRY_DELAY_MS);
 			} finally {
 				run.requests--;
-				this.rest(run);
+				this.settle(run);
 			}
 		}
 	}
@@ -110,6 +124,22 @@ export class Connection {
 		if (this.current) this.retire(this.current, why);
 		this.setState("idle");
 		await Promise.all([...this.runs].map((run) => this.end(run)));
+	}
+
+	/** Starts the server afresh, with the tokens that were just saved. */
+	async restartSignedIn(): Promise<void> {
+		this.credentials.challenge = undefined;
+		await this.stop("the user signed in");
+		await this.listed();
+	}
+
+	/** Takes no new request, and closes when the running ones have ended. */
+	async closeWhenDone(): Promise<void> {
+		this.closed = true;
+		const busy = [...this.runs].filter((run) => run.requests > 0);
+		if (this.current) this.retire(this.current, "it was closed");
+		await Promise.all(busy.map(({ ending }) => ending.signal.aborted || once(ending.signal, "abort")));
+		await this.close();
 	}
 
 	async close(): Promise<void> {
@@ -128,15 +158,17 @@ export class Connection {
 			this.runs.add(run);
 			this.setState("starting");
 		}
-		this.rest(this.current);
+		this.settle(this.current);
 		return this.current;
 	}
 
 	private async open(run: Run): Promise<Link> {
-		const { server, around, credentials, timeoutMs } = this;
+		const { server, credentials, timeoutMs, deadlines } = this;
+		const { cwd, elicit, sample } = this.surroundings;
+		const asking = { elicit: elicit && deadlines.pausing(elicit), sample: sample && deadlines.pausing(sample) };
 		const { signal } = run.ending;
 		try {
-			const link = await openLink({ server, around, credentials, timeoutMs, signal, whileAsking: this.whileAsking });
+			const link = await openLink({ server, cwd, credentials, timeoutMs, signal, ...asking });
 			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), link));
 			// A call that waits for this start goes out first.
 			this.relist(run, link, nextTurn());
@@ -155,56 +187,16 @@ export class Connection {
 		run.listed = Promise.allSettled([after]).then(async () => {
 			run.listingQueued = false;
 			try {
-				await this.around.onListing(await readListing(link.client, this.server.name));
+				await this.events.onListing(await readListing(link.client, this.server.name));
 			} catch (error) {
 				// A known tool may work although the list does not.
 				throw this.fail(run, error, link, "", !run.used);
 			}
-			this.rest(run);
+			this.settle(run);
 		});
 		// A failure is in `error`, for those who do not wait.
 		run.listed.catch(() => {});
 	}
-
-	private async withDeadline<T>(
-		client: McpClient,
-		send: (client: McpClient, options: McpRequestOptions) => Promise<T>,
-		{ signal, onProgress }: RequestOptions,
-	): Promise<T> {
-		const late = new AbortController();
-		const deadline: NodeJS.Timeout = setTimeout(() => {
-			if (this.questions.size === 0) late.abort(new McpTimeoutError(this.timeoutMs));
-		}, this.timeoutMs);
-		this.deadlines.add(deadline);
-		try {
-			return await send(client, {
-				signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
-				timeoutMs: Number.POSITIVE_INFINITY,
-				onProgress: (progress) => {
-					deadline.refresh();
-					onProgress?.(progress);
-				},
-			});
-		} catch (error) {
-			throw late.signal.reason ?? error;
-		} finally {
-			clearTimeout(deadline);
-			this.deadlines.delete(deadline);
-			// Nobody waits for the answers now.
-			if (this.deadlines.size === 0) for (const question of this.questions) question.abort();
-		}
-	}
-
-	private readonly whileAsking = async <T>(signal: AbortSignal, ask: (signal: AbortSignal) => Promise<T>) => {
-		const question = new AbortController();
-		this.questions.add(question);
-		try {
-			return await ask(AbortSignal.any([signal, question.signal]));
-		} finally {
-			this.questions.delete(question);
-			for (const deadline of this.deadlines) deadline.refresh();
-		}
-	};
 
 	/** Returns the error to show. A fault of the connection itself also retires the run. */
 	private fail(run: Run, error: unknown, link?: Link, caveat = "", fatal = !link): Error {
@@ -215,7 +207,7 @@ export class Connection {
 		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
 			this.retire(run, unauthorized ? "it needed a sign-in" : "it had crashed or lost its connection");
 			this.setState(unauthorized ? "needs sign-in" : "failed", message);
-			this.rest(run);
+			this.settle(run);
 		}
 		return new Error(message);
 	}
@@ -225,14 +217,15 @@ export class Connection {
 		if (run !== this.current) return;
 		this.current = undefined;
 		clearTimeout(this.idleTimer);
-		if (run.used) this.lostState = why;
+		if (run.used) this.restartReason = why;
 	}
 
-	private rest(run: Run): void {
+	/** Ends a retired run, or sets the idle timer of the current one, once it has no request. */
+	private settle(run: Run): void {
 		if (run.requests > 0) return;
 		if (run !== this.current) return void this.end(run);
 		const { idleTimeout, lifecycle = "lazy" } = this.server.entry;
-		const idleMs = idleTimeout === undefined ? this.around.defaults().idleTimeoutMs : idleTimeout * 60_000;
+		const idleMs = idleTimeout === undefined ? this.surroundings.defaults().idleTimeoutMs : idleTimeout * 60_000;
 		clearTimeout(this.idleTimer);
 		if (idleMs === 0 || lifecycle !== "lazy" || this.state !== "running") return;
 		const waitMs = Math.min(idleMs, run.used ? MAX_TIMER_MS : UNUSED_IDLE_MS);
@@ -249,6 +242,6 @@ export class Connection {
 	private setState(state: ConnectionState, error?: string): void {
 		this.state = state;
 		this.error = error;
-		this.around.onChange();
+		this.events.onChange();
 	}
 }

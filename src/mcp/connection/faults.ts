@@ -7,12 +7,13 @@ import {
 	McpSessionExpiredError,
 	McpTimeoutError,
 } from "@earendil-works/pi-mcp";
+import { McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
 import { errorMessage, safeText } from "../../core/text.ts";
 import { formatDuration } from "../../ui/frame.ts";
+import { usesOAuth } from "../auth/credentials.ts";
 import type { Server } from "../config/server.ts";
-import { usesOAuth } from "./credentials.ts";
-import type { Link } from "./open.ts";
+import type { Link } from "./link.ts";
 
 const STDERR_LINES = 12;
 const STDERR_CHARS = 2000;
@@ -36,9 +37,8 @@ const isClosed = (error: unknown): boolean =>
 
 export const isBroken = (error: unknown): boolean => isClosed(error) || isNetworkFailure(error);
 
-/** By name, since the OAuth code loads only for servers that use it. */
 export const needsSignIn = (error: unknown): boolean =>
-	error instanceof McpAuthRequiredError || (isRecord(error) && error.name === "McpOAuthAuthorizationRequiredError");
+	error instanceof McpAuthRequiredError || error instanceof McpOAuthAuthorizationRequiredError;
 
 export function withStderr(message: string, stderr: string): string {
 	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim().split("\n").slice(-STDERR_LINES).join("\n");

@@ -14,54 +14,20 @@ import {
 	STATELESS_PROTOCOL_VERSION,
 	StdioTransport,
 } from "@earendil-works/pi-mcp";
-import { type Fields, isRecord } from "../../core/args.ts";
-import type { Listing } from "../catalog/catalog.ts";
+import { isRecord } from "../../core/args.ts";
 import type { Entry } from "../config/entry.ts";
-import type { Server } from "../config/server.ts";
-import type { Credentials } from "./credentials.ts";
 import { causeOf, isTransient, needsSignIn, withStderr } from "./faults.ts";
+import type { Link, LinkOptions } from "./link.ts";
 import { logMessage } from "./log.ts";
 import { createTransport } from "./transport.ts";
 
 const RETRY_DELAYS_MS = [250, 1000];
 const UNSUPPORTED_VERSION = -32022;
 
-type Answerer = (params: Fields, signal: AbortSignal) => Promise<unknown>;
-
-/** What a connection needs from the program around it. */
-export interface Surroundings {
-	cwd: string;
-	defaults(): { requestTimeoutMs: number; idleTimeoutMs: number };
-	providerKey(provider: string): Promise<string | undefined>;
-	onListing(listing: Listing): Promise<void>;
-	onChange(): void;
-	/** Left out when nobody is there to answer, so that the server does not ask. */
-	elicit?: Answerer;
-	sample?: Answerer;
-}
-
-export interface Link {
-	client: McpClient;
-	needsList: boolean;
-	stderr(): string;
-	/** Why the connection closed. */
-	fault(): Error;
-	close(): Promise<void>;
-}
-
-export interface Opening {
-	server: Server;
-	around: Surroundings;
-	credentials: Credentials;
-	timeoutMs: number;
-	signal: AbortSignal;
-	whileAsking<T>(signal: AbortSignal, ask: (signal: AbortSignal) => Promise<T>): Promise<T>;
-}
-
+/** One way to speak to a server. */
 type Dialect = Pick<Entry, "type" | "protocol">;
 
-function createClient({ server, around, credentials, timeoutMs, whileAsking }: Opening, { protocol }: Dialect) {
-	const { cwd, elicit, sample } = around;
+function createClient({ server, cwd, credentials, timeoutMs, elicit, sample }: LinkOptions, { protocol }: Dialect) {
 	const client = new McpClient({
 		name: "pi",
 		version: VERSION,
@@ -73,9 +39,7 @@ function createClient({ server, around, credentials, timeoutMs, whileAsking }: O
 	});
 	for (const [method, answer] of Object.entries({ "elicitation/create": elicit, "sampling/createMessage": sample })) {
 		if (!answer) continue;
-		client.setRequestHandler(method, (params, { signal }) =>
-			whileAsking(signal, (asking) => answer(isRecord(params) ? params : {}, asking)),
-		);
+		client.setRequestHandler(method, (params, { signal }) => answer(isRecord(params) ? params : {}, signal));
 	}
 	client.onNotification("notifications/message", (params) =>
 		logMessage(server.name, params, (text) => credentials.redact(text)),
@@ -92,11 +56,11 @@ function mendGreeting(message: JsonRpcMessage): void {
 	result.instructions ??= undefined;
 }
 
-async function connect(opening: Opening, dialect: Dialect, onStderr: (read: () => string) => void): Promise<Link> {
-	const { credentials, signal } = opening;
-	const transport = await createTransport(dialect.type, opening);
+async function connect(options: LinkOptions, dialect: Dialect, onStderr: (read: () => string) => void): Promise<Link> {
+	const { credentials, signal } = options;
+	const transport = await createTransport(dialect.type, options);
 	signal.throwIfAborted();
-	const client = createClient(opening, dialect);
+	const client = createClient(options, dialect);
 	const stderr = (): string => (transport instanceof StdioTransport ? credentials.redact(transport.stderr) : "");
 	onStderr(stderr);
 	let closing: Promise<void> | undefined;
@@ -114,7 +78,7 @@ async function connect(opening: Opening, dialect: Dialect, onStderr: (read: () =
 	signal.addEventListener("abort", close, { once: true });
 	const stopMending = transport.onMessage(mendGreeting);
 	// A legacy SSE stream that never names its endpoint has no request to time out.
-	const deadline = setTimeout(close, opening.timeoutMs + 1000);
+	const deadline = setTimeout(close, options.timeoutMs + 1000);
 	try {
 		await client.connect(transport);
 	} catch (error) {
@@ -142,26 +106,34 @@ function alternative(dialect: Dialect, error: unknown): Dialect | undefined {
 	return exited && dialect.type === "stdio" ? { ...dialect, protocol: STATELESS_PROTOCOL_VERSION } : undefined;
 }
 
-export async function openLink(opening: Opening): Promise<Link> {
-	const { type, protocol } = opening.server.entry;
+export async function openLink(options: LinkOptions): Promise<Link> {
+	const { type, protocol } = options.server.entry;
 	const delays = type === "stdio" ? [] : [...RETRY_DELAYS_MS];
 	let dialect: Dialect = { type, protocol };
 	let stderr = (): string => "";
 	let firstRefusal: unknown;
 	for (;;) {
 		try {
-			return await connect(opening, dialect, (read) => {
+			return await connect(options, dialect, (read) => {
 				stderr = read;
 			});
 		} catch (error) {
-			if (needsSignIn(error) || opening.signal.aborted) throw error;
-			const delayMs = isTransient(error) && delays.shift();
-			const next = !firstRefusal && alternative(dialect, error);
+			if (needsSignIn(error) || options.signal.aborted) throw error;
+			const delayMs = isTransient(error) ? delays.shift() : undefined;
+			if (delayMs) {
+				await sleep(delayMs, undefined, { signal: options.signal });
+				continue;
+			}
+			const next = firstRefusal ? undefined : alternative(dialect, error);
+			if (next) {
+				dialect = next;
+				firstRefusal = error;
+				continue;
+			}
 			// A second dialect that got further than a refusal knows better what is wrong.
-			const telling = type !== "stdio" && !(error instanceof McpHttpError) ? error : (firstRefusal ?? error);
-			if (delayMs) await sleep(delayMs, undefined, { signal: opening.signal });
-			else if (next) [dialect, firstRefusal] = [next, error];
-			else throw new Error(withStderr(`${causeOf(telling)}.`, stderr()));
+			const gotFurther = type !== "stdio" && !(error instanceof McpHttpError);
+			const cause = causeOf(gotFurther ? error : (firstRefusal ?? error));
+			throw new Error(withStderr(`${cause}.`, stderr()));
 		}
 	}
 }

@@ -4,12 +4,11 @@ import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { type McpFetch, type McpTransport, StdioTransport, StreamableHttpTransport } from "@earendil-works/pi-mcp";
 import { readUserFile } from "../../core/files.ts";
-import { lazy } from "../../core/lazy.ts";
 import { splitWords } from "../config/command-line.ts";
 import { type Entry, expandWord } from "../config/entry.ts";
-import type { Opening } from "./open.ts";
+import type { LinkOptions } from "./link.ts";
+import { SseTransport } from "./sse.ts";
 
-const loadSse = lazy(() => import("./sse.ts"));
 const MAX_REDIRECTS = 5;
 
 function readEnvFile(path: string): Record<string, string> {
@@ -18,8 +17,12 @@ function readEnvFile(path: string): Record<string, string> {
 	return parseEnv(text) as Record<string, string>;
 }
 
-async function stdioTransport({ server: { entry }, around, credentials, signal }: Opening): Promise<McpTransport> {
-	const project = around.cwd;
+async function stdioTransport({
+	server: { entry },
+	cwd: project,
+	credentials,
+	signal,
+}: LinkOptions): Promise<McpTransport> {
 	const expand = (word: string): string => expandWord(word, project);
 	const cwd = resolve(project, expand(entry.cwd ?? "."));
 	if (!existsSync(cwd)) throw new Error(`its "cwd" ${cwd} does not exist`);
@@ -53,9 +56,9 @@ function keepingHeadersHome(names: string[]): McpFetch {
 	};
 }
 
-export async function createTransport(type: Entry["type"], opening: Opening): Promise<McpTransport> {
-	if (type === "stdio") return stdioTransport(opening);
-	const { server, credentials, signal } = opening;
+export async function createTransport(type: Entry["type"], link: LinkOptions): Promise<McpTransport> {
+	if (type === "stdio") return stdioTransport(link);
+	const { server, credentials, signal } = link;
 	const url = new URL(credentials.url);
 	const headers = await credentials.resolve(server.entry.headers, signal);
 	if (url.username) {
@@ -72,5 +75,5 @@ export async function createTransport(type: Entry["type"], opening: Opening): Pr
 		authProvider: await credentials.provider(),
 		fetch: keepingHeadersHome(Object.keys(headers)),
 	};
-	return type === "sse" ? new (await loadSse()).SseTransport(options) : new StreamableHttpTransport(options);
+	return type === "sse" ? new SseTransport(options) : new StreamableHttpTransport(options);
 }

@@ -2,35 +2,39 @@
 import type { AgentToolResult, AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
 import type { ProgressNotification } from "@earendil-works/pi-mcp";
 import type { Fields } from "../../core/args.ts";
-import type { Pool } from "../pool.ts";
-import { toContent } from "./content.ts";
+import { toContent } from "../connection/content.ts";
+import type { ActionParts, Structured } from "./result.ts";
 
-export type Structured = AgentToolResult<unknown>["structuredContent"];
+export interface ServerCall {
+	/** The tool's name in Pi. */
+	id: string;
+	args: Fields;
+	signal?: AbortSignal;
+	onUpdate?: AgentToolUpdateCallback<unknown>;
+}
 
 function progressText({ message, progress, total }: ProgressNotification): string {
 	return [`Progress ${progress}${total ? `/${total}` : ""}`, message].filter(Boolean).join(": ");
 }
 
 export async function callServerTool(
-	pool: Pool,
-	id: string,
-	args: Fields,
-	signal?: AbortSignal,
-	onUpdate?: AgentToolUpdateCallback<unknown>,
+	{ id, args, signal, onUpdate }: ServerCall,
+	{ catalog, pool }: Pick<ActionParts, "catalog" | "pool">,
 ): Promise<AgentToolResult<unknown>> {
-	const tool = pool.catalog.tools.get(id);
+	const tool = catalog.tools.get(id);
 	if (!tool || tool.exposure === "hidden") throw new Error(`${id} is no longer offered. Search again.`);
 	const { name } = tool.server;
 	const connection = pool.connection(tool.server);
+	const { credentials } = connection;
 	const answer = await connection.request((client, options) => client.callTool(tool.name, args, options), {
 		signal,
 		onProgress: (progress) =>
 			onUpdate?.({
-				content: [{ type: "text", text: connection.credentials.redact(progressText(progress)) }],
+				content: [{ type: "text", text: credentials.redact(progressText(progress)) }],
 				details: {},
 			}),
 	});
-	const { _meta, ...result } = connection.credentials.redactResult(answer);
+	const { _meta, ...result } = credentials.redactResult(answer);
 	const content = await toContent(name, result);
 	const restart = connection.takeRestartReason();
 	if (restart) {

@@ -1,31 +1,32 @@
 /** The `resources` and `read` actions. */
 import { type Fields, isRecord } from "../../core/args.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
+import { findServer } from "../catalog/names.ts";
 import type { Server } from "../config/server.ts";
+import { toContent } from "../connection/content.ts";
 import { listAll } from "../connection/listing.ts";
-import type { McpArguments } from "../declare.ts";
-import { type Action, type Result, reply } from "./actions.ts";
-import type { Structured } from "./call.ts";
-import { toContent } from "./content.ts";
-import { pageOf } from "./search.ts";
+import type { McpArguments } from "./declaration.ts";
+import { type ActionParts, type ActionResult, pageOf, reply, type Structured } from "./result.ts";
 
 const PAGE = 50;
 
-async function serversWithResources(name: string | undefined, { pool, signal }: Action): Promise<Server[]> {
+async function serversWithResources(
+	name: string | undefined,
+	{ catalog, pool, signal }: ActionParts,
+): Promise<Server[]> {
 	if (name) {
-		const server = pool.server(name);
+		const server = findServer(catalog, name);
 		if (server.entry.exposure === "hidden") throw new Error(`MCP server "${name}" is hidden by its config.`);
 		return [server];
 	}
 	await pool.list(pool.worthListing(), signal);
-	const { catalog } = pool;
 	return catalog.usable.filter((server) => catalog.listing(server)?.hasResources && server.entry.exposure !== "hidden");
 }
 
 /** The pages of MCP Apps, which Pi cannot show. */
 const isApp = ({ uri, mimeType }: Fields): boolean => /^ui:\/\//.test(String(uri)) || /mcp-app/.test(String(mimeType));
 
-async function resourcesOf(server: Server, { pool, signal }: Action): Promise<Fields[]> {
+async function resourcesOf(server: Server, { pool, signal }: ActionParts): Promise<Fields[]> {
 	const connection = pool.connection(server);
 	const lists = await connection.request(
 		async (client, options) =>
@@ -55,9 +56,9 @@ function describe({ server, uri, name, mimeType, description }: Fields): string 
 	return safeLine(`${server}: ${uri} - ${about.slice(0, 160)}`);
 }
 
-export async function listResources(args: McpArguments, action: Action): Promise<Result> {
-	const servers = await serversWithResources(args.server, action);
-	const outcomes = await Promise.allSettled(servers.map((server) => resourcesOf(server, action)));
+export async function listResources(args: McpArguments, parts: ActionParts): Promise<ActionResult> {
+	const servers = await serversWithResources(args.server, parts);
+	const outcomes = await Promise.allSettled(servers.map((server) => resourcesOf(server, parts)));
 	const notes = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? errorMessage(outcome.reason) : []));
 	if (notes.length > 0 && notes.length === servers.length) throw new Error(notes.join("\n"));
 	const words = args.query?.toLowerCase().split(/\s+/) ?? [];
@@ -69,15 +70,16 @@ export async function listResources(args: McpArguments, action: Action): Promise
 	return reply([...lines, ...more, ...notes].join("\n"), { resources, total: found.length, notes });
 }
 
-export async function readResource({ uri, server: name }: McpArguments, action: Action): Promise<Result> {
+export async function readResource({ uri, server: name }: McpArguments, parts: ActionParts): Promise<ActionResult> {
+	const { pool, signal } = parts;
 	if (!uri) throw new Error("read needs uri. The resources action lists them.");
-	const servers = await serversWithResources(name, action);
+	const servers = await serversWithResources(name, parts);
 	const [server] = servers;
 	if (!server) throw new Error("No MCP server offers resources.");
 	if (servers.length > 1) throw new Error(`read needs server: ${servers.map((one) => one.name).join(", ")}.`);
-	const connection = action.pool.connection(server);
+	const connection = pool.connection(server);
 	const answer = await connection.request((client, options) => client.readResource(uri, options), {
-		signal: action.signal,
+		signal,
 		repeatable: true,
 	});
 	const { contents } = connection.credentials.redactResult(answer);

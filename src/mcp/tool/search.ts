@@ -1,11 +1,11 @@
 /** The `search` action: a ranked page of tools, each with enough of its schema to be called. */
 import { plural, safeLine } from "../../core/text.ts";
+import { findServer } from "../catalog/names.ts";
 import { indexOf } from "../catalog/search.ts";
 import { signature, summary } from "../catalog/signature.ts";
 import { isUsable } from "../config/server.ts";
-import type { McpArguments } from "../declare.ts";
-import type { Pool } from "../pool.ts";
-import { type Action, type Result, reply } from "./actions.ts";
+import type { McpArguments } from "./declaration.ts";
+import { type ActionParts, type ActionResult, pageOf, reply } from "./result.ts";
 
 const RANKED_PAGE = 8;
 const BROWSED_PAGE = 40;
@@ -13,24 +13,8 @@ const CARD_TOOLS = 3;
 
 const firstLine = (text: string): string => text.replace(/\n.*/s, "");
 
-/** Builds the index, and runs the ranking once: its first run is several times slower than the next. */
-export function prepareSearch({ catalog }: Pool): void {
-	if (catalog.unlisted.length === 0) indexOf(catalog.tools).search("get");
-}
-
-/** The part of `items` that `offset` and `limit` ask for, and a line that says how to get more. */
-export function pageOf<Item>(items: Item[], { offset, limit }: McpArguments, size: number): [Item[], string[]] {
-	const whole = (value: unknown): number => Math.max(0, Math.floor(Number(value)) || 0);
-	const end = whole(offset) + (whole(limit) || size);
-	return [
-		items.slice(whole(offset), end),
-		end < items.length ? [`${items.length - end} more: add offset ${end}.`] : [],
-	];
-}
-
-export async function search(args: McpArguments, { pool, ctx, signal }: Action): Promise<Result> {
-	const { catalog } = pool;
-	const only = args.server ? pool.server(args.server) : undefined;
+export async function search(args: McpArguments, { catalog, pool, ctx, signal }: ActionParts): Promise<ActionResult> {
+	const only = args.server ? findServer(catalog, args.server) : undefined;
 	if (only && !isUsable(only)) throw new Error(pool.trouble(only));
 	const missing = () => catalog.unlisted.filter((server) => !only || server.name === only.name);
 	const asked = only ? missing() : pool.worthListing();

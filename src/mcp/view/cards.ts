@@ -1,12 +1,8 @@
 /** The `mcp` tool, and a server's own tools, in the transcript. */
 import { safeText } from "../../core/text.ts";
 import { toolCard } from "../../ui/card.ts";
-import { toolLabel } from "../declare.ts";
-
-export interface McpDetails {
-	/** What the folded card shows. */
-	lines?: string[];
-}
+import { toolLabel } from "../catalog/catalog.ts";
+import type { McpDetails } from "../tool/declaration.ts";
 
 const brief = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 

@@ -1,18 +1,29 @@
 /** The `/mcp` hub: every server with its state, and keys that act on the one under the cursor. */
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type KeyId, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { Host } from "../../core/host.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { askConsent } from "../../ui/consent-dialog.ts";
 import type { Style } from "../../ui/frame.ts";
 import { type MenuAction, type MenuRow, showMenu } from "../../ui/menu.ts";
+import { usesOAuth } from "../auth/credentials.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import { findServer } from "../catalog/names.ts";
 import { EXPOSURES } from "../config/entry.ts";
-import { isUsable } from "../config/server.ts";
-import { usesOAuth } from "../connection/credentials.ts";
-import { MANAGE } from "../manage.ts";
-import type { Pool } from "../pool.ts";
+import { isUsable, type Server } from "../config/server.ts";
+import type { ManageAction, ServerManager } from "../servers/manage.ts";
+import type { Pool } from "../servers/pool.ts";
+import { describeServers, type ServerStatus } from "../servers/status.ts";
 import { LOOKS, SETTING_ROW, serverRow, settingRow, toolRows } from "./rows.ts";
-import { describeServers, type ServerView } from "./status.ts";
+
+export interface HubParts {
+	host: Host;
+	ctx: ExtensionContext;
+	catalog: Catalog;
+	pool: Pool;
+	manager: ServerManager;
+}
 
 /** It may return something to report. */
 type Work = () => Promise<string | undefined>;
@@ -25,38 +36,44 @@ interface HubAction {
 	takesScreen?: boolean;
 }
 
-function watch({ session }: Pool) {
+function watch({ catalog, pool }: HubParts) {
 	return (redraw: () => void) => {
-		session.watchers.add(redraw);
-		return () => session.watchers.delete(redraw);
+		const stops = [catalog.watch(redraw), pool.watch(redraw)];
+		return () => {
+			for (const stop of stops) stop();
+		};
 	};
 }
 
-async function showTools(pool: Pool, ctx: ExtensionContext, name: string): Promise<undefined> {
-	const server = pool.server(name);
-	if (!pool.catalog.listing(server)) void pool.list([server]);
+async function showTools(parts: HubParts, name: string): Promise<undefined> {
+	const { catalog, pool, ctx } = parts;
+	const server = findServer(catalog, name);
+	if (!catalog.listing(server)) void pool.list([server]);
 	await showMenu(ctx, {
 		title: `Tools of ${safeLine(name)}`,
-		watch: watch(pool),
+		watch: watch(parts),
 		actions: () => [],
-		rows: (style) => describeServers(pool, [server]).flatMap((view) => toolRows(view, style)),
+		rows: (style) => describeServers(catalog, pool, [server]).flatMap((view) => toolRows(view, style)),
 	});
 }
 
-async function chooseExposure(pool: Pool, ctx: ExtensionContext, name: string): Promise<string | undefined> {
+async function chooseExposure({ catalog, manager, ctx }: HubParts, name: string): Promise<string | undefined> {
 	const meanings = ["through mcp and codemode", "through mcp and tool_search", "in every request", "out of reach"];
 	const options = EXPOSURES.map((exposure, at) => `${exposure}: ${meanings[at]}`);
 	const exposure = EXPOSURES[options.indexOf((await ctx.ui.select(`Tools of ${safeLine(name)}`, options)) ?? "")];
-	return exposure && `Exposure saved for this project in ${await pool.choose(pool.server(name), { exposure })}.`;
+	return (
+		exposure && `Exposure saved for this project in ${await manager.choose(findServer(catalog, name), { exposure })}.`
+	);
 }
 
-function serverActions(pool: Pool, ctx: ExtensionContext, { server, state }: ServerView): HubAction[] {
+function serverActions(parts: HubParts, server: Server): HubAction[] {
 	const { name } = server;
-	const { host } = pool.session;
-	const manage = (key: KeyId, label: string, action: keyof typeof MANAGE): HubAction => ({
+	const { host, pool, manager, ctx } = parts;
+	const state = pool.state(server);
+	const manage = (key: KeyId, label: string, action: ManageAction): HubAction => ({
 		key,
 		label,
-		work: () => MANAGE[action]({ pool, ctx, name }),
+		work: () => manager.run(action, { name }),
 		takesScreen: action === "auth",
 	});
 	const screen = (key: KeyId, label: string, work: Work): HubAction => ({ key, label, work, takesScreen: true });
@@ -67,28 +84,29 @@ function serverActions(pool: Pool, ctx: ExtensionContext, { server, state }: Ser
 	const signsIn = usable && usesOAuth(server.entry);
 	const toggle = state === "disabled" ? "enable" : "disable";
 	return [
-		usable && state !== "needs sign-in" && screen("enter", "tools", () => showTools(pool, ctx, name)),
+		usable && state !== "needs sign-in" && screen("enter", "tools", () => showTools(parts, name)),
 		signsIn && manage(state === "needs sign-in" ? "enter" : "s", "sign in", "auth"),
 		manage("e", toggle, toggle),
 		usable && manage("r", state === "idle" ? "start" : "restart", "reconnect"),
 		state === "running" && manage("d", "stop", "disconnect"),
 		waiting.length > 0 && screen("a", "approve project", approve),
 		signsIn && state !== "needs sign-in" && manage("o", "sign out", "logout"),
-		usable && screen("x", "exposure", () => chooseExposure(pool, ctx, name)),
+		usable && screen("x", "exposure", () => chooseExposure(parts, name)),
 	].filter((action) => action !== false);
 }
 
-export async function showHub(pool: Pool, ctx: ExtensionContext): Promise<void> {
-	const { session, catalog } = pool;
-	const rank = ({ state }: ServerView): number => Object.keys(LOOKS).indexOf(state);
+export async function showHub(parts: HubParts): Promise<void> {
+	const { catalog, pool, ctx } = parts;
+	const rank = ({ state }: ServerStatus): number => Object.keys(LOOKS).indexOf(state);
 	// Sorted once, so that a row does not leave the cursor when its state changes.
-	const order = describeServers(pool)
+	const order = describeServers(catalog, pool)
 		.sort((a, b) => rank(a) - rank(b) || a.server.name.localeCompare(b.server.name))
 		.map(({ server }) => server.name);
-	const offersSetting = warnsAtStart(session.cwd);
+	const offersSetting = warnsAtStart(catalog.cwd);
 	/** What the last action had to say, shown under its row. */
 	let outcome: { item: string; text: string; color: ThemeColor } | undefined;
 	let focus: string | undefined;
+	let redraw: (() => void) | undefined;
 
 	async function perform(item: string, work: Work): Promise<void> {
 		focus = item;
@@ -98,11 +116,13 @@ export async function showHub(pool: Pool, ctx: ExtensionContext): Promise<void> 
 		} catch (error) {
 			outcome = { item, text: errorMessage(error), color: "error" };
 		}
-		session.changed();
+		redraw?.();
 	}
 
 	function rows(style: Style, width: number): MenuRow<string>[] {
-		const views = describeServers(pool).sort((a, b) => order.indexOf(a.server.name) - order.indexOf(b.server.name));
+		const views = describeServers(catalog, pool).sort(
+			(a, b) => order.indexOf(a.server.name) - order.indexOf(b.server.name),
+		);
 		const longest = Math.max(...views.map(({ server }) => server.name.length));
 		const list = views.map((view) => serverRow(view, Math.min(longest, Math.max(8, width - 30), 32), style, width));
 		if (offersSetting) list.push(settingRow(style));
@@ -111,21 +131,17 @@ export async function showHub(pool: Pool, ctx: ExtensionContext): Promise<void> 
 		if (text && color && !views.some(({ notes }) => notes.some((note) => text.includes(note)))) {
 			list.find((row) => row.item === item)?.detail?.unshift(style.fg(color, safeLine(text)));
 		}
-		const skipped = session.problems.flatMap(({ message }) => wrapTextWithAnsi(safeLine(message), width));
+		const skipped = catalog.problems.flatMap(({ message }) => wrapTextWithAnsi(safeLine(message), width));
 		return [...list, ...skipped.map((line) => ({ text: style.fg("warning", line) }))];
 	}
 
 	function actions(item = ""): MenuAction<() => Promise<void>>[] {
-		const [view] = describeServers(
-			pool,
-			catalog.servers.filter(({ name }) => name === item),
-		);
-		const setting: HubAction = {
-			key: "enter",
-			label: "turn the built-in off",
-			work: () => turnOffBuiltIn(session.cwd),
-		};
-		const offered = view ? serverActions(pool, ctx, view) : item === SETTING_ROW ? [setting] : [];
+		const server = catalog.servers.find(({ name }) => name === item);
+		const offered = server ? serverActions(parts, server) : [];
+		if (item === SETTING_ROW) {
+			offered.push({ key: "enter", label: "turn the built-in off", work: () => turnOffBuiltIn(catalog.cwd) });
+		}
+		// Returning a function closes the menu, which then runs it.
 		return offered.map(({ key, label, work, takesScreen }) => ({
 			key,
 			label,
@@ -139,7 +155,10 @@ export async function showHub(pool: Pool, ctx: ExtensionContext): Promise<void> 
 			title: "MCP servers",
 			summary: (style) => style.fg("dim", `${running()} running`),
 			startAt: (item) => item === focus,
-			watch: watch(pool),
+			watch: (draw) => {
+				redraw = draw;
+				return watch(parts)(draw);
+			},
 			rows,
 			actions,
 		});

@@ -6,8 +6,8 @@ import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { MenuRow } from "../../ui/menu.ts";
 import { OUTLIVES } from "../built-in.ts";
 import { signature, summary } from "../catalog/signature.ts";
-import type { ServerState } from "../pool.ts";
-import { type ServerView, targetOf } from "./status.ts";
+import type { ServerState } from "../servers/pool.ts";
+import { type ServerStatus, targetOf } from "../servers/status.ts";
 
 /** In the order of the list: what needs the user comes first. */
 export const LOOKS: Record<ServerState, [mark: string, color: ThemeColor]> = {
@@ -24,7 +24,7 @@ const STATE_WIDTH = 14;
 /** No server can have this name. */
 export const SETTING_ROW = "\0";
 
-export function serverRow(view: ServerView, nameWidth: number, style: Style, width: number): MenuRow<string> {
+export function serverRow(view: ServerStatus, nameWidth: number, style: Style, width: number): MenuRow<string> {
 	const { server, state, offers, source, notes } = view;
 	const [mark, color] = LOOKS[state];
 	const name = spread(safeLine(server.name), "", nameWidth + 1);
@@ -55,7 +55,7 @@ export function settingRow(style: Style): MenuRow<string> {
 	return { item: SETTING_ROW, text: style.fg("muted", "Stop Pi's start-up warning"), detail };
 }
 
-export function toolRows({ tools, notes, state }: ServerView, style: Style): MenuRow<string>[] {
+export function toolRows({ tools, notes, state }: ServerStatus, style: Style): MenuRow<string>[] {
 	if (!tools?.length) {
 		const text = tools ? "It offers no tools." : notes.join("\n") || `${state}…`;
 		return safeText(text)

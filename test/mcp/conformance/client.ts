@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beginSignIn } from "../../../src/mcp/auth/sign-in.ts";
-import { elicit } from "../../../src/mcp/requests/elicitation.ts";
+import { elicit } from "../../../src/mcp/servers/elicitation.ts";
 import { connectTo } from "../connect.ts";
 
 const MAX_SIGN_INS = 3;

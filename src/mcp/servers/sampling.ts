@@ -1,10 +1,10 @@
 /** A server's request to use the user's model. It runs only after a yes, and sees nothing of the conversation. */
 import type { Message } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { McpError } from "@earendil-works/pi-mcp";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { safeText, textOf } from "../../core/text.ts";
-import type { McpSession } from "../session.ts";
-import { type Content, fromBlock } from "../tool/content.ts";
+import { type Content, fromBlock } from "../connection/content.ts";
 
 /** The protocol's code for a refusal by the user. */
 const REFUSED = -1;
@@ -20,8 +20,15 @@ function inTurn<T>(ask: () => Promise<T>): Promise<T> {
 	return answer;
 }
 
-export async function sample(session: McpSession, server: string, params: Fields, signal: AbortSignal) {
-	const { model, modelRegistry, ui } = session.ctx;
+interface SamplingParts {
+	pi: ExtensionAPI;
+	ctx: ExtensionContext;
+	server: string;
+	signal: AbortSignal;
+}
+
+export async function sample(params: Fields, { pi, ctx, server, signal }: SamplingParts) {
+	const { model, modelRegistry, ui } = ctx;
 	if (!model) throw new Error("Pi has no model selected.");
 	const systemPrompt = typeof params.systemPrompt === "string" ? params.systemPrompt : undefined;
 	const maxTokens = Math.min(Number(params.maxTokens) || DEFAULT_MAX_TOKENS, model.maxTokens);
@@ -49,7 +56,7 @@ export async function sample(session: McpSession, server: string, params: Fields
 	);
 	const reply = await modelRegistry.streamSimple(model, { systemPrompt, messages }, { maxTokens, signal }).result();
 	signal.throwIfAborted();
-	session.host.pi.appendUsage({ kind: "mcp", provider, model: id, usage: reply.usage, note: server });
+	pi.appendUsage({ kind: "mcp", provider, model: id, usage: reply.usage, note: server });
 	if (reply.stopReason === "error") throw new Error("The model's provider returned an error.");
 	const stopReason = reply.stopReason === "length" ? "maxTokens" : "endTurn";
 	return { role: "assistant", content: { type: "text", text: textOf(reply.content) }, model: id, stopReason };

@@ -5,12 +5,9 @@ import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import { lazy } from "../../core/lazy.ts";
 import { type Entry, expandValue, expandWord } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
-import type { Surroundings } from "./open.ts";
-
-const loadOAuth = lazy(() => import("../auth/provider.ts"));
+import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
 
 const COMMAND_TIMEOUT_MS = 10_000;
 const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
@@ -20,12 +17,6 @@ const MIN_SECRET_LENGTH = 8;
 export function usesOAuth({ type, auth, headers = {} }: Entry): boolean {
 	const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 	return type !== "stdio" && (auth === "oauth" || (auth === undefined && !hasToken));
-}
-
-/** HTTPS, or HTTP that never leaves this machine. */
-export function isPrivateChannel(address: string): boolean {
-	const { protocol, hostname } = new URL(address);
-	return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
 }
 
 async function runCommand(command: string, cwd: string, name: string, signal?: AbortSignal): Promise<string> {
@@ -52,21 +43,26 @@ function windowsShell(): string | undefined {
 	}
 }
 
+interface CredentialSources {
+	cwd: string;
+	providerKey(provider: string): Promise<string | undefined>;
+}
+
 export class Credentials {
 	/** The server's last refusal, which says where to sign in and for what scope. */
 	challenge: OAuthChallenge | undefined;
-	readonly server: Server;
-	private readonly around: Surroundings;
+	private readonly server: Server;
+	private readonly sources: CredentialSources;
 	private readonly secrets = new Set<string>();
 	private oauth: (AuthProvider & { settled?(): Promise<void> }) | undefined;
 
-	constructor(server: Server, around: Surroundings) {
+	constructor(server: Server, sources: CredentialSources) {
 		this.server = server;
-		this.around = around;
+		this.sources = sources;
 	}
 
 	get url(): string {
-		const address = expandWord(this.server.entry.url ?? "", this.around.cwd);
+		const address = expandWord(this.server.entry.url ?? "", this.sources.cwd);
 		if (!URL.canParse(address) || !/^https?:/i.test(address))
 			throw new Error('"url" must start with http:// or https://');
 		const { password, searchParams } = new URL(address);
@@ -77,7 +73,7 @@ export class Credentials {
 
 	/** The values of `env`, `headers` or `oauth`, with variables filled in and `!command`s run. */
 	async resolve(values: Record<string, string> = {}, signal?: AbortSignal): Promise<Record<string, string>> {
-		const { cwd } = this.around;
+		const { cwd } = this.sources;
 		const resolved: Record<string, string> = {};
 		for (const [name, written] of Object.entries(values)) {
 			const runs = written.startsWith("!");
@@ -88,6 +84,19 @@ export class Credentials {
 		return resolved;
 	}
 
+	async oauthClient(): Promise<OAuthClient> {
+		const { name, entry } = this.server;
+		const written = entry.oauth ?? {};
+		const texts = Object.entries(written).filter((field): field is [string, string] => typeof field[1] === "string");
+		const resolved = await this.resolve(Object.fromEntries(texts));
+		return createOAuthClient(name, this.url, { ...written, ...resolved });
+	}
+
+	async hasTokens(): Promise<boolean> {
+		const { store } = await this.oauthClient();
+		return Boolean((await store.load())?.tokens);
+	}
+
 	/** What supplies the bearer token, unless the headers do. */
 	async provider(): Promise<AuthProvider | undefined> {
 		const { entry } = this.server;
@@ -95,9 +104,11 @@ export class Credentials {
 		if (isRecord(entry.auth)) {
 			const { provider } = entry.auth;
 			if (!isPrivateChannel(this.url)) throw new Error('"auth.provider" needs an https:// URL');
-			source = { token: () => this.around.providerKey(provider) };
+			source = { token: () => this.sources.providerKey(provider) };
 		} else if (usesOAuth(entry)) {
-			source = await (await loadOAuth()).oauthProvider(this);
+			source = oauthProvider(await this.oauthClient(), (challenge) => {
+				this.challenge = challenge;
+			});
 			this.oauth = source;
 		} else {
 			return undefined;

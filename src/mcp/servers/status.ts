@@ -2,13 +2,13 @@
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath } from "../../core/files.ts";
 import { plural, safeLine } from "../../core/text.ts";
-import type { ListedPrompt, Tool } from "../catalog/catalog.ts";
+import type { Catalog, ListedPrompt, Tool } from "../catalog/catalog.ts";
 import { summary } from "../catalog/signature.ts";
 import { exposureOf } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
-import type { Pool, ServerState } from "../pool.ts";
+import type { Pool, ServerState } from "./pool.ts";
 
-export interface ServerView {
+export interface ServerStatus {
 	server: Server;
 	state: ServerState;
 	/** Undefined until the server has been asked. */
@@ -21,8 +21,7 @@ export interface ServerView {
 	notes: string[];
 }
 
-export function describeServers(pool: Pool, servers = pool.catalog.servers): ServerView[] {
-	const { catalog, session } = pool;
+export function describeServers(catalog: Catalog, pool: Pool, servers = catalog.servers): ServerStatus[] {
 	const toolsByServer = Map.groupBy(catalog.tools.values(), ({ server }) => server.name);
 	return servers.map((server) => {
 		const listing = catalog.listing(server);
@@ -47,7 +46,7 @@ export function describeServers(pool: Pool, servers = pool.catalog.servers): Ser
 			tools,
 			prompts: listing?.prompts ?? [],
 			offers: offers.filter(Boolean).join(", "),
-			source: displayPath(server.source, session.cwd),
+			source: displayPath(server.source, catalog.cwd),
 			notes: notes.filter((note) => typeof note === "string"),
 		};
 	});
@@ -64,7 +63,7 @@ export function targetOf({ entry: { type, command, args = [], url = "" } }: Serv
 	return [command, ...shown].join(" ");
 }
 
-export function statusTable(views: ServerView[], problems: Problem[] = []): string {
+export function statusTable(views: ServerStatus[], problems: Problem[] = []): string {
 	const rows = [
 		["Server", "State", "Offers", "Source"],
 		...views.map(({ server, state, offers, source }) => [safeLine(server.name), state, offers || "-", source]),
@@ -79,7 +78,14 @@ export function statusTable(views: ServerView[], problems: Problem[] = []): stri
 	].join("\n");
 }
 
-export function toolList(views: ServerView[]): string {
+/** Such as `running: a, b; idle: c`. */
+export function summarizeStates(catalog: Catalog, pool: Pool): string {
+	const byState = Map.groupBy(catalog.servers, (server) => pool.state(server));
+	const groups = [...byState].map(([state, servers]) => `${state}: ${servers.map(({ name }) => name).join(", ")}`);
+	return groups.join("; ") || "none configured";
+}
+
+export function toolList(views: ServerStatus[]): string {
 	const sections = views.map(({ server, state, tools = [], prompts, offers, notes }) => [
 		`${server.name}: ${offers || state}`,
 		...notes,

@@ -61,10 +61,13 @@ function parsed(json: string): unknown {
 /** Servers mirror structured content as text, often inside a wrapper such as `{ "result": … }`. */
 function repeats(structured: unknown, blocks: unknown[]): boolean {
 	const texts = blocks.flatMap((block) => (isRecord(block) && typeof block.text === "string" ? [block.text] : []));
-	const shown = [...texts, ...texts.map(parsed), texts, texts.map(parsed), texts.join("\n"), blocks];
-	const values = isRecord(structured) ? Object.values(structured) : [];
-	const forms = values.length === 1 && blocks.length > 0 ? [structured, values[0]] : [structured];
-	return forms.some((form) => shown.some((one) => isDeepStrictEqual(one, form)));
+	const values = texts.map(parsed);
+	const eachAlone = [...texts, ...values];
+	const allTogether = [texts, values, texts.join("\n"), blocks];
+	const isShown = (value: unknown): boolean =>
+		[...eachAlone, ...allTogether].some((shown) => isDeepStrictEqual(shown, value));
+	const wrapped = isRecord(structured) ? Object.values(structured) : [];
+	return isShown(structured) || (wrapped.length === 1 && isShown(wrapped[0]));
 }
 
 export async function toContent(server: string, result: Fields & { content: unknown[] }): Promise<Content[]> {
