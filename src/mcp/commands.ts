@@ -1,15 +1,15 @@
 /** `/mcp` and its subcommands, with Tab completion and a selector where a server's name is left out. */
-import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { nearest } from "../core/nearest.ts";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Command, Subcommand } from "../ui/command.ts";
 import { usesOAuth } from "./auth/credentials.ts";
 import { splitWords } from "./config/command-line.ts";
 import { isUsable, type Server } from "./config/server.ts";
 import type { ManageAction } from "./servers/manage.ts";
 import { type HubParts, showHub } from "./view/hub.ts";
 
-export type CommandParts = HubParts;
+type CommandParts = Omit<HubParts, "ctx">;
 
-interface Subcommand {
+interface ServerSubcommand {
 	about: string;
 	/** The servers that it makes sense for. */
 	fits(server: Server): boolean;
@@ -18,56 +18,52 @@ interface Subcommand {
 }
 
 const signsIn = (server: Server): boolean => isUsable(server) && usesOAuth(server.entry);
-const SUBCOMMANDS = new Map<string, Subcommand>([
-	["status", { about: "Show each server's state", fits: () => true, all: true }],
-	["tools", { about: "Connect and list tools", fits: isUsable, all: true }],
-	["enable", { about: "Turn a server on in this project", fits: (s) => s.entry.enabled === false && !s.unapproved }],
-	["disable", { about: "Turn a server off in this project", fits: (s) => s.entry.enabled !== false && !s.unapproved }],
-	["reconnect", { about: "Restart one server, or all that were started", fits: isUsable, all: true }],
-	["disconnect", { about: "Stop one server, or all", fits: isUsable, all: true }],
-	["auth", { about: "Sign in with the browser", fits: signsIn }],
-	["login", { about: "The same as auth", fits: signsIn }],
-	["auth-start", { about: "Print the sign-in address", fits: signsIn }],
-	["auth-complete", { about: "Finish a sign-in with the address that the browser ended on", fits: signsIn }],
-	["logout", { about: "Forget a sign-in", fits: (server) => !server.unapproved && usesOAuth(server.entry) }],
-]);
+const SERVER_SUBCOMMANDS: Record<ManageAction, ServerSubcommand> = {
+	status: { about: "Show each server's state", fits: () => true, all: true },
+	tools: { about: "Connect and list tools", fits: isUsable, all: true },
+	enable: { about: "Turn a server on in this project", fits: (s) => s.entry.enabled === false && !s.unapproved },
+	disable: { about: "Turn a server off in this project", fits: (s) => s.entry.enabled !== false && !s.unapproved },
+	reconnect: { about: "Restart one server, or all that were started", fits: isUsable, all: true },
+	disconnect: { about: "Stop one server, or all", fits: isUsable, all: true },
+	auth: { about: "Sign in with the browser", fits: signsIn },
+	"auth-start": { about: "Print the sign-in address", fits: signsIn },
+	"auth-complete": { about: "Finish a sign-in with the address that the browser ended on", fits: signsIn },
+	logout: { about: "Forget a sign-in", fits: (server) => !server.unapproved && usesOAuth(server.entry) },
+};
 
-/** `implied` is the subcommand that the command's own name stands for, as in `/mcp-auth`. */
-export function complete(
-	{ catalog, pool }: Pick<CommandParts, "catalog" | "pool">,
-	implied: string,
-	typed: string,
-): AutocompleteItem[] | null {
-	const [, word = "", start] = /^\s*(\S*)(?:\s+(.*))?$/.exec(implied + typed) ?? [];
-	if (start === undefined) {
-		const fitting = [...SUBCOMMANDS].filter(([name]) => name.startsWith(word));
-		return fitting.map(([name, { about }]) => ({ value: name, label: name, description: about }));
+function serverSubcommand(action: ManageAction, { catalog, pool, manager, dialogs }: CommandParts): Subcommand {
+	const { about, fits, all } = SERVER_SUBCOMMANDS[action];
+
+	async function pickServer(ctx: ExtensionContext): Promise<string | undefined> {
+		const names = catalog.servers.filter(fits).map(({ name }) => name);
+		if (names.length === 0) throw new Error(`There is no server that /mcp ${action} applies to.`);
+		if (!ctx.hasUI) throw new Error(`Name the server: /mcp ${action} ${names.join("|")}`);
+		return dialogs.select(ctx, `/mcp ${action}: which server?`, names);
 	}
-	const fitting = catalog.servers.filter(
-		(server) => SUBCOMMANDS.get(word)?.fits(server) && server.name.toLowerCase().startsWith(start.toLowerCase()),
-	);
-	return fitting.map((server) => ({
-		value: `${implied ? "" : `${word} `}${/\s/.test(server.name) ? `"${server.name}"` : server.name}`,
-		label: server.name,
-		description: pool.state(server),
-	}));
+
+	return {
+		about,
+		async run(rest, ctx) {
+			const [typedName, pasted] = splitWords(rest);
+			const name = typedName ?? (all ? undefined : await pickServer(ctx));
+			return name || all ? manager.run(action, { name, pasted }) : undefined;
+		},
+		complete: () =>
+			catalog.servers.filter(fits).map((server) => ({
+				value: /\s/.test(server.name) ? `"${server.name}"` : server.name,
+				label: server.name,
+				description: pool.state(server),
+			})),
+	};
 }
 
-async function pickServer({ catalog, ctx }: CommandParts, word: string, { fits }: Subcommand) {
-	const names = catalog.servers.filter(fits).map(({ name }) => name);
-	if (names.length === 0) throw new Error(`There is no server that /mcp ${word} applies to.`);
-	if (!ctx.hasUI) throw new Error(`Name the server: /mcp ${word} ${names.join("|")}`);
-	return ctx.ui.select(`/mcp ${word}: which server?`, names);
-}
-
-/** Returns what to tell the user. */
-export async function runCommand(parts: CommandParts, line: string): Promise<string | undefined> {
-	const { manager, ctx } = parts;
-	if (!line.trim() && ctx.mode === "tui") return void (await showHub(parts));
-	const [word = "status", typedName, pasted] = splitWords(line);
-	const subcommand = SUBCOMMANDS.get(word);
-	if (!subcommand) throw new Error(`There is no /mcp ${word}. Did you mean ${nearest(word, SUBCOMMANDS.keys())}?`);
-	const name = typedName ?? (subcommand.all ? undefined : await pickServer(parts, word, subcommand));
-	if (!name && !subcommand.all) return undefined;
-	return manager.run((word === "login" ? "auth" : word) as ManageAction, { name, pasted });
+export function mcpCommand(parts: CommandParts): Command {
+	const actions = Object.keys(SERVER_SUBCOMMANDS) as ManageAction[];
+	return {
+		bare: (ctx) => (ctx.mode === "tui" ? showHub({ ...parts, ctx }) : parts.manager.run("status", {})),
+		subcommands: {
+			...Object.fromEntries(actions.map((action) => [action, serverSubcommand(action, parts)])),
+			login: { ...serverSubcommand("auth", parts), about: "The same as auth" },
+		},
+	};
 }

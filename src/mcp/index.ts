@@ -1,14 +1,15 @@
 /** MCP: decides whether we or Pi's built-in support serve this session, and follows the session's life. */
-import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
-import type { Feature, QuestionsFeature } from "../core/contracts.ts";
+import { type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Feature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
+import { piFlags } from "../pi/argv.ts";
 import { nameMissedFiles, pointToSetting } from "./built-in.ts";
 import { allProblems, loadServers, type McpConfig } from "./config/load.ts";
-import { McpSession } from "./session.ts";
+import { type McpLinks, McpSession } from "./session.ts";
 
-export function registerMcp(host: Host, links: { questions(): QuestionsFeature | undefined }): Feature {
+export function registerMcp(host: Host, links: McpLinks): Feature {
 	const { pi } = host;
-	if (parseArgs(process.argv.slice(2)).noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
+	if (piFlags().noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
 	let session: McpSession | undefined;
 	let started = false;
 	let summary = "none configured";

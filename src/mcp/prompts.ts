@@ -6,20 +6,16 @@ import type { Catalog, ListedPrompt } from "./catalog/catalog.ts";
 import { findServer } from "./catalog/names.ts";
 import { splitWords } from "./config/command-line.ts";
 import { type Content, fromBlock } from "./connection/content.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import type { PromptCall } from "./tool/publisher.ts";
 import type { Pool } from "./servers/pool.ts";
-
-interface PromptCall {
-	server: string;
-	name: string;
-	/** What follows the command. */
-	typed: string;
-}
 
 interface PromptParts {
 	catalog: Catalog;
 	pool: Pool;
 	pi: ExtensionAPI;
 	ctx: ExtensionContext;
+	dialogs: Pick<Dialogs, "input">;
 }
 
 /** `name=value` sets that argument. Other words fill the rest in order, and the last of them takes what is left. */
@@ -39,7 +35,7 @@ export function readArguments(typed: string, wanted: ListedPrompt["arguments"]):
 	return Object.fromEntries(values);
 }
 
-async function fetchPrompt({ server: serverName, name, typed }: PromptCall, { catalog, pool, ctx }: PromptParts) {
+async function fetchPrompt({ server: serverName, name, typed }: PromptCall, { catalog, pool, ctx, dialogs }: PromptParts) {
 	const server = findServer(catalog, serverName);
 	const connection = pool.connection(server);
 	const prompt = catalog.listing(server)?.prompts.find((one) => one.name === name);
@@ -47,7 +43,7 @@ async function fetchPrompt({ server: serverName, name, typed }: PromptCall, { ca
 	const values = readArguments(typed, prompt.arguments);
 	for (const wanted of prompt.arguments.filter((one) => one.required && !Object.hasOwn(values, one.name))) {
 		if (!ctx.hasUI) throw new Error(`/${prompt.id} needs ${wanted.name}=VALUE.`);
-		const value = await ctx.ui.input(safeLine([wanted.name, wanted.description].filter(Boolean).join(": ")));
+		const value = await dialogs.input(ctx, safeLine([wanted.name, wanted.description].filter(Boolean).join(": ")));
 		if (value === undefined) return undefined;
 		values[wanted.name] = value;
 	}

@@ -1,12 +1,13 @@
 /** The lazy boundary: everything that needs the MCP client, put together for one session. */
-import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { QuestionsFeature } from "../core/contracts.ts";
 import { displayPath } from "../core/files.ts";
-import { type Host, tell } from "../core/host.ts";
-import { errorMessage } from "../core/text.ts";
+import { type Host } from "../core/host.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import type { PromptCall } from "./tool/publisher.ts";
 import { describeStore } from "./auth/store.ts";
 import type { Catalog } from "./catalog/catalog.ts";
-import { type CommandParts, complete, runCommand } from "./commands.ts";
+import { mcpCommand } from "./commands.ts";
 import type { Choice } from "./config/load.ts";
 import { saveChoice } from "./config/save.ts";
 import type { Server } from "./config/server.ts";
@@ -26,6 +27,7 @@ import { signInDialog } from "./view/sign-in.ts";
 
 export interface RuntimeNeeds {
 	host: Host;
+	dialogs: Dialogs;
 	catalog: Catalog;
 	/** The session's current context. It throws once the session has ended. */
 	context(): ExtensionContext;
@@ -36,7 +38,7 @@ export interface RuntimeNeeds {
 
 export type Runtime = ReturnType<typeof createRuntime>;
 
-function surroundingsOf(server: Server, { host, context, questions }: RuntimeNeeds): Surroundings {
+function surroundingsOf(server: Server, { host, dialogs, context, questions }: RuntimeNeeds): Surroundings {
 	const { cwd, hasUI } = context();
 	const surroundings: Surroundings = {
 		cwd,
@@ -45,7 +47,7 @@ function surroundingsOf(server: Server, { host, context, questions }: RuntimeNee
 	};
 	if (!hasUI) return surroundings;
 	surroundings.sample = (params, signal) =>
-		sample(params, { pi: host.pi, ctx: context(), server: server.name, signal });
+		sample(params, { pi: host.pi, ctx: context(), dialogs, server: server.name, signal });
 	const forms = questions();
 	if (forms) {
 		const asker = `MCP server ${server.name}`;
@@ -56,7 +58,7 @@ function surroundingsOf(server: Server, { host, context, questions }: RuntimeNee
 }
 
 export function createRuntime(needs: RuntimeNeeds) {
-	const { host, catalog, context, reload } = needs;
+	const { host, dialogs, catalog, context, reload } = needs;
 
 	async function save(server: Server, choice: Choice): Promise<string> {
 		const ctx = context();
@@ -66,29 +68,16 @@ export function createRuntime(needs: RuntimeNeeds) {
 	}
 
 	const pool = new Pool(catalog, (server) => surroundingsOf(server, needs));
-	const signIns = new SignIns(catalog, pool, () => signInDialog(context()));
+	const signIns = new SignIns(catalog, pool, () => signInDialog(context(), dialogs));
 	const manager = new ServerManager({ catalog, pool, signIns, save });
 	const parts = { catalog, pool, manager };
-	const commandParts = (ctx: ExtensionCommandContext): CommandParts => ({ ...parts, host, ctx });
-
-	/** Shows how a command ended, unless the session ended first: its `ctx` is then not to be touched. */
-	async function tellOutcome(ctx: ExtensionContext, work: Promise<string | undefined>): Promise<void> {
-		try {
-			const text = await work;
-			if (text && !pool.signal.aborted) tell(ctx, text);
-		} catch (error) {
-			if (!pool.signal.aborted) tell(ctx, errorMessage(error), "error");
-		}
-	}
 
 	return {
 		pool,
 		runAction: (args: McpArguments, call: ToolCall) => runAction(args, { ...parts, ...call }),
 		callServerTool: (call: ServerCall) => callServerTool(call, parts),
-		complete: (implied: string, typed: string) => complete(parts, implied, typed),
-		runCommand: (line: string, ctx: ExtensionCommandContext) => tellOutcome(ctx, runCommand(commandParts(ctx), line)),
-		runPrompt: (server: string, name: string, typed: string, ctx: ExtensionCommandContext) =>
-			tellOutcome(ctx, runPrompt({ server, name, typed }, { catalog, pool, pi: host.pi, ctx })),
+		command: mcpCommand({ ...parts, host, dialogs }),
+		runPrompt: (call: PromptCall, ctx: ExtensionContext) => runPrompt(call, { ...parts, pi: host.pi, ctx, dialogs }),
 		/** Lines for `/essentials`. */
 		status: async (): Promise<[string, string][]> => [
 			["Servers", summarizeStates(catalog, pool)],

@@ -1,8 +1,10 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
 import type { ExtensionContext, MessageUpdateEvent } from "@earendil-works/pi-coding-agent";
-import type { QuestionsFeature } from "../core/contracts.ts";
+import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
+import { registerCommand, tellOutcome } from "../ui/command.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { McpConfig } from "./config/load.ts";
@@ -17,13 +19,15 @@ const loadRuntime = lazy(() => import("./runtime.ts"));
 const DIRECT_WAIT_MS = 10_000;
 /** Pi's tools that reach ours, by the exposure that asks for them. */
 const REACHING_TOOLS = { codemode: "codemode", deferred: "tool_search" } as const;
-const COMMANDS = [
-	{ name: "mcp", implied: "", description: "Manage MCP servers: state, tools, sign-in" },
-	{ name: "mcp-auth", implied: "auth ", description: "Sign in to an MCP server" },
-];
 
-interface SessionLinks {
+/** What the other parts of the package offer MCP. */
+export interface McpLinks {
+	dialogs: Dialogs;
 	questions(): QuestionsFeature | undefined;
+	currentChild: CurrentChild;
+}
+
+interface SessionLinks extends McpLinks {
 	readConfig(ctx: ExtensionContext): McpConfig;
 }
 
@@ -49,7 +53,7 @@ export class McpSession {
 		this.links = links;
 		this.publisher = new Publisher(host, {
 			callTool: async (call) => (await this.runtime()).callServerTool(call),
-			runPrompt: async (...prompt) => (await this.runtime()).runPrompt(...prompt),
+			runPrompt: (call, ctx) => tellOutcome(ctx, async () => (await this.runtime()).runPrompt(call, ctx)),
 		});
 		this.catalog.watch(() => this.publish());
 		this.catalog.setConfig(config, process.cwd());
@@ -96,10 +100,10 @@ export class McpSession {
 		const { createRuntime } = await loadRuntime();
 		if (this.loaded) return this.loaded;
 		this.loaded = createRuntime({
+...this.links,
 			host: this.host,
 			catalog: this.catalog,
 			context: () => this.context(),
-			questions: this.links.questions,
 			reload: () => this.apply(this.context()),
 		});
 		this.loaded.pool.watch(() => this.drawFooter());
@@ -122,24 +126,19 @@ export class McpSession {
 		const servers = nameServers(this.catalog.usable);
 		if (servers === this.announcedServers) return;
 		this.announcedServers = servers;
-		this.host.keepToolsOff(() =>
-			this.host.pi.registerTool({
-				...mcpDeclaration(servers),
-				...mcpCard,
-				execute: async (_id, args, signal, onUpdate, ctx) =>
-					(await this.runtime()).runAction(args, { ctx, signal, onUpdate }),
-			}),
-		);
+		this.host.tools.declare({
+			...mcpDeclaration(servers),
+			...mcpCard,
+			execute: async (_id, args, signal, onUpdate, ctx) =>
+				(await this.runtime()).runAction(args, { ctx, signal, onUpdate }),
+		});
 	}
 
 	private declareCommands(): void {
-		for (const { name, implied, description } of COMMANDS) {
-			this.host.pi.registerCommand(name, {
-				description,
-				getArgumentCompletions: async (typed) => (await this.runtime()).complete(implied, typed),
-				handler: async (typed, ctx) => (await this.runtime()).runCommand(implied + typed, ctx),
-			});
-		}
+		const { pi } = this.host;
+		const load = async () => (await this.runtime()).command;
+		registerCommand(pi, "mcp", { description: "Manage MCP servers: state, tools, sign-in", load });
+		registerCommand(pi, "mcp-auth", { description: "Sign in to an MCP server", load, implies: "auth" });
 	}
 
 	/** Starts a server while the model is still writing the arguments of a call to it. */
@@ -175,13 +174,12 @@ export class McpSession {
 	}
 
 	private activateReachingTools({ autoEnableCodemode }: McpConfig): void {
-		const { pi } = this.host;
 		const wanted = (["codemode", "deferred"] as const)
 			.filter((exposure) => exposure !== "codemode" || autoEnableCodemode)
 			.filter((exposure) => this.catalog.usable.some(({ entry }) => usesExposure(entry, exposure)))
 			.map((exposure) => REACHING_TOOLS[exposure])
 			.filter((name) => !this.activatedTools.has(name));
 		for (const name of wanted) this.activatedTools.add(name);
-		if (wanted.length > 0) pi.setActiveTools([...new Set([...pi.getActiveTools(), ...wanted])]);
+		this.host.tools.activate(...wanted);
 	}
 }

@@ -5,12 +5,12 @@ import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
+import { isSecretName } from "../../core/secrets.ts";
 import { type Entry, expandValue, expandWord } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
 
 const COMMAND_TIMEOUT_MS = 10_000;
-const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
 /** Hiding anything shorter would garble ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
@@ -128,7 +128,7 @@ export class Credentials {
 
 	rememberIfSecret(name: string, value: string): void {
 		this.remember(URL.parse(value)?.password);
-		if (SECRET_NAME.test(name)) this.remember(value.replace(/^(Bearer|Basic|Token) /i, ""));
+		if (isSecretName(name)) this.remember(value.replace(/^(Bearer|Basic|Token) /i, ""));
 	}
 
 	redact(text: string): string {

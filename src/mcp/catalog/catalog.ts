@@ -4,11 +4,12 @@ import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../../core/args.ts";
 import type { Problem } from "../../core/contracts.ts";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
+import { Format } from "../../core/versioned.ts";
 import { type Exposure, exposureOf } from "../config/entry.ts";
 import type { McpConfig } from "../config/load.ts";
 import { isUsable, type Server, serverId } from "../config/server.ts";
 
-const CACHE_VERSION = 1;
+const CACHE_FORMAT = new Format<{ listing: Listing }>(1);
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
 export interface ListedTool {
@@ -54,15 +55,18 @@ export const toolLabel = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1
 
 const cachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
 
+function isSound({ tools, prompts, faults }: Listing): boolean {
+	return (
+		tools.every(({ id, name, description, parameters }) => id && name && description && parameters.type) &&
+		prompts.every((prompt) => prompt.id && Array.isArray(prompt.arguments)) &&
+		Array.isArray(faults)
+	);
+}
+
 function readCache(server: Server): Listing | undefined {
 	try {
-		const { version, listing } = JSON.parse(readFileSync(cachePath(server), "utf8"));
-		const { tools, prompts, faults } = listing as Listing;
-		const sound =
-			tools.every(({ id, name, description, parameters }) => id && name && description && parameters.type) &&
-			prompts.every((prompt) => prompt.id && prompt.arguments.length >= 0) &&
-			Array.isArray(faults);
-		return version === CACHE_VERSION && sound ? listing : undefined;
+		const { listing } = CACHE_FORMAT.open(JSON.parse(readFileSync(cachePath(server), "utf8")));
+		return isSound(listing) ? listing : undefined;
 	} catch {
 		// A missing or damaged list is asked for again.
 		return undefined;
@@ -71,7 +75,7 @@ function readCache(server: Server): Listing | undefined {
 
 async function writeCache(server: Server, listing: Listing): Promise<void> {
 	// On a full or read-only disk the list still serves this session.
-	await writeAtomic(cachePath(server), JSON.stringify({ version: CACHE_VERSION, listing })).catch(() => {});
+	await writeAtomic(cachePath(server), JSON.stringify(CACHE_FORMAT.stamp({ listing }))).catch(() => {});
 	await pruneFolder(statePath("mcp-cache"), KEEP_MS);
 }
 

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { formatSize } from "@earendil-works/pi-coding-agent";
 import { type Fields, isRecord } from "../../core/args.ts";
+import { imageType } from "../../core/images.ts";
 import { limitOutput, saveOutput } from "../../core/output.ts";
 import { errorMessage, textOf } from "../../core/text.ts";
 
@@ -13,18 +14,11 @@ export const MAX_TEXT_BYTES = 20 * 1024;
 export type Content = TextContent | ImageContent;
 const text = (value: string): TextContent => ({ type: "text", text: value });
 
-/** Told by the first bytes: a provider refuses the whole conversation over an image with the wrong label. */
-const PICTURES = {
-	"image/png": /^\x89PNG/,
-	"image/jpeg": /^\xff\xd8\xff/,
-	"image/gif": /^GIF8/,
-	"image/webp": /^RIFF.{4}WEBP/s,
-};
 const isTextType = (mimeType: string): boolean =>
 	/^text\/|[/+](json|xml|yaml)\b/.test(mimeType) && !/svg/.test(mimeType);
 
 async function fromBytes(bytes: Buffer, mimeType: string, uri = ""): Promise<Content> {
-	const [picture] = Object.entries(PICTURES).find(([, start]) => start.test(bytes.toString("latin1", 0, 12))) ?? [];
+	const picture = imageType(bytes);
 	if (picture) return { type: "image", data: bytes.toString("base64"), mimeType: picture };
 	if (isTextType(mimeType)) return text(new TextDecoder().decode(bytes));
 	const about = [uri.slice(0, 200), mimeType, formatSize(bytes.length)].filter(Boolean).join(", ");

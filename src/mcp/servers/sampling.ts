@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { McpError } from "@earendil-works/pi-mcp";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { safeText, textOf } from "../../core/text.ts";
+import type { Dialogs } from "../../ui/dialogs.ts";
 import { type Content, fromBlock } from "../connection/content.ts";
 
 /** The protocol's code for a refusal by the user. */
@@ -11,24 +12,16 @@ const REFUSED = -1;
 const DEFAULT_MAX_TOKENS = 1024;
 const PREVIEW_CHARS = 600;
 
-let lastDialog: Promise<unknown> = Promise.resolve();
-
-/** A second dialog would take the first one's place, and leave it waiting for ever. */
-function inTurn<T>(ask: () => Promise<T>): Promise<T> {
-	const answer = lastDialog.then(ask);
-	lastDialog = Promise.allSettled([answer]);
-	return answer;
-}
-
 interface SamplingParts {
 	pi: ExtensionAPI;
 	ctx: ExtensionContext;
+	dialogs: Pick<Dialogs, "confirm">;
 	server: string;
 	signal: AbortSignal;
 }
 
-export async function sample(params: Fields, { pi, ctx, server, signal }: SamplingParts) {
-	const { model, modelRegistry, ui } = ctx;
+export async function sample(params: Fields, { pi, ctx, dialogs, server, signal }: SamplingParts) {
+	const { model, modelRegistry } = ctx;
 	if (!model) throw new Error("Pi has no model selected.");
 	const systemPrompt = typeof params.systemPrompt === "string" ? params.systemPrompt : undefined;
 	const maxTokens = Math.min(Number(params.maxTokens) || DEFAULT_MAX_TOKENS, model.maxTokens);
@@ -42,7 +35,7 @@ export async function sample(params: Fields, { pi, ctx, server, signal }: Sampli
 	const size = `It sends ${whole.length} characters and gets up to ${maxTokens} tokens, at your cost.`;
 	const title = `Let MCP server ${server} use ${model.name}?`;
 	const text = `${size}\n\n${preview}${preview.length < whole.length ? "…" : ""}`;
-	if (!(await inTurn(() => ui.confirm(title, text, { signal })))) throw new McpError(REFUSED, "The user said no.");
+	if (!(await dialogs.confirm(ctx, { title, body: text, signal }))) throw new McpError(REFUSED, "The user said no.");
 
 	const timestamp = Date.now();
 	const { api, provider, id } = model;

@@ -1,6 +1,7 @@
 /** The servers as plain text, for the model and for a Pi without a terminal, and the facts that the hub shows too. */
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath } from "../../core/files.ts";
+import { maskArguments } from "../../core/secrets.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import type { Catalog, ListedPrompt, Tool } from "../catalog/catalog.ts";
 import { summary } from "../catalog/signature.ts";
@@ -55,12 +56,7 @@ export function describeServers(catalog: Catalog, pool: Pool, servers = catalog.
 /** What it runs or reaches, without the parts where people put keys: arguments' values, a login and a query. */
 export function targetOf({ entry: { type, command, args = [], url = "" } }: Server): string {
 	if (type !== "stdio") return url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "?…");
-	const secret = /key|token|secret|pass|auth|:\/\/[^/]*@/i;
-	const shown = args.map((arg, at) => {
-		const isValue = /^-[^=]*$/.test(args[at - 1] ?? "") && secret.test(args[at - 1] ?? "");
-		return isValue || (secret.test(arg) && /[=:]/.test(arg)) ? "••••••" : arg;
-	});
-	return [command, ...shown].join(" ");
+	return [command, ...maskArguments(args)].join(" ");
 }
 
 export function statusTable(views: ServerStatus[], problems: Problem[] = []): string {

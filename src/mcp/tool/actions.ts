@@ -2,6 +2,7 @@
 import { isRecord } from "../../core/args.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
+import { isValidationFailure } from "../../pi/validation.ts";
 import { fitToSchema } from "../catalog/schema.ts";
 import { signature } from "../catalog/signature.ts";
 import type { McpArguments } from "./declaration.ts";
@@ -19,7 +20,7 @@ async function call(args: McpArguments, parts: ActionParts): Promise<ActionResul
 	const input = fitToSchema(args.args ?? {}, tool.parameters, tool.parameters);
 	const { result, isError } = await ctx.executeTool(tool.id, input, { signal, onUpdate });
 	const { content, structuredContent } = result;
-	if (isError && textOf(content).startsWith(`Validation failed for tool "${tool.id}"`)) {
+	if (isError && isValidationFailure(textOf(content), tool.id)) {
 		const [problems] = textOf(content).split("\n\nReceived arguments");
 		throw new Error(`${problems}\nPut these in args: ${signature(tool)}`);
 	}

@@ -1,7 +1,8 @@
 /** The `mcp` tool as the model is told of it, and its arguments as models send them. */
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Static } from "typebox";
-import { type Fields, filledFields, isRecord, mergeAliases, unquoteJson } from "../../core/args.ts";
+import { type Static, Type } from "typebox";
+import { StringEnum } from "@earendil-works/pi-ai";
+import { type Fields, withoutFillers, isRecord, mergeAliases, unquoteJson } from "../../core/args.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Server } from "../config/server.ts";
 
@@ -14,28 +15,24 @@ const ACTIONS = [
 	...["search", "describe", "call", "resources", "read", "status"],
 	...["enable", "disable", "auth", "auth-start", "auth-complete", "logout"],
 ] as const;
-const text = { type: "string" } as const;
-const Parameters = {
-	type: "object",
-	required: ["action"],
-	properties: {
-		action: { type: "string", enum: ACTIONS },
-		query: text,
-		tool: text,
-		args: { type: "object", additionalProperties: true },
-		server: text,
-		uri: text,
-		redirectUrl: text,
-	},
-} as const;
+const optionalText = () => Type.Optional(Type.String());
+const Parameters = Type.Object({
+	action: StringEnum(ACTIONS),
+	query: optionalText(),
+	tool: optionalText(),
+	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
+	server: optionalText(),
+	uri: optionalText(),
+	redirectUrl: optionalText(),
+});
 /** A cut list tells the model about `offset`, which saves declaring it in every request. */
-export type McpArguments = Static<typeof Parameters> & { args?: Fields; offset?: unknown; limit?: unknown };
+export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit?: unknown };
 
 /** For a call without `action`. */
 const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
 
 export function prepareArguments(sent: unknown): McpArguments {
-	const filled = filledFields(sent);
+	const filled = withoutFillers(sent, { keep: ["args", "arguments", "params", "input"] });
 	const fields = mergeAliases(filled, {
 		query: ["search"],
 		tool: ["name", "describe"],

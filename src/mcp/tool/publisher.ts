@@ -14,9 +14,16 @@ import type { ServerCall } from "./call.ts";
 
 const MAX_NAMESPACE_DESCRIPTION_CHARS = 250;
 
+export interface PromptCall {
+	server: string;
+	name: string;
+	/** What follows the command. */
+	typed: string;
+}
+
 interface Handlers {
 	callTool(call: ServerCall): Promise<AgentToolResult<unknown>>;
-	runPrompt(server: string, name: string, typed: string, ctx: ExtensionCommandContext): Promise<void>;
+	runPrompt(call: PromptCall, ctx: ExtensionCommandContext): Promise<void>;
 }
 
 function namespaceOf({ name, entry }: Server, listing: Listing | undefined): ToolDefinition["namespace"] {
@@ -54,7 +61,6 @@ export class Publisher {
 
 	/** Registers only what has changed: once the session runs, each registration makes Pi rebuild its whole registry. */
 	private publishTools(catalog: Catalog): void {
-		const { pi } = this.host;
 		// Pi cannot unregister a tool.
 		const withdrawn = [...this.tools.values()]
 			.filter(({ id }) => !catalog.tools.has(id))
@@ -64,18 +70,17 @@ export class Publisher {
 		);
 		if (changed.length === 0) return;
 
-		this.host.keepToolsOff(() => {
-			for (const [server, tools] of Map.groupBy(changed, ({ server }) => server)) {
-				const listing = catalog.listing(server);
-				const shared = { namespace: namespaceOf(server, listing), outputSchema: listing?.resultSchema };
-				for (const tool of tools) pi.registerTool(this.definitionOf(tool, shared));
-			}
+		const definitions = [...Map.groupBy(changed, ({ server }) => server)].flatMap(([server, tools]) => {
+			const listing = catalog.listing(server);
+			const shared = { namespace: namespaceOf(server, listing), outputSchema: listing?.resultSchema };
+			return tools.map((tool) => this.definitionOf(tool, shared));
 		});
+		this.host.tools.register(...definitions);
 		// Pi would go on declaring a tool that is no longer direct.
 		const demoted = changed
 			.filter(({ id, exposure }) => exposure !== "direct" && this.tools.get(id)?.exposure === "direct")
 			.map(({ id }) => id);
-		if (demoted.length > 0) pi.setActiveTools(pi.getActiveTools().filter((name) => !demoted.includes(name)));
+		if (demoted.length > 0) this.host.tools.deactivate(...demoted);
 		for (const tool of changed) this.tools.set(tool.id, tool);
 	}
 
@@ -101,7 +106,7 @@ export class Publisher {
 				this.commands.add(id);
 				this.host.pi.registerCommand(id, {
 					description: safeLine(description),
-					handler: (typed, ctx) => this.handlers.runPrompt(server.name, name, typed, ctx),
+					handler: (typed, ctx) => this.handlers.runPrompt({ server: server.name, name, typed }, ctx),
 				});
 			}
 		}

@@ -4,8 +4,9 @@ import { type KeyId, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Host } from "../../core/host.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { askConsent } from "../../ui/consent-dialog.ts";
+import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Style } from "../../ui/frame.ts";
-import { type MenuAction, type MenuRow, showMenu } from "../../ui/menu.ts";
+import { type MenuAction, type MenuRow } from "../../ui/menu.ts";
 import { usesOAuth } from "../auth/credentials.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
 import type { Catalog } from "../catalog/catalog.ts";
@@ -20,6 +21,7 @@ import { LOOKS, SETTING_ROW, serverRow, settingRow, toolRows } from "./rows.ts";
 export interface HubParts {
 	host: Host;
 	ctx: ExtensionContext;
+	dialogs: Dialogs;
 	catalog: Catalog;
 	pool: Pool;
 	manager: ServerManager;
@@ -49,7 +51,7 @@ async function showTools(parts: HubParts, name: string): Promise<undefined> {
 	const { catalog, pool, ctx } = parts;
 	const server = findServer(catalog, name);
 	if (!catalog.listing(server)) void pool.list([server]);
-	await showMenu(ctx, {
+	await parts.dialogs.menu(ctx, {
 		title: `Tools of ${safeLine(name)}`,
 		watch: watch(parts),
 		actions: () => [],
@@ -57,10 +59,10 @@ async function showTools(parts: HubParts, name: string): Promise<undefined> {
 	});
 }
 
-async function chooseExposure({ catalog, manager, ctx }: HubParts, name: string): Promise<string | undefined> {
+async function chooseExposure({ catalog, manager, ctx, dialogs }: HubParts, name: string): Promise<string | undefined> {
 	const meanings = ["through mcp and codemode", "through mcp and tool_search", "in every request", "out of reach"];
 	const options = EXPOSURES.map((exposure, at) => `${exposure}: ${meanings[at]}`);
-	const exposure = EXPOSURES[options.indexOf((await ctx.ui.select(`Tools of ${safeLine(name)}`, options)) ?? "")];
+	const exposure = EXPOSURES[options.indexOf((await dialogs.select(ctx, `Tools of ${safeLine(name)}`, options)) ?? "")];
 	return (
 		exposure && `Exposure saved for this project in ${await manager.choose(findServer(catalog, name), { exposure })}.`
 	);
@@ -151,7 +153,7 @@ export async function showHub(parts: HubParts): Promise<void> {
 
 	const running = (): number => catalog.usable.filter((server) => pool.state(server) === "running").length;
 	while (!pool.signal.aborted) {
-		const showScreen = await showMenu(ctx, {
+		const showScreen = await parts.dialogs.menu(ctx, {
 			title: "MCP servers",
 			summary: (style) => style.fg("dim", `${running()} running`),
 			startAt: (item) => item === focus,
