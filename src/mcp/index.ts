@@ -1,5 +1,5 @@
 /** MCP: decides whether we or Pi's built-in support serve this session, and follows the session's life. */
-import { type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Feature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { piFlags } from "../pi/argv.ts";

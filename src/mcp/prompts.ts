@@ -2,13 +2,13 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
 import type { Catalog, ListedPrompt } from "./catalog/catalog.ts";
 import { findServer } from "./catalog/names.ts";
 import { splitWords } from "./config/command-line.ts";
 import { type Content, fromBlock } from "./connection/content.ts";
-import type { Dialogs } from "../ui/dialogs.ts";
-import type { PromptCall } from "./tool/publisher.ts";
 import type { Pool } from "./servers/pool.ts";
+import type { PromptCall } from "./tool/publisher.ts";
 
 interface PromptParts {
 	catalog: Catalog;
@@ -35,7 +35,10 @@ export function readArguments(typed: string, wanted: ListedPrompt["arguments"]):
 	return Object.fromEntries(values);
 }
 
-async function fetchPrompt({ server: serverName, name, typed }: PromptCall, { catalog, pool, ctx, dialogs }: PromptParts) {
+async function fetchPrompt(
+	{ server: serverName, name, typed }: PromptCall,
+	{ catalog, pool, ctx, dialogs }: PromptParts,
+) {
 	const server = findServer(catalog, serverName);
 	const connection = pool.connection(server);
 	const prompt = catalog.listing(server)?.prompts.find((one) => one.name === name);

@@ -2,9 +2,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { QuestionsFeature } from "../core/contracts.ts";
 import { displayPath } from "../core/files.ts";
-import { type Host } from "../core/host.ts";
+import type { Host } from "../core/host.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
-import type { PromptCall } from "./tool/publisher.ts";
 import { describeStore } from "./auth/store.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { mcpCommand } from "./commands.ts";
@@ -22,6 +21,7 @@ import { summarizeStates } from "./servers/status.ts";
 import { runAction } from "./tool/actions.ts";
 import { callServerTool, type ServerCall } from "./tool/call.ts";
 import type { McpArguments } from "./tool/declaration.ts";
+import type { PromptCall } from "./tool/publisher.ts";
 import type { ToolCall } from "./tool/result.ts";
 import { signInDialog } from "./view/sign-in.ts";
 

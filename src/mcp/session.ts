@@ -100,7 +100,7 @@ export class McpSession {
 		const { createRuntime } = await loadRuntime();
 		if (this.loaded) return this.loaded;
 		this.loaded = createRuntime({
-...this.links,
+			...this.links,
 			host: this.host,
 			catalog: this.catalog,
 			context: () => this.context(),

@@ -246,6 +246,6 @@ test("the hub's line for a server hides keys", () => {
 	const target = (entry) => targetOf({ entry: parseEntry(entry) });
 	expect(target({ url: "https://me:pw@example.test/mcp?key=k" })).toBe("https://example.test/mcp?…");
 	expect(target({ command: "x", args: ["--api-key", "k", "--token=t", "pg://u:p@h", "."] })).toBe(
-		"x --api-key •••••• •••••• •••••• .",
+		"x --api-key •••••• --token=•••••• pg://••••••@h .",
 	);
 });

@@ -1,8 +1,9 @@
 /** The `mcp` tool as the model is told of it, and its arguments as models send them. */
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Static, Type } from "typebox";
+
 import { StringEnum } from "@earendil-works/pi-ai";
-import { type Fields, withoutFillers, isRecord, mergeAliases, unquoteJson } from "../../core/args.ts";
+import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type Static, type TUnsafe, Type } from "typebox";
+import { type Fields, isRecord, mergeAliases, unquoteJson, withoutFillers } from "../../core/args.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Server } from "../config/server.ts";
 
@@ -17,7 +18,7 @@ const ACTIONS = [
 ] as const;
 const optionalText = () => Type.Optional(Type.String());
 const Parameters = Type.Object({
-	action: StringEnum(ACTIONS),
+	action: StringEnum(ACTIONS) as TUnsafe<(typeof ACTIONS)[number]>,
 	query: optionalText(),
 	tool: optionalText(),
 	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),

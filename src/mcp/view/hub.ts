@@ -6,7 +6,7 @@ import { errorMessage, safeLine } from "../../core/text.ts";
 import { askConsent } from "../../ui/consent-dialog.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Style } from "../../ui/frame.ts";
-import { type MenuAction, type MenuRow } from "../../ui/menu.ts";
+import type { MenuAction, MenuRow } from "../../ui/menu.ts";
 import { usesOAuth } from "../auth/credentials.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
 import type { Catalog } from "../catalog/catalog.ts";
