@@ -2,7 +2,7 @@
 
 import { StringEnum } from "@earendil-works/pi-ai";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Static, type TUnsafe, Type } from "typebox";
+import { type Static, Type } from "typebox";
 import { type Fields, isRecord, mergeAliases, unquoteJson, withoutFillers } from "../../core/args.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Server } from "../config/server.ts";
@@ -18,7 +18,7 @@ const ACTIONS = [
 ] as const;
 const optionalText = () => Type.Optional(Type.String());
 const Parameters = Type.Object({
-	action: StringEnum(ACTIONS) as TUnsafe<(typeof ACTIONS)[number]>,
+	action: Type.Unsafe<(typeof ACTIONS)[number]>(StringEnum(ACTIONS)),
 	query: optionalText(),
 	tool: optionalText(),
 	args: Type.Optional(Type.Unsafe<Fields>({ type: "object", additionalProperties: true })),
