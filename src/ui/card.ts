@@ -1,6 +1,6 @@
 /** How every tool looks in the transcript: one line for the call, a few for the result, and all of it when expanded. */
 import type { AgentToolResult, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Component, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine, safeText, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
@@ -13,6 +13,8 @@ export interface CardBody {
 	/** Styled lines that are always shown, each cut to the width unless `wrap` is set. Make outside text safe first. */
 	lines: string[];
 	wrap?: boolean;
+	/** Styled text for the end of the call's line. With no `lines`, the collapsed card is that one line. */
+	afterCall?: string;
 	/** Raw text that is shown when the card is expanded. */
 	more?: string;
 }
@@ -58,22 +60,35 @@ export function drawBody({ lines, wrap, more }: CardBody, theme: Theme, width: n
 	return joined.length === 1 ? [...shown.slice(0, -1), ...joined] : [...shown, fit(expandHint, width)];
 }
 
+/** Two texts on one line. When room is short, the first keeps two thirds of it. */
+function fitBoth(first: string, second: string, width: number): string {
+	const kept = Math.min(visibleWidth(second) + 1, Math.floor(width / 3));
+	return fit(`${fit(first, width - kept)} ${second}`, width);
+}
+
 export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 	return {
-		renderCall: (args, theme, { expanded }) =>
+		renderCall: (args, theme, { expanded, state }) =>
 			drawn((width) => {
 				const summary = card.call(isRecord(args) ? args : {});
 				const shown = safeLine(expanded ? summary : summary.slice(0, width * 8));
 				const line = `${theme.fg("toolTitle", theme.bold(card.title))} ${theme.fg("accent", shown)}`;
-				return expanded ? wrapTextWithAnsi(line, width) : [fit(line, width)];
+				const after: string | undefined = state?.afterCall?.();
+				if (expanded) return wrapTextWithAnsi(after ? `${line} ${after}` : line, width);
+				return [after ? fitBoth(line, after, width) : fit(line, width)];
 			}),
-		renderResult: ({ content, details }: AgentToolResult<unknown>, { expanded }, theme, context) =>
-			drawn((width) => {
-				const text = textOf(content);
-				const body = ownBody(card, details, theme, text) ?? plainBody(text, theme, expanded, context.isError);
+		renderResult({ content, details }: AgentToolResult<unknown>, { expanded }, theme, context) {
+			const text = textOf(content);
+			const own = (): CardBody | undefined => ownBody(card, details, theme, text);
+			// Pi makes both components before it draws either, and they share `state`.
+			if (context.state) context.state.afterCall = () => own()?.afterCall;
+			return drawn((width) => {
+				const body = own() ?? plainBody(text, theme, expanded, context.isError);
+				if (!expanded && body.afterCall && body.lines.length === 0) return [];
 				const hint = theme.fg("dim", `(${context.keyText("app.tools.expand")} to expand)`);
 				return drawBody(body, theme, width, expanded ? undefined : hint);
-			}),
+			});
+		},
 	};
 }
 

@@ -50,6 +50,7 @@ export class Panel {
 	folded = false;
 	/** Whether it folded by itself. */
 	private resting = false;
+	private hidesWhenFolded = false;
 	private tui: TUI | undefined;
 	private drawn: { size: string; lines: string[] } | undefined;
 	private sent: string | undefined;
@@ -95,18 +96,31 @@ export class Panel {
 		this.resting = true;
 	}
 
+	/** Like {@link rest}, but the folded panel takes no row at all. The user's key still opens it. */
+	hide(): void {
+		this.hidesWhenFolded = true;
+		this.rest();
+		this.show(this.view);
+	}
+
 	wake(): void {
+		this.hidesWhenFolded = false;
 		if (this.resting) this.toggle();
+		else this.show(this.view);
+	}
+
+	private get visibleView(): PanelView | undefined {
+		return this.folded && this.hidesWhenFolded ? undefined : this.view;
 	}
 
 	private get shown(): Panel[] {
-		return ORDER.flatMap((name) => this.opened[name] ?? []).filter(({ view }) => view);
+		return ORDER.flatMap((name) => this.opened[name] ?? []).filter((panel) => panel.visibleView);
 	}
 
 	private showInTerminal({ ui }: ExtensionContext): void {
-		if (this.view && this.tui) {
+		if (this.visibleView && this.tui) {
 			this.tui.requestRender();
-		} else if (this.view) {
+		} else if (this.visibleView) {
 			// Pi puts the newest widget last, so the panels under this one are added again.
 			for (const panel of this.shown.slice(this.shown.indexOf(this))) panel.mount(ui);
 		} else if (this.tui) {
@@ -143,7 +157,11 @@ export class Panel {
 	}
 
 	private sendText({ ui }: ExtensionContext): void {
-		const lines = this.view?.render({ style: PLAIN, width: RPC_SIZE.width, rows: this.folded ? 1 : RPC_SIZE.rows });
+		const lines = this.visibleView?.render({
+			style: PLAIN,
+			width: RPC_SIZE.width,
+			rows: this.folded ? 1 : RPC_SIZE.rows,
+		});
 		const text = lines?.join("\n");
 		if (text !== this.sent) ui.setWidget(this.id, lines, { placement: this.placement });
 		this.sent = text;

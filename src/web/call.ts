@@ -9,15 +9,18 @@ export interface Call {
 	cwd: string;
 	/** The subagent that made the call. */
 	child?: string;
-	/** Has the user pick one of `options`; undefined means that they declined. Absent where nobody may be asked. */
-	choose?(title: string, options: string[]): Promise<string | undefined>;
+	/**
+	 * Has the user pick one of `options`, of which the last must grant nothing; undefined means no. The first line of
+	 * `question` is the dialog's title. Absent where nobody may be asked.
+	 */
+	choose?(question: string, options: string[]): Promise<string | undefined>;
 }
 
 /** What a card and the activity log show of a result. */
 export interface Details {
 	/** Such as `5 hits · brave` or `194.8k chars`. */
 	outcome: string;
-	/** The page's title, or the first hits. */
+	/** The page's title, or the hosts of the hits. */
 	lines: string[];
 	notes: string[];
 }

@@ -1,48 +1,106 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { CurrentChild } from "../core/contracts.ts";
+import type { Host } from "../core/host.ts";
 import { errorMessage } from "../core/text.ts";
+import type { Command } from "../ui/command.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panel } from "../ui/panel.ts";
 import { Activity, type Entry } from "./activity.ts";
 import type { Call, Result } from "./call.ts";
 import { Fetcher } from "./fetch/fetcher.ts";
 import { HttpClient } from "./http/client.ts";
+import { describeChain } from "./search/chain.ts";
 import { search } from "./search/search.ts";
 import type { FetchArgs, SearchArgs } from "./tools.ts";
+import { activityPanel } from "./view/activity.ts";
 import { fetchTarget } from "./view/cards.ts";
+import { webCommand } from "./view/command.ts";
 
-export { describeChain } from "./search/chain.ts";
+export interface WebLinks {
+	dialogs: Dialogs;
+	currentChild: CurrentChild;
+}
 
 export class WebRuntime {
-	readonly activity: Activity;
+	readonly command: Command;
 	private readonly http = new HttpClient();
 	private readonly fetcher = new Fetcher(this.http);
+	private readonly activity = new Activity(() => this.drawPanel());
+	private readonly host: Host;
+	private readonly links: WebLinks;
+	private readonly panel: Panel;
+	private readonly sessionEnd: AbortSignal;
 
-	constructor(panel: Panel) {
-		this.activity = new Activity(panel);
+	constructor(host: Host, links: WebLinks, panel: Panel, sessionEnd: AbortSignal) {
+		this.host = host;
+		this.links = links;
+		this.panel = panel;
+		this.sessionEnd = sessionEnd;
+		this.command = webCommand(this.activity, panel, links.dialogs);
 	}
 
-	search(args: SearchArgs, call: Call): Promise<Result> {
-		return this.logged("search", `"${args.query}"`, call, () => search(args, call, this.http));
+	search(args: SearchArgs, ctx: ExtensionContext, signal?: AbortSignal): Promise<Result> {
+		const subject = { kind: "search", target: `"${args.query}"` } as const;
+		return this.run(subject, ctx, signal, (call) => search(args, call, this.http));
 	}
 
-	fetch(args: FetchArgs, call: Call): Promise<Result> {
+	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal): Promise<Result> {
 		const url = args.url ?? this.fetcher.cache.byId(args.cacheId ?? "")?.url;
-		return this.logged("fetch", fetchTarget({ ...args, url }), call, () => this.fetcher.fetch(args, call));
+		const subject = { kind: "fetch", target: fetchTarget({ ...args, url }) } as const;
+		return this.run(subject, ctx, signal, (call) => this.fetcher.fetch(args, call));
+	}
+
+	status(_ctx: ExtensionContext): [label: string, value: string][] {
+		return [["Search providers", describeChain(this.host.config.web.search)]];
+	}
+
+	/** Takes the panel away, unless a background subagent's call is under way. */
+	endTurn(): void {
+		if (!this.activity.busy) this.panel.hide();
 	}
 
 	close(): void {
 		this.http.close();
 	}
 
-	private async logged(kind: Entry["kind"], target: string, call: Call, work: () => Promise<Result>): Promise<Result> {
-		const end = this.activity.begin(kind, target, call.child);
+	/** Runs `work` as a call in the log, which the panel shows for as long as anything is going on. */
+	private async run(
+		subject: Pick<Entry, "kind" | "target">,
+		ctx: ExtensionContext,
+		signal: AbortSignal | undefined,
+		work: (call: Call) => Promise<Result>,
+	): Promise<Result> {
+		// After the session's end, touching `ctx` would crash Pi.
+		if (this.sessionEnd.aborted) throw new Error("Cancelled.");
+		const call = this.callFor(ctx, signal);
+		const end = this.activity.begin({ ...subject, child: call.child });
+		this.panel.wake();
 		try {
-			const result = await work();
+			const result = await work(call);
 			end("done", result.details.outcome);
 			return result;
 		} catch (error) {
 			const failure = call.signal.aborted ? new Error("Cancelled.") : error;
 			end("failed", errorMessage(failure));
 			throw failure;
+		} finally {
+			if (!this.sessionEnd.aborted && ctx.isIdle()) this.endTurn();
 		}
+	}
+
+	private callFor(ctx: ExtensionContext, cancel?: AbortSignal): Call {
+		const signal = AbortSignal.any(cancel ? [cancel, this.sessionEnd] : [this.sessionEnd]);
+		const child = this.links.currentChild();
+		const choose: Call["choose"] = (question, options) => {
+			const [title = "", ...body] = (child ? `${child}: ${question}` : question).split("\n");
+			return this.links.dialogs.choose(ctx, { title, body: body.join("\n"), options, signal });
+		};
+		return { config: this.host.config.web, cwd: ctx.cwd, signal, child, choose: ctx.hasUI ? choose : undefined };
+	}
+
+	private drawPanel(): void {
+		const { entries } = this.activity;
+		this.panel.show(entries.length > 0 ? activityPanel(entries) : undefined);
 	}
 }

@@ -42,17 +42,21 @@ test("a new process searches and fetches in parallel, behind the guard, and logs
 	expect(results.find(({ name }) => name === "web_search")?.structuredContent.provider).toBe("searxng");
 
 	expect(await rpc.command("/web")).toMatch(/3 recent · 1 failed[\s\S]*✓ SEARCH "streams" · \S+ · 1 hit · searxng/);
-	expect(rpc.ui("setWidget").at(-1).widgetLines).toHaveLength(1);
+	expect(rpc.ui("setWidget").at(-1).widgetLines).toBeUndefined();
+	await rpc.command("/web toggle");
+	expect(rpc.ui("setWidget").at(-1).widgetLines).toHaveLength(4);
 	expect(await rpc.command("/web clear")).toBe("Web activity cleared.");
 	expect(rpc.ui("setWidget").at(-1).widgetLines).toBeUndefined();
-	expect(await rpc.command("/web purge")).toContain("Use /web, /web clear or /web toggle.");
+	expect(await rpc.command("/web purge")).toContain("Use clear, toggle.");
 
 	const [first, last] = box.model.requests.map(({ body }) =>
 		body.tools.filter((tool) => /^web_/.test(tool.function.name)),
 	);
 	expect(last).toEqual(first);
 	const declared = first.map(({ function: { name, description, parameters } }) => ({ name, description, parameters }));
-	expect(encode(declared.map((tool) => JSON.stringify(tool)).join("")).length).toBeLessThanOrEqual(215);
+	const [searchTokens, fetchTokens] = declared.map((tool) => encode(JSON.stringify(tool)).length);
+	expect(searchTokens).toBeLessThanOrEqual(120);
+	expect(fetchTokens).toBeLessThanOrEqual(130);
 });
 
 test("an abort or a new session ends a download, and the tools work afterwards", async () => {

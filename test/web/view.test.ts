@@ -1,8 +1,6 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { PLAIN } from "../../src/ui/frame.ts";
-import { Panel } from "../../src/ui/panel.ts";
-import { Activity } from "../../src/web/activity.ts";
 import { activityPanel } from "../../src/web/view/activity.ts";
 import { fetchTarget, searchTarget } from "../../src/web/view/cards.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
@@ -44,17 +42,8 @@ test.each(["https://me:pw@a.test/@b", " <HTTP://me:p@w@a.test/@b", "ftp://me:pw@
 test("a card shows a call however it was spelled", () => {
 	expect(searchTarget({ q: "a b", recencyFilter: "week", domain: "a.test" })).toBe('"a b" · past week · a.test');
 	expect(fetchTarget({ url: "a.test", offset: "0", find: null })).toBe("a.test");
-});
-
-test("the panel folds once after its calls, so one that the user opens again stays open", () => {
-	const panel = new Panel("web", undefined, {}, () => undefined);
-	const activity = new Activity(panel);
-	activity.begin("fetch", "a.test")("done", "");
-	activity.rest();
-	expect([panel.folded, panel.view?.rows]).toEqual([true, 2]);
-	panel.toggle();
-	activity.rest();
-	expect(panel.folded).toBe(false);
+	expect(searchTarget({ query: "a", recency: "any", domains: [""], read: false })).toBe('"a"');
+	expect(fetchTarget({ url: "a.test", find: "", prompt: "Why?" })).toBe('a.test · find "Why?"');
 });
 
 test("the panel fits any room", async () => {
@@ -74,7 +63,7 @@ test("the panel fits any room", async () => {
 	);
 });
 
-test("in the terminal: a compact card that expands, a panel that folds when idle, Esc, /web and /reload", async () => {
+test("in the terminal: a one-line card that expands, no panel when idle, Esc, /web and /reload", async () => {
 	const site = await loopback((request, response) => {
 		if (request.url === "/slow") return;
 		response.setHeader("content-type", "text/markdown").end("The body\x1b]0;owned\x07 of the page");
@@ -91,12 +80,15 @@ test("in the terminal: a compact card that expands, a panel that folds when idle
 	pi.submit("go");
 	expect(await pi.sees(/FETCH .*\/slow +…/)).not.toMatch(/The body|hunter2/);
 	pi.press(KEY.esc);
-	expect(await pi.sees(/── Web ✗ .*2 recent · 1 failed/)).not.toContain("FETCH");
+	await pi.loses("── Web");
+	expect(await pi.sees("Cancelled.")).toMatch(/web_fetch \S+\/a → \d+ chars *\n *\n/);
 	pi.press(KEY.ctrlO);
 	await pi.sees("The body of the page");
 	expect(pi.log.written).not.toContain("owned");
 	pi.press(KEY.alt("w"));
 	await pi.sees(/FETCH .*\/slow +Cancelled/);
+	pi.press(KEY.alt("w"));
+	await pi.loses("── Web");
 	pi.submit("/web");
 	await pi.sees("c clear");
 	pi.press("c");

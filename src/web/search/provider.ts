@@ -7,7 +7,7 @@ import type { SearchArgs } from "../tools.ts";
 export interface Query {
 	text: string;
 	count: number;
-	recency?: SearchArgs["recency"];
+	recency?: Exclude<SearchArgs["recency"], "any">;
 	include: string[];
 	exclude: string[];
 }

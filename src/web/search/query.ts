@@ -1,7 +1,7 @@
 /** From a call's arguments to a query, and from a service's hits to clean ones. */
 import { domainToASCII } from "node:url";
 import { cutToBytes, safeLine } from "../../core/text.ts";
-import type { SearchArgs, SearchOutput } from "../tools.ts";
+import type { Hit, SearchArgs } from "../tools.ts";
 import { type Query, type RawHit, unreadable } from "./provider.ts";
 
 const MAX_QUERY_CHARS = 2000;
@@ -10,8 +10,6 @@ const MAX_DOMAINS = 50;
 const MAX_URL_CHARS = 2000;
 const MAX_TITLE_BYTES = 200;
 const MAX_SNIPPET_BYTES = 600;
-
-export type Hit = SearchOutput["results"][number];
 
 function toDomain(entry: string): string {
 	const host = entry.replace(/^-?(site:)?(https?:\/\/)?(\*?\.|www\.)?/i, "").replace(/\.?(:\d+)?(\/.*)?$/, "");
@@ -28,7 +26,7 @@ export function toQuery({ query, numResults, recency, domains = [] }: SearchArgs
 	if (entries.length > MAX_DOMAINS) throw new Error(`Too many domains: name at most ${MAX_DOMAINS}.`);
 	return {
 		text,
-		recency,
+		recency: recency === "any" ? undefined : recency,
 		count: numResults && numResults > 0 ? Math.min(numResults, MAX_RESULTS) : defaultCount,
 		include: entries.filter((entry) => !entry.startsWith("-")).map(toDomain),
 		exclude: entries.filter((entry) => entry.startsWith("-")).map(toDomain),

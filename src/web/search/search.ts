@@ -6,14 +6,13 @@ import { readBody } from "../http/body.ts";
 import type { HttpClient, Request } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
-import type { SearchArgs, SearchOutput } from "../tools.ts";
+import type { Hit, SearchArgs, SearchOutput } from "../tools.ts";
 import { chainFor, type Link } from "./chain.ts";
 import { Pacer, SHORT_PAUSE_MS } from "./pacer.ts";
 import { type Answer, Failure, fields, type Provider, type Query } from "./provider.ts";
-import { cleanHits, type Hit, inDomains, toQuery } from "./query.ts";
+import { cleanHits, inDomains, toQuery } from "./query.ts";
 
 const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
-const HITS_ON_CARD = 3;
 
 /** A service limits the machine, not the session, so these outlive `/new`. */
 const PACERS = new Map<string, Pacer>();
@@ -89,7 +88,7 @@ function present({ text }: Query, output: SearchOutput): Result {
 		structuredContent: output,
 		details: {
 			outcome: `${plural(results.length, "hit")} · ${provider}`,
-			lines: results.slice(0, HITS_ON_CARD).map(({ title, url }) => `${title} · ${new URL(url).host}`),
+			lines: [...new Set(results.map(({ url }) => new URL(url).host))],
 			notes,
 		},
 	};

@@ -6,8 +6,8 @@ import type { Entry } from "../activity.ts";
 
 const TITLE = "Web activity";
 const PANEL_ENTRIES = 4;
-const NARROW = 60;
-const LEAST = 20;
+const NARROW_COLUMNS = 60;
+const MIN_COLUMNS = 20;
 const MARKS = { running: ["accent", "…"], done: ["success", "✓"], failed: ["error", "✗"] } as const;
 
 function mark({ state }: Entry, style: Style): string {
@@ -20,20 +20,18 @@ function subject({ child, target }: Entry, style: Style): string {
 }
 
 /** A failure's message opens with its cause in a few words, such as `HTTP 404`. */
-const briefly = ({ state, outcome }: Entry): string =>
-	state === "failed" ? (outcome.split(/[:.](?: |$)/)[0] ?? "") : outcome;
+function briefOutcome({ state, outcome }: Entry): string {
+	return state === "failed" ? (outcome.split(/[:.](?: |$)/)[0] ?? "") : outcome;
+}
 
 function row(entry: Entry, style: Style, width: number): string {
-	const narrow = width < NARROW;
-	const color = entry.state === "failed" ? "error" : "muted";
-	const outcome = style.fg(
-		color,
-		fit(narrow ? briefly(entry).replace(/ · .*/, "") : briefly(entry), Math.max(12, Math.floor(width / 3))),
-	);
-	const time = narrow || entry.state === "running" ? "" : style.fg("dim", formatDuration(entry.ms).padStart(7));
+	const narrow = width < NARROW_COLUMNS;
 	const kind = narrow ? "" : `${style.fg("muted", entry.kind.toUpperCase().padEnd(6))} `;
-	// The mark is left unmeasured: pi-tui compiles its emoji pattern for the first ✓, which a call would wait for.
-	return `${spread(kind + subject(entry, style), ` ${outcome}${time}`, width - 2)} ${mark(entry, style)}`;
+	const words = narrow ? briefOutcome(entry).replace(/ · .*/, "") : briefOutcome(entry);
+	const outcomeWidth = Math.max(12, Math.floor(width / 3));
+	const outcome = style.fg(entry.state === "failed" ? "error" : "muted", fit(words, outcomeWidth));
+	const time = narrow || entry.state === "running" ? "" : style.fg("dim", formatDuration(entry.ms).padStart(7));
+	return spread(kind + subject(entry, style), ` ${outcome}${time} ${mark(entry, style)}`, width);
 }
 
 function tally(entries: Entry[], style: Style): string {
@@ -50,15 +48,15 @@ export function activityPanel(entries: Entry[]): PanelView {
 		rows: 1 + shown.length,
 		render({ style, width, rows, key }) {
 			const [latest] = shown;
-			const hint = key && width >= NARROW ? style.fg("dim", ` · ${key}`) : "";
+			const hint = key && width >= NARROW_COLUMNS ? style.fg("dim", ` · ${key}`) : "";
 			const right = tally(entries, style) + hint;
 			if (!latest) return [];
-			if (rows > 1 && width >= LEAST) {
+			if (rows > 1 && width >= MIN_COLUMNS) {
 				const lines = shown.slice(0, rows - 1).map((entry) => `  ${row(entry, style, width - 2)}`);
 				return [rule(style, width, TITLE, right), ...lines];
 			}
 			const summary = `${mark(latest, style)} ${subject(latest, style)}`;
-			return [rule(style, width, "Web", width >= NARROW ? right : "", summary)];
+			return [rule(style, width, "Web", width >= NARROW_COLUMNS ? right : "", summary)];
 		},
 	};
 }

@@ -1,37 +1,39 @@
-/** The two tools in the transcript. */
+/** The two tools in the transcript: one line that says what was asked and what was found. */
 import type { Fields } from "../../core/args.ts";
-import { safeLine } from "../../core/text.ts";
+import { plural, safeLine } from "../../core/text.ts";
 import { type CardBody, toolCard } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Details } from "../call.ts";
 import { SEARCH_ALIASES } from "../tools.ts";
 
-const text = (value: unknown): string => (typeof value === "string" ? value : "");
+const SCHEME = /^[\s<]*(https?:)?\/\//i;
+const USER_INFO = /^([^/?#]*:\/\/)?[^/?#]*@/;
+
+const text = (value: unknown): string => (typeof value === "string" ? value.trim() : "");
+const joined = (parts: unknown[]): string => parts.filter(Boolean).join(" · ");
 
 /** What a fetch asks for, without the URL's scheme or password. */
-export function fetchTarget({ url, cacheId, offset, find }: Fields): string {
-	const address = text(url).replace(/^[\s<]*(https?:)?\/\//i, "");
-	const page = address.replace(/^([^/?#]*:\/\/)?[^/?#]*@/, "$1") || text(cacheId);
-	return [page, find && `find "${find}"`, Number(offset) > 0 && `from ${offset}`].filter(Boolean).join(" · ");
+export function fetchTarget({ url, cacheId, offset, find, prompt }: Fields): string {
+	const address = text(url).replace(SCHEME, "").replace(USER_INFO, "$1");
+	const wanted = text(find) || text(prompt);
+	return joined([address || text(cacheId), wanted && `find "${wanted}"`, Number(offset) > 0 && `from ${offset}`]);
 }
 
-/** A card gets the arguments as the model wrote them, under any of their spellings. */
+/** What a search asks for. A card gets the arguments as the model wrote them, under any of their spellings. */
 export function searchTarget(args: Fields): string {
-	const [query, recency, domains] = (["query", "recency", "domains"] as const).map((name) =>
-		[name, ...SEARCH_ALIASES[name]].map((spelling) => args[spelling]).find(Boolean),
-	);
-	return [`"${text(query)}"`, recency && `past ${recency}`, [domains].flat().join(" ")].filter(Boolean).join(" · ");
+	const given = (name: keyof typeof SEARCH_ALIASES): unknown =>
+		[name, ...SEARCH_ALIASES[name]].map((spelling) => args[spelling]).find(Boolean);
+	const recency = given("recency");
+	const period = recency && recency !== "any" && `past ${recency}`;
+	const domains = [given("domains")].flat().join(" ").trim();
+	return joined([`"${text(given("query"))}"`, period, domains, args.read === true && "read"]);
 }
 
+/** Sizes, providers and times are left to the panel. */
 function result({ outcome, lines, notes }: Details, style: Style, more: string): CardBody {
-	return {
-		lines: [
-			...lines.map((line) => style.fg("toolOutput", safeLine(line))),
-			...notes.map((note) => style.fg("warning", safeLine(note))),
-			style.fg("muted", safeLine(outcome)),
-		],
-		more,
-	};
+	const found = style.fg("muted", `→ ${safeLine(lines.join(", ") || outcome)}`);
+	const warning = notes.length > 0 ? `${style.fg("warning", plural(notes.length, "note"))} ` : "";
+	return { afterCall: warning + found, lines: [], more };
 }
 
 export const searchCard = toolCard<Details>({ title: "web_search", call: searchTarget, result });
