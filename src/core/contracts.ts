@@ -90,3 +90,12 @@ export type CurrentChild = () => string | undefined;
 export interface SubagentsFeature extends Feature {
 	currentChild: CurrentChild;
 }
+
+/** The features that have been registered. */
+export type Features = Partial<{
+	todos: TodosFeature;
+	questions: QuestionsFeature;
+	subagents: SubagentsFeature;
+	web: Feature;
+	mcp: Feature;
+}>;

@@ -1,15 +1,17 @@
 /** What every feature gets: Pi, the config, the consent gate, and one list of problems. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { Tools } from "../pi/tools.ts";
-import { type LoadedConfig, loadConfig, type Setting } from "./config/load.ts";
+import { type ConfigFile, readConfigFiles } from "./config/load.ts";
+import { type Change, type ResolvedConfig, resolveConfig } from "./config/resolve.ts";
 import type { Config } from "./config/schema.ts";
-import { Consent, type ProjectFile } from "./consent.ts";
+import type { Setting } from "./config/setting.ts";
+import { Consent } from "./consent.ts";
 import type { Problem } from "./contracts.ts";
 import { displayPath } from "./files.ts";
 import { serialQueue } from "./serial.ts";
 import { errorMessage, safeLine, safeText } from "./text.ts";
 
-/** `consent`: the session goes on, but the user approved or revoked project files. */
+/** `consent`: the session goes on, but the user approved or revoked project files, or edited the config. */
 export type StartReason = SessionStartEvent["reason"] | "consent";
 type StartHandler = (ctx: ExtensionContext, reason: StartReason) => void | Promise<void>;
 type RefreshHandler = (ctx: ExtensionContext) => void | Promise<void>;
@@ -17,7 +19,10 @@ type RefreshHandler = (ctx: ExtensionContext) => void | Promise<void>;
 export class Host {
 	readonly pi: ExtensionAPI;
 	readonly tools: Tools;
-	private loaded: LoadedConfig;
+	/** The files that the config comes from, as they were when they were applied. */
+	configFiles: ConfigFile[];
+	private resolved: ResolvedConfig;
+	private declined: Change[] = [];
 	private gate: Consent | undefined;
 	private readonly startHandlers: StartHandler[] = [];
 	private readonly refreshHandlers: RefreshHandler[] = [];
@@ -25,20 +30,21 @@ export class Host {
 	private readonly reported = new Map<string, Problem[]>();
 	private readonly announced = new Set<string>();
 
-	/** `loaded` serves until a session starts, which is when the project and its consent are known. */
-	constructor(pi: ExtensionAPI, loaded: LoadedConfig) {
+	/** `configFiles` serve until a session starts, which is when the project and its consent are known. */
+	constructor(pi: ExtensionAPI, configFiles: ConfigFile[]) {
 		this.pi = pi;
 		this.tools = new Tools(pi);
-		this.loaded = loaded;
+		this.configFiles = configFiles;
+		this.resolved = resolveConfig(configFiles);
 	}
 
-	/** Read it at each use: it changes with consent. */
+	/** Read it at each use: it changes with consent and edits. */
 	get config(): Config {
-		return this.loaded.config;
+		return this.resolved.config;
 	}
 
 	get settings(): Setting[] {
-		return this.loaded.settings;
+		return this.resolved.settings;
 	}
 
 	get consent(): Consent {
@@ -49,7 +55,8 @@ export class Host {
 	get problems(): Problem[] {
 		const failure = this.gate?.failure;
 		const unreadable = failure ? [{ message: failure, cure: "Project files are skipped until then." }] : [];
-		return [...this.loaded.problems, ...unreadable, ...[...this.reported.values()].flat()];
+		const inConfig = this.configFiles.flatMap(({ problems }) => problems);
+		return [...inConfig, ...unreadable, ...[...this.reported.values()].flat()];
 	}
 
 	/** Use this in place of `session_start`. Handlers run in order, with config and consent settled, and may run again. */
@@ -103,9 +110,17 @@ export class Host {
 	async start(ctx: ExtensionContext, reason: StartReason): Promise<void> {
 		const gate = new Consent(this.pi, ctx);
 		this.gate = gate;
-		this.loaded = await loadConfig(ctx.cwd, (file: ProjectFile) => gate.allows(file));
+		if (reason !== "consent") this.configFiles = await readConfigFiles(ctx.cwd);
+		this.resolved = resolveConfig(this.configFiles, (file) => gate.allows(file), this.declined);
 		await this.runEach("start", this.startHandlers, (handler) => handler(ctx, reason));
 		this.announce(ctx, reason);
+	}
+
+	/** Goes on with edited config files, less the changes that the user did not approve. */
+	applyEdit(ctx: ExtensionContext, files: ConfigFile[], declined: Change[]): Promise<void> {
+		this.configFiles = files;
+		this.declined = declined;
+		return this.start(ctx, "consent");
 	}
 
 	/** A handler's failure becomes a problem, and stops no other. A handler may add handlers, which are then reached. */

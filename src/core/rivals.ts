@@ -1,6 +1,6 @@
 /**
- * The extensions that we replace. Pi refuses to start when two extensions register one tool while loading, so a feature
- * whose rival may be installed waits for the session, where Pi can say for sure.
+ * Other extensions in our place. A tool whose name another extension has stands back by itself. Three of the packages
+ * that we replace would also clash over commands and servers, so beside one of those its whole feature stands back.
  */
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -16,13 +16,11 @@ export const FEATURE_TOOLS: Record<FeatureName, string[]> = {
 	questions: ["ask_user_question"],
 };
 
-/** The five packages, and the examples that ship with Pi. */
-const RIVAL_NAMES: Record<FeatureName, RegExp> = {
+/** The packages, and the examples that ship with Pi. */
+const RIVAL_NAMES: Partial<Record<FeatureName, RegExp>> = {
 	mcp: /pi-mcp-adapter/,
-	web: /pi-web-access/,
 	subagents: /pi-subagents|extensions[\\/]+subagent\b/,
 	todos: /rpiv-todo|extensions[\\/]+todo\b/,
-	questions: /rpiv-ask-user-question/,
 };
 
 function orNothing(read: () => string | undefined): string {
@@ -45,7 +43,7 @@ export function suspectRivals(cwd: string): (feature: FeatureName) => boolean {
 		),
 	]);
 	const text = [...process.argv, ...mentions].join(" ");
-	return (feature) => RIVAL_NAMES[feature].test(text);
+	return (feature) => RIVAL_NAMES[feature]?.test(text) ?? false;
 }
 
 /** Settings name a local package by a path from their own folder, which `pi remove` would read from the user's. */
@@ -61,18 +59,21 @@ function removal(info: SourceInfo): string {
 	return `Remove ${displayPath(path)} and restart Pi`;
 }
 
-/** The loaded extension that holds a feature's place, if any. Ask before registering the feature. */
+const displayName = ({ origin, source, path }: SourceInfo): string => displayPath(origin === "package" ? source : path);
+
+/** The loaded extension that holds a whole feature's place, if any. Ask before registering the feature. */
 export function findRival(pi: ExtensionAPI, feature: FeatureName): Problem | undefined {
-	const tools = pi.getAllTools();
 	const commands = pi.getCommands().filter(({ source }) => source === "extension");
-	const rival =
-		tools.find(({ name }) => FEATURE_TOOLS[feature].includes(name)) ??
-		[...tools, ...commands].find(({ sourceInfo }) => RIVAL_NAMES[feature].test(sourceInfo.path));
+	const sources = [...pi.getAllTools(), ...commands].map(({ sourceInfo }) => sourceInfo);
+	const rival = sources.find(({ path }) => RIVAL_NAMES[feature]?.test(path));
 	if (!rival) return undefined;
-	const { sourceInfo } = rival;
-	const name = displayPath(sourceInfo.origin === "package" ? sourceInfo.source : sourceInfo.path);
 	return {
-		message: `Our ${feature} feature is off: it would clash with ${name}.`,
-		cure: `${removal(sourceInfo)}, or keep it and set "${feature}": false in pi-essentials.json.`,
+		message: `Our ${feature} feature is off: it would clash with ${displayName(rival)}.`,
+		cure: `${removal(rival)}, or keep it and set "${feature}": false in pi-essentials.json.`,
 	};
+}
+
+/** For `/essentials`: why the model does not have one of our tools. */
+export function describeTakenTool(tool: string, owner: SourceInfo): string {
+	return `stands back, as ${displayName(owner)} has a ${tool}. To use ours: ${removal(owner)}.`;
 }

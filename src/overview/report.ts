@@ -1,12 +1,11 @@
 /** Gathers what `/essentials` shows. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Setting } from "../core/config/load.ts";
+import type { Setting } from "../core/config/setting.ts";
 import type { ConsentState } from "../core/consent.ts";
-import type { FeatureName, Problem } from "../core/contracts.ts";
+import type { FeatureName, Features, Grant, Problem } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
-import { FEATURE_TOOLS } from "../core/rivals.ts";
+import { describeTakenTool, FEATURE_TOOLS } from "../core/rivals.ts";
 import { errorMessage } from "../core/text.ts";
-import type { RegisteredFeatures } from "./index.ts";
 
 export interface FeatureReport {
 	name: FeatureName;
@@ -22,33 +21,46 @@ export interface FileReport {
 	effects: string[];
 }
 
-export interface Report {
+export interface Overview {
 	cwd: string;
 	features: FeatureReport[];
 	files: FileReport[];
+	grants: Grant[];
 	problems: Problem[];
 	settings: Setting[];
 }
 
-export async function gatherReport(host: Host, registered: RegisteredFeatures, ctx: ExtensionContext): Promise<Report> {
-	const features: FeatureReport[] = [];
+export async function gatherGrants(features: Features, ctx: ExtensionContext): Promise<Grant[]> {
+	const lists = await Promise.all(Object.values(features).map((feature) => feature.grants?.(ctx) ?? []));
+	return lists.flat();
+}
+
+export async function gatherOverview(host: Host, registered: Features, ctx: ExtensionContext): Promise<Overview> {
 	const failures: Problem[] = [];
+	function noteFailure(error: unknown): never[] {
+		failures.push({ message: errorMessage(error), cure: "Correct the cause, then /reload." });
+		return [];
+	}
+
+	const features: FeatureReport[] = [];
 	for (const name of Object.keys(FEATURE_TOOLS) as FeatureName[]) {
 		const enabled = host.settings.find(({ key }) => key === `${name}.enabled`);
 		const feature = enabled?.value ? registered[name] : undefined;
-		const facts = await feature?.status?.(ctx).catch((error: unknown) => {
-			failures.push({ message: `${name}: ${errorMessage(error)}`, cure: "Correct the cause, then /reload." });
-			return [];
-		});
-		features.push({ name, on: !!feature, offBy: enabled?.value ? undefined : enabled?.file, facts: facts ?? [] });
+		const status = (await feature?.status?.(ctx).catch(noteFailure)) ?? [];
+		const offBy = enabled?.value ? undefined : enabled?.file;
+		features.push({ name, on: !!feature, offBy, facts: [...takenTools(host, name), ...status] });
 	}
-	const files = await Promise.all(
-		[...host.consent.files.values()].map(async ({ path, state, effects }) => ({
-			path,
-			state,
-			effects: await effects(),
-		})),
-	);
+	const files: FileReport[] = [];
+	for (const { path, state, effects } of host.consent.files.values()) {
+		files.push({ path, state, effects: await effects() });
+	}
+	const grants = await gatherGrants(registered, ctx).catch(noteFailure);
 	const settings = host.settings.filter(({ key }) => !key.endsWith(".enabled"));
-	return { cwd: ctx.cwd, features, files, problems: [...host.problems, ...failures], settings };
+	return { cwd: ctx.cwd, features, files, grants, problems: [...host.problems, ...failures], settings };
+}
+
+function takenTools({ tools }: Host, feature: FeatureName): FeatureReport["facts"] {
+	return [...tools.taken]
+		.filter(([tool]) => FEATURE_TOOLS[feature].includes(tool))
+		.map(([tool, owner]) => [`Our ${tool}`, describeTakenTool(tool, owner)]);
 }

@@ -1,18 +1,19 @@
 /** The rows of `/essentials`, most urgent first. */
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { displayValue, type Setting } from "../core/config/load.ts";
+import { displayValue, type Setting } from "../core/config/setting.ts";
 import type { ConsentState } from "../core/consent.ts";
-import type { Problem } from "../core/contracts.ts";
+import type { Grant, Problem } from "../core/contracts.ts";
 import { displayPath } from "../core/files.ts";
 import { safeLine } from "../core/text.ts";
-import type { Style } from "../ui/frame.ts";
+import { PLAIN, type Style } from "../ui/frame.ts";
 import type { MenuRow } from "../ui/menu.ts";
-import type { FeatureReport, FileReport, Report } from "./report.ts";
+import type { FeatureReport, FileReport, Overview } from "./report.ts";
 
-/** Every row takes the cursor, so that the screen scrolls; only a file's row has actions. */
-export type Item = { file?: FileReport };
+/** Every row takes the cursor, so that the screen scrolls; those of files and grants have actions. */
+export type Item = { file?: FileReport; grant?: Grant };
 type Row = MenuRow<Item>;
 
+const TEXT_WIDTH = 120;
 const NAME_WIDTH = 10;
 /** Settings line up in columns from this width on. */
 const ROOMY_COLUMNS = 70;
@@ -59,11 +60,23 @@ function settingRow(setting: Setting, cwd: string, style: Style, width: number):
 	return { text: hanging("", 2, `${column(setting.key, KEY_WIDTH)} ${value}  ${source}`, width), item: {}, detail };
 }
 
-export function overviewRows({ cwd, problems, files, features, settings }: Report, style: Style, width: number): Row[] {
+function grantRow(grant: Grant, style: Style, width: number): Row {
+	return { text: hanging(style.fg("success", "✓ "), 2, safeLine(grant.label), width), item: { grant } };
+}
+
+export function overviewText(overview: Overview): string {
+	return overviewRows(overview, PLAIN, TEXT_WIDTH)
+		.map(({ text, item }) => (item ? text.replace(/^/gm, "  ") : text))
+		.join("\n");
+}
+
+export function overviewRows(overview: Overview, style: Style, width: number): Row[] {
+	const { cwd, problems, files, grants, features, settings } = overview;
 	const chosenFirst = settings.toSorted((a, b) => Number(!a.file) - Number(!b.file));
 	const sections: [string, Row[]][] = [
 		["Project files", files.map((file) => fileRow(file, cwd, style, width))],
 		["Problems", problems.map((problem) => problemRow(problem, style, width))],
+		["Allowed in this project", grants.map((grant) => grantRow(grant, style, width))],
 		["Features", features.map((feature) => featureRow(feature, cwd, style, width))],
 		["Settings", chosenFirst.map((setting) => settingRow(setting, cwd, style, width))],
 	];

@@ -2,14 +2,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
-import { displayValue, loadConfig } from "../../src/core/config/load.ts";
+import { readConfigFiles } from "../../src/core/config/load.ts";
+import { resolveConfig } from "../../src/core/config/resolve.ts";
 import { ConfigSchema } from "../../src/core/config/schema.ts";
+import { displayValue } from "../../src/core/config/setting.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, ROOT, sandbox } from "../support.ts";
 
 const USER = "~/.pi/agent/pi-essentials.json";
 const PROJECT = ".pi/pi-essentials.json";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
+
+async function loadConfig(cwd, consents?) {
+	const files = await readConfigFiles(cwd);
+	return { ...resolveConfig(files, consents), problems: files.flatMap(({ problems }) => problems) };
+}
 
 async function load(files, consented = false) {
 	const box = await sandbox({ files });
@@ -133,14 +140,16 @@ test("any file at all gives a valid config", async () => {
 
 test("the published schema is current (npm run schema), and the example satisfies it", async () => {
 	const published = JSON.parse(read("schemas/pi-essentials.schema.json"));
-	expect(published.properties).toEqual(JSON.parse(JSON.stringify(ConfigSchema.properties)));
+	expect(published.properties).toEqual(
+		JSON.parse(JSON.stringify(ConfigSchema.properties, (key, value) => (key === "required" ? undefined : value))),
+	);
 	expect(Value.Check(published, JSON.parse(read("examples/pi-essentials.json")))).toBe(true);
 	expect(Value.Check(published, { web: { fetch: true } })).toBe(false);
 });
 
 test("the manual lists exactly the options, with their defaults", async () => {
 	const { settings } = await load({});
-	const listed = [...read("docs/configuration.md").matchAll(/^\| `(\w+\.[\w.]+)` \| (.*?) \|/gm)];
+	const listed = [...read("docs/configuration.md").matchAll(/^\| `(\w[\w.]+)` \| (.*?) \|/gm)];
 	expect(listed.map(([, key, value]) => [key, value])).toEqual(
 		settings.map(({ key, value }) => [key, value === undefined ? "none" : `\`${JSON.stringify(value)}\``]),
 	);

@@ -2,8 +2,8 @@
 import type { Problem } from "../contracts.ts";
 import { displayPath } from "../files.ts";
 import { nearest } from "../nearest.ts";
-import { displayValue, type Mistake, userConfigPath } from "./load.ts";
 import { ConfigSchema, type OptionSchema } from "./schema.ts";
+import { displayValue, type Mistake } from "./setting.ts";
 
 function allKeys(schema: OptionSchema, prefix = ""): string[] {
 	return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => [
@@ -31,11 +31,11 @@ function expected(schema: OptionSchema): string {
 	return `${schema.type === "array" ? "a list of strings" : "a string"}${example} (${schema.description?.slice(0, -1)})`;
 }
 
-export function explainMistake(mistake: Mistake & { file: string }): Problem {
+export function explainMistake(mistake: Mistake, path: string, userPath: string): Problem {
 	const { key, value, schema, kind } = mistake;
-	const file = displayPath(mistake.file);
+	const file = displayPath(path);
 	if (kind === "user only") {
-		return { message: `${file}: a project cannot set "${key}".`, cure: `Move it to ${displayPath(userConfigPath())}.` };
+		return { message: `${file}: a project cannot set "${key}".`, cure: `Move it to ${displayPath(userPath)}.` };
 	}
 	if (kind === "unknown key") {
 		const meant = nearestKey(mistake);
@@ -43,7 +43,8 @@ export function explainMistake(mistake: Mistake & { file: string }): Problem {
 		return { message: `${file}: unknown key "${key}".`, cure };
 	}
 	const choices = (schema.anyOf?.[0] ?? schema).enum;
-	const guess = choices && typeof value === "string" ? ` Did you mean "${nearest(value, choices)[0]}"?` : "";
+	const guess =
+		choices && typeof value === "string" ? ` Did you mean "${nearest(value, choices.map(String))[0]}"?` : "";
 	// A block given as a list or string may hold a secret.
 	const shown = schema.properties ? "that value" : displayValue(mistake).slice(0, 80);
 	return { message: `${file}: "${key}" cannot be ${shown}.`, cure: `Use ${expected(schema)}.${guess}` };

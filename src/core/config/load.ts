@@ -1,48 +1,64 @@
-/** Reads the user's and the project's `pi-essentials.json` into one config, and remembers where each value came from. */
+/** Reads the user's and the project's `pi-essentials.json` files. */
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Value } from "typebox/value";
 import { isRecord } from "../args.ts";
-import type { ProjectFile } from "../consent.ts";
 import type { Problem } from "../contracts.ts";
-import { displayPath, parseJsonc, readUserFile } from "../files.ts";
+import { displayPath, parseJsonc, projectFolders, readUserFile } from "../files.ts";
 import { lazy } from "../lazy.ts";
-import { MASK, maskUserInfo } from "../secrets.ts";
 import { errorMessage } from "../text.ts";
-import { type Config, ConfigSchema, type OptionSchema } from "./schema.ts";
+import { ConfigSchema, type OptionSchema } from "./schema.ts";
+import type { Mistake, Setting } from "./setting.ts";
 
 const FILE_NAME = "pi-essentials.json";
 const loadExplain = lazy(() => import("./explain.ts"));
 
-export interface Setting {
-	/** Such as `web.fetch.maxBytes`. */
-	key: string;
-	value: unknown;
-	schema: OptionSchema;
-	/** Absent for a default. */
-	file?: string;
-}
-
-/** A key or value that was left out. For an unknown key, `schema` is that of the block around it. */
-export interface Mistake extends Setting {
-	kind: "unknown key" | "bad value" | "user only";
-}
-
-export interface LoadedConfig {
-	config: Config;
+export interface ConfigFile {
+	path: string;
+	scope: "user" | "project";
+	/** Empty if there is no such file. */
+	text: string;
 	settings: Setting[];
 	problems: Problem[];
+	/** Whether the whole file was skipped. */
+	isUnreadable: boolean;
 }
 
-export function userConfigPath(): string {
-	return join(getAgentDir(), FILE_NAME);
+const userConfigPath = (): string => join(getAgentDir(), FILE_NAME);
+
+/** Every file that could apply in `cwd`; a later one wins. */
+export function readConfigFiles(cwd: string): Promise<ConfigFile[]> {
+	const inProject = projectFolders(cwd).map((folder) => join(folder, CONFIG_DIR_NAME, FILE_NAME));
+	return Promise.all([
+		readConfigFile(userConfigPath(), "user"),
+		...inProject.map((path) => readConfigFile(path, "project")),
+	]);
 }
 
-/** A setting's value as it may be shown: no secret, and no password in an address. */
-export function displayValue({ value, schema }: Setting): string {
-	if (value === undefined) return "not set";
-	if (schema.writeOnly) return MASK;
-	return JSON.stringify(value, (_key, part) => (typeof part === "string" ? maskUserInfo(part) : part));
+async function readConfigFile(path: string, scope: ConfigFile["scope"]): Promise<ConfigFile> {
+	const file: ConfigFile = { path, scope, text: "", settings: [], problems: [], isUnreadable: false };
+	let leftOut = "";
+	try {
+		file.text = readUserFile(path) ?? "";
+		for (const option of readOptions(parseJsonc(file.text), ConfigSchema)) {
+			const isMisplaced = scope === "project" && option.schema.userOnly;
+			const found = isMisplaced ? ({ ...option, kind: "user only" } as const) : option;
+			if ("kind" in found) {
+				file.problems.push((await loadExplain()).explainMistake(found, path, userConfigPath()));
+				leftOut += JSON.stringify([found.key, found.value]);
+			} else file.settings.push({ ...found, file: path });
+		}
+	} catch (error) {
+		const message = `${displayPath(path)} was skipped: ${errorMessage(error)}.`;
+		file.problems.push({ message, cure: "Correct the file." });
+		file.isUnreadable = true;
+		leftOut = file.text;
+	}
+	// A slip must not send the queries of someone who hosts SearXNG to a public provider.
+	if (scope === "user" && /searx/i.test(leftOut)) {
+		file.settings.unshift({ key: "web.search.provider", value: "searxng", schema: {}, file: path });
+	}
+	return file;
 }
 
 function* readOptions(value: unknown, schema: OptionSchema, key = ""): Generator<Setting | Mistake> {
@@ -62,56 +78,4 @@ function* readOptions(value: unknown, schema: OptionSchema, key = ""): Generator
 			else if (name !== "$schema") yield* readOptions(field, fieldSchema, fieldKey);
 		}
 	}
-}
-
-async function readConfigFile(file: string, scope: "user" | "project", problems: Problem[]) {
-	const settings: Setting[] = [];
-	let text = "";
-	let leftOut = "";
-	try {
-		text = readUserFile(file) ?? "";
-		for (const option of readOptions(parseJsonc(text), ConfigSchema)) {
-			const misplaced = scope === "project" && option.schema.userOnly;
-			const found = misplaced ? ({ ...option, kind: "user only" } as const) : option;
-			if ("kind" in found) {
-				problems.push((await loadExplain()).explainMistake({ ...found, file }));
-				leftOut += JSON.stringify([found.key, found.value]);
-			} else settings.push({ ...found, file });
-		}
-	} catch (error) {
-		const message = `${displayPath(file)} was skipped: ${errorMessage(error)}.`;
-		problems.push({ message, cure: "Correct the file, then /reload." });
-		leftOut = text;
-	}
-	// A slip must not send the queries of someone who hosts SearXNG to a public provider.
-	if (scope === "user" && /searx/i.test(leftOut)) {
-		settings.unshift({ key: "web.search.provider", value: "searxng", schema: {}, file });
-	}
-	return { text, settings };
-}
-
-/** Without `consents`, a project can only switch things off. */
-export async function loadConfig(cwd: string, consents?: (file: ProjectFile) => boolean): Promise<LoadedConfig> {
-	const problems: Problem[] = [];
-	const path = join(cwd, CONFIG_DIR_NAME, FILE_NAME);
-	const user = await readConfigFile(userConfigPath(), "user", problems);
-	const project = await readConfigFile(path, "project", problems);
-
-	const grants = project.settings.filter(({ value }) => value !== false);
-	const effects = () => grants.map((setting) => `sets ${setting.key} to ${displayValue(setting)}`);
-	const consented = grants.length > 0 && consents?.({ path, text: project.text, effects });
-	const applied = project.settings.filter(({ value }) => consented || value === false);
-	const chosen = new Map([...user.settings, ...applied].map((setting) => [setting.key, setting]));
-
-	const settings: Setting[] = [];
-	const resolve = (schema: OptionSchema, key: string): unknown => {
-		if (schema.properties) {
-			const fields = Object.entries(schema.properties).filter(([name]) => name !== "$schema");
-			return Object.fromEntries(fields.map(([name, field]) => [name, resolve(field, key ? `${key}.${name}` : name)]));
-		}
-		const setting = chosen.get(key) ?? { key, value: schema.default, schema };
-		settings.push(setting);
-		return setting.value;
-	};
-	return { config: resolve(ConfigSchema, "") as Config, settings, problems };
 }

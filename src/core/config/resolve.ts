@@ -1,0 +1,71 @@
+/** Which settings are in force: the files' values over the defaults, and what an edit changes. */
+import { isDeepStrictEqual } from "node:util";
+import type { ProjectFile } from "../consent.ts";
+import type { ConfigFile } from "./load.ts";
+import { type Config, ConfigSchema, type OptionSchema } from "./schema.ts";
+import { displayValue, type Setting } from "./setting.ts";
+
+export interface ResolvedConfig {
+	config: Config;
+	/** One for every option, in the schema's order. */
+	settings: Setting[];
+}
+
+export interface Change {
+	before: Setting;
+	after: Setting;
+}
+
+type Consents = (file: ProjectFile) => boolean;
+
+/** Without `consents`, a project can only switch things off. A `declined` change keeps its earlier value. */
+export function resolveConfig(files: ConfigFile[], consents?: Consents, declined: Change[] = []): ResolvedConfig {
+	const written = files.flatMap((file) => allowedSettings(file, consents));
+	const settings: Setting[] = [];
+
+	function resolve(schema: OptionSchema, key: string): unknown {
+		if (schema.properties) {
+			const fields = Object.entries(schema.properties).filter(([name]) => name !== "$schema");
+			return Object.fromEntries(fields.map(([name, field]) => [name, resolve(field, key ? `${key}.${name}` : name)]));
+		}
+		const wanted = written.findLast((setting) => setting.key === key) ?? { key, value: schema.default, schema };
+		const refusal = declined.find(({ after }) => after.key === key && isDeepStrictEqual(after.value, wanted.value));
+		const setting = refusal?.before ?? wanted;
+		settings.push(setting);
+		return setting.value;
+	}
+
+	return { config: resolve(ConfigSchema, "") as Config, settings };
+}
+
+function allowedSettings({ path, scope, text, settings }: ConfigFile, consents?: Consents): Setting[] {
+	const grants = settings.filter(({ value }) => value !== false);
+	if (scope === "user" || grants.length === 0) return settings;
+	const effects = (): string[] => grants.map((setting) => `sets ${setting.key} to ${displayValue(setting)}`);
+	return consents?.({ path, text, effects }) ? settings : settings.filter(({ value }) => value === false);
+}
+
+export function changesBetween(earlier: ResolvedConfig, later: ResolvedConfig): Change[] {
+	return later.settings.flatMap((after, index) => {
+		const before = earlier.settings[index];
+		return before && !isDeepStrictEqual(before.value, after.value) ? [{ before, after }] : [];
+	});
+}
+
+/** Whether a change could let the model do more, spend more or send data elsewhere. In doubt, it could. */
+export function givesMorePower({ before, after }: Change): boolean {
+	if (after.schema.harmless || after.value === false) return false;
+	const [was, now] = [before.value, after.value];
+	if (typeof was === "number" && typeof now === "number") {
+		// For some limits 0 means none.
+		return now > was || now === 0;
+	}
+	if (after.schema.type === "array" && Array.isArray(was) && Array.isArray(now)) {
+		return now.some((item) => !was.includes(item));
+	}
+	return true;
+}
+
+export function describeChange({ before, after }: Change): string {
+	return `${after.key}: ${displayValue(before)} → ${displayValue(after)}`;
+}
