@@ -33,12 +33,24 @@ function loadBundle(): agent.ExtensionFactory {
 	return load(BUNDLE)(supply, new URL("./src/", import.meta.url));
 }
 
+async function loadSource(): Promise<agent.ExtensionFactory> {
+	try {
+		return (await import("./src/index.ts")).default;
+	} catch (error) {
+		// `pi install /a/clone` installs no libraries, and Node's own error does not say what to do.
+		const folder = fileURLToPath(new URL(".", import.meta.url));
+		const library = /^Cannot find (?:module|package) '([^./][^']*)'/.exec((error as Error).message)?.[1];
+		if (!library) throw error;
+		throw new Error(`The library ${library} is not installed. Run "npm ci" in ${folder} and restart Pi.`);
+	}
+}
+
 export default async function essentials(pi: agent.ExtensionAPI): Promise<void> {
 	const complaint = tooOld(agent.VERSION);
 	if (complaint) {
 		pi.on("session_start", (_event, ctx) => (ctx.hasUI ? ctx.ui.notify(complaint, "error") : console.error(complaint)));
 		return;
 	}
-	const factory = existsSync(BUNDLE) ? loadBundle() : (await import("./src/index.ts")).default;
+	const factory = existsSync(BUNDLE) ? loadBundle() : await loadSource();
 	await factory(pi);
 }

@@ -1,4 +1,3 @@
-import { fileURLToPath } from "node:url";
 import { serialQueue } from "./serial.ts";
 
 const inTurn = serialQueue();
@@ -12,16 +11,8 @@ export function lazy<Module>(load: () => Promise<Module>): () => Promise<Module>
 	return () => {
 		loading ??= inTurn(load).catch((error: unknown) => {
 			loading = undefined;
-			throw explainMissingLibrary(error);
+			throw error;
 		});
 		return loading;
 	};
-}
-
-/** `pi install /a/clone` installs no libraries, and Node's own error does not say what to do. */
-function explainMissingLibrary(error: unknown): unknown {
-	const library = /^Cannot find (?:module|package) '([^./][^']*)'/.exec((error as Error).message)?.[1];
-	if (!library) return error;
-	const cure = `Run "npm ci" in ${fileURLToPath(new URL("../..", import.meta.url))} and restart Pi.`;
-	return new Error(`The library ${library} is not installed. ${cure}`, { cause: error });
 }

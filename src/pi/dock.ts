@@ -1,6 +1,6 @@
 /** What Pi's terminal UI does not promise: the order of its docked parts, who has the focus, and the terminal itself. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import type { Component, Terminal, TUI } from "@earendil-works/pi-tui";
+import type { Component, TUI } from "@earendil-works/pi-tui";
 
 const MIN_ROWS = 3;
 
@@ -32,13 +32,14 @@ export function dockRows(screen: Component, tui: TUI, width: number): number {
 	return Math.max(MIN_ROWS, Math.min(rows - taken - 1, Math.max(12, Math.ceil((rows * 2) / 3))));
 }
 
-/** The terminal that Pi draws on. Pi hands it only to a component's factory, which for a widget it calls at once. */
-export function terminalOf(ui: ExtensionUIContext): Terminal | undefined {
-	let terminal: Terminal | undefined;
-	ui.setWidget("essentials-terminal", (tui) => {
-		terminal = tui.terminal;
+/** Pi hands its terminal UI only to a component's factory, which for a widget it calls at once. */
+export function tuiOf(ui: ExtensionUIContext): TUI {
+	let found: TUI | undefined;
+	ui.setWidget("essentials-probe", (tui) => {
+		found = tui;
 		return { render: () => [], invalidate() {} };
 	});
-	ui.setWidget("essentials-terminal", undefined);
-	return terminal;
+	ui.setWidget("essentials-probe", undefined);
+	if (!found) throw new Error("This Pi does not hand over its terminal as it did. Update pi-essentials.");
+	return found;
 }

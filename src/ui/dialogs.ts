@@ -4,7 +4,7 @@ import { abortable } from "../core/abortable.ts";
 import type { Host } from "../core/host.ts";
 import { serialQueue } from "../core/serial.ts";
 import { safeLine, safeText, shorten } from "../core/text.ts";
-import { terminalOf } from "../pi/dock.ts";
+import { editorHasFocus, tuiOf } from "../pi/dock.ts";
 import { type Choice, showChoice } from "./choice.ts";
 import { type Menu, showMenu } from "./menu.ts";
 
@@ -31,10 +31,19 @@ export class Dialogs {
 	private readonly notifies: () => boolean;
 	private pending = 0;
 	private lastWasFinished = false;
+	/** Resolves when no extension has a dialog open. */
+	private screenIsFree = Promise.resolve();
 
 	constructor(host: Host) {
 		this.notifies = () => host.config.notify;
 		host.pi.on("session_shutdown", () => this.sessionEnd.abort());
+		let free: (() => void) | undefined;
+		host.pi.on("ui_prompt_start", () => {
+			this.screenIsFree = new Promise((resolve) => {
+				free = resolve;
+			});
+		});
+		host.pi.on("ui_prompt_end", () => free?.());
 	}
 
 	/** How many dialogs wait behind the one on screen. */
@@ -71,7 +80,12 @@ export class Dialogs {
 			await abortable(started.promise, signal).catch(() => {});
 			if (signal.aborted) return undefined;
 			const followsDialog = waits && this.lastWasFinished;
-			if (options.alert && !followsDialog && ctx.mode === "tui" && this.notifies()) ring(ctx, options.alert);
+			if (options.alert && ctx.mode === "tui") {
+				if (!followsDialog && this.notifies()) ring(ctx, options.alert);
+				// Pi would replace a permission gate's dialog with ours, and the gate would wait for ever.
+				if (!editorHasFocus(tuiOf(ctx.ui))) await abortable(this.screenIsFree, signal).catch(() => {});
+				if (signal.aborted) return undefined;
+			}
 			const result = await show({ signal, followsDialog });
 			this.lastWasFinished = !signal.aborted;
 			return result;
@@ -130,5 +144,5 @@ function ring({ ui }: ExtensionContext, alert: string): void {
 	let notification = `\x1b]777;notify;Pi;${text}\x1b\\`;
 	if (process.env.KITTY_WINDOW_ID) notification = `\x1b]99;;Pi: ${text}\x1b\\`;
 	if (process.env.TERM_PROGRAM === "iTerm.app") notification = `\x1b]9;Pi: ${text}\x1b\\`;
-	terminalOf(ui)?.write(`\x07${notification}`);
+	tuiOf(ui).terminal.write(`\x07${notification}`);
 }

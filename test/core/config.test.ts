@@ -91,7 +91,7 @@ test("each mistake is named with its cure, and the rest applies", async () => {
 test("a file that cannot be parsed is named with its line, and left alone", async () => {
 	const text = '{\n"todos": false\n"web": false\n}';
 	const { config, said, box } = await load({ [USER]: text, [PROJECT]: { mcp: false } });
-	expect(said).toEqual([`${USER} was skipped: line 3: comma expected. Correct the file, then /reload.`]);
+	expect(said).toEqual([`${USER} was skipped: line 3: comma expected. Correct the file.`]);
 	expect([config.todos.enabled, config.mcp.enabled]).toEqual([true, false]);
 	expect(readFileSync(box.path(USER), "utf8")).toBe(text);
 });

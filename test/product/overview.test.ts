@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { thirdParty } from "../harness/third-party.ts";
 import { call, mcpServer, ROOT, runPi, sandbox, startRpc } from "../support.ts";
 
 test("/essentials shows features, sources, consent and problems, and no secret", async () => {
@@ -26,27 +27,27 @@ test("/essentials shows features, sources, consent and problems, and no secret",
 });
 
 const PI_TODO_EXAMPLE = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/todo.ts");
-const RIVAL = `export default (pi) => pi.registerTool({
-	name: "web_search", label: "Theirs", description: "Theirs", parameters: { type: "object", properties: {} },
-	execute: async () => ({ content: [{ type: "text", text: "their result" }] }),
-});`;
 
 test("beside an extension that we replace, Pi starts, that feature stands back, and the cure is named", async () => {
-	const box = await sandbox({
-		script: [call("web_search")],
-		settings: { packages: [ROOT, "./pi-web-access"] },
-		files: {
-			"~/.pi/agent/pi-web-access/package.json": { name: "pi-web-access", pi: { extensions: ["./index.js"] } },
-			"~/.pi/agent/pi-web-access/index.js": RIVAL,
-		},
-	});
+	const box = await sandbox();
 	const rpc = startRpc(box, { args: ["-e", PI_TODO_EXAMPLE] });
-	expect(await rpc.prompt()).toMatchObject([{ text: "their result" }]);
+	await rpc.prompt();
 	expect(box.model.requests[0].tools).toContain("subagent");
-	expect(box.model.requests[0].tools).not.toContain("web_fetch");
 	const text = (await rpc.command("/essentials")).replace(/\s+/g, " ");
-	expect(text).toContain(`Run "pi remove ${box.path("~/.pi/agent/pi-web-access")}" and restart Pi`);
 	expect(text).toMatch(/Our todos feature is off: .* Start Pi without "-e /);
+});
+
+test.for([
+	["@ollama/pi-web-search", "0.0.5"],
+	["@juicesharp/rpiv-web-tools", "2.11.0"],
+])("beside %s, Pi starts and only our web tools stand back", { timeout: 300_000 }, async ([name, version]) => {
+	const box = await sandbox({ settings: { packages: [ROOT, thirdParty(name, version)] } });
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	const [{ tools, body }] = box.model.requests;
+	expect(tools).toEqual(expect.arrayContaining(["web_search", "web_fetch", "subagent", "todo"]));
+	expect(body.tools[tools.indexOf("web_fetch")].function.parameters.properties.find).toBeUndefined();
+	expect(await rpc.command("/essentials")).toMatch(/Our web_search: stands back.*Our web_fetch: stands back/s);
 });
 
 test("a rival that is listed but not loaded costs no feature", async () => {

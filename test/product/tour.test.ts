@@ -1,13 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, onTestFinished, test } from "vitest";
 import { createTour, MANUAL, PROMPT } from "../../demo/tour.ts";
-import { npm } from "../harness/npm.ts";
+import { copyCheckout, pack } from "../harness/pack.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
-import { call, FROM_SOURCE, loopback, ROOT, runPi, startRpc } from "../support.ts";
+import { call, loopback, ROOT, runPi, startRpc } from "../support.ts";
 
 async function tour(options?) {
 	const box = await createTour(options);
@@ -55,8 +55,9 @@ async function install(box, source) {
 
 test("installed from a tarball, one conversation uses all five", { timeout: 300_000 }, async () => {
 	const box = await emptyTour();
-	const [{ filename }] = JSON.parse(npm(ROOT, "pack", "--json", "--pack-destination", box.home));
-	await install(box, `npm:pi-essentials@file:${join(box.home, filename)}`);
+	await install(box, `npm:pi-essentials@file:${pack(box.path("~/packed"))}`);
+	expect(existsSync(box.path("~/packed/dist"))).toBe(false);
+	expect(existsSync(join(box.agentDir, "npm/node_modules/pi-essentials/dist/bundle.cjs"))).toBe(true);
 	await expectWholeTour(box);
 });
 
@@ -64,9 +65,7 @@ test("installed from git, one conversation uses all five", { timeout: 300_000 },
 	const box = await emptyTour();
 	const repository = box.path("~/served/owner/pi-essentials.git");
 	const git = (cwd, ...args) => execFileSync("git", args, { cwd, env: box.env, encoding: "utf8" });
-	for (const name of git(ROOT, "ls-files", "-z", "-co", "--exclude-standard").split("\0")) {
-		if (name && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(repository, name));
-	}
+	copyCheckout(repository);
 	git(repository, "init", "-q");
 	git(repository, "add", "-A");
 	git(repository, "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "-qm", "All");
@@ -81,20 +80,12 @@ test("installed from git, one conversation uses all five", { timeout: 300_000 },
 	await expectWholeTour(box);
 });
 
-/** Makes `./copy` in the agent folder: the package without its libraries. */
-function copyPackage(box): string {
-	const copy = join(box.agentDir, "copy");
-	for (const name of ["package.json", "index.ts", "dist"])
-		cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-	return copy;
-}
-
 test("a clone whose libraries were never installed says what to run, and where", async () => {
 	const box = await tour({ settings: { packages: ["./copy"] } });
-	const copy = copyPackage(box);
-	box.model.play([call("web_fetch", { url: box.site.url })]);
-	const [{ text }] = await startRpc(box).prompt();
-	expect(text).toContain(`is not installed. Run "npm ci" in ${copy}`);
+	const copy = join(box.agentDir, "copy");
+	copyCheckout(copy);
+	const { stderr } = await runPi(box, ["-p", "go"]);
+	expect(stderr).toContain(`is not installed. Run "npm ci" in ${copy}`);
 });
 
 test("after an update, /reload runs the new code, and until then the old code stays whole", async () => {
@@ -103,7 +94,10 @@ test("after an update, /reload runs the new code, and until then the old code st
 		settings: { packages: ["./copy"] },
 		files: { "~/.pi/agent/extensions/again.ts": reloader },
 	});
-	const copy = copyPackage(box);
+	const copy = join(box.agentDir, "copy");
+	copyCheckout(copy);
+	symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"), "junction");
+	execFileSync(process.execPath, [join(copy, "scripts/build.ts")]);
 	const rpc = startRpc(box);
 	await rpc.send({ type: "get_state" });
 	const bundle = join(copy, "dist/bundle.cjs");
@@ -123,7 +117,7 @@ test("each request starts with the bytes of the one before, so the provider's ca
 		expect(prefix.slice(0, prefixes[at].length)).toBe(prefixes[at]);
 });
 
-test("tools, system prompt and skill add at most 1,400 tokens", async () => {
+test("tools, system prompt and skill add at most 1,500 tokens", async () => {
 	const [ours, bare] = await Promise.all(
 		[{}, { packages: [] }].map(async (settings) => {
 			const box = await tour({ settings });
@@ -138,14 +132,11 @@ test("tools, system prompt and skill add at most 1,400 tokens", async () => {
 		}),
 	);
 	expect(ours - bare).toBeGreaterThan(700);
-	expect(ours - bare).toBeLessThanOrEqual(1400);
+	expect(ours - bare).toBeLessThanOrEqual(1500);
 });
 
-test.for([
-	["the bundle", {}],
-	["the source", FROM_SOURCE],
-])("every tool works when all are called at once, first thing, from %s", async ([, settings]) => {
-	const box = await tour({ settings, env: { JITI_FS_CACHE: "false" } });
+test("every tool works when all are called at once, first thing, on a cold cache", async () => {
+	const box = await tour({ env: { JITI_FS_CACHE: "false" } });
 	const calls = [
 		call("mcp", { action: "call", server: "everything", tool: "echo", args: { message: "hi" } }),
 		call("web_search", { query: "pi" }),

@@ -1,0 +1,57 @@
+/** The small things in `src/pi/` that Pi does not promise. A failure here names what a new Pi has changed. */
+import { validateToolArguments } from "@earendil-works/pi-ai";
+import { VERSION } from "@earendil-works/pi-coding-agent";
+import { expect, onTestFinished, test } from "vitest";
+import { piFlags } from "../../src/pi/argv.ts";
+import { dockRows, editorHasFocus, tuiOf } from "../../src/pi/dock.ts";
+import { isValidationFailure } from "../../src/pi/validation.ts";
+import { tooOld } from "../../src/pi/version.ts";
+import { startTerminal } from "../harness/terminal.ts";
+import { sandbox } from "../support.ts";
+
+test("a Pi that is too old is named, and ours is not", () => {
+	expect(tooOld("1.9.4")).toContain("needs Pi 1.11 or later, and this is 1.9.4");
+	expect(tooOld("0.74.2")).toBeDefined();
+	expect([VERSION, "1.11.0", "1.100.2", "2.0.0-beta.1"].filter(tooOld)).toEqual([]);
+});
+
+test("Pi's wording for arguments that fail a schema", () => {
+	const tool = { name: "t", description: "", parameters: { type: "object", required: ["a"] } };
+	const validate = () => validateToolArguments(tool, { type: "toolCall", id: "", name: "t", arguments: {} });
+	expect(validate).toThrow(expect.toSatisfy(({ message }) => isValidationFailure(message, "t")));
+});
+
+test("Pi's parser gives the flags that we read", () => {
+	const { argv } = process;
+	onTestFinished(() => {
+		process.argv = argv;
+	});
+	process.argv = ["node", "pi", "--no-mcp", "--approve"];
+	expect(piFlags()).toMatchObject({ noMcp: true, projectTrustOverride: true });
+});
+
+test("the dock's order, the focus and the terminal", async () => {
+	let ui;
+	const grab = (pi) =>
+		pi.on("session_start", (_event, ctx) => {
+			ui = ctx.ui;
+		});
+	const pi = await startTerminal(await sandbox(), { rows: 24, extensions: [grab] });
+	expect(tuiOf(ui).terminal.rows).toBe(24);
+
+	let tui;
+	ui.setWidget("tall", (given) => {
+		tui = given;
+		return { render: () => Array(10).fill("panel"), invalidate() {} };
+	});
+	expect(editorHasFocus(tui)).toBe(true);
+	const screen = {
+		render: (width) => Array.from({ length: dockRows(screen, tui, width) }, (_, row) => `row ${row}`),
+		invalidate() {},
+	};
+	void ui.custom(() => screen);
+	const shown = await pi.sees(`row ${dockRows(screen, tui, 80) - 1}`);
+	expect(shown.match(/panel/g)).toHaveLength(10);
+	expect(shown).toContain("row 0");
+	expect(editorHasFocus(tui)).toBe(false);
+});

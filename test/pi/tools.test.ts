@@ -1,0 +1,52 @@
+/** What `src/pi/tools.ts` relies on, through the real CLI. */
+import { expect, test } from "vitest";
+import { call, mcpServer, ROOT, sandbox, startRpc } from "../support.ts";
+
+const OURS = ["todo", "ask_user_question", "subagent", "web_search", "web_fetch", "mcp"];
+const register = (name) => `pi.registerTool({
+	name: "${name}", label: "Theirs", description: "Theirs", parameters: { type: "object", properties: {} },
+	execute: async () => ({ content: [{ type: "text", text: "their result" }] }),
+})`;
+
+function beside(source, order, options = {}) {
+	return sandbox({
+		...options,
+		settings: { packages: order === "before" ? ["./other", ROOT] : [ROOT, "./other"] },
+		files: {
+			"~/.pi/agent/other/package.json": { name: "other", pi: { extensions: ["./index.js"] } },
+			"~/.pi/agent/other/index.js": `export default (pi) => { ${source} }`,
+			"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
+		},
+	});
+}
+
+test.for([
+	["web_search", "before", register("web_search")],
+	["web_search", "after", register("web_search")],
+	["web_fetch", "after", `pi.on("session_start", () => ${register("web_fetch")})`],
+	["todo", "after", register("todo")],
+	["subagent", "before", register("subagent")],
+	["ask_user_question", "after", register("ask_user_question")],
+	["mcp", "after", register("mcp")],
+])("only our %s stands back for an extension loaded %s", async ([name, order, source]) => {
+	const box = await beside(source, order, { script: [call(name)] });
+	const rpc = startRpc(box);
+	expect(await rpc.prompt()).toMatchObject([{ text: "their result" }]);
+	expect(box.model.requests[0].tools.toSorted()).toEqual(["read", "bash", "edit", "write", ...OURS].toSorted());
+	const text = (await rpc.command("/essentials")).replace(/\s+/g, " ");
+	expect(text.match(/Our \w+: stands back/g)).toEqual([`Our ${name}: stands back`]);
+	expect(text).toContain(`Run "pi remove ${box.path("~/.pi/agent/other")}"`);
+	expect(rpc.output.stderr).toBe("");
+});
+
+test.for(["before", "after"])("an extension loaded %s ours can restrict the tools at start", async (order) => {
+	const box = await beside(`pi.on("session_start", () => pi.setActiveTools(["read", "web_search"]))`, order);
+	await startRpc(box).prompt();
+	expect(box.model.requests[0].tools).toEqual(["read", "web_search"]);
+});
+
+test("--tools names our tools, and what a plan mode switched off stays off", async () => {
+	const box = await beside(`pi.on("session_start", () => pi.setActiveTools(["read", "todo"]))`, "before");
+	await startRpc(box, { args: ["--tools", "read,write,todo"] }).prompt();
+	expect(box.model.requests[0].tools).toEqual(["read", "todo"]);
+});
