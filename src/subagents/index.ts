@@ -1,9 +1,10 @@
-/** What Pi needs at start: the tool and the command. The rest loads on first use. */
+/** What Pi needs at start: the tool, its cards and the command. The rest loads on first use. */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import {
 	type BuildSystemPromptOptions,
 	CONFIG_DIR_NAME,
+	type ExtensionContext,
 	getAgentDir,
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
@@ -11,28 +12,33 @@ import type { SubagentsFeature, TodosFeature } from "../core/contracts.ts";
 import { statePath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { deferCards, type Panels } from "../ui/deferred.ts";
-import type { Agent } from "./jobs/agents.ts";
-import type { Supervisor } from "./supervisor.ts";
+import { registerCommand } from "../ui/command.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import type { Panels } from "../ui/panel.ts";
+import { type Agent, loadCustomAgents, withBuiltIns } from "./jobs/agents.ts";
+import type { Runtime } from "./runtime.ts";
 import { describeTool, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
+import { card, renderResultMessage } from "./view/card.ts";
 
-const loadAgents = lazy(() => import("./jobs/agents.ts"));
-const loadSupervisor = lazy(() => import("./supervisor.ts"));
-const loadCard = lazy(() => import("./view/card.ts"));
-const loadCommand = lazy(() => import("./command.ts"));
-const loadWorktrees = lazy(() => import("./worktrees/worktree.ts"));
+const loadRuntime = lazy(() => import("./runtime.ts"));
 
 export function registerSubagents(
 	host: Host,
-	links: { panels: Panels; todos(): TodosFeature | undefined },
+	{ panels, dialogs, todos }: { panels: Panels; dialogs: Dialogs; todos(): TodosFeature | undefined },
 ): SubagentsFeature {
 	const { pi } = host;
-	const getPanel = links.panels.add("subagents");
-	const load = () => Promise.all([loadSupervisor(), getPanel()]);
-	const cards = deferCards(host, loadCard);
+	const panel = panels.create("subagents");
+	let session: ExtensionContext | undefined;
 	let custom: Agent[] = [];
 	let prompt: BuildSystemPromptOptions | undefined;
-	let supervisor: Supervisor | undefined;
+	let runtime: Runtime | undefined;
+
+	async function getRuntime(): Promise<Runtime> {
+		const { startRuntime } = await loadRuntime();
+		if (!session) throw new Error("No session is running.");
+		runtime ??= startRuntime(host, session, { panel, dialogs, todos, custom: () => custom, prompt: () => prompt });
+		return runtime;
+	}
 
 	const tool: ToolDefinition<typeof Input> = {
 		name: "subagent",
@@ -42,54 +48,54 @@ export function registerSubagents(
 		outputSchema: Output,
 		annotations: { readOnlyHint: false, openWorldHint: true },
 		prepareArguments,
-		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: supervisor?.forwarder.hiddenTools(declared) }),
+		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: runtime?.supervisor.forwarder.hiddenTools(declared) }),
 		async execute(_id, args, signal, onUpdate, ctx) {
-			const [{ Supervisor }, panel] = await load();
-			supervisor ??= new Supervisor(host, ctx, panel, links.todos);
-			return supervisor.execute(args, { ctx, signal, onUpdate, custom, prompt });
+			const { supervisor } = await getRuntime();
+			return supervisor.execute(args, { ctx, signal, onUpdate });
 		},
-		...cards.tool(({ card }) => card),
+		...card,
 	};
-	pi.registerTool(tool);
-	host.preload(tool.name, load);
-	pi.registerMessageRenderer(
-		RESULT_MESSAGE,
-		cards.message(({ renderResultMessage }) => renderResultMessage),
-	);
-	pi.registerCommand("subagents", {
+	host.tools.declare(tool);
+	host.preload(tool.name, loadRuntime);
+	pi.registerMessageRenderer(RESULT_MESSAGE, renderResultMessage);
+	registerCommand(pi, "subagents", {
 		description: "Inspect, steer, cancel and resume subagents, and apply their patches",
-		getArgumentCompletions: async (typed) => (await loadCommand()).complete(typed, supervisor),
-		handler: async (typed, ctx) =>
-			(await loadCommand()).runCommand(typed, { ctx, panel: await getPanel(), supervisor, custom }),
+		load: async () => (await getRuntime()).command,
 	});
 
-	host.onStart(async (ctx) => {
+	host.onStart((ctx) => {
+		session = ctx;
+	});
+	host.onStart((ctx) => {
 		const folders = { user: join(getAgentDir(), "agents"), project: join(ctx.cwd, CONFIG_DIR_NAME, "agents") };
-		if (!Object.values(folders).some(existsSync)) return;
-		const found = (await loadAgents()).loadCustomAgents(folders, (file) => host.consent.allows(file));
+		const found = loadCustomAgents(folders, (file) => host.consent.allows(file));
 		host.report("agent files", found.problems);
 		const changed = describeTool(found.agents) !== describeTool(custom);
 		custom = found.agents;
-		if (changed) host.keepToolsOff(() => pi.registerTool({ ...tool, description: describeTool(custom) }));
+		if (changed) host.tools.declare({ ...tool, description: describeTool(custom) });
 	});
 	host.onStart(async () => {
 		const folder = statePath("worktrees");
 		if (!existsSync(folder) || readdirSync(folder).length === 0) return;
-		host.report("worktrees", await (await loadWorktrees()).recoverWorktrees());
+		host.report("worktrees", await (await loadRuntime()).recoverWorktrees());
 	});
 	pi.on("before_agent_start", (event) => {
 		prompt = event.systemPromptOptions;
 	});
-	pi.on("session_shutdown", () => supervisor?.shutDown());
+	pi.on("session_shutdown", () => {
+		session = undefined;
+		return runtime?.shutDown();
+	});
 
 	return {
-		currentChild: () => supervisor?.forwarder.caller?.id,
+		currentChild: () => runtime?.supervisor.forwarder.caller?.id,
 		async status() {
 			const { runner, spawnBudget } = host.config.subagents;
-			const names = (await loadAgents()).withBuiltIns(custom).map(({ name }) => name);
+			const names = withBuiltIns(custom).map(({ name }) => name);
+			const budget = runtime?.supervisor.budget.summary ?? `up to ${spawnBudget}`;
 			return [
 				["Agents", names.join(", ")],
-				["Children", supervisor ? `${supervisor.fleet.budget}, ${runner}` : `up to ${spawnBudget}, ${runner}`],
+				["Children", `${budget}, ${runner}`],
 			];
 		},
 	};

@@ -1,5 +1,5 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
-import type { Static } from "typebox";
+import { type Static, Type } from "typebox";
 import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
 import { safeLine, shorten } from "../core/text.ts";
 
@@ -7,51 +7,41 @@ import { safeLine, shorten } from "../core/text.ts";
 export const RESULT_MESSAGE = "essentials-subagent-result";
 
 const MAX_ABOUT_CHARS = 120;
-const text = { type: "string" } as const;
-const job = { type: "object", required: ["task"], properties: { agent: text, task: text } } as const;
 
-export const Input = {
-	type: "object",
-	properties: {
-		agent: text,
-		task: text,
-		tasks: { type: "array", items: job, description: "Jobs run in parallel; each may set model, outputSchema, todo" },
-		chain: { type: "array", items: job, description: "Jobs run in order; {previous} in a task is the last answer" },
-		model: { type: "string", description: "provider/id" },
-		outputSchema: { type: "object", description: "JSON Schema for the answer" },
-		isolation: { type: "string", enum: ["worktree"], description: "Edit a copy, return a patch" },
-		fork: { type: "boolean", description: "Child sees this conversation" },
-		background: { type: "boolean", description: "Return now; the result wakes you" },
-		todo: { type: "integer", description: "Todo id that it completes" },
-		action: {
+const ListedJob = Type.Object({ agent: Type.Optional(Type.String()), task: Type.String() });
+
+export const Input = Type.Partial(
+	Type.Object({
+		agent: Type.String(),
+		task: Type.String(),
+		tasks: Type.Array(ListedJob, { description: "Jobs run in parallel; each may set model, outputSchema, todo" }),
+		chain: Type.Array(ListedJob, { description: "Jobs run in order; {previous} in a task is the last answer" }),
+		model: Type.String({ description: "provider/id" }),
+		outputSchema: Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" }),
+		isolation: Type.Enum(["worktree"], { type: "string", description: "Edit a copy, return a patch" }),
+		fork: Type.Boolean({ description: "Child sees this conversation" }),
+		background: Type.Boolean({ description: "Return now; the result wakes you" }),
+		todo: Type.Integer({ description: "Todo id that it completes" }),
+		action: Type.Enum(["status", "steer", "cancel", "resume"], {
 			type: "string",
-			enum: ["status", "steer", "cancel", "resume"],
 			description: "On child id; task is the message",
-		},
-		id: text,
-	},
-} as const;
+		}),
+		id: Type.String(),
+	}),
+);
 
-const Outcome = {
-	type: "object",
-	required: ["id", "status"],
-	properties: {
-		id: text,
-		status: { type: "string", enum: ["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"] },
-		answer: text,
-		output: { type: "object", description: "The answer, under outputSchema" },
-		error: text,
-		file: { type: "string", description: "Holds the whole answer, if it was cut" },
-		patch: text,
-		changedFiles: { type: "array", items: text },
-	},
-} as const;
+const Outcome = Type.Object({
+	id: Type.String(),
+	status: Type.Enum(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"], { type: "string" }),
+	answer: Type.Optional(Type.String()),
+	output: Type.Optional(Type.Unknown({ description: "The answer, under outputSchema" })),
+	error: Type.Optional(Type.String()),
+	file: Type.Optional(Type.String({ description: "Holds the whole answer, if it was cut" })),
+	patch: Type.Optional(Type.String()),
+	changedFiles: Type.Optional(Type.Array(Type.String())),
+});
 
-export const Output = {
-	type: "object",
-	required: ["children"],
-	properties: { children: { type: "array", items: Outcome } },
-};
+export const Output = Type.Object({ children: Type.Array(Outcome) });
 
 export type Arguments = Static<typeof Input>;
 export type Outcome = Static<typeof Outcome>;

@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
-import { Fleet } from "../../src/subagents/children/fleet.ts";
+import { Child } from "../../src/subagents/children/child.ts";
+import { Slots } from "../../src/subagents/children/slots.ts";
 import { findAgent, loadCustomAgents, parseAgent } from "../../src/subagents/jobs/agents.ts";
 import { insertPrevious, planLanes } from "../../src/subagents/jobs/jobs.ts";
 import { modelName, resolveModel } from "../../src/subagents/jobs/models.ts";
@@ -212,18 +213,20 @@ test("shares of the output keep to both limits and cut no more than they must", 
 test("whatever is cancelled when, slots are never exceeded and every child is let go", async () => {
 	await fc.assert(
 		fc.asyncProperty(fc.scheduler(), fc.array(fc.boolean(), { maxLength: 10 }), async (scheduler, cancels) => {
-			const fleet = new Fleet(() => ({ maxConcurrency: 2, spawnBudget: 10 }) as any);
-			const lanes = cancels.flatMap(() => plan({ agent: "scout", task: "a" }));
+			const slots = new Slots(() => 2);
+			const children = cancels.map(
+				(_, index) => new Child(index, plan({ agent: "scout", task: "a" })[0][0], { cwd: "." }),
+			);
 			let running = 0;
-			const endings = fleet.spawn(lanes, { ctx: {} } as any).map(async ([child], index) => {
+			const endings = children.map(async (child, index) => {
 				if (cancels[index]) void scheduler.schedule(Promise.resolve()).then(() => child.run.end("cancelled"));
-				await fleet.takeSlot(child);
+				await slots.take(child);
 				if (child.run.active) {
 					expect(++running).toBeLessThanOrEqual(2);
 					await scheduler.schedule(Promise.resolve());
 					running--;
 				}
-				fleet.freeSlot(child);
+				slots.free(child);
 			});
 			await scheduler.waitFor(Promise.all(endings));
 		}),

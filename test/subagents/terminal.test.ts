@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
+import { Child } from "../../src/subagents/children/child.ts";
 import { Fleet } from "../../src/subagents/children/fleet.ts";
 import { fleetPanel } from "../../src/subagents/view/panel.ts";
 import { Transcript } from "../../src/subagents/view/transcript.ts";
@@ -110,8 +111,10 @@ test("a Herdr pane follows the conversation, by command and by key", async () =>
 });
 
 function fleetOf(tasks: string[]) {
-	const fleet = new Fleet(() => ({ spawnBudget: 16 }) as any);
-	fleet.spawn([tasks.map((task) => ({ agent: { name: "探す" }, task }) as any)], { ctx: {} } as any);
+	const fleet = new Fleet();
+	fleet.children.push(
+		...tasks.map((task, index) => new Child(index + 1, { agent: { name: "探す" }, task } as any, { cwd: "." })),
+	);
 	return fleet;
 }
 
@@ -119,7 +122,7 @@ test("the panel keeps to any size, and draws no control character", async () => 
 	const tasks = fc.array(fc.string({ unit: "binary" }), { minLength: 1, maxLength: 9 });
 	await fc.assert(
 		fc.property(tasks, fc.integer({ min: 1, max: 160 }), fc.integer({ min: 1, max: 8 }), (texts, width, rows) => {
-			const lines = fleetPanel(fleetOf(texts)).render({ style: PLAIN, width, rows, key: "alt+a" });
+			const lines = fleetPanel(fleetOf(texts), "1/16 spawned").render({ style: PLAIN, width, rows, key: "alt+a" });
 			expect(lines.length).toBeLessThanOrEqual(rows);
 			expect(lines.filter((line) => visibleWidth(line) > width || /\p{Cc}/u.test(line))).toEqual([]);
 		}),
@@ -128,7 +131,7 @@ test("the panel keeps to any size, and draws no control character", async () => 
 
 test("the panel's title ends with its keys, folded or not", () => {
 	const title = (width: number, rows: number) =>
-		fleetPanel(fleetOf(["task"])).render({ style: PLAIN, width, rows, key: "alt+a" })[0];
+		fleetPanel(fleetOf(["task"]), "1/16 spawned").render({ style: PLAIN, width, rows, key: "alt+a" })[0];
 	expect(title(80, 1)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ ↓ open · alt\+a$/);
 	expect(title(80, 4)).toBe(title(80, 1));
 	expect(title(40, 4)).toBe("── Subagents 1 queued · 1/16 spawned ─ ↓");

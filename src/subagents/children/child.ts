@@ -1,15 +1,11 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
 import type { Message, Usage } from "@earendil-works/pi-ai";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { isRecord } from "../../core/args.ts";
 import { safeLine, textOf } from "../../core/text.ts";
 import type { Job } from "../jobs/jobs.ts";
-import type { Outcome } from "../tool.ts";
-import type { Parent } from "../tools/forward.ts";
 import type { Place } from "../tools/place.ts";
 import type { SavedWork } from "../worktrees/worktree.ts";
-
-export type Status = Outcome["status"];
-type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: string];
+import { Run } from "./run.ts";
 
 /** `read src/app.ts`: a tool's name and the start of its first text argument. */
 export function describeCall(name: string, args: unknown): string {
@@ -17,65 +13,24 @@ export function describeCall(name: string, args: unknown): string {
 	return safeLine(`${name} ${subject?.slice(0, 200) ?? ""}`);
 }
 
-/** What starts afresh when a child is resumed. */
-export class Run {
-	status: Status = "queued";
-	/** Why it did not end well. */
-	reason: string | undefined;
-	/** Its answer under `outputSchema`. */
-	output: Fields | undefined;
-	turns = 0;
-	rejectedResults = 0;
-	/** It has been told once that it owes an answer under `outputSchema`. */
-	reminded = false;
-	/** The reply that is arriving. */
-	streaming = "";
-	readonly calls = new Set<{ name: string; args: unknown }>();
-	/** Lines for the parent, such as what became of its todo. */
-	readonly notes: string[] = [];
-	startedAt: number | undefined;
-	endedAt: number | undefined;
-	/** Set until its lane has ended and saved its patch. */
-	lane: Promise<void> | undefined;
-	/** The model has read the outcome, so it needs no waking. */
-	reported = false;
-	readonly firstMessage: number;
-	private readonly stopper = new AbortController();
-	readonly signal = this.stopper.signal;
-
-	constructor(firstMessage: number) {
-		this.firstMessage = firstMessage;
-	}
-
-	get active(): boolean {
-		return !this.signal.aborted;
-	}
-
-	get elapsedMs(): number {
-		return this.startedAt === undefined ? 0 : (this.endedAt ?? performance.now()) - this.startedAt;
-	}
-
-	/** Stops whatever is still going. The first ending is the one that counts. */
-	end(...[status, reason]: Ending): void {
-		if (!this.active) return;
-		this.status = status;
-		this.reason = reason;
-		this.endedAt = performance.now();
-		this.stopper.abort();
-	}
-}
-
 export class Child {
 	readonly id: string;
 	readonly number: number;
 	readonly job: Job;
-	readonly parent: Parent;
+	/** The child that started it, if the main agent did not. */
+	readonly parent: Child | undefined;
+	/** The folder that its job is for. An isolated child works in a copy of it. */
+	readonly home: Place;
+	/** The conversation that it was forked from. */
+	inherited: Message[] = [];
 	/** Its own conversation, without what it was forked from. */
 	readonly messages: Message[] = [];
 	/** Steering messages that its model has not seen yet. */
 	readonly inbox: string[] = [];
 	run = new Run(0);
+	/** The tools that it may call. */
 	tools: string[] = [];
+	/** Where it works. */
 	place: Place;
 	work: SavedWork | undefined;
 	tokens = 0;
@@ -83,12 +38,18 @@ export class Child {
 	/** Hands a steering message to the runner, while there is one. */
 	deliver: ((text: string) => void) | undefined;
 
-	constructor(number: number, job: Job, parent: Parent) {
+	constructor(number: number, job: Job, home: Place, parent?: Child) {
 		this.id = `${job.agent.name}#${number}`;
 		this.number = number;
 		this.job = job;
 		this.parent = parent;
-		this.place = parent.child?.place ?? { cwd: parent.ctx.cwd };
+		this.home = home;
+		this.place = home;
+	}
+
+	/** Whether it has a conversation to go on with. */
+	get started(): boolean {
+		return this.messages.length > 0;
 	}
 
 	get activity(): string {
@@ -112,7 +73,7 @@ export class Child {
 	}
 
 	descendsFrom(ancestor: Child): boolean {
-		return this.parent.child === ancestor || (this.parent.child?.descendsFrom(ancestor) ?? false);
+		return this.parent === ancestor || (this.parent?.descendsFrom(ancestor) ?? false);
 	}
 
 	count({ totalTokens, cost }: Usage): void {

@@ -3,6 +3,7 @@ import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import { type Api, type Model, validateToolArguments } from "@earendil-works/pi-ai";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { errorMessage } from "../../core/text.ts";
+import { isValidationFailure } from "../../pi/validation.ts";
 import { type Arguments, Input } from "../tool.ts";
 import { type Agent, findAgent, withBuiltIns } from "./agents.ts";
 import { resolveModel } from "./models.ts";
@@ -45,13 +46,13 @@ function checkSchema(schema: unknown): Fields | undefined {
 		throw new Error('"outputSchema" must be a JSON Schema with "type": "object". Put a list or text in a property.');
 	}
 	const parameters = { ...schema, type: "object" };
+	const name = "result";
 	try {
 		// Pi compiles a schema when it first checks something against it.
-		const name = "result";
 		validateToolArguments({ name, description: "", parameters }, { type: "toolCall", id: "", name, arguments: {} });
 	} catch (error) {
 		const cause = errorMessage(error);
-		if (!cause.startsWith("Validation failed")) throw new Error(`"outputSchema" is not valid: ${cause}`);
+		if (!isValidationFailure(cause, name)) throw new Error(`"outputSchema" is not valid: ${cause}`);
 	}
 	return parameters;
 }

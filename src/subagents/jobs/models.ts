@@ -44,8 +44,8 @@ export function resolveModel(
 	const whole = find(name);
 	const thinking = whole.length > 0 ? undefined : THINKING_LEVELS.find((level) => name.endsWith(`:${level}`));
 	const found = thinking ? find(name.slice(0, -thinking.length - 1)) : whole;
-	const [model, rival] = found;
-	if (rival) throw new Error(`Several providers have "${written}". Name one: ${found.map(modelName).join(", ")}.`);
+	const [model, second] = found;
+	if (second) throw new Error(`Several providers have "${written}". Name one: ${found.map(modelName).join(", ")}.`);
 	if (model) return { model, thinking };
 	const choices = nearest(name, available.map(modelName), 5).join(", ");
 	throw new Error(

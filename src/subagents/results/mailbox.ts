@@ -1,25 +1,24 @@
 /** Gets the results of background children to the main agent. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Run } from "../children/child.ts";
+import type { Run } from "../children/run.ts";
 import { RESULT_MESSAGE } from "../tool.ts";
-import type { Forwarder } from "../tools/forward.ts";
-import type { Report } from "./report.ts";
+import type { Report } from "./details.ts";
 
 const RETRY_MS = 250;
 
 export class Mailbox {
 	private readonly pi: ExtensionAPI;
 	private readonly ctx: ExtensionContext;
-	private readonly forwarder: Forwarder;
+	private readonly asMainAgent: (work: () => void) => void;
 	/** Results wait here for the turn to end. In Pi's own queue, Esc would discard them. */
 	private readonly held: { result: Report; runs: Run[] }[] = [];
 	private retry: NodeJS.Timeout | undefined;
 	private closed = false;
 
-	constructor(pi: ExtensionAPI, ctx: ExtensionContext, forwarder: Forwarder) {
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, asMainAgent: Mailbox["asMainAgent"]) {
 		this.pi = pi;
 		this.ctx = ctx;
-		this.forwarder = forwarder;
+		this.asMainAgent = asMainAgent;
 		pi.on("agent_settled", ({ aborted }) => this.flush(!aborted));
 	}
 
@@ -51,7 +50,7 @@ export class Mailbox {
 			const content = `Result of background subagent work:\n\n${result.content[0].text}`;
 			const message = { customType: RESULT_MESSAGE, content, display: true, details: result.details };
 			const triggerTurn = mayWake && wanted && index === unread.length - 1;
-			this.forwarder.asMainAgent(() => this.pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" }));
+			this.asMainAgent(() => this.pi.sendMessage(message, { triggerTurn, deliverAs: "followUp" }));
 		}
 	}
 }

@@ -1,15 +1,12 @@
 /** What the parent is told about its children, within the output limits. */
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { limitOutput } from "../../core/output.ts";
 import { listSome, plural } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Outcome } from "../tool.ts";
-import type { Details, Summary } from "../view/card.ts";
 import type { SavedWork } from "../worktrees/worktree.ts";
+import type { Report, Summary } from "./details.ts";
 
 const MAX_LISTED_FILES = 40;
-
-export type Report = AgentToolResult<Details> & { content: [{ type: "text"; text: string }] };
 
 /** Bytes for each text: short ones stay whole, and long ones share what is left equally. */
 export function shareBytes(sizes: readonly number[], each: number, total: number): number[] {
@@ -71,7 +68,7 @@ function layOut(lane: Child[]): Section[] {
 	});
 }
 
-export async function report(lanes: Child[][], maxOutputBytes: number): Promise<Report> {
+export async function reportOn(lanes: Child[][], maxOutputBytes: number): Promise<Report> {
 	const parts = lanes.flatMap(layOut);
 	const frame = parts.map(({ head, tail }) => [head, "", ...tail].join("\n")).join("\n\n");
 	const sizes = parts.map(({ answer }) => Buffer.byteLength(answer));

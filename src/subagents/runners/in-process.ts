@@ -4,22 +4,15 @@ import {
 	createExtensionRuntime,
 	type ExtensionAPI,
 	type ExtensionContext,
-	ModelRuntime,
 	type ResourceLoader,
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { modelRuntimeOf } from "../../pi/model-runtime.ts";
 import type { Briefing, Runner } from "./runner.ts";
 
 /** How long a stopped provider may take to report what it used. */
 const WIND_DOWN_MS = 1000;
-
-/** The field is private, but a facade over the registry's public methods would break virtual models. */
-function modelRuntimeOf({ modelRegistry }: ExtensionContext): ModelRuntime {
-	const runtime: unknown = Reflect.get(modelRegistry, "runtime");
-	if (runtime instanceof ModelRuntime) return runtime;
-	throw new Error('This Pi does not share its models. Update pi-essentials, or set subagents.runner to "process".');
-}
 
 const settingsByCall = new WeakMap<ExtensionContext, SettingsManager>();
 

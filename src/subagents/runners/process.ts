@@ -1,12 +1,12 @@
 /** The runner of `subagents.runner: "process"`: a Pi of its own, whose tool calls come back over IPC. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../../core/text.ts";
+import { piCommand } from "../../pi/argv.ts";
 import { modelName } from "../jobs/models.ts";
 import { secretNames, without } from "../tools/secrets.ts";
 import type { FromChild, ToChild } from "./process-child.ts";
@@ -39,11 +39,8 @@ async function environmentFor(model: Model<Api>, { modelRegistry }: ExtensionCon
 }
 
 function piArguments({ model, thinking }: Assignment): string[] {
-	// A compiled Pi is its own executable, and its script is not a real file.
-	const script = process.argv.slice(1, 2).filter((path) => existsSync(path) && !/\$bunfs|~BUN/.test(path));
 	const bare = ["extensions", "skills", "prompt-templates", "themes", "context-files", "builtin-tools", "approve"];
 	return [
-		...script,
 		...["--mode", "json", "--no-session", "--extension", CHILD_EXTENSION],
 		...bare.map((name) => `--no-${name}`),
 		...["--provider", model.provider, "--model", model.id],
@@ -70,7 +67,8 @@ export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	}
 	const env = await environmentFor(model, ctx);
 	if (signal.aborted) return;
-	const pi = spawn(process.execPath, piArguments(assignment), {
+	const [program, ...script] = piCommand();
+	const pi = spawn(program, [...script, ...piArguments(assignment)], {
 		cwd,
 		env,
 		stdio: ["pipe", "pipe", "pipe", "ipc"],

@@ -1,10 +1,8 @@
 /** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Message } from "@earendil-works/pi-ai";
 import {
 	type AgentToolResult,
 	type BashSpawnContext,
-	type BuildSystemPromptOptions,
 	createBashToolDefinition,
 	createPowerShellToolDefinition,
 	type ExtensionToolContext,
@@ -19,16 +17,6 @@ import { chooseTools, LOOKUPS, parentHas } from "./access.ts";
 import { FILE_TOOLS, GIT_LOCATION, inside, placePath, powerShellQuote, shellQuote } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
 
-/** Who started a child. */
-export interface Parent {
-	ctx: ExtensionToolContext;
-	/** Absent for the main agent. */
-	child?: Child;
-	prompt?: BuildSystemPromptOptions;
-	/** Its conversation at the time, if a job forks it. */
-	history: Message[];
-}
-
 /** A forwarded call, as the code that runs inside it sees it. */
 interface Forwarded {
 	child?: Child;
@@ -38,7 +26,7 @@ interface Forwarded {
 
 type Result = AgentToolResult<unknown>;
 
-const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
+export const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
 
 export class Forwarder {
 	private readonly host: Host;
@@ -48,7 +36,7 @@ export class Forwarder {
 
 	constructor(host: Host) {
 		this.host = host;
-		// Pi has found the tool by now. A longer loan would be mistaken for the user's choice by a switch of mode.
+		// A loan ends at `tool_call`, when Pi has found the tool. A switch of mode would take a longer one for the user's choice.
 		host.pi.on("tool_call", () => this.giveBack(this.current.getStore()));
 	}
 
@@ -67,10 +55,10 @@ export class Forwarder {
 		return hidden.map(([name]) => name);
 	}
 
-	toolsFor({ job, parent }: Child): (Declaration & { promptGuidelines?: string[] })[] {
+	toolsFor({ job, parent }: Child, ctx: ExtensionToolContext): (Declaration & { promptGuidelines?: string[] })[] {
 		const { pi, config } = this.host;
-		const callable = new Map(parent.ctx.tools.map((tool) => [tool.name, tool]));
-		const held = parent.child?.tools;
+		const callable = new Map(ctx.tools.map((tool) => [tool.name, tool]));
+		const held = parent?.tools;
 		const names = chooseTools(job.agent, {
 			callable: held ?? [...callable.keys(), ...LOOKUPS],
 			active: held ?? this.parentTools(),
@@ -85,23 +73,26 @@ export class Forwarder {
 			});
 	}
 
-	/** Never rejects, and returns as soon as the child ends, even if the tool ignores its signal. */
-	async call(child: Child, name: string, args: unknown): Promise<Result> {
+	/**
+	 * Runs any tool that the main agent has, in the child's place. Never rejects, and returns as soon as the child ends,
+	 * even if the tool ignores its signal.
+	 */
+	async call(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<Result> {
 		if (!child.run.active) return failure("The subagent was stopped.");
 		const active = this.parentTools();
-		if (!child.tools.includes(name) || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
+		if (!parentHas(name, active)) return failure(`${name} is switched off for now.`);
 		const signal = AbortSignal.any([child.run.signal]);
 		const context: Forwarded = { child };
 		if (LOOKUPS.includes(name) && !active.includes(name)) this.borrow(name, context);
 		let stop = (): void => {};
 		try {
-			const placed = isRecord(args) ? this.place(child, name, args) : args;
+			const placed = isRecord(args) ? this.place(child, name, args, ctx.cwd) : args;
 			return await new Promise<Result>((resolve, reject) => {
 				stop = () => resolve(failure("The subagent was stopped."));
 				signal.addEventListener("abort", stop);
 				this.current
-					.run(context, () => child.parent.ctx.executeTool(name, placed, { signal }))
-					.then(({ result, isError }) => resolve({ content: result.content, details: {}, isError }), reject);
+					.run(context, () => ctx.executeTool(name, placed, { signal }))
+					.then(({ result, isError }) => resolve({ ...result, isError }), reject);
 			});
 		} catch (error) {
 			return failure(errorMessage(error));
@@ -119,30 +110,28 @@ export class Forwarder {
 
 	/** Only an active tool can be called, so a lookup tool is switched on for the start of the call. */
 	private borrow(name: string, call: Forwarded): void {
-		const { pi } = this.host;
 		call.borrowed = name;
 		this.loans.set(name, (this.loans.get(name) ?? 0) + 1);
-		if (!pi.getActiveTools().includes(name)) pi.setActiveTools([...pi.getActiveTools(), name]);
+		this.host.tools.activate(name);
 	}
 
 	private giveBack(call: Forwarded | undefined): void {
-		const { pi } = this.host;
 		if (!call?.borrowed) return;
 		const name = call.borrowed;
 		call.borrowed = undefined;
 		const left = (this.loans.get(name) ?? 1) - 1;
 		this.loans.set(name, left);
-		if (left === 0) pi.setActiveTools(pi.getActiveTools().filter((other) => other !== name));
+		if (left === 0) this.host.tools.deactivate(name);
 	}
 
-	private place(child: Child, name: string, args: Fields): Fields {
+	private place(child: Child, name: string, args: Fields, parentCwd: string): Fields {
 		const { cwd, worktree } = child.place;
 		if (FILE_TOOLS.includes(name) && worktree) {
 			const path = placePath(name, typeof args.path === "string" ? args.path : ".", child.place);
 			if (name === "write" && inside(worktree.path, path)) worktree.written.add(path);
 			return { ...args, path };
 		}
-		if ((name !== "bash" && name !== "powershell") || this.takeOverShell(name, child)) return args;
+		if ((name !== "bash" && name !== "powershell") || this.takeOverShell(name, parentCwd)) return args;
 		// Another extension owns the shell, so the command is all that we can change.
 		const unset = this.unwanted(child, process.env).filter((variable) => /^[a-z_]\w*$/i.test(variable));
 		const prefix =
@@ -160,12 +149,11 @@ export class Forwarder {
 	}
 
 	/** Swaps Pi's shell tool for the same with a hook. Gates then see the child's command as it was written. */
-	private takeOverShell(name: "bash" | "powershell", { parent }: Child): boolean {
-		const { pi } = this.host;
-		const tools = pi.getAllTools();
-		const [owner, ours] = [name, "subagent"].map((wanted) => tools.find((tool) => tool.name === wanted)?.sourceInfo);
+	private takeOverShell(name: "bash" | "powershell", cwd: string): boolean {
+		const { pi, tools } = this.host;
+		const owner = tools.ownerOf(name);
 		// Asked at each call, as another extension may take the shell at any time.
-		if (owner?.source !== "builtin") return owner?.path === ours?.path;
+		if (owner?.source !== "builtin") return owner?.path === tools.ownerOf("subagent")?.path;
 		const spawnHook = (spawn: BashSpawnContext): BashSpawnContext => {
 			const child = this.caller;
 			return child
@@ -174,10 +162,9 @@ export class Forwarder {
 		};
 		const settings = SettingsManager.inMemory(pi.getSettings());
 		const bash = { spawnHook, shellPath: settings.getShellPath(), commandPrefix: settings.getShellCommandPrefix() };
-		const { cwd } = parent.ctx;
 		const shell =
 			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook });
-		this.host.keepToolsOff(() => pi.registerTool(shell));
+		tools.register(shell);
 		return true;
 	}
 }

@@ -5,23 +5,7 @@ import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import { plural, safeLine, textOf } from "../../core/text.ts";
 import { type CardBody, drawBody, drawn, toolCard } from "../../ui/card.ts";
 import { formatCount, formatDuration, type Style } from "../../ui/frame.ts";
-import type { Outcome } from "../tool.ts";
-
-export interface Summary {
-	id: string;
-	status: Outcome["status"];
-	/** The start of its task, its answer or the reason that it has none. */
-	note: string;
-	tokens: number;
-	cost: number;
-	ms: number;
-	/** The size of its patch, such as `3 files`. */
-	patch?: string;
-}
-
-export interface Details {
-	children: Summary[];
-}
+import type { Details, Summary } from "../results/details.ts";
 
 const MARKS: Record<Summary["status"], [ThemeColor, string]> = {
 	queued: ["dim", "○"],

@@ -4,6 +4,7 @@ import { createWriteStream } from "node:fs";
 import { promisify } from "node:util";
 import { saveOutput } from "../../core/output.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
+import type { Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { headline } from "../results/report.ts";
@@ -12,11 +13,11 @@ import { passagesOf } from "./transcript.ts";
 
 const TIMEOUT_MS = 10_000;
 
-export function herdrAvailable(fleet: Fleet): boolean {
-	return fleet.limits.herdr && process.env.HERDR_ENV === "1";
+export function herdrAvailable({ herdr }: Limits): boolean {
+	return herdr && process.env.HERDR_ENV === "1";
 }
 
-async function herdr(...args: string[]): Promise<string> {
+async function runHerdr(...args: string[]): Promise<string> {
 	return (await promisify(execFile)("herdr", args, { timeout: TIMEOUT_MS })).stdout;
 }
 
@@ -37,10 +38,10 @@ function follow(child: Child, fleet: Fleet, path: string): void {
 	update();
 }
 
-export async function openPane(child: Child, fleet: Fleet): Promise<void> {
-	if (!fleet.limits.herdr) throw new Error("Herdr panes are off. Set subagents.herdr to true.");
-	if (!herdrAvailable(fleet)) throw new Error("Pi is not running inside Herdr. Use /subagents to watch a child here.");
-	const { cwd } = child.parent.ctx;
+export async function openPane(child: Child, fleet: Fleet, limits: Limits): Promise<void> {
+	if (!limits.herdr) throw new Error("Herdr panes are off. Set subagents.herdr to true.");
+	if (!herdrAvailable(limits)) throw new Error("Pi is not running inside Herdr. Use /subagents to watch a child here.");
+	const { cwd } = child.home;
 	const path = await saveOutput(`${child.id}.log`, `${child.id}\n`);
 	// Herdr types this into the user's shell, so it holds nothing that a model wrote.
 	const command =
@@ -48,8 +49,8 @@ export async function openPane(child: Child, fleet: Fleet): Promise<void> {
 			? `Get-Content -Wait -Encoding utf8 -LiteralPath ${powerShellQuote(path)}`
 			: `tail -n +1 -f ${shellQuote(path)}`;
 	try {
-		const split = await herdr("pane", "split", "--current", "--direction", "right", "--cwd", cwd, "--no-focus");
-		await herdr("pane", "run", JSON.parse(split).result.pane.pane_id, command);
+		const split = await runHerdr("pane", "split", "--current", "--direction", "right", "--cwd", cwd, "--no-focus");
+		await runHerdr("pane", "run", JSON.parse(split).result.pane.pane_id, command);
 	} catch (error) {
 		throw new Error(`Herdr did not open a pane: ${safeLine(errorMessage(error))}`, { cause: error });
 	}

@@ -6,8 +6,7 @@ import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { modelName } from "../jobs/models.ts";
-import type { Supervisor } from "../supervisor.ts";
-import { reviewAndApply } from "./apply.ts";
+import type { Supervisor } from "../supervisor/supervisor.ts";
 import { formatSpend, mark } from "./card.ts";
 import { herdrAvailable, openPane } from "./herdr.ts";
 import { countByStatus, elapsed } from "./panel.ts";
@@ -59,7 +58,7 @@ class Inspector implements Component {
 
 	render(width: number): string[] {
 		const { style, supervisor } = this.host;
-		const { children, budget } = supervisor.fleet;
+		const { children } = supervisor.fleet;
 		this.rows = Math.max(MIN_ROWS, this.host.room(this, width) - FRAME_ROWS);
 		const longest = Math.max(...children.map(({ id }) => visibleWidth(id)));
 		const listWidth = width < TWO_COLUMNS ? 0 : Math.min(longest + 12, Math.floor(width / 3));
@@ -74,7 +73,13 @@ class Inspector implements Component {
 		const counts = countByStatus(children).slice(0, listWidth ? undefined : 1);
 		const position = `${this.bookmark ? "scrolled · " : ""}${children.indexOf(this.child) + 1}/${children.length}`;
 		return [
-			rule(style, width, "Subagents", style.fg("dim", budget), style.fg("muted", counts.join(" · "))),
+			rule(
+				style,
+				width,
+				"Subagents",
+				style.fg("dim", supervisor.budget.summary),
+				style.fg("muted", counts.join(" · ")),
+			),
 			...body,
 			this.bottomLine(width),
 			rule(style, width, "", style.fg("dim", this.input ? "enter send · esc back" : position)),
@@ -116,7 +121,7 @@ class Inspector implements Component {
 		const { style } = this.host;
 		const { id, run, job, tokens, cost, parent } = this.child;
 		const facts = [run.status, ...formatSpend(tokens, cost), safeLine(modelName(job.model))];
-		if (parent.child) facts.push(`for ${parent.child.id}`);
+		if (parent) facts.push(`for ${parent.id}`);
 		return fit(`${style.bold(id)} ${style.fg("dim", facts.join(" · "))}`, width);
 	}
 
@@ -134,13 +139,14 @@ class Inspector implements Component {
 	private actions(): Action[] {
 		const { child } = this;
 		const { supervisor, close } = this.host;
+		const { fleet, limits } = supervisor;
 		const { active, lane } = child.run;
 		const actions: (Action | false)[] = [
 			active && { key: "s", label: "steer", run: () => this.compose() },
-			active && { key: "x", label: "cancel", run: () => supervisor.cancel([child], "The user cancelled it.") },
-			!lane && child.messages.length > 0 && { key: "r", label: "resume", run: () => this.compose() },
+			active && { key: "x", label: "cancel", run: () => fleet.cancel([child], "The user cancelled it.") },
+			!lane && child.started && { key: "r", label: "resume", run: () => this.compose() },
 			!lane && child.work?.patch !== undefined && { key: "a", label: "apply", run: () => close(child) },
-			herdrAvailable(supervisor.fleet) && { key: "h", label: "pane", run: () => openPane(child, supervisor.fleet) },
+			herdrAvailable(limits) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits) },
 		];
 		return actions.filter((action) => action !== false);
 	}
@@ -184,24 +190,29 @@ class Inspector implements Component {
 	}
 }
 
-export async function showInspector(ctx: ExtensionContext, supervisor: Supervisor, chosen?: Child): Promise<void> {
-	const { fleet, screen } = supervisor;
+/** Shows the inspector until the user leaves it or `closing` aborts. Resolves to the child whose patch they chose. */
+export async function showInspector(
+	ctx: ExtensionContext,
+	supervisor: Supervisor,
+	closing: AbortSignal,
+	chosen?: Child,
+): Promise<Child | undefined> {
+	const { fleet } = supervisor;
 	const first = chosen ?? fleet.active[0] ?? fleet.children.at(-1);
-	if (!first) return;
-	const toApply = await ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
+	if (!first) return undefined;
+	return ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
 		drawOnceMounted(tui);
 		const redraw = (): void => tui.requestRender();
 		const leave = (): void => close(undefined);
 		const unwatch = fleet.watch(redraw);
-		screen.signal.addEventListener("abort", leave);
+		closing.addEventListener("abort", leave);
 		const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
 		const host = { supervisor, style, keybindings, redraw, close, room };
 		return Object.assign(new Inspector(host, first), {
 			dispose() {
 				unwatch();
-				screen.signal.removeEventListener("abort", leave);
+				closing.removeEventListener("abort", leave);
 			},
 		});
 	});
-	if (toApply?.work?.patch) await reviewAndApply(ctx, toApply.id, toApply.work.patch);
 }

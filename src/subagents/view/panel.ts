@@ -3,8 +3,9 @@ import { visibleWidth } from "@earendil-works/pi-tui";
 import { safeLine } from "../../core/text.ts";
 import { fit, formatDuration, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
-import type { Child, Status } from "../children/child.ts";
+import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
+import type { Status } from "../children/run.ts";
 import { formatSpend, mark } from "./card.ts";
 
 const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "done"];
@@ -34,7 +35,7 @@ function childLine(child: Child, style: Style, width: number, idWidth: number): 
 	return spread(`  ${mark(run.status, style)} ${name} ${style.fg("muted", doing)}`, style.fg("dim", facts), width);
 }
 
-function render(fleet: Fleet, { style, width, rows, key }: PanelFrame): string[] {
+function render(fleet: Fleet, budget: string, { style, width, rows, key }: PanelFrame): string[] {
 	const { children } = fleet;
 	const active = fleet.active.toSorted((a, b) => STATUSES.indexOf(a.run.status) - STATUSES.indexOf(b.run.status));
 	const sum = (field: "tokens" | "cost"): number => children.reduce((total, child) => total + child[field], 0);
@@ -42,7 +43,7 @@ function render(fleet: Fleet, { style, width, rows, key }: PanelFrame): string[]
 	const room = rows - 1;
 	// With one row to spare, a child's activity says more than a count that the title already gives.
 	const shown = active.slice(0, active.length > room && room > 1 ? room - 1 : room);
-	const facts = [...counts, fleet.budget, ...formatSpend(sum("tokens"), sum("cost"), "")];
+	const facts = [...counts, budget, ...formatSpend(sum("tokens"), sum("cost"), "")];
 	const keys = key && (width < WIDE ? "↓" : `↓ open · ${key}`);
 	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")} ─${keys ? ` ${keys}` : ""}`);
 	while (facts.length > 1 && titleWidth() > width) facts.pop();
@@ -56,6 +57,6 @@ function render(fleet: Fleet, { style, width, rows, key }: PanelFrame): string[]
 	return lines;
 }
 
-export function fleetPanel(fleet: Fleet): PanelView {
-	return { rows: fleet.active.length + 1, render: (frame) => render(fleet, frame) };
+export function fleetPanel(fleet: Fleet, budget: string): PanelView {
+	return { rows: fleet.active.length + 1, render: (frame) => render(fleet, budget, frame) };
 }

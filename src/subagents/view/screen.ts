@@ -2,43 +2,49 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import { tell } from "../../core/host.ts";
-import { lazy } from "../../core/lazy.ts";
 import { errorMessage } from "../../core/text.ts";
+import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Panel } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
-import type { Supervisor } from "../supervisor.ts";
+import type { Supervisor } from "../supervisor/supervisor.ts";
+import { reviewAndApply } from "./apply.ts";
+import { showInspector } from "./inspector.ts";
 import { fleetPanel } from "./panel.ts";
 
-const loadInspector = lazy(() => import("./inspector.ts"));
-
 const TICK_MS = 1000;
+
+interface ScreenParts {
+	panel: Panel;
+	dialogs: Dialogs;
+	supervisor: Supervisor;
+}
 
 export class FleetScreen {
 	private readonly ctx: ExtensionContext;
 	private readonly panel: Panel;
+	private readonly dialogs: Dialogs;
 	private readonly supervisor: Supervisor;
 	private readonly closing = new AbortController();
 	private inspecting = false;
 	private tick: NodeJS.Timeout | undefined;
 
-	constructor(pi: ExtensionAPI, ctx: ExtensionContext, panel: Panel, supervisor: Supervisor) {
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, { panel, dialogs, supervisor }: ScreenParts) {
 		this.ctx = ctx;
 		this.panel = panel;
+		this.dialogs = dialogs;
 		this.supervisor = supervisor;
 		if (!ctx.hasUI) return;
 		const { fleet } = supervisor;
 		pi.on("ui_prompt_start", () => fleet.setDialogOpen(!this.inspecting));
 		pi.on("ui_prompt_end", () => fleet.setDialogOpen(false));
-		const unwatch = fleet.watchCalmly(() => this.draw());
-		this.closing.signal.addEventListener("abort", unwatch);
-		this.closing.signal.addEventListener(
-			"abort",
-			ctx.ui.onTerminalInput((data) => this.onKey(data)),
-		);
+		const unwatch = fleet.watchThrottled(() => this.draw());
+		const stopListening = ctx.ui.onTerminalInput((data) => this.onKey(data));
+		this.signal.addEventListener("abort", unwatch);
+		this.signal.addEventListener("abort", stopListening);
 	}
 
 	/** Aborts when the session ends. */
-	get signal(): AbortSignal {
+	private get signal(): AbortSignal {
 		return this.closing.signal;
 	}
 
@@ -47,8 +53,10 @@ export class FleetScreen {
 		this.inspecting = true;
 		this.draw();
 		try {
-			const { showInspector } = await loadInspector();
-			if (!this.signal.aborted) await showInspector(this.ctx, this.supervisor, child);
+			const { ctx, dialogs, supervisor } = this;
+			// The inspector stays open for long, so it takes no turn in the queue: a child's question opens over it.
+			const toApply = await showInspector(ctx, supervisor, this.signal, child);
+			if (toApply?.work?.patch) await reviewAndApply(ctx, dialogs, toApply.id, toApply.work.patch);
 		} catch (error) {
 			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
 		} finally {
@@ -63,9 +71,9 @@ export class FleetScreen {
 	}
 
 	private draw(): void {
-		const { fleet } = this.supervisor;
+		const { fleet, budget } = this.supervisor;
 		clearTimeout(this.tick);
-		this.panel.show(fleet.children.length > 0 && !this.inspecting ? fleetPanel(fleet) : undefined);
+		this.panel.show(fleet.children.length > 0 && !this.inspecting ? fleetPanel(fleet, budget.summary) : undefined);
 		if (fleet.active.length > 0) this.tick = setTimeout(() => fleet.changed(), TICK_MS);
 	}
 

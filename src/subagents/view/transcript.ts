@@ -45,7 +45,7 @@ function livePassages({ id, run, inbox, work, messages, job }: Child): Passage[]
 		["accent", messages.length === 0 && `› ${shorten(job.task, MAX_PROMPT_CHARS)}`],
 		["text", run.streaming.slice(-MAX_STREAMING_CHARS)],
 		...inbox.map((text): [ThemeColor, string] => ["dim", `› ${shorten(text, MAX_PROMPT_CHARS)} (not read yet)`]),
-		["text", run.output && JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS)],
+		["text", run.output !== undefined && JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS)],
 		[run.status === "failed" ? "error" : "warning", run.reason],
 		["success", !run.lane && work?.patch && `Patch of ${plural(work.files.length, "file")}: /subagents apply ${id}`],
 		["warning", work?.problem],

@@ -1,0 +1,61 @@
+/** One stretch of a child's work, from a task to an ending. Resuming the child starts a new run. */
+import type { Outcome } from "../tool.ts";
+
+export type Status = Outcome["status"];
+type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: string];
+
+export class Run {
+	status: Status = "queued";
+	/** Why it did not end well. */
+	reason: string | undefined;
+	/** Its answer under `outputSchema`. */
+	output: unknown;
+	turns = 0;
+	rejectedResults = 0;
+	/** It has been told once that it owes an answer under `outputSchema`. */
+	reminded = false;
+	/** The reply that is arriving. */
+	streaming = "";
+	/** The tool calls that are under way. */
+	readonly calls = new Set<{ name: string; args: unknown }>();
+	/** Lines for the parent, such as what became of its todo. */
+	readonly notes: string[] = [];
+	startedAt: number | undefined;
+	endedAt: number | undefined;
+	/** Set until its lane has ended and saved its patch. */
+	lane: Promise<void> | undefined;
+	/** The model has read the outcome, so it needs no waking. */
+	reported = false;
+	/** Where the run begins in the child's messages. */
+	readonly firstMessage: number;
+	private readonly stopper = new AbortController();
+	/** Aborts when the run ends, however it does. */
+	readonly signal = this.stopper.signal;
+
+	constructor(firstMessage: number) {
+		this.firstMessage = firstMessage;
+	}
+
+	get active(): boolean {
+		return !this.signal.aborted;
+	}
+
+	get elapsedMs(): number {
+		if (this.startedAt === undefined) return 0;
+		return (this.endedAt ?? performance.now()) - this.startedAt;
+	}
+
+	start(): void {
+		this.status = "running";
+		this.startedAt = performance.now();
+	}
+
+	/** Stops whatever is still going. The first ending is the one that counts. */
+	end(...[status, reason]: Ending): void {
+		if (!this.active) return;
+		this.status = status;
+		this.reason = reason;
+		this.endedAt = performance.now();
+		this.stopper.abort();
+	}
+}

@@ -1,0 +1,14 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Budget, Limits } from "../children/budget.ts";
+import type { Fleet } from "../children/fleet.ts";
+import type { Forwarder } from "../tools/forward.ts";
+
+/** What a session's children share. */
+export interface Services {
+	pi: ExtensionAPI;
+	/** Read it at each use: it changes with consent. */
+	limits(): Limits;
+	fleet: Fleet;
+	budget: Budget;
+	forwarder: Forwarder;
+}

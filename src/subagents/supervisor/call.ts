@@ -1,0 +1,11 @@
+import type { AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
+import type { Child } from "../children/child.ts";
+import type { Origin } from "../children/origin.ts";
+
+/** One call of the `subagent` tool, apart from its arguments. */
+export interface SubagentCall extends Origin {
+	signal?: AbortSignal;
+	onUpdate?: AgentToolUpdateCallback;
+	/** The child that made the call, if the main agent did not. */
+	caller?: Child;
+}
