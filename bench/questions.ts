@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { UNREAD_MS } from "../src/questions/view/screen.ts";
 import { startRpc } from "../test/harness/cli.ts";
 import { call } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
@@ -41,7 +42,7 @@ async function inTerminal(box: Sandbox, otherRow: string, settleMs: number, firs
 		box.model.play([{ ...call(TOOL, form(1, 4)), streamMs }, done]);
 		press(`go${KEY.enter}`);
 		const open = (await paints(otherRow)) - (box.model.requests.at(-1)?.at ?? 0) - streamMs;
-		await sleep(100);
+		await sleep(UNREAD_MS);
 		const key = await timeKeys(KEY.down, "Option 1");
 		press(KEY.enter);
 		await paints(done);

@@ -1,6 +1,5 @@
 /** What the user has entered for a question, and the answers and result text that come of it. */
 import type { Answer, Answers } from "../core/contracts.ts";
-import { safeLine } from "../core/text.ts";
 import type { Choice, Item } from "./items.ts";
 
 export interface Reply {
@@ -29,6 +28,14 @@ export interface Outcome extends Answers {
 	interrupted?: true;
 }
 
+/** What the card draws. */
+export interface AskDetails extends Outcome {
+	/** The start of each question. */
+	questions: string[];
+}
+
+const CLOSED_BY: Partial<Record<Answer["status"], Reply["closed"]>> = { answered: "confirmed", skipped: "skipped" };
+
 /** A blank sheet, or one that holds what was entered before an interruption. */
 export function newSheet(items: Item[], earlier?: Answers): Sheet {
 	const replies = items.map((item, index): Reply => {
@@ -40,7 +47,7 @@ export function newSheet(items: Item[], earlier?: Answers): Sheet {
 			text: text ?? "",
 			typed: Boolean(text),
 			notes: new Map(notes.map((note) => [choiceAt(note.index), note.text])),
-			closed: status === "answered" ? "confirmed" : status === "skipped" ? status : undefined,
+			closed: status && CLOSED_BY[status],
 		};
 	});
 	return { replies, note: earlier?.note ?? "" };
@@ -84,10 +91,10 @@ export function toOutcome({ replies, note }: Sheet, ending: Ending): Outcome {
 /** The result for the model: one line a question. The user's own words are quoted, which keeps them on that line. */
 export function resultText(items: Item[], { answers, note, cancelled, interrupted }: Outcome): string {
 	const cause = interrupted ? "Interrupted before the user finished" : "The user cancelled";
-	const merged = items.filter((item) => item.merged).map(({ id }) => safeLine(id));
+	const merged = items.filter((item) => item.merged).map(({ name }) => name);
 	return [
 		cancelled && `${cause}. Assume no answer that is not given here.`,
-		...items.map((item, index) => `${safeLine(item.id)}: ${answerText(item, answers[index] as Answer)}`),
+		...items.map((item, index) => `${item.name}: ${answerText(item, answers[index] as Answer)}`),
 		note && `Note on the whole form: ${JSON.stringify(note)}`,
 		merged.length > 0 && `(Your own Other option in ${merged.join(", ")} was merged with the built-in one.)`,
 	]
@@ -99,7 +106,8 @@ function answerText(item: Item, { status, indices, text, notes = [] }: Answer): 
 	const given = item.choices.filter(({ index }) => indices.includes(index)).map((choice) => choiceText(item, choice));
 	if (text !== undefined) given.push(text ? `typed ${JSON.stringify(text)}` : "left blank");
 	const list = given.join(", ");
-	const answer = status === "answered" ? list || "none" : `${status}${list && ` (too few chosen: ${list})`}`;
+	const shortfall = list && ` (too few chosen: ${list})`;
+	const answer = status === "answered" ? list || "none" : status + shortfall;
 	const remarks = notes.map(({ label, text }) => `note${label ? ` on ${label}` : ""}: ${JSON.stringify(text)}`);
 	return [answer, ...remarks].join("; ");
 }
@@ -108,5 +116,6 @@ function choiceText({ choices }: Item, { index, label, value }: Choice): string 
 	// Unquoted, these would read as two choices or as no answer.
 	const name = /[,;]|^(skipped|unanswered|none)$/.test(label) ? JSON.stringify(label) : label;
 	if (value !== label) return `${name} (value ${JSON.stringify(value)})`;
-	return choices.some((twin) => twin.label === label && twin.index !== index) ? `${name} (index ${index})` : name;
+	const hasTwin = choices.some((other) => other.label === label && other.index !== index);
+	return hasTwin ? `${name} (index ${index})` : name;
 }

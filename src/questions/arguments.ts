@@ -1,73 +1,16 @@
-/** The tool's declaration, and the other spellings of its arguments that models send. */
-import type { Static } from "typebox";
-import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+/** What models really send to `ask_user_question`, made into the declared call. Pi then checks it against the schema. */
+import {
+	type Fields,
+	isFiller,
+	looseList,
+	looseObject,
+	mergeAliases,
+	unquoteJson,
+	withoutFillers,
+} from "../core/args.ts";
+import type { Question } from "../core/contracts.ts";
 import { errorMessage } from "../core/text.ts";
-
-/** The type of the message that carries answers whose tool call has already ended. */
-export const LATE_ANSWERS = "essentials-answers";
-
-const text = { type: "string" } as const;
-const texts = { type: "array", items: text };
-const flag = { type: "boolean" } as const;
-const count = { type: "integer" } as const;
-
-const OPTION = {
-	type: "object",
-	required: ["label"],
-	properties: { label: text, description: text, preview: text, value: text, recommended: flag },
-} as const;
-
-const QUESTION = {
-	type: "object",
-	required: ["question"],
-	properties: {
-		question: text,
-		id: text,
-		header: text,
-		context: text,
-		options: { type: "array", items: OPTION },
-		multiSelect: flag,
-		minSelect: count,
-		maxSelect: count,
-		allowOther: flag,
-	},
-} as const;
-
-export const DECLARATION = {
-	name: "ask_user_question",
-	description:
-		"Ask the user for decisions you cannot look up; batch related questions. Give 2-4 options (Other is added), " +
-		"or none for a typed answer. header: short tab name. context, preview: Markdown.",
-	parameters: {
-		type: "object",
-		required: ["questions"],
-		properties: { questions: { type: "array", items: QUESTION } },
-	},
-} as const;
-
-const NOTE = { type: "object", required: ["text"], properties: { index: count, label: text, text } };
-
-const ANSWER = {
-	type: "object",
-	required: ["id", "status", "indices", "labels", "values"],
-	properties: {
-		id: text,
-		status: { enum: ["answered", "skipped", "unanswered"] },
-		indices: { type: "array", items: count },
-		labels: texts,
-		values: texts,
-		text,
-		notes: { type: "array", items: NOTE },
-	},
-};
-
-export const OUTPUT_SCHEMA = {
-	type: "object",
-	required: ["answers", "cancelled"],
-	properties: { answers: { type: "array", items: ANSWER }, note: text, cancelled: flag },
-};
-
-export type Arguments = Static<typeof DECLARATION.parameters>;
+import { type AskCall, QuestionSchema } from "./schema.ts";
 
 const ALIASES = {
 	context: ["description"],
@@ -75,16 +18,21 @@ const ALIASES = {
 	multiSelect: ["multiple", "multi", "multi_select"],
 	allowOther: ["custom", "allow_other"],
 };
+/** The fields whose `0` or `false` asks for something, unless the model fills in every field. */
+const MEANT_WHEN_BLANK = ["minSelect", "recommended", "allowOther", ...ALIASES.allowOther];
 const RECOMMENDED_SUFFIX = /\(recommended\)\s*$/i;
 
-/** Regular spellings only; Pi checks the types next. */
-export function prepareArguments(raw: unknown): Arguments {
+export function prepareArguments(raw: unknown): AskCall {
 	const args = Array.isArray(unquoteJson(raw)) ? { questions: raw } : looseObject(raw);
-	if (args.question !== undefined && args.questions !== undefined) {
-		throw new Error('Send "question" inside "questions", not beside it.');
-	}
-	const questions = args.question === undefined ? listOf(args.questions, "questions") : [args];
-	return { questions: eachQuestion(questions, regularQuestion) } as Arguments;
+	const hasList = !isFiller(args.questions);
+	if (hasList && !isFiller(args.question)) throw new Error('Send "question" inside "questions", not beside it.');
+	const questions = hasList || args.question === undefined ? listOf(args.questions, "questions") : [args];
+	return { questions: eachQuestion(questions, regularQuestion) } as AskCall;
+}
+
+/** A checked call's questions, in the form that other features also ask in. */
+export function toQuestions({ questions }: AskCall): Question[] {
+	return questions.map(({ noOther, ...question }) => ({ ...question, allowOther: !noOther }));
 }
 
 /** Maps over questions, and says in an error which one is at fault. */
@@ -107,26 +55,40 @@ function listOf(value: unknown, name: string): unknown[] {
 	return looseList(parsed) ?? [];
 }
 
-function regularQuestion(raw: unknown): Fields {
-	const fields = typeof unquoteJson(raw) === "string" ? { question: raw } : looseObject(raw, "A question");
-	const { freeText, recommended, ...question } = mergeAliases(fields, ALIASES);
-	const options = listOf(question.options, "options").map(regularOption);
-	if (freeText === true && options.length > 0 && question.allowOther === false) {
-		throw new Error('"freeText" and "allowOther" disagree. Send only "allowOther".');
-	}
-	if (recommended || recommended === 0) recommend(options, recommended);
-	return { ...question, options };
+/** Whether the question comes from a model that fills in every field. No other would allow at most 0 choices. */
+function isPadded(fields: Fields): boolean {
+	const declared = Object.keys(QuestionSchema.properties);
+	return fields.maxSelect === 0 || declared.every((name) => name in fields);
 }
 
-function regularOption(raw: unknown): Fields {
+function regularQuestion(raw: unknown): Fields {
+	const sent = typeof unquoteJson(raw) === "string" ? { question: raw } : looseObject(raw, "A question");
+	const keep = isPadded(sent) ? [] : MEANT_WHEN_BLANK.filter((name) => sent[name] !== "");
+	// Each option is judged by itself, as `0` can be a label.
+	if (Array.isArray(sent.options) && sent.options.length > 0) keep.push("options");
+	const { freeText, recommended, allowOther, ...question } = mergeAliases(withoutFillers(sent, { keep }), ALIASES);
+	if (allowOther === true && question.noOther)
+		throw new Error('"allowOther" and "noOther" disagree. Send only "noOther".');
+	if (allowOther === false || allowOther === "false") question.noOther = true;
+	const options = listOf(question.options, "options").flatMap(regularOption);
+	if (freeText === true && options.length > 0 && question.noOther) {
+		throw new Error('"freeText" and "noOther" disagree. Send only "noOther".');
+	}
+	if (recommended || recommended === 0) recommend(options, recommended);
+	return { ...question, question: sent.question, options };
+}
+
+/** No option for an object that holds only fillers. */
+function regularOption(raw: unknown): Fields[] {
 	// A bare string is a label even when it reads as JSON, as `{}` does.
-	const option = typeof raw === "object" ? looseObject(raw, "An option") : { label: String(raw) };
-	// Some models fill in every field, with "" for those that they do not use.
-	if (option.value === "") delete option.value;
-	const { label } = option;
-	if (typeof label !== "string" || !RECOMMENDED_SUFFIX.test(label)) return option;
-	if (option.recommended === false) throw new Error(`"${label}" has "recommended": false. Send only "recommended".`);
-	return { ...option, label: withoutSuffix(label), recommended: true };
+	const sent = typeof raw === "object" ? looseObject(raw, "An option") : { label: String(raw) };
+	// Both are declared as text, so a `0` or `false` in them was meant.
+	const keep = ["label", "value"].filter((name) => sent[name] === 0 || sent[name] === false);
+	const option = withoutFillers(sent, { keep });
+	if (typeof raw === "object" && Object.keys(option).length === 0) return [];
+	const { label } = sent;
+	if (typeof label !== "string" || !RECOMMENDED_SUFFIX.test(label)) return [{ ...option, label }];
+	return [{ ...option, label: withoutSuffix(label), recommended: true }];
 }
 
 /** Applies a question's own `recommended`: an index, a label, a value, or a list of them. */
@@ -135,7 +97,6 @@ function recommend(options: Fields[], recommended: unknown): void {
 		const option = optionAt(options, pointer);
 		const shown = `"recommended": ${JSON.stringify(pointer)}`;
 		if (!option) throw new Error(`${shown} is none of the ${options.length} options. Indices count from 0.`);
-		if (option.recommended === false) throw new Error(`${shown} names an option that has "recommended": false.`);
 		option.recommended = true;
 	}
 }

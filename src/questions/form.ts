@@ -63,7 +63,8 @@ export class Form {
 		this.tab = (tab + this.tabCount) % this.tabCount;
 		const { reply } = this;
 		const chosen = reply?.item.choices.findIndex((choice) => reply.chosen.has(choice)) ?? -1;
-		this.moveTo(!reply || (reply.typed && chosen < 0) ? this.rowCount - 1 : chosen);
+		const startsOnLastRow = !reply || (reply.typed && chosen < 0);
+		this.moveTo(startsOnLastRow ? this.rowCount - 1 : chosen);
 		if (reply?.item.choices.length === 0) this.editing = "text";
 	}
 
@@ -104,8 +105,7 @@ export class Form {
 		if (!reply) {
 			if (this.cursor === this.rowCount - 1) this.ending = "submitted";
 			else this.openTab(this.cursor);
-		} else if (!choice && !reply.typed && countOf(reply) < this.roomFor(reply) && (this.cursor > 0 || reply.text)) {
-			// Other has no answer yet. A question without choices can do without one.
+		} else if (this.awaitsOtherText(reply)) {
 			this.editText();
 		} else {
 			if (choice && !reply.item.multi) this.choose(reply, choice);
@@ -182,10 +182,18 @@ export class Form {
 
 	cancel(): void {
 		const { note, replies } = this.sheet;
-		const hasWork = note || replies.some((reply) => reply.closed || reply.text || reply.chosen.size + reply.notes.size);
+		const isTouched = ({ closed, text, chosen, notes }: Reply): boolean =>
+			closed !== undefined || text !== "" || chosen.size > 0 || notes.size > 0;
+		const hasWork = note !== "" || replies.some(isTouched);
 		if (this.cancelArmed || !hasWork) this.ending = "cancelled";
 		this.cancelArmed = true;
 		this.notice = "Press Esc again to cancel";
+	}
+
+	/** Whether the cursor is on an Other that has no answer yet. A question without choices can do without one. */
+	private awaitsOtherText(reply: Reply): boolean {
+		if (!this.onOther || reply.typed || countOf(reply) >= this.roomFor(reply)) return false;
+		return reply.item.choices.length > 0 || reply.text !== "";
 	}
 
 	private choose(reply: Reply, choice: Choice): void {

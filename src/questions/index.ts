@@ -2,68 +2,68 @@
 import type { JsonValue } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
-import { type Host, hasHistory, tell } from "../core/host.ts";
+import { type Host, tell } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { errorMessage } from "../core/text.ts";
-import { deferCards } from "../ui/deferred.ts";
-import { DECLARATION, LATE_ANSWERS, OUTPUT_SCHEMA, prepareArguments } from "./arguments.ts";
-import type { Queue } from "./queue.ts";
+import { toolCard } from "../ui/card.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import { prepareArguments, toQuestions } from "./arguments.ts";
+import type { Forms } from "./ask.ts";
+import { openCalls } from "./open-calls.ts";
+import { DECLARATION, LATE_ANSWERS, OutputSchema } from "./schema.ts";
+import { askCard, renderLateAnswers } from "./view/card.ts";
 
-const loadQueue = lazy(() => import("./queue.ts"));
-const loadResume = lazy(() => import("./resume.ts"));
-const loadCard = lazy(() => import("./view/card.ts"));
+const loadRuntime = lazy(() => import("./runtime.ts"));
 
-export function registerQuestions(host: Host, links: { currentChild: CurrentChild }): QuestionsFeature {
+export function registerQuestions(
+	host: Host,
+	links: { dialogs: Dialogs; currentChild: CurrentChild },
+): QuestionsFeature {
 	const { pi } = host;
-	const session = new AbortController();
-	const cards = deferCards(host, loadCard);
-	let queue: Queue | undefined;
+	const sessionEnd = new AbortController();
 
-	async function getQueue(): Promise<Queue> {
-		const loaded = await loadQueue();
-		queue ??= new loaded.Queue(pi, session.signal);
-		return queue;
+	async function loadForms(): Promise<Forms> {
+		const { createForms } = await loadRuntime();
+		return createForms(pi, links.dialogs, sessionEnd.signal);
 	}
 
 	async function offerAgain(ctx: ExtensionContext): Promise<void> {
 		try {
-			const { askAgain, openCalls } = await loadResume();
 			const calls = openCalls(ctx.sessionManager);
-			if (calls.length > 0) await askAgain(pi, ctx, await getQueue(), calls);
+			if (calls.length === 0) return;
+			const { askAgain } = await loadRuntime();
+			await askAgain(pi, ctx, await loadForms(), calls);
 		} catch (error) {
-			if (session.signal.aborted) return;
+			if (sessionEnd.signal.aborted) return;
 			tell(ctx, `The question that was open cannot be shown again: ${errorMessage(error)}`, "warning");
 		}
 	}
 
-	pi.registerTool({
+	host.preload(DECLARATION.name, loadRuntime);
+	host.tools.declare({
 		...DECLARATION,
-		...cards.tool(({ card }) => card),
+		...toolCard(askCard),
 		label: "Ask",
-		outputSchema: OUTPUT_SCHEMA,
+		outputSchema: OutputSchema,
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		prepareArguments,
-		async execute(id, { questions }, signal, _onUpdate, ctx) {
-			const request = { id, questions, signal, asker: links.currentChild() };
-			const { text, details } = await (await getQueue()).askForModel(ctx, request);
+		async execute(id, call, signal, _onUpdate, ctx) {
+			const request = { id, questions: toQuestions(call), signal, asker: links.currentChild() };
+			const { text, details } = await (await loadForms()).askForModel(ctx, request);
 			return { content: [{ type: "text", text }], details, structuredContent: details as unknown as JsonValue };
 		},
 	});
-	pi.registerMessageRenderer(
-		LATE_ANSWERS,
-		cards.message(({ renderLateAnswers }) => renderLateAnswers),
-	);
-	host.preload(DECLARATION.name, async ({ mode }) => (await loadQueue()).loadForm(mode));
+	pi.registerMessageRenderer(LATE_ANSWERS, renderLateAnswers);
 
 	host.onStart((ctx, reason) => {
 		if (!ctx.hasUI || !host.config.questions.enabled) {
-			pi.setActiveTools(pi.getActiveTools().filter((name) => name !== DECLARATION.name));
-		} else if (["startup", "resume", "reload"].includes(reason) && hasHistory(ctx)) {
+			host.tools.deactivate(DECLARATION.name);
+		} else if (["startup", "resume", "reload"].includes(reason) && !host.tools.taken.has(DECLARATION.name)) {
 			// Not awaited: Pi finishes starting while the form waits.
 			void offerAgain(ctx);
 		}
 	});
-	pi.on("session_shutdown", () => session.abort());
+	pi.on("session_shutdown", () => sessionEnd.abort());
 
-	return { ask: async (ctx, request) => (await getQueue()).ask(ctx, request) };
+	return { ask: async (ctx, request) => (await loadForms()).ask(ctx, request) };
 }

@@ -5,6 +5,7 @@ import { eachQuestion } from "./arguments.ts";
 
 const MAX_QUESTIONS = 20;
 const MAX_OPTIONS = 50;
+const NAME_CHARS = 60;
 
 /** "Other", "Other (please specify)" and the like, but not "Other database". */
 const OTHER_LABEL =
@@ -22,6 +23,8 @@ export interface Choice {
 
 export interface Item {
 	id: string;
+	/** What the result calls it: its id, else its header, else its start. No two in a form are alike. */
+	name: string;
 	/** Blank when it has neither header nor id. */
 	header: string;
 	question: string;
@@ -81,6 +84,7 @@ function checkBounds(question: Question): void {
 
 export function toItems(questions: Question[]): Item[] {
 	const given = new Set(questions.map(({ id }) => id));
+	const names = resultNames(questions);
 	return questions.map((question, index) => {
 		let spareId = `q${index + 1}`;
 		while (given.has(spareId)) spareId += "_";
@@ -91,6 +95,7 @@ export function toItems(questions: Question[]): Item[] {
 			...options,
 			previewRows: Math.max(0, ...previews.map((preview) => preview.split("\n").length)),
 			id: question.id || spareId,
+			name: names[index] ?? spareId,
 			header: safeLine(question.header || question.id || ""),
 			question: safeText(question.question).trim(),
 			context: safeText(question.context ?? "").trimEnd(),
@@ -98,6 +103,15 @@ export function toItems(questions: Question[]): Item[] {
 			min: multi ? (question.minSelect ?? 1) : Math.min(1, options.choices.length),
 			max: multi ? (question.maxSelect ?? Infinity) : 1,
 		};
+	});
+}
+
+function resultNames(questions: Question[]): string[] {
+	const starts = questions.map(({ question }) => JSON.stringify(summary(question, NAME_CHARS)));
+	const short = questions.map(({ id, header }, index) => safeLine(id || header || "") || starts[index]);
+	return short.map((name = "", index) => {
+		const isShared = short.indexOf(name) !== short.lastIndexOf(name);
+		return isShared ? `${name} (question ${index + 1})` : name;
 	});
 }
 

@@ -1,6 +1,7 @@
 /** What five separate extensions cannot do, with every feature on. */
 import { expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
+import { readForm } from "../questions/support.ts";
 import { call, loopback, mcpServer, sandbox, startRpc } from "../support.ts";
 
 const turn = ({ body }) => body.messages.filter(({ role }) => role === "assistant").length;
@@ -34,9 +35,11 @@ test("children ask in turn under their names, and their outcomes settle their to
 	await pi.sees("Task 2 · scout#2");
 	const first = (await pi.sees(/asks.*1 (more|waiting)/)).match(/scout#(\d) asks/)[1];
 	const second = 3 - Number(first);
+	readForm();
 	pi.press("1");
 	await pi.sees(`scout#${second} asks`);
 	await pi.sees(`✓ #${first} Task ${first}`);
+	readForm();
 	pi.press("2");
 	await pi.sees("Settled.");
 	await pi.sees(new RegExp(`! #${second} Task ${second} · scout#${second}: .*Told to stop`));

@@ -1,4 +1,6 @@
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
+import { DECLARATION } from "../../src/questions/schema.ts";
 import { fc } from "../support.ts";
 import { itemsOf } from "./support.ts";
 
@@ -16,6 +18,15 @@ test.each([
 		{ multi: false, other: true },
 	],
 	[{ custom: false }, { other: false }],
+	[{ allowOther: false }, { other: false }],
+	[{ noOther: true }, { other: false }],
+	[{ multiSelect: false, multiple: true }, { multi: true }],
+	[{ multiSelect: true, minSelect: 0 }, { min: 0 }],
+	[
+		{ multiSelect: true, minSelect: 0, maxSelect: 0 },
+		{ min: 1, max: Infinity },
+	],
+	[{ options: [{ label: 0, value: 0 }] }, { choices: [{ label: "0", value: "0" }] }],
 	[
 		{ freeText: true, options: [] },
 		{ choices: [], other: true, min: 0 },
@@ -51,6 +62,39 @@ test("fields filled in with nothing count as not sent", () => {
 	for (const recommended of ["", false]) expect(one({ id: "", header: "", options, recommended })).toEqual(one({}));
 });
 
+const BLANK_OPTION = { label: "", description: "", preview: "", value: "", recommended: false };
+const BLANK = {
+	id: "",
+	header: "",
+	context: "",
+	options: [],
+	multiSelect: false,
+	minSelect: 0,
+	maxSelect: 0,
+	noOther: false,
+};
+
+test.each<any>([
+	{},
+	{ options: [{ label: "A" }, { label: "B (Recommended)" }] },
+	{ options: [{ label: "A" }, { label: "B" }], multiSelect: true },
+	{ options: [{ label: "A" }, { label: "B" }], multiSelect: true, maxSelect: 2 },
+	{ options: [{ label: "A" }, { label: "B" }], multiSelect: true, minSelect: 2, noOther: true },
+])("with every other field filled in, %j asks the same", (plain) => {
+	const options = (plain.options ?? [{}]).map((option) => ({ ...BLANK_OPTION, ...option }));
+	const expected = itemsOf({ questions: [{ question: "Which?", ...plain }] });
+	const nulls = Object.fromEntries(Object.keys(BLANK).map((name) => [name, null]));
+	for (const blank of [BLANK, nulls, { ...BLANK, allowOther: false }]) {
+		expect(itemsOf({ question: "", questions: [{ question: "Which?", ...blank, ...plain, options }] })).toEqual(
+			expected,
+		);
+	}
+});
+
+test("the declaration stays within its tokens", () => {
+	expect(encode(JSON.stringify(DECLARATION)).length).toBeLessThanOrEqual(190);
+});
+
 test("a multi-select may recommend several", () => {
 	expect(starred(one({ multi: true, recommended: [0, 1] }))).toEqual(["A", "B"]);
 });
@@ -64,7 +108,8 @@ test("takes a question at top level, alone, as JSON text or as a bare string", (
 });
 
 test.each([
-	[{ multiple: true, multi: false }, /"multiple" and "multi" .* disagree/],
+	[{ options: ["A"], choices: ["B"] }, /"options" and "choices" .* disagree/],
+	[{ allowOther: true, noOther: true }, /disagree/],
 	[{ custom: true, allowOther: false }, /disagree/],
 	[{ freeText: true, custom: false }, /disagree/],
 	[{ recommended: 2 }, /2 is none of the 2 options. Indices count from 0/],
@@ -72,7 +117,7 @@ test.each([
 	[{ recommended: 0.5 }, /none of the/],
 	[{ recommended: 0, options: ["A", "B (Recommended)"] }, /Several options are recommended/],
 	[{ multi: true, minSelect: 3, custom: false }, /"minSelect" must be from 0 to 2/],
-	[{ multi: true, maxSelect: 0 }, /"maxSelect" must be from 1 to 3/],
+	[{ multi: true, maxSelect: -1 }, /"maxSelect" must be from 1 to 3/],
 	[{ multi: true, minSelect: 2, maxSelect: 1 }, /is above "maxSelect"/],
 	[{ maxSelect: 2 }, /set "multiSelect"/],
 	[{ question: " " }, /blank/],

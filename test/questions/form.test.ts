@@ -3,16 +3,16 @@ import { initTheme } from "@earendil-works/pi-coding-agent";
 import { CURSOR_MARKER, getKeybindings, stripTerminalSequences, visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { newSheet, resultText, toOutcome } from "../../src/questions/answers.ts";
-import { showForm } from "../../src/questions/view/screen.ts";
+import { showTerminalForm } from "../../src/questions/view/screen.ts";
 import { PLAIN } from "../../src/ui/frame.ts";
 import { KEY } from "../harness/terminal.ts";
 import { fc } from "../support.ts";
-import { CACHE, EXTRAS, itemsOf, NAME } from "./support.ts";
+import { CACHE, EXTRAS, itemsOf, NAME, readForm, stopClock } from "./support.ts";
 
 const { up, down, left, right, enter, esc, tab, shiftTab, backspace, pageDown, pageUp, paste } = KEY;
 initTheme("dark");
 
-function open(questions: unknown[], { width = 80, rows = 40, asker = "" } = {}) {
+function open(questions: unknown[], { width = 80, rows = 40, asker = "", unread = false } = {}) {
 	const items = itemsOf({ questions });
 	const sheet = newSheet(items);
 	let component;
@@ -20,12 +20,16 @@ function open(questions: unknown[], { width = 80, rows = 40, asker = "" } = {}) 
 	const tui = { terminal: { rows }, children: [], requestRender() {}, renderNow() {} };
 	const ui: any = {
 		getEditorText: () => "",
+		setEditorText() {},
 		custom: async (factory) => {
 			component = factory(tui, PLAIN, getKeybindings(), () => (closed = true));
 		},
 	};
 	const { signal } = new AbortController();
-	const ending = showForm(ui, { sheet, asker, label: "", signal, followsForm: true, waiting: () => 0 });
+	const queue = { waiting: 0, watch: () => () => {} };
+	if (unread) stopClock();
+	const ending = showTerminalForm(ui, { sheet, asker, headline: "", signal, followsDialog: true, queue });
+	if (!unread) readForm();
 	const lines = (): string[] => component.render(width);
 	lines();
 	return {
@@ -50,6 +54,17 @@ const KITTY_ENTER_REPEAT = "\x1b[13;1:2u";
 test.each<[string, unknown[], string[], string]>([
 	["Enter chooses", [CACHE], [down, enter], "cache: Redis"],
 	["a digit chooses", [CACHE], ["93"], "cache: None"],
+	["a full-width digit chooses", [CACHE], ["２"], "cache: Redis"],
+	["full-width digits and spaces tick", [EXTRAS], ["　３", enter], "extras: Logs, Traces"],
+	["full-width text stays as it was typed", [CACHE], [up, "２台", enter], 'cache: typed "２台"'],
+	["without an id, the header names the answer", [{ ...CACHE, id: "" }], ["1"], "Cache: Memory"],
+	["without either, the question does", [{ question: "Why?" }], [enter], '"Why?": left blank'],
+	[
+		"twin headers are told apart",
+		[CACHE, EXTRAS].map((question) => ({ ...question, id: "", header: "A" })),
+		["11", enter, enter],
+		"A (question 1): Memory\nA (question 2): Logs",
+	],
 	["j and k move, over Other and around", [CACHE], ["jjjjjk", "kk", enter], "cache: None"],
 	["a Kitty key is a key", [CACHE], ["\x1b[106u", "\x1b[13u"], "cache: Redis"],
 	[
@@ -135,6 +150,25 @@ test("details carry ids, indices, labels, values, text and notes", async () => {
 		],
 		cancelled: false,
 	});
+});
+
+test.each([[["1"]], [["s"]], [[enter]], [[esc]], [[down, enter]], [[paste("x"), enter]]])(
+	"%j, pressed as the form opens, answers nothing",
+	async (keys) => {
+		for (const question of [CACHE, NAME]) {
+			const form = open([question], { unread: true });
+			form.press(...keys);
+			expect(form.isOpen()).toBe(true);
+		}
+	},
+);
+
+test("an input method finds the cursor on the Other row before the first character", () => {
+	const form = open([CACHE]);
+	const cursorLine = () => form.lines().find((line) => line.includes(CURSOR_MARKER));
+	expect(cursorLine()).toBeUndefined();
+	form.press(up);
+	expect(cursorLine()).toContain(`4 ○ ${CURSOR_MARKER}Other`);
 });
 
 test("a preview is highlighted beside the options, or below them when narrow", () => {

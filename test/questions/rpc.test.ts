@@ -2,7 +2,7 @@
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { newSheet, resultText, toOutcome } from "../../src/questions/answers.ts";
-import { showDialogs } from "../../src/questions/dialogs.ts";
+import { showRpcForm } from "../../src/questions/rpc-form.ts";
 import { call, fc, runJson, sandbox, startRpc } from "../support.ts";
 import { ask, CACHE, EXTRAS, itemsOf, NAME } from "./support.ts";
 
@@ -15,8 +15,8 @@ async function converse(question: object, replies: string[]) {
 	const sheet = newSheet(items);
 	const titles: string[] = [];
 	const dialog = async (title: string) => replies[titles.push(title) - 1];
-	const showing: any = { sheet, asker: "scout#2", signal: new AbortController().signal };
-	const outcome = toOutcome(sheet, await showDialogs({ select: dialog, input: dialog } as any, showing));
+	const form: any = { sheet, asker: "scout#2", signal: new AbortController().signal };
+	const outcome = toOutcome(sheet, await showRpcForm({ select: dialog, input: dialog } as any, form));
 	return { titles, outcome, text: resultText(items, outcome) };
 }
 
@@ -30,6 +30,7 @@ test.each<[object, string[], string]>([
 	[NAME, ["1"], 'name: typed "1"'],
 	[EXTRAS, ["3 1, 1"], "extras: Logs, Traces"],
 	[EXTRAS, ["1, metrics, alerts, too"], 'extras: Logs, Metrics, typed "alerts, too"'],
+	[EXTRAS, ["１、３，監査、記録"], 'extras: Logs, Traces, typed "監査、記録"'],
 	[EXTRAS, ["1,4", "8080"], 'extras: Logs, typed "8080"'],
 	[EXTRAS, ["2 dashboards"], 'extras: typed "2 dashboards"'],
 	[EXTRAS, ["1,000 alerts"], 'extras: typed "1,000 alerts"'],

@@ -1,15 +1,16 @@
 /** The form inside Pi's real terminal UI. */
 import type { ExtensionContext, ExtensionFactory } from "@earendil-works/pi-coding-agent";
-import { expect, test } from "vitest";
-import { loadConfig } from "../../src/core/config/load.ts";
+import { expect, test, vi } from "vitest";
+import { readConfigFiles } from "../../src/core/config/load.ts";
 import type { QuestionsFeature } from "../../src/core/contracts.ts";
 import { Host } from "../../src/core/host.ts";
 import { registerQuestions } from "../../src/questions/index.ts";
-import { Panels } from "../../src/ui/deferred.ts";
+import { Dialogs } from "../../src/ui/dialogs.ts";
+import { Panels } from "../../src/ui/panel.ts";
 import type { Script } from "../harness/model.ts";
 import { KEY, type PiTerminal, startTerminal, type TerminalOptions } from "../harness/terminal.ts";
 import { call, sandbox } from "../support.ts";
-import { ask, CACHE, EXTRAS, NAME } from "./support.ts";
+import { ask, CACHE, EXTRAS, NAME, readForm, stopClock } from "./support.ts";
 
 const only = ["questions"];
 
@@ -18,6 +19,7 @@ async function asked(script: Script, options?: TerminalOptions) {
 	const pi = await startTerminal(box, options);
 	pi.submit("go");
 	await pi.sees(/esc (cancel|back)/);
+	readForm();
 	return { box, pi };
 }
 
@@ -45,13 +47,13 @@ function waitEvents() {
 
 function busyPanels(count: number): ExtensionFactory {
 	return async (pi) => {
-		const host = new Host(pi, await loadConfig(process.cwd()));
+		const host = new Host(pi, await readConfigFiles(process.cwd()));
 		const panels = new Panels(host);
-		const shown = (["todos", "subagents", "web"] as const).slice(0, count).map((name) => panels.add(name));
+		const shown = (["todos", "subagents", "web"] as const).slice(0, count).map((name) => panels.create(name));
 		pi.on("session_start", async (event, ctx) => {
 			await host.start(ctx, event.reason);
 			ctx.ui.setStatus("busy", "a status line");
-			for (const panel of shown) (await panel()).show({ rows: 9, render: ({ rows }) => Array(rows).fill("panel row") });
+			for (const panel of shown) panel.show({ rows: 9, render: ({ rows }) => Array(rows).fill("panel row") });
 		});
 	};
 }
@@ -60,8 +62,8 @@ function busyPanels(count: number): ExtensionFactory {
 async function wired(script: Script = [], extensions: ExtensionFactory[] = []) {
 	const seen = {} as { questions: QuestionsFeature; ctx: ExtensionContext; child?: string; tool: any };
 	const wiring: ExtensionFactory = async (pi) => {
-		const host = new Host(pi, await loadConfig(process.cwd()));
-		seen.questions = registerQuestions(host, { currentChild: () => seen.child });
+		const host = new Host(pi, await readConfigFiles(process.cwd()));
+		seen.questions = registerQuestions(host, { dialogs: new Dialogs(host), currentChild: () => seen.child });
 		pi.on("session_start", (_event, ctx) => void Object.assign(seen, { ctx }));
 		pi.registerTool({
 			name: "spawn",
@@ -87,12 +89,65 @@ test("keys meant for a message never answer the form, and the message survives",
 	pi.type("also fix");
 	typing.resolve();
 	await pi.sees("Your draft: also fix");
+	readForm();
 	pi.type(" 1 test");
 	pi.press(KEY.enter, KEY.enter);
 	await pi.sees("Draft kept");
 	pi.press(KEY.tab, "2");
 	expect(await results(pi)).toEqual(["cache: Redis"]);
 	expect(pi.screen()).toMatch(/─\n ?also fix 1 test\n─/);
+});
+
+test("a message begun just as the form opens over an empty editor goes to the draft", async () => {
+	const reply = Promise.withResolvers<any>();
+	const pi = await startTerminal(await sandbox({ only, script: [() => reply.promise] }));
+	pi.submit("go");
+	stopClock();
+	reply.resolve(ask(CACHE));
+	await vi.waitUntil(() => pi.log.statuses.some(({ state }) => state === "blocked"), 30_000);
+	pi.type("1 more");
+	readForm();
+	pi.type(" step");
+	pi.press(KEY.enter);
+	await pi.sees("Your draft: 1 more step");
+	pi.press(KEY.tab, "2");
+	expect(await results(pi)).toEqual(["cache: Redis"]);
+	expect(pi.screen()).toMatch(/─\n ?1 more step\n─/);
+});
+
+test("a form rings the bell and sends a notification that names the question", async () => {
+	const { pi } = await asked([ask(CACHE)]);
+	expect(pi.log.written).toContain("\x07\x1b]777;notify;Pi;Which cache?");
+});
+
+test("Pi's external editor writes a note and an answer, and its failure loses nothing", async () => {
+	const box = await sandbox({ only, script: [ask(CACHE)], settings: { externalEditor: "sh edit.sh" } });
+	const editorRuns = (script: string) => box.write("edit.sh", script);
+	const pi = await startTerminal(box);
+	pi.submit("go");
+	await pi.sees("esc cancel");
+	readForm();
+	const ctrlG = "\x07";
+	editorRuns('echo "too small" >> "$1"');
+	pi.press(ctrlG);
+	await pi.sees("✎ too small");
+	pi.press(KEY.enter, "4", "a");
+	editorRuns("exit 3");
+	pi.press(ctrlG);
+	await pi.sees("exited with code 3");
+	editorRuns(`printf ' file\\n  on disk\\n' >> "$1"`);
+	pi.press(ctrlG);
+	await pi.sees("on disk");
+	pi.press(KEY.enter);
+	expect(await results(pi)).toEqual(['cache: typed "a file\\n  on disk"; note on Memory: "too small"']);
+});
+
+test("an expanded card shows the whole of a long answer, and none of the model's text", async () => {
+	const { pi } = await asked([ask(NAME, CACHE)], { rows: 60 });
+	pi.press(KEY.paste("1\n2\n3\n4\n5\n6\nlast line"), KEY.enter, KEY.esc, KEY.esc);
+	await pi.sees("Done.");
+	pi.press(KEY.ctrlO);
+	expect(await pi.sees("last line")).not.toMatch(/Assume no answer|name: typed/);
 });
 
 const LONG = {
@@ -136,7 +191,7 @@ test("CJK, emoji and a three-line paste keep their shape through a resize", asyn
 	pi.resize(30, 20);
 	await pi.sees(/○ 日本語のとても長いラベ\n {6}ルです🎉[\s\S]*● 一 one\n {8}二 two\n {6}三 three/);
 	pi.press(KEY.enter);
-	expect(await results(pi)).toEqual(['q1: typed "一 one\\n  二 two\\n三 three"']);
+	expect(await results(pi)).toEqual(['"どれ？": typed "一 one\\n  二 two\\n三 three"']);
 });
 
 test("two calls in a turn are asked in order, with balanced events, Pi's blocked status and a card", async () => {
@@ -146,6 +201,7 @@ test("two calls in a turn are asked in order, with balanced events, Pi's blocked
 	expect(pi.log.statuses.at(-1)).toMatchObject({ state: "blocked", kind: "question", message: "Which cache?" });
 	pi.press("2");
 	await pi.sees("Which extras?");
+	readForm();
 	pi.press("1", KEY.enter, KEY.esc, KEY.esc, KEY.esc);
 	expect((await results(pi))[0]).toBe("cache: Redis");
 	expect(pi.screen()).toMatch(
@@ -197,6 +253,7 @@ test("a form open at a quit comes back on resume, with what was answered", async
 
 	const again = await startTerminal(box, { resume, rows: 40 });
 	await again.sees("✓ Cache [○ Extras]");
+	readForm();
 	again.press("3", KEY.enter, KEY.enter);
 	expect(await again.sees("Done.")).toMatch(
 		/ask 2 questions: Which cache.*\n ✓ Which cache\?[\s\S]*extras\?\n {3}Traces/,
@@ -210,6 +267,7 @@ test("a child asks after its parent's turn, in one queue with servers, and each 
 	seen.child = "scout#2";
 	const child = seen.tool.executeTool("ask_user_question", CACHE);
 	await pi.sees("scout#2 asks");
+	readForm();
 	const giveUp = new AbortController();
 	const [gone, kept] = [serverAsks("slack", giveUp.signal), serverAsks("github")];
 	await pi.sees("+2 waiting");
@@ -219,21 +277,33 @@ test("a child asks after its parent's turn, in one queue with servers, and each 
 	pi.press("3");
 	expect((await child).result.details.answers[0].labels).toEqual(["None"]);
 	await pi.sees("github asks");
+	readForm();
 	pi.submit("yes");
 	expect(await kept).toMatchObject({ cancelled: false, answers: [{ text: "yes" }] });
 });
 
-test("a form that covers another dialog does not take the keys meant for it", async () => {
+test("a form waits for another extension's dialog", async () => {
 	const { pi, seen, serverAsks } = await wired();
-	const covered = seen.ctx.ui.confirm("Run it?", "");
+	const first = seen.ctx.ui.confirm("Run it?", "");
+	await pi.sees("Run it?");
+	void serverAsks("github");
+	await vi.waitUntil(() => pi.log.written.includes("notify;Pi;github asks"), 30_000);
+	pi.press(KEY.enter);
+	expect(await first).toBe(true);
+	await pi.sees("github asks");
+});
+
+test("a form that replaces one of Pi's own screens does not take the keys meant for it", async () => {
+	const { pi, serverAsks } = await wired();
+	pi.submit("/settings");
+	await pi.sees("Auto-compact");
 	const answers = serverAsks("github");
 	await pi.sees("github asks");
+	readForm();
 	pi.press(KEY.enter, KEY.down, KEY.enter, KEY.up, KEY.enter);
 	await pi.sees("Press Tab to answer");
 	pi.press(KEY.tab, "y", KEY.enter);
 	expect((await answers).answers[0].text).toBe("y");
-	pi.press(KEY.enter);
-	expect(await covered).toBe(true);
 });
 
 test.each(["newSession", "reload"])("%s settles the forms, open and waiting", async (how) => {

@@ -1,5 +1,5 @@
 /** The form's first and last lines: tabs and progress above, keys below. */
-import { visibleWidth } from "@earendil-works/pi-tui";
+import { getKeybindings, visibleWidth } from "@earendil-works/pi-tui";
 import { fit, type Hint, hintLine, rule, type Style, spread } from "../../ui/frame.ts";
 import { statusOf } from "../answers.ts";
 import type { Form } from "../form.ts";
@@ -26,11 +26,7 @@ export function tabBar(style: Style, width: number, form: Form, asker: string, w
 	const answered = replies.filter((reply) => statusOf(reply) === "answered").length;
 	const progress = style.fg("muted", `${answered}/${replies.length}${narrow ? "" : " answered"}`);
 	const right = queued ? `${progress} ${queued}` : progress;
-	const title = asker
-		? fit(narrow ? asker : `${asker} asks`, width - (narrow ? 22 : 44))
-		: narrow
-			? "Ask"
-			: "Questions";
+	const title = formTitle(asker, width, narrow);
 	const start = visibleWidth(title) + 5;
 	// Each side keeps a column for its arrow, and the rule keeps two.
 	const room = width - start - visibleWidth(right) - 4;
@@ -43,9 +39,16 @@ export function tabBar(style: Style, width: number, form: Form, asker: string, w
 		to += visibleWidth(text);
 		return { tab: first + index, from, to };
 	});
-	const [before, after] = [first > 0 ? "‹" : " ", last < tabs.length - 1 ? "›" : ""];
+	const before = first > 0 ? "‹" : " ";
+	const after = last < tabs.length - 1 ? "›" : "";
 	const detail = style.fg("dim", before) + shown.join("") + style.fg("dim", after);
 	return { line: rule(style, width, title, right, detail), spans };
+}
+
+/** An asker's name is cut so as to leave room for a tab and the progress. */
+function formTitle(asker: string, width: number, narrow: boolean): string {
+	if (!asker) return narrow ? "Ask" : "Questions";
+	return narrow ? fit(asker, width - 22) : fit(`${asker} asks`, width - 44);
 }
 
 function tabText(style: Style, form: Form, tab: number, room: number): string {
@@ -58,7 +61,9 @@ function tabText(style: Style, form: Form, tab: number, room: number): string {
 
 /** Grows a range outward from `active` while it fits `room`. */
 function visibleRange(widths: number[], active: number, room: number): [first: number, last: number] {
-	let [first, last, used] = [active, active, widths[active] ?? 0];
+	let first = active;
+	let last = active;
+	let used = widths[active] ?? 0;
 	const fits = (index: number): boolean => used + (widths[index] ?? Infinity) <= room;
 	while (fits(last + 1) || fits(first - 1)) {
 		if (fits(last + 1)) used += widths[++last] ?? 0;
@@ -85,7 +90,10 @@ function tabHints({ tabCount }: Form): Hint[] {
 
 function editorHints(form: Form): Hint[] {
 	if (form.editing === "draft") return [["tab", "answer the question"]];
-	return [form.editing === "text" ? enterHint(form) : ["enter", "save"], ["ctrl+j", "new line"], ...tabHints(form)];
+	const enter: Hint = form.editing === "text" ? enterHint(form) : ["enter", "save"];
+	const [externalKey] = getKeybindings().getKeys("app.editor.external");
+	const external: Hint[] = externalKey ? [[externalKey, "editor"]] : [];
+	return [enter, ["ctrl+j", "new line"], ...tabHints(form), ...external];
 }
 
 function formHints(form: Form): Hint[] {

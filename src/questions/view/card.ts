@@ -4,17 +4,12 @@ import { Box, Text, TruncatedText } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import type { Answer } from "../../core/contracts.ts";
 import { safeText } from "../../core/text.ts";
-import { toolCard } from "../../ui/card.ts";
+import type { Card } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
-import type { Outcome } from "../answers.ts";
+import type { AskDetails } from "../answers.ts";
 
 const TITLE = "ask";
 const MARKS = { answered: ["success", "✓"], skipped: ["dim", "–"], unanswered: ["warning", "○"] } as const;
-
-export interface Details extends Outcome {
-	/** The start of each question. */
-	questions: string[];
-}
 
 export function statusMark(style: Style, status: Answer["status"]): string {
 	const [color, mark] = MARKS[status];
@@ -27,20 +22,25 @@ function clip(text: string): string {
 	return start.length < text.length ? `${start}…` : text;
 }
 
-function isClipped({ answers, note }: Details): boolean {
+/** The whole of each text that {@link clip} cuts, for the expanded card. */
+function clippedTexts({ answers, note }: AskDetails): string {
 	const texts = answers.flatMap(({ text, notes = [] }) => [text, ...notes.map((note) => note.text)]);
-	return [note, ...texts].some((text) => text && clip(text) !== text);
+	return [...texts, note].filter((text) => text && clip(text) !== text).join("\n\n");
 }
 
 /** An answer and its notes, for the card and the review. A line may hold line breaks. */
 export function answerLines(style: Style, { status, labels, text, notes = [] }: Answer): string[] {
 	const given = safeText([...labels, ...(text ? [`“${clip(text)}”`] : [])].join(", "));
-	const nothing = status !== "answered" ? status : text === undefined ? "none" : "left blank";
-	const short = given && status === "unanswered" ? style.fg("warning", " (too few)") : "";
-	return [
-		given ? style.fg("text", given) + short : style.fg("muted", nothing),
-		...notes.map(({ label, text }) => style.fg("muted", safeText(`✎ ${label ? `${label}: ` : ""}${clip(text)}`))),
-	];
+	const blank = text === undefined ? "none" : "left blank";
+	const nothing = status === "answered" ? blank : status;
+	const shortfall = status === "unanswered" ? style.fg("warning", " (too few)") : "";
+	const answer = given ? style.fg("text", given) + shortfall : style.fg("muted", nothing);
+	return [answer, ...notes.map((note) => noteLine(style, note.text, note.label))];
+}
+
+function noteLine(style: Style, text: string, label?: string): string {
+	const lead = label ? `✎ ${label}: ` : "✎ ";
+	return style.fg("muted", safeText(lead + clip(text)));
 }
 
 function callLine(args: Fields): string {
@@ -50,30 +50,25 @@ function callLine(args: Fields): string {
 	return questions.length > 1 ? `${questions.length} questions: ${line}` : line;
 }
 
-function resultLines({ answers, questions, note, cancelled, interrupted }: Details, style: Style): string[] {
+function resultLines({ answers, questions, note, cancelled, interrupted }: AskDetails, style: Style): string[] {
 	const lines = answers.flatMap((answer, index) => {
-		const [first, ...rest] = [style.fg("muted", safeText(questions[index] as string)), ...answerLines(style, answer)]
-			// A lone question is already in the title.
-			.slice(answers.length === 1 ? 1 : 0)
-			.flatMap((line) => line.split("\n"));
+		// A lone question is already in the title.
+		const heading = answers.length > 1 ? [style.fg("muted", safeText(questions[index] as string))] : [];
+		const [first, ...rest] = [...heading, ...answerLines(style, answer)].flatMap((line) => line.split("\n"));
 		return [`${statusMark(style, answer.status)} ${first}`, ...rest.map((line) => `  ${line}`)];
 	});
-	if (note) lines.push(style.fg("muted", safeText(`✎ ${clip(note)}`)));
+	if (note) lines.push(noteLine(style, note));
 	if (cancelled) lines.push(style.fg("warning", interrupted ? "Interrupted" : "Cancelled"));
 	return lines;
 }
 
-export const card = toolCard<Details>({
+export const askCard: Card<AskDetails> = {
 	title: TITLE,
 	call: callLine,
-	result: (details, style, text) => ({
-		lines: resultLines(details, style),
-		wrap: true,
-		more: isClipped(details) ? text : undefined,
-	}),
-});
+	result: (details, style) => ({ lines: resultLines(details, style), wrap: true, more: clippedTexts(details) }),
+};
 
-export const renderLateAnswers: MessageRenderer<Details> = ({ details }, { expanded }, theme) => {
+export const renderLateAnswers: MessageRenderer<AskDetails> = ({ details }, { expanded }, theme) => {
 	if (!details) return undefined;
 	const title = `${theme.fg("toolTitle", theme.bold(TITLE))} ${theme.fg("accent", safeText(callLine({ ...details })))}`;
 	const box = new Box(1, 1, (line) => theme.bg("toolSuccessBg", line));

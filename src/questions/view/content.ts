@@ -1,6 +1,6 @@
 /** What the form has to show, at full length: the question, the rows and the preview. `layout.ts` fits them in. */
 import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
-import { Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { CURSOR_MARKER, Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { plural, safeText } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 import { countOf, type Reply, statusOf, toAnswer } from "../answers.ts";
@@ -23,11 +23,7 @@ const MARKDOWN_SIGNS = [
 const RECOMMENDED = " ★\u00a0recommended";
 const CACHE_LIMIT = 2000;
 
-// The first symbols that pi-tui measures compile its emoji pattern, which is slower than all else in the first frame.
-// This module loads while the model is still writing, so that is the time to pay for it.
-visibleWidth("❯✓★✎");
-
-export class Content {
+export class FormContent {
 	private readonly form: Form;
 	private readonly style: Style;
 	private readonly editorLines: (width: number) => string[];
@@ -50,12 +46,12 @@ export class Content {
 		if (!reply) {
 			const open = sheet.replies.filter((other) => statusOf(other) === "unanswered").length;
 			const warning = open > 0 ? style.fg("warning", ` · ${plural(open, "question")} open`) : "";
-			return this.hang(" ", style.bold("Review your answers") + warning, width);
+			return this.wrap(" ", style.bold("Review your answers") + warning, width);
 		}
 		const { item } = reply;
 		const bounds = item.multi ? style.fg("muted", ` (choose ${describeBounds(item)}; ${countOf(reply)} ticked)`) : "";
 		const context = item.context ? this.markdown(item.context, width - 1) : [];
-		return [...this.hang(" ", style.bold(item.question) + bounds, width), ...context.map((line) => ` ${line}`)];
+		return [...this.wrap(" ", style.bold(item.question) + bounds, width), ...context.map((line) => ` ${line}`)];
 	}
 
 	/** The lines of each row. */
@@ -64,9 +60,9 @@ export class Content {
 		const rows = reply ? this.answerRows(reply, width) : this.reviewRows(width);
 		// While it is edited, the form's note goes with the cursor, which is what stays in view.
 		if (editing === "formNote" || sheet.note) {
-			rows[editing === "formNote" ? cursor : rows.length - 1]?.push(
-				...this.field("formNote", true, `  ${this.style.fg("muted", "✎ Form note:")} `, sheet.note, width),
-			);
+			const row = editing === "formNote" ? cursor : rows.length - 1;
+			const lead = `  ${this.style.fg("muted", "✎ Form note:")} `;
+			rows[row]?.push(...this.field("formNote", true, lead, sheet.note, width));
 		}
 		return rows;
 	}
@@ -75,7 +71,7 @@ export class Content {
 	preview(width: number, seen: number): readonly string[] {
 		const text = this.form.choice?.preview;
 		if (!text) return [];
-		if (!MARKDOWN_SIGNS.some((sign) => sign.test(text))) return this.hang("", text, width);
+		if (!MARKDOWN_SIGNS.some((sign) => sign.test(text))) return this.wrap("", text, width);
 		// Highlighting is most of what a move costs, so a long code block is finished only once it is scrolled.
 		const lines = text.split("\n");
 		const [head, rest] = [lines.slice(0, seen), lines.slice(seen)];
@@ -109,8 +105,8 @@ export class Content {
 		const indent = " ".repeat(visibleWidth(lead));
 		const label = this.label(row, choice.label) + (choice.recommended ? style.fg("success", RECOMMENDED) : "");
 		return [
-			...this.hang(lead, label, width),
-			...(choice.description ? this.hang(indent, style.fg("muted", choice.description), width) : []),
+			...this.wrap(lead, label, width),
+			...(choice.description ? this.wrap(indent, style.fg("muted", choice.description), width) : []),
 			...this.note(reply, choice, row, indent, width),
 		];
 	}
@@ -121,10 +117,13 @@ export class Content {
 		const indent = " ".repeat(visibleWidth(lead));
 		const text = this.field("text", true, lead, reply.text, width);
 		const invitation = style.fg("dim", row === 0 ? "Type your answer" : " (type your own)");
+		const name = row === 0 ? "" : this.label(row, "Other");
+		// An input method composes at the terminal's cursor, before any character reaches the form.
+		const cursor = this.hasFocus(row) && !this.form.editing ? CURSOR_MARKER : "";
 		const description = reply.item.merged?.description;
 		return [
-			...(text.length > 0 ? text : this.hang(lead, (row === 0 ? "" : this.label(row, "Other")) + invitation, width)),
-			...(description ? this.hang(indent, style.fg("muted", description), width) : []),
+			...(text.length > 0 ? text : this.wrap(lead + cursor, name + invitation, width)),
+			...(description ? this.wrap(indent, style.fg("muted", description), width) : []),
 			...this.note(reply, undefined, row, indent, width),
 		];
 	}
@@ -137,7 +136,7 @@ export class Content {
 			const { header, question } = reply.item;
 			const name = header ? `${header}:` : summary(question, 60);
 			const label = row === this.form.cursor ? this.label(row, name) : this.style.fg("muted", name);
-			return this.hang(lead, [`${label} ${answer}`, ...notes].join("\n"), width);
+			return this.wrap(lead, [`${label} ${answer}`, ...notes].join("\n"), width);
 		});
 		return [...rows, [`${this.pointer(replies.length)} ${this.label(replies.length, "Submit")}`]];
 	}
@@ -149,8 +148,8 @@ export class Content {
 
 	/** The editor while `field` is edited here; otherwise its text, if it has any. */
 	private field(field: Field, here: boolean, lead: string, text: string, width: number): string[] {
-		if (here && this.form.editing === field) return hung(lead, this.editorLines(roomAfter(lead, width)));
-		return text ? this.hang(lead, safeText(text), width) : [];
+		if (here && this.form.editing === field) return withLead(lead, this.editorLines(roomAfter(lead, width)));
+		return text ? this.wrap(lead, safeText(text), width) : [];
 	}
 
 	private hasFocus(row: number): boolean {
@@ -176,9 +175,9 @@ export class Content {
 	}
 
 	/** `text` wrapped to the right of `lead`. */
-	private hang(lead: string, text: string, width: number): string[] {
-		const wrap = (): string[] => hung(lead, wrapTextWithAnsi(text, roomAfter(lead, width)));
-		return [...this.cached(`${width} ${lead}\n${text}`, wrap)];
+	private wrap(lead: string, text: string, width: number): string[] {
+		const draw = (): string[] => withLead(lead, wrapTextWithAnsi(text, roomAfter(lead, width)));
+		return [...this.cached(`${width} ${lead}\n${text}`, draw)];
 	}
 
 	private markdown(text: string, width: number): readonly string[] {
@@ -199,7 +198,7 @@ function roomAfter(lead: string, width: number): number {
 	return Math.max(4, width - visibleWidth(lead));
 }
 
-function hung(lead: string, lines: readonly string[]): string[] {
+function withLead(lead: string, lines: readonly string[]): string[] {
 	const indent = " ".repeat(visibleWidth(lead));
 	return lines.map((line, index) => (index === 0 ? lead : indent) + line);
 }

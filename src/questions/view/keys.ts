@@ -16,6 +16,11 @@ import type { Form } from "../form.ts";
 
 const PASTE_START = "\x1b[200~";
 
+/** Whether `data` is typed or pasted text, and not a key such as Enter or an arrow. */
+export function isText(data: string): boolean {
+	return data.startsWith(PASTE_START) || !/\p{Cc}/u.test(decodeKittyPrintable(data) ?? data);
+}
+
 /** Pi's editor without its borders, but for the count of hidden lines that they carry. */
 class InlineEditor extends Editor {
 	private drawnWidth = 80;
@@ -41,7 +46,7 @@ class InlineEditor extends Editor {
 	}
 }
 
-export class Keys {
+export class FormKeys {
 	private readonly form: Form;
 	private readonly tui: TUI;
 	private readonly style: Style;
@@ -95,7 +100,13 @@ export class Keys {
 		else if (is("backspace") && form.tab > 0) this.switchTab(-1);
 		else if (is("space")) form.toggle();
 		else if (data.startsWith(PASTE_START)) this.paste(data);
-		else this.character(decodeKittyPrintable(data) ?? data, data);
+		else this.character(data);
+	}
+
+	/** Replaces the text of the field being edited. */
+	replaceText(text: string): void {
+		this.editor.setText(text);
+		this.form.write(text);
 	}
 
 	private switchTab(by: 1 | -1): void {
@@ -108,14 +119,17 @@ export class Keys {
 		this.form.step(by);
 	}
 
-	private character(key: string, data: string): void {
+	private character(data: string): void {
 		const { form } = this;
-		if (/\p{Cc}/u.test(key)) return;
+		if (!isText(data)) return;
+		// An input method sends full-width digits and spaces.
+		const key = (decodeKittyPrintable(data) ?? data).normalize("NFKC");
 		const moves = key === "j" || key === "k";
 		if (isKeyRepeat(data) && !moves) return;
 		if (form.expectsText && !(moves && this.movesByLetter)) this.startTyping(data);
 		else if (moves && form.rowCount > 1) this.step(key === "k" ? -1 : 1, true);
 		else if (/^[1-9]$/.test(key) && form.reply?.item.choices.length !== 0) form.pick(Number(key) - 1);
+		else if (key === " ") form.toggle();
 		else if (key === "n") form.editNote();
 		else if (key === "N") form.editing = "formNote";
 		else if (key === "s") form.skip();
@@ -138,14 +152,14 @@ export class Keys {
 
 	private edit(data: string): void {
 		const { form, editor } = this;
-		const by = matchesKey(data, "up") ? -1 : matchesKey(data, "down") ? 1 : 0;
-		const before = by && editor.caretRow();
+		const up = matchesKey(data, "up");
+		const rowBefore = up || matchesKey(data, "down") ? editor.caretRow() : undefined;
 		editor.handleInput(data);
 		if (this.open) form.write(editor.getExpandedText());
-		if (by === 0 || editor.caretRow() !== before) return;
+		if (rowBefore === undefined || editor.caretRow() !== rowBefore) return;
 		// Past the editor's first or last row, the arrows go on through the form. Not from the draft: there, they and the
 		// Enter after them may be meant for a list that the form has just covered.
 		if (form.editing === "draft") form.holdDraft();
-		else if (form.rowCount > 1) this.step(by, false);
+		else if (form.rowCount > 1) this.step(up ? -1 : 1, false);
 	}
 }

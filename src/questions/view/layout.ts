@@ -1,10 +1,10 @@
 /** Fits the form into a width and height: who gets how many rows, what scrolls, and what lies under the mouse. */
-import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
-import { fit, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import { hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import type { OpenForm } from "../ask.ts";
 import type { Form } from "../form.ts";
-import type { Showing } from "../queue.ts";
 import { keyBar, type TabBar, tabBar } from "./bars.ts";
-import type { Content } from "./content.ts";
+import type { FormContent } from "./content.ts";
+import { Pane } from "./pane.ts";
 
 const SIDE_BY_SIDE_WIDTH = 76;
 /** From this height on, the form can afford a blank line and a closing rule whatever it holds. */
@@ -13,46 +13,13 @@ const ROOMY_HEIGHT = 12;
 const STACKED_HEIGHT = 8;
 const GUTTER = 2;
 
-/** A window on lines that may not fit. */
-class Pane {
-	top = 0;
-	size = 0;
-	total = 0;
-
-	get overflows(): boolean {
-		return this.size > 0 && this.total > this.size;
-	}
-
-	/** Returns whether it moved. */
-	scroll(by: number): boolean {
-		const before = this.top;
-		this.top = Math.max(0, Math.min(this.top + by, this.total - this.size));
-		return this.overflows && this.top !== before;
-	}
-
-	/** Exactly `size` lines of exactly `width`, with arrows in the last column where there is more. */
-	draw(style: Style, lines: readonly string[], size: number, width: number): string[] {
-		this.size = size;
-		this.total = lines.length;
-		const caret = lines.findIndex((line) => line.includes(CURSOR_MARKER));
-		if (caret >= 0) this.top = scrollTo(this.top, caret, size, lines.length);
-		this.scroll(0);
-		return Array.from({ length: size }, (_, y) => {
-			const above = y === 0 && this.top > 0;
-			const below = y === size - 1 && this.top + size < lines.length;
-			const arrow = above && below ? "↕" : above ? "↑" : below ? "↓" : "";
-			return padded(lines[this.top + y] ?? "", width - 1) + (arrow ? style.fg("accent", arrow) : " ");
-		});
-	}
-}
-
 export interface Hit {
 	tab?: number;
 	row?: number;
 	pane?: Pane;
 }
 
-export class Layout {
+export class FormLayout {
 	readonly list = new Pane();
 	private readonly prompt = new Pane();
 	/** Stands in for the list while the row under the cursor is taller than it. */
@@ -61,18 +28,18 @@ export class Layout {
 	private readonly draft = new Pane();
 	private readonly form: Form;
 	private readonly style: Style;
-	private readonly content: Content;
-	private readonly showing: Pick<Showing, "asker" | "waiting">;
+	private readonly content: FormContent;
+	private readonly source: Pick<OpenForm, "asker" | "queue">;
 	/** Where things were at the last drawing. */
-	private at = { tab: -1, cursor: -1, editing: false, listY: 0, listWidth: 0 };
+	private drawn = { tab: -1, cursor: -1, editing: false, listY: 0, listWidth: 0 };
 	private spans: TabBar["spans"] = [];
 	private rowOfLine: number[] = [];
 
-	constructor(form: Form, style: Style, content: Content, showing: Pick<Showing, "asker" | "waiting">) {
+	constructor(form: Form, style: Style, content: FormContent, source: Pick<OpenForm, "asker" | "queue">) {
 		this.form = form;
 		this.style = style;
 		this.content = content;
-		this.showing = showing;
+		this.source = source;
 	}
 
 	get overflows(): boolean {
@@ -88,7 +55,7 @@ export class Layout {
 	}
 
 	hit(x: number, y: number): Hit {
-		const { listY, listWidth } = this.at;
+		const { listY, listWidth } = this.drawn;
 		if (y === 0) return { tab: this.spans.find(({ from, to }) => x >= from && x < to)?.tab };
 		if (y < listY) return { pane: this.prompt };
 		if (x >= listWidth || y >= listY + this.list.size) return { pane: this.preview };
@@ -98,22 +65,24 @@ export class Layout {
 	/** At most `height` lines, from 3 up. The tabs, the row under the cursor and the keys are always among them. */
 	render(width: number, height: number): string[] {
 		const { form, style, content } = this;
-		const bar = tabBar(style, width, form, this.showing.asker, this.showing.waiting());
+		const bar = tabBar(style, width, form, this.source.asker, this.source.queue.waiting);
 		if (form.folded) return [bar.line, hintLine(style, width, [["any key", "unfolds the form"]]), rule(style, width)];
 		this.rewind();
+
 		const previewRows = form.reply?.item.previewRows ?? 0;
 		const beside = previewRows > 0 && width >= SIDE_BY_SIDE_WIDTH;
 		const listWidth = beside ? Math.min(content.naturalWidth() + GUTTER, Math.floor(width * 0.45)) : width;
 		const previewWidth = beside ? width - listWidth - 1 : width - 1;
+
 		const rows = content.rows(listWidth - GUTTER);
 		const prompt = content.prompt(width - GUTTER);
 		const draft = form.editing === "draft" ? content.draft(width - GUTTER) : [];
-		const foldedIn = !beside && height < STACKED_HEIGHT;
-		const seen = foldedIn || this.preview.top > 0 ? Infinity : height - 2;
+		const previewInPrompt = !beside && height < STACKED_HEIGHT;
+		const seen = previewInPrompt || this.preview.top > 0 ? Infinity : height - 2;
 		const edge = style.fg("borderMuted", "│");
 		const preview = content.preview(previewWidth - 2 - GUTTER, seen).map((line) => `${edge} ${line}`);
-		if (foldedIn) prompt.push(...preview.map((line) => ` ${line}`));
-		const previewWants = foldedIn ? 0 : Math.max(previewRows, preview.length);
+		if (previewInPrompt) prompt.push(...preview.map((line) => ` ${line}`));
+		const previewWants = previewInPrompt ? 0 : Math.max(previewRows, preview.length);
 		const listWants = Math.max(rows.flat().length, beside ? previewWants : 0);
 
 		const wanted = [listWants, draft.length, prompt.length, beside ? 0 : previewWants];
@@ -124,13 +93,14 @@ export class Layout {
 		const list = this.drawList(rows, listSize, listWidth);
 		const previewed = this.preview.draw(style, preview, beside ? listSize : underSize, previewWidth);
 		this.spans = bar.spans;
-		this.at = { tab: form.tab, cursor: form.cursor, editing: Boolean(form.editing), listY: head.length, listWidth };
+		this.drawn = { tab: form.tab, cursor: form.cursor, editing: Boolean(form.editing), listY: head.length, listWidth };
 		const position = this.list.overflows ? style.fg("dim", `${form.cursor + 1}/${form.rowCount}`) : "";
+		const body = beside
+			? list.map((line, y) => `${line} ${previewed[y]}`)
+			: [...list, ...previewed.map((line) => ` ${line}`)];
 		return [
 			...head,
-			...(beside
-				? list.map((line, y) => `${line} ${previewed[y]}`)
-				: [...list, ...previewed.map((line) => ` ${line}`)]),
+			...body,
 			...this.draft.draw(style, draft, draftSize, width),
 			keyBar(style, width, form, this.overflows),
 			...(roomy ? [rule(style, width, "", position)] : []),
@@ -140,10 +110,10 @@ export class Layout {
 	/** A new question or option is read from its start. */
 	private rewind(): void {
 		const { tab, cursor, editing } = this.form;
-		const moved = tab !== this.at.tab || cursor !== this.at.cursor;
-		if (tab !== this.at.tab) for (const pane of [this.prompt, this.list]) pane.top = 0;
+		const moved = tab !== this.drawn.tab || cursor !== this.drawn.cursor;
+		if (tab !== this.drawn.tab) for (const pane of [this.prompt, this.list]) pane.top = 0;
 		if (moved) this.preview.top = 0;
-		if (moved || Boolean(editing) !== this.at.editing) this.tallRow.top = 0;
+		if (moved || Boolean(editing) !== this.drawn.editing) this.tallRow.top = 0;
 	}
 
 	private drawList(rows: string[][], size: number, width: number): string[] {
@@ -165,12 +135,11 @@ function share(wanted: number[], rows: number): number[] {
 	const shares = wanted.map(() => 0);
 	let spare = rows;
 	for (let round = 1; round <= rows; round++) {
-		for (const [index, wants] of wanted.entries()) if (wants >= round && spare-- > 0) shares[index] = round;
+		for (const [index, wants] of wanted.entries()) {
+			if (wants < round || spare === 0) continue;
+			shares[index] = round;
+			spare--;
+		}
 	}
 	return shares;
-}
-
-function padded(line: string, width: number): string {
-	const cut = visibleWidth(line) > width ? fit(line, width) : line;
-	return cut + " ".repeat(Math.max(0, width - visibleWidth(cut)));
 }

@@ -1,18 +1,28 @@
 /** The form as a component in the editor's place. */
-import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import type { Component, Focusable, KeybindingsManager, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
+import type { ExtensionUIContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
+import type { Component, Focusable, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
+import { errorMessage, safeLine } from "../../core/text.ts";
 import { dockRows, drawOnceMounted, editorHasFocus } from "../../pi/dock.ts";
+import { editExternally } from "../../pi/external-editor.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Ending } from "../answers.ts";
+import type { OpenForm } from "../ask.ts";
 import { Form } from "../form.ts";
-import type { Showing } from "../queue.ts";
-import { Content } from "./content.ts";
-import { Keys } from "./keys.ts";
-import { Layout } from "./layout.ts";
+import { FormContent } from "./content.ts";
+import { FormKeys, isText } from "./keys.ts";
+import { FormLayout } from "./layout.ts";
 
-export async function showForm(ui: ExtensionUIContext, showing: Showing): Promise<Ending> {
-	const { signal, asker, label } = showing;
-	const form = new Form(showing.sheet);
+/** Nobody reads a question in this time, so a key that comes sooner was meant for something else. */
+export const UNREAD_MS = 500;
+
+/** `externalEditor` is Pi's setting of that name. */
+export async function showTerminalForm(
+	ui: ExtensionUIContext,
+	open: OpenForm,
+	externalEditor?: string,
+): Promise<Ending> {
+	const { signal } = open;
+	const form = new Form(open.sheet);
 	const draft = ui.getEditorText();
 	form.draft = draft;
 	const ended = Promise.withResolvers<Ending>();
@@ -32,47 +42,58 @@ export async function showForm(ui: ExtensionUIContext, showing: Showing): Promis
 	ui.custom<void>(
 		(tui, theme, bindings, done) => {
 			remove = done;
-			showing.redraw = () => tui.requestRender();
 			// Keys that the user meant for their message, or for another screen, must not answer the form.
-			if (!showing.followsForm && (draft.trim() || !editorHasFocus(tui))) form.editing = "draft";
-			const screen = new Screen(form, tui, theme, bindings, showing);
-			screen.onEnd = end;
-			screen.onExpand = () => ui.setToolsExpanded(!ui.getToolsExpanded());
+			if (!open.followsDialog && (draft.trim() || !editorHasFocus(tui))) form.editing = "draft";
+			const screen = new FormScreen(form, tui, theme, bindings, open, {
+				end,
+				expandTools: () => ui.setToolsExpanded(!ui.getToolsExpanded()),
+				editExternally: (text) => editExternally(tui, bindings, text, externalEditor),
+			});
 			// When it reloads extensions, Pi drops the component without ending `custom`.
 			screen.dispose = () => ended.resolve("interrupted");
+			const stopWatching = open.queue.watch(() => tui.requestRender());
+			ended.promise.then(stopWatching, stopWatching);
 			drawOnceMounted(tui);
 			return screen;
 		},
-		{ blocked: { kind: "question", message: asker ? `${asker} asks: ${label}` : label } },
+		{ blocked: { kind: "question", message: open.headline } },
 	).catch(ended.reject);
 	return ended.promise;
 }
 
-class Screen implements Component, Focusable {
+interface ScreenEffects {
+	end(ending: Ending): void;
+	expandTools(): void;
+	editExternally(text: string): Promise<string>;
+}
+
+class FormScreen implements Component, Focusable {
 	focused = false;
-	onEnd?: (ending: Ending) => void;
-	onExpand?: () => void;
 	dispose?: () => void;
+	private readonly openedAt = performance.now();
+	private readonly effects: ScreenEffects;
 	private readonly form: Form;
 	private readonly tui: TUI;
 	private readonly bindings: KeybindingsManager;
-	private readonly keys: Keys;
-	private readonly content: Content;
-	private readonly layout: Layout;
+	private readonly keys: FormKeys;
+	private readonly content: FormContent;
+	private readonly layout: FormLayout;
 
 	constructor(
 		form: Form,
 		tui: TUI,
 		style: Style,
 		bindings: KeybindingsManager,
-		by: Pick<Showing, "asker" | "waiting">,
+		open: OpenForm,
+		effects: ScreenEffects,
 	) {
+		this.effects = effects;
 		this.form = form;
 		this.tui = tui;
 		this.bindings = bindings;
-		this.keys = new Keys(form, tui, style, bindings);
-		this.content = new Content(form, style, (width) => this.keys.editor.render(width));
-		this.layout = new Layout(form, style, this.content, by);
+		this.keys = new FormKeys(form, tui, style, bindings);
+		this.content = new FormContent(form, style, (width) => this.keys.editor.render(width));
+		this.layout = new FormLayout(form, style, this.content, open);
 	}
 
 	/** While everything fits, the page keys stay with the transcript. */
@@ -89,11 +110,13 @@ class Screen implements Component, Focusable {
 	}
 
 	handleInput(data: string): void {
+		if (performance.now() - this.openedAt < UNREAD_MS && !this.takesEarly(data)) return;
 		this.act(() => {
-			if (this.bindings.matches(data, "app.tools.expand")) this.onExpand?.();
+			if (this.bindings.matches(data, "app.tools.expand")) this.effects.expandTools();
 			else if (this.form.folded) this.form.folded = false;
 			else if (this.bindings.matches(data, "tui.select.pageUp")) this.layout.page(-1);
 			else if (this.bindings.matches(data, "tui.select.pageDown")) this.layout.page(1);
+			else if (this.bindings.matches(data, "app.editor.external")) void this.openExternalEditor();
 			else this.keys.handle(data);
 		});
 	}
@@ -114,6 +137,27 @@ class Screen implements Component, Focusable {
 		return { handled: true };
 	}
 
+	/** Text that is typed as the form opens goes to the user's draft, and Enter and Esc are dropped. */
+	private takesEarly(data: string): boolean {
+		if (isText(data)) this.form.editing = "draft";
+		const endings = ["tui.select.confirm", "tui.input.submit", "tui.select.cancel"] as const;
+		return !endings.some((binding) => this.bindings.matches(data, binding));
+	}
+
+	/** Edits the open field; with none open, the answer on the Other row and the note on any other. */
+	private async openExternalEditor(): Promise<void> {
+		const { form } = this;
+		if (!form.editing && form.onOther) form.editText();
+		else if (!form.editing) form.editNote();
+		if (!form.editing) return;
+		try {
+			this.keys.replaceText(await this.effects.editExternally(form.read()));
+		} catch (error) {
+			form.notice = safeLine(errorMessage(error));
+		}
+		this.tui.requestRender();
+	}
+
 	private click(row: number): void {
 		const { form } = this;
 		const item = form.reply?.item;
@@ -125,7 +169,7 @@ class Screen implements Component, Focusable {
 
 	private act(action: () => void): void {
 		this.form.act(action);
-		if (this.form.ending) this.onEnd?.(this.form.ending);
+		if (this.form.ending) this.effects.end(this.form.ending);
 		else this.tui.requestRender();
 	}
 }

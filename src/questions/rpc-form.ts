@@ -2,11 +2,13 @@
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../core/text.ts";
 import type { Ending, Reply } from "./answers.ts";
+import type { OpenForm } from "./ask.ts";
 import { type Choice, describeBounds, type Item } from "./items.ts";
-import type { Showing } from "./queue.ts";
 
 const OTHER = "Other (type your own)";
 const SKIP = "Skip";
+/** An input method writes the wide commas. */
+const AFTER_COMMA = /(?<=[,，、])(?!\d{3})/;
 
 /** Rows count from 0; the one past the last choice is Other. No rows and no text is an empty reply. */
 interface Picks {
@@ -14,11 +16,11 @@ interface Picks {
 	text: string;
 }
 
-export async function showDialogs(ui: ExtensionUIContext, { sheet, asker, signal }: Showing): Promise<Ending> {
+export async function showRpcForm(ui: ExtensionUIContext, { sheet, asker, signal }: OpenForm): Promise<Ending> {
 	for (const [index, reply] of sheet.replies.entries()) {
 		const progress = sheet.replies.length > 1 ? `(${index + 1}/${sheet.replies.length}) ` : "";
 		const { header, question } = reply.item;
-		const title = `${asker && `${asker} asks: `}${progress}${header && `[${header}] `}${question}`;
+		const title = [asker && `${asker} asks: `, progress, header && `[${header}] `, question].join("");
 		let problem = "";
 		while (!reply.closed) {
 			const picks = await askOnce(ui, reply.item, problem + title, signal);
@@ -32,19 +34,25 @@ export async function showDialogs(ui: ExtensionUIContext, { sheet, asker, signal
 }
 
 /** Undefined when a dialog is dismissed. */
-async function askOnce(ui: ExtensionUIContext, item: Item, title: string, signal: AbortSignal) {
+async function askOnce(
+	ui: ExtensionUIContext,
+	item: Item,
+	title: string,
+	signal: AbortSignal,
+): Promise<Picks | undefined> {
 	const previews = item.choices.map(({ label, preview }) => preview && `${label}:\n${preview}`);
 	const page = (...more: string[]): string => [title, item.context, ...previews, ...more].filter(Boolean).join("\n\n");
-	const input = (text: string, hint: string) => textOf(ui.input(text, hint, { signal }));
+	const input = (text: string, hint: string) => trimmedReply(ui.input(text, hint, { signal }));
 	const rows = rowsOf(item);
 	if (item.choices.length === 0) {
 		const text = await input(page(), "Type your answer, or leave it blank");
 		return text === undefined ? undefined : { rows: [], text };
 	}
 	const how = `Choose ${describeBounds(item)}, by number. Blank ${item.min === 0 ? "chooses none" : "skips"}.`;
-	const line = await (item.multi
-		? input(page(rows.join("\n"), how), item.other ? "1, 2, or your own words" : "1, 2")
-		: textOf(ui.select(page(), [...rows, SKIP], { signal })));
+	const example = item.other ? "1, 2, or your own words" : "1, 2";
+	const line = item.multi
+		? await input(page(rows.join("\n"), how), example)
+		: await trimmedReply(ui.select(page(), [...rows, SKIP], { signal }));
 	if (line === undefined) return undefined;
 	const picks = readPicks(item, line);
 	if (!item.other || !picks.rows.includes(item.choices.length)) return picks;
@@ -55,7 +63,7 @@ async function askOnce(ui: ExtensionUIContext, item: Item, title: string, signal
 }
 
 /** Pi passes on whatever JSON value the client sent. */
-async function textOf(dialog: Promise<unknown>): Promise<string | undefined> {
+async function trimmedReply(dialog: Promise<unknown>): Promise<string | undefined> {
 	const value = await dialog;
 	return value == null ? undefined : String(value).trim();
 }
@@ -72,11 +80,11 @@ function readPicks(item: Item, line: string): Picks {
 	if (offered >= 0) return { rows: [offered], text: "" };
 	if (line === SKIP && !item.multi) return { rows: [], text: "" };
 	// A label may hold a comma, and so may "1,000 users".
-	const parts = item.multi && !rowsNamed(item, line) ? line.split(/,(?!\d{3})/) : [line];
+	const parts = item.multi && !rowsNamed(item, line) ? line.split(AFTER_COMMA) : [line];
 	const rows = new Set<number>();
 	for (const [index, part] of parts.entries()) {
-		const named = rowsNamed(item, part.trim());
-		if (!named) return { rows: [...rows], text: parts.slice(index).join(",").trim() };
+		const named = rowsNamed(item, parts.length > 1 ? part.replace(/[,，、]$/, "").trim() : part);
+		if (!named) return { rows: [...rows], text: parts.slice(index).join("").trim() };
 		for (const row of named) rows.add(row);
 	}
 	return { rows: [...rows], text: "" };
@@ -84,10 +92,18 @@ function readPicks(item: Item, line: string): Picks {
 
 function rowsNamed({ choices, multi }: Item, part: string): number[] | undefined {
 	const labelled = choices.findIndex(({ label }) => label.toLowerCase() === part.toLowerCase());
-	const numbered = /^[-\d\s.;]*$/.test(part) ? (part.match(/[^\s;]+/g) ?? []).map((n) => Number(n) - 1) : undefined;
+	const numbered = rowsNumbered(part);
 	// Where labels are numbers too, the input dialog asked for row numbers, while a select has no such prompt.
 	if (multi && numbered) return numbered;
 	return labelled >= 0 ? [labelled] : numbered;
+}
+
+/** The rows in text that holds only numbers, which may be full-width. */
+function rowsNumbered(part: string): number[] | undefined {
+	const plain = part.normalize("NFKC");
+	if (!/^[-\d\s.;]*$/.test(plain)) return undefined;
+	const numbers = plain.match(/[^\s;]+/g) ?? [];
+	return numbers.map((number) => Number(number) - 1);
 }
 
 function faultOf(item: Item, { rows, text }: Picks): string | undefined {
