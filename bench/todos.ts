@@ -177,9 +177,9 @@ async function restore(entries: number) {
 		session.appendCustomEntry(ENTRY_TYPE, { v: 1, set: [change] });
 	}
 	const host: any = { pi: { on: () => () => {} }, report() {} };
-	const ctx: any = { sessionManager: session, isIdle: () => true };
+	const ctx: any = { sessionManager: session };
 	return timed(() => {
-		if (new Plan(host, ctx, { show() {} } as any).list.tasks.size !== 1000) throw new Error("Tasks are missing.");
+		if (new Plan(host, ctx).list.tasks.size !== 1000) throw new Error("Tasks are missing.");
 	}, 5);
 }
 

@@ -3,68 +3,63 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TodosFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { deferCards, type Panels } from "../ui/deferred.ts";
-import type { Plan } from "./plan.ts";
-import { ENTRY_TYPE, OutputSchema, prepareRequest, RequestSchema } from "./schema.ts";
+import { toolCard } from "../ui/card.ts";
+import { registerCommand } from "../ui/command.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import type { Panels } from "../ui/panel.ts";
+import { prepareCall } from "./arguments.ts";
+import type { Todos } from "./runtime.ts";
+import { CallSchema, DESCRIPTION, ENTRY_TYPE, OutputSchema, type TodoCall } from "./schema.ts";
+import { todoCard } from "./view/card.ts";
 
-const loadPlan = lazy(() => import("./plan.ts"));
-const loadCard = lazy(() => import("./view/card.ts"));
-const loadCommand = lazy(() => import("./command.ts"));
+const loadRuntime = lazy(() => import("./runtime.ts"));
 
-const DESCRIPTION =
-	"Plan multi-step work; the user sees the list. Keep tasks short, one in_progress. Batch items: update can finish one and start the next. blockedBy: prerequisite ids (create accepts yours). blocker: why stuck. sync replaces the list.";
-
-export function registerTodos(host: Host, { panels }: { panels: Panels }): TodosFeature {
-	const { pi } = host;
-	const getPanel = panels.add("todos");
+export function registerTodos(host: Host, { panels, dialogs }: { panels: Panels; dialogs: Dialogs }): TodosFeature {
+	const panel = panels.create("todos");
 	let session: ExtensionContext | undefined;
-	let plan: Plan | undefined;
+	let todos: Todos | undefined;
 
-	async function openPlan(): Promise<Plan> {
-		const [{ Plan }, panel] = await Promise.all([loadPlan(), getPanel()]);
+	async function open(): Promise<Todos> {
+		const { startTodos } = await loadRuntime();
 		if (!session) throw new Error("Todos are not available before the session starts.");
-		plan ??= new Plan(host, session, panel);
-		return plan;
+		todos ??= startTodos(host, session, panel, dialogs);
+		return todos;
 	}
 
 	host.onStart(async (ctx) => {
 		session = ctx;
 		// Any branch counts, as `/tree` can move there.
 		const entries = ctx.sessionManager.getEntries();
-		if (entries.some((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE)) await openPlan();
+		if (entries.some((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE)) await open();
 	});
 
-	host.preload("todo", () => Promise.all([loadPlan(), getPanel()]));
-	pi.registerTool({
+	host.preload("todo", loadRuntime);
+	host.tools.declare({
 		name: "todo",
 		label: "Todo",
 		description: DESCRIPTION,
-		parameters: RequestSchema,
+		parameters: CallSchema,
 		outputSchema: OutputSchema,
 		// It changes nothing but its own list, whose history the session keeps.
 		annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
-		prepareArguments: prepareRequest,
-		async execute(_id, request, signal) {
-			const opened = await openPlan();
+		prepareArguments: prepareCall,
+		async execute(_id, call, signal) {
+			const { runTool } = await open();
 			signal?.throwIfAborted();
-			return opened.answer(request);
+			return runTool(call as TodoCall);
 		},
-		...deferCards(host, loadCard).tool(({ renderers }) => renderers),
+		...toolCard(todoCard),
 	});
 
-	pi.registerCommand("todos", {
+	registerCommand(host.pi, "todos", {
 		description: "Show and edit the todo list",
-		getArgumentCompletions: async (typed) => (await loadCommand()).complete(typed, plan?.list),
-		async handler(args, ctx) {
-			const { runCommand } = await loadCommand();
-			await runCommand(args, ctx, await openPlan(), await getPanel());
-		},
+		load: async () => (await open()).command,
 	});
 
 	return {
-		status: async () => [["Tasks", plan?.progress ?? "No todos."]],
-		checkDelegable: async (ids) => (await openPlan()).checkDelegable(ids),
-		delegate: async (id, child) => (await openPlan()).delegate(id, child),
-		settle: async (id, child, failure) => plan?.settle(id, child, failure),
+		status: async () => [["Tasks", todos?.plan.progress ?? "No todos."]],
+		checkDelegable: async (ids) => (await open()).plan.checkDelegable(ids),
+		delegate: async (id, child) => (await open()).plan.delegate(id, child),
+		settle: async (id, child, failure) => todos?.plan.settle(id, child, failure),
 	};
 }

@@ -23,6 +23,12 @@ export interface List {
 	readonly nextId: number;
 }
 
+/** A list while it is being changed. */
+export interface ListDraft {
+	tasks: Map<number, Task>;
+	nextId: number;
+}
+
 export const EMPTY: List = { tasks: new Map(), nextId: 1 };
 
 export const isOpen = ({ status }: Task): boolean => status !== "completed" && status !== "abandoned";

@@ -1,7 +1,7 @@
 /** Restates the open tasks to the model, inside turns that happen anyway. It never starts one. */
 import type { ContextWithSystemEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { hasOpen, type Tasks } from "./list.ts";
-import { type Cause, restatement } from "./report.ts";
+import { restatement, type StaleCause } from "./report.ts";
 import { ENTRY_TYPE } from "./schema.ts";
 import { replay, wholeBranch } from "./storage.ts";
 
@@ -40,7 +40,7 @@ export function restateAfterCompaction(pi: ExtensionAPI): void {
 }
 
 /** Restates the list once, with the next prompt or at the end of the running turn. Returns how to call that off. */
-export function restateSoon(pi: ExtensionAPI, currentTasks: () => Tasks, cause: Cause): () => void {
+export function restateSoon(pi: ExtensionAPI, currentTasks: () => Tasks, cause: StaleCause): () => void {
 	const cancel = (): void => {
 		for (const unsubscribe of subscriptions.splice(0)) unsubscribe();
 	};

@@ -1,7 +1,7 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
 import { shorten } from "../core/text.ts";
 import { countByStatus, groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "./list.ts";
-import type { Item, Request, Status } from "./schema.ts";
+import type { Status, TodoCall, TodoItem } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;
 const MAX_ECHOED_CHARS = 40;
@@ -16,19 +16,19 @@ export const HEADINGS: Record<Status, string> = {
 const VERBS: Record<Status, string> = { ...HEADINGS, in_progress: "Started", pending: "Back to pending:" };
 
 /** Why the model's idea of the list may be out of date. */
-export type Cause = "user" | "session" | "compaction";
+export type StaleCause = "user" | "session" | "compaction";
 
-const OPENINGS: Record<Cause, string> = {
+const OPENINGS: Record<StaleCause, string> = {
 	user: "The user changed the todo list.",
 	session: "The todo list may differ from what you last saw.",
 	compaction: "The todo list, as it stood when the conversation was compacted.",
 };
 
-export interface Report {
+export interface TodoResult {
 	text: string;
 	/** The tasks that were listed, created or changed. */
 	tasks: Task[];
-	dropped: number[];
+	dropped: Task[];
 	/** What followed from the change, or is worth a second look. */
 	notes: string[];
 }
@@ -36,8 +36,10 @@ export interface Report {
 export function progress(tasks: Tasks): string {
 	if (tasks.size === 0) return "No todos.";
 	const { completed, abandoned, blocked } = countByStatus(tasks.values());
-	const rest = Object.entries({ blocked, abandoned }).filter(([, count]) => count > 0);
-	return `${[`${completed}/${tasks.size} done`, ...rest.map(([status, count]) => `${count} ${status}`)].join(", ")}.`;
+	const parts = [`${completed}/${tasks.size} done`];
+	if (blocked > 0) parts.push(`${blocked} blocked`);
+	if (abandoned > 0) parts.push(`${abandoned} abandoned`);
+	return `${parts.join(", ")}.`;
 }
 
 const named = ({ id, content }: Task): string => `#${id} ${content}`;
@@ -56,19 +58,22 @@ export function describe(task: Task, tasks: Tasks, name = named(task)): string {
 	return name + (facts.length > 0 ? ` (${facts.join("; ")})` : "");
 }
 
-function grouped(shown: Task[], tasks: Tasks): string[] {
-	return Object.entries(groupByStatus(shown)).flatMap(([status, group]) =>
-		group.length > 0 ? [`${HEADINGS[status as Status]}:`, ...group.map((task) => `  ${describe(task, tasks)}`)] : [],
-	);
+function linesByStatus(shown: Task[], tasks: Tasks): string[] {
+	return Object.entries(groupByStatus(shown)).flatMap(([status, group]) => {
+		if (group.length === 0) return [];
+		const lines = group.map((task) => `  ${describe(task, tasks)}`);
+		return [`${HEADINGS[status as Status]}:`, ...lines];
+	});
 }
 
 /** The tasks by status. With `filters`, those that match the id, status and phase of any of them. */
-export function reportList(tasks: Tasks, filters: Item[] = []): Report {
-	const matches = (task: Task, filter: Item): boolean =>
+export function reportList(tasks: Tasks, filters: TodoItem[] = []): TodoResult {
+	const matches = (task: Task, filter: TodoItem): boolean =>
 		(["id", "status", "phase"] as const).every((field) => !filter[field] || filter[field] === task[field]);
 	const shown = [...tasks.values()].filter((task) => !filters.length || filters.some((item) => matches(task, item)));
 	const notes = shown.length === 0 && tasks.size > 0 ? ["No task matches."] : [];
-	return { text: [...grouped(shown, tasks), ...notes, progress(tasks)].join("\n"), tasks: shown, dropped: [], notes };
+	const text = [...linesByStatus(shown, tasks), ...notes, progress(tasks)].join("\n");
+	return { text, tasks: shown, dropped: [], notes };
 }
 
 function changeLine(old: Task | undefined, task: Task, tasks: Tasks, isOnlyItem: boolean): string {
@@ -95,12 +100,11 @@ function dependencyNote(old: Task | undefined, task: Task, before: Tasks, after:
 	return `Unblocked ${old === task ? briefly(task) : `#${task.id}`}`;
 }
 
-/** Where the list does not show what the request seemed to ask for. */
-function requestNotes({ action, items = [] }: Request, before: Tasks, after: Tasks): string[] {
+/** Where the list does not show what the call seemed to ask for. */
+function callNotes({ action, items = [] }: TodoCall, before: Tasks, after: Tasks): string[] {
 	const notes: string[] = [];
-	if (items.filter(({ id, status }) => status === "in_progress" && !after.get(id ?? 0)?.child).length > 1) {
-		notes.push("Only one task is in progress at a time, so the others are pending.");
-	}
+	const started = items.filter(({ id = 0, status }) => status === "in_progress" && !after.get(id)?.child);
+	if (started.length > 1) notes.push("Only one task is in progress at a time, so the others are pending.");
 	for (const { id = 0 } of action === "unblock" ? items : []) {
 		const task = after.get(id);
 		const needs = task ? waitsFor(task, after) : [];
@@ -114,8 +118,8 @@ function requestNotes({ action, items = [] }: Request, before: Tasks, after: Tas
 	return notes;
 }
 
-/** What changed, and the progress. `request` is absent when a subagent's outcome made the change. */
-export function reportChange(before: Tasks, after: Tasks, request?: Request): Report {
+/** What changed, and the progress. `call` is absent when a subagent's outcome made the change. */
+export function reportChange(before: Tasks, after: Tasks, call?: TodoCall): TodoResult {
 	const tasks: Task[] = [];
 	const notes: string[] = [];
 	for (const task of after.values()) {
@@ -124,26 +128,25 @@ export function reportChange(before: Tasks, after: Tasks, request?: Request): Re
 		const note = dependencyNote(old, task, before, after);
 		if (note) notes.push(note);
 	}
-	if (request) notes.push(...requestNotes(request, before, after));
-	const gone = [...before.values()].filter(({ id }) => !after.has(id));
+	if (call) notes.push(...callNotes(call, before, after));
+	const dropped = [...before.values()].filter(({ id }) => !after.has(id));
 	const lines = [
-		...tasks.map((task) => changeLine(before.get(task.id), task, after, request?.items?.length === 1)),
-		...gone.map((task) => `Dropped ${named(task)}`),
+		...tasks.map((task) => changeLine(before.get(task.id), task, after, call?.items?.length === 1)),
+		...dropped.map((task) => `Dropped ${named(task)}`),
 	];
-	if (lines.length === 0) lines.push(request?.action === "sync" ? "No task changed." : "Nothing changed.");
-	return { text: [...lines, ...notes, progress(after)].join("\n"), tasks, dropped: gone.map(({ id }) => id), notes };
+	if (lines.length === 0) lines.push(call?.action === "sync" ? "No task changed." : "Nothing changed.");
+	return { text: [...lines, ...notes, progress(after)].join("\n"), tasks, dropped, notes };
 }
 
 /** The open tasks, for a model that has lost sight of them. It must not read as the user's go-ahead. */
-export function restatement(tasks: Tasks, cause: Cause): string {
-	const lines = grouped([...tasks.values()].filter(isOpen), tasks);
+export function restatement(tasks: Tasks, cause: StaleCause): string {
+	const lines = linesByStatus([...tasks.values()].filter(isOpen), tasks);
 	let room = MAX_RESTATED_CHARS;
 	const shown = lines.filter((line) => {
 		room -= line.length + 1;
 		return room >= 0;
 	});
 	if (shown.length < lines.length) shown.push("More are open: use todo list.");
-	return [`[${OPENINGS[cause]} This is a note from the todo tool, not a request.]`, ...shown, progress(tasks)].join(
-		"\n",
-	);
+	const opening = `[${OPENINGS[cause]} This is a note from the todo tool, not a request.]`;
+	return [opening, ...shown, progress(tasks)].join("\n");
 }

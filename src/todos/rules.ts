@@ -1,7 +1,17 @@
-/** What each action does to the list. A request gives a new list or throws, so a batch applies whole or not at all. */
+/** What each action does to the list. A call gives a new list or throws, so a batch applies whole or not at all. */
 import { safeLine } from "../core/text.ts";
-import { edited, idList, isOpen, isOwnActive, type List, type Task, type Tasks, waitsFor } from "./list.ts";
-import type { Action, Item, Request, Status } from "./schema.ts";
+import {
+	edited,
+	idList,
+	isOpen,
+	isOwnActive,
+	type List,
+	type ListDraft,
+	type Task,
+	type Tasks,
+	waitsFor,
+} from "./list.ts";
+import type { Action, Status, TodoCall, TodoItem } from "./schema.ts";
 
 const MAX_TASKS = 10_000;
 export const MAX_TEXT_CHARS = 2000;
@@ -14,11 +24,6 @@ const STATUS_OF: Partial<Record<Action, Status>> = {
 	block: "blocked",
 	abandon: "abandoned",
 };
-
-interface Draft {
-	tasks: Map<number, Task>;
-	nextId: number;
-}
 
 export function findTask(tasks: Tasks, id: number): Task {
 	const task = tasks.get(id);
@@ -40,7 +45,7 @@ function impliedStatus(task: Task, blocker: string | undefined): Status {
 	return blocker === "" && task.blocker && task.status === "blocked" ? "pending" : task.status;
 }
 
-function withItem(task: Task, item: Item): Task {
+function withItem(task: Task, item: TodoItem): Task {
 	const changes = { ...item };
 	for (const field of ["content", "phase", "blocker"] as const) {
 		if (item[field] !== undefined) changes[field] = cleanText(field, item[field]);
@@ -54,7 +59,7 @@ function withItem(task: Task, item: Item): Task {
 }
 
 /** Adds or edits a task for each item. An item without an id is given one, above all the supplied ids. */
-function put(draft: Draft, items: Item[], existing: Tasks): void {
+function putItems(draft: ListDraft, items: TodoItem[], existing: Tasks): void {
 	for (const { id } of items) {
 		if (id === undefined || existing.has(id)) continue;
 		if (id > MAX_CHOSEN_ID) throw new Error(`The id ${id} is above ${MAX_CHOSEN_ID}. Leave it out to get one.`);
@@ -68,48 +73,62 @@ function put(draft: Draft, items: Item[], existing: Tasks): void {
 	}
 }
 
-function create(draft: Draft, items: Item[]): void {
+function create(draft: ListDraft, items: TodoItem[]): void {
 	const taken = items.flatMap(({ id }) => (id !== undefined && draft.tasks.has(id) ? [id] : []));
 	if (taken.length > 0) {
 		throw new Error(`The list already has ${idList(taken)}. Use update, or number new tasks from ${draft.nextId}.`);
 	}
-	put(draft, items, draft.tasks);
+	putItems(draft, items, draft.tasks);
 }
 
 /** An item with another text than its id had is a task of a new plan, and must not inherit "completed". */
-function withoutInheritance(item: Item, old: Task | undefined): Item {
+function withoutInheritance(item: TodoItem, old: Task | undefined): TodoItem {
 	if (!old || item.content === undefined || cleanText("content", item.content) === old.content) return item;
 	const status = item.status ?? (item.blocker ? "blocked" : "pending");
 	return { phase: "", blockedBy: [], blocker: "", ...item, status };
 }
 
 /** A model that resends its plan without ids means the tasks that have the same text. */
-function sync(draft: Draft, items: Item[]): void {
+function sync(draft: ListDraft, items: TodoItem[]): void {
 	const existing = draft.tasks;
 	const named = new Set(items.map(({ id }) => id));
 	const unnamed = [...existing.values()].filter(({ id }) => !named.has(id));
 	const byContent = Map.groupBy(unnamed, ({ content }) => content);
-	for (const item of items) item.id ??= byContent.get(cleanText("content", item.content ?? ""))?.shift()?.id;
-	for (const item of items) Object.assign(item, withoutInheritance(item, existing.get(item.id ?? 0)));
+	for (const item of items) {
+		const sameText = byContent.get(cleanText("content", item.content ?? ""));
+		item.id ??= sameText?.shift()?.id;
+		Object.assign(item, withoutInheritance(item, existing.get(item.id ?? 0)));
+	}
 	draft.tasks = new Map();
-	put(draft, items, existing);
+	putItems(draft, items, existing);
 }
 
-function changeEach(draft: Draft, action: Action, items: Item[]): void {
+function changeEach(draft: ListDraft, action: Action, items: TodoItem[]): void {
 	const targets = items.map((item, index) => {
 		if (item.id !== undefined) return { item, task: findTask(draft.tasks, item.id) };
 		throw new Error(`Item ${index + 1} needs the "id" of the task to ${action}. To add a task, use create.`);
 	});
 	for (const { item, task } of targets) {
-		const status = action === "unblock" && task.status === "blocked" ? "pending" : STATUS_OF[action];
-		// A reason that comes with `unblock` is no new blocker.
-		const lifted = action === "unblock" && { blocker: "" };
 		if (action === "delete") draft.tasks.delete(task.id);
-		else draft.tasks.set(task.id, withItem(task, { status, ...item, ...lifted }));
+		else draft.tasks.set(task.id, withItem(task, changesOf(action, item, task)));
 	}
 }
 
-function checkItems(action: Action, items: Item[] | undefined): Item[] {
+/** The item, with what its action implies. */
+function changesOf(action: Action, item: TodoItem, task: Task): TodoItem {
+	if (action === "update" && Object.keys(item).length === 1) {
+		throw new Error(
+			`The update of #${task.id} names no field. Give its new status, content, phase, blockedBy or blocker. ` +
+				"To remove one of the last three, send only the id and that field, empty.",
+		);
+	}
+	if (action !== "unblock") return { status: STATUS_OF[action], ...item };
+	const status = task.status === "blocked" ? "pending" : undefined;
+	// A reason that comes with `unblock` is no new blocker.
+	return { status, ...item, blocker: "" };
+}
+
+function checkItems(action: Action, items: TodoItem[] | undefined): TodoItem[] {
 	if (action === "clear") {
 		if (items?.length) throw new Error("clear drops every task and takes no items. To drop some, use delete.");
 		return [];
@@ -154,7 +173,7 @@ function findCycle(tasks: Tasks, starts: number[]): number[] | undefined {
 	return undefined;
 }
 
-function checkDependencies(before: List, tasks: Tasks, items: Item[]): void {
+function checkDependencies(before: List, tasks: Tasks, items: TodoItem[]): void {
 	const supplied = new Set(items.flatMap(({ blockedBy }) => blockedBy ?? []));
 	const missing = [...supplied].filter((id) => !tasks.has(id));
 	if (missing.length > 0) {
@@ -184,24 +203,24 @@ export function tidy(tasks: Map<number, Task>, active?: number): void {
 }
 
 /** A task that was blocked by nothing but its dependencies is pending again once they are done. */
-function wake(before: Tasks, tasks: Map<number, Task>): void {
+function unblockReady(before: Tasks, tasks: Map<number, Task>): void {
 	for (const task of tasks.values()) {
-		const old = task.status === "blocked" && !task.blocker ? before.get(task.id) : undefined;
-		if (old?.status === "blocked" && waitsFor(old, before).length > 0 && waitsFor(task, tasks).length === 0) {
-			tasks.set(task.id, edited(task, { status: "pending" }));
-		}
+		if (task.status !== "blocked" || task.blocker) continue;
+		const old = before.get(task.id);
+		const waited = old?.status === "blocked" && waitsFor(old, before).length > 0;
+		if (waited && waitsFor(task, tasks).length === 0) tasks.set(task.id, edited(task, { status: "pending" }));
 	}
 }
 
 /** The task that a call starts; of several, the last in `items`. */
-function startedTask(before: Tasks, tasks: Tasks, items: Item[]): number | undefined {
+function startedTask(before: Tasks, tasks: Tasks, items: TodoItem[]): number | undefined {
 	const started = (id: number): boolean =>
 		tasks.get(id)?.status === "in_progress" && before.get(id)?.status !== "in_progress";
 	return items.findLast(({ id }) => id !== undefined && started(id))?.id;
 }
 
 /** The list after any action but `list`. */
-export function apply(list: List, { action, items: given }: Request): List {
+export function apply(list: List, { action, items: given }: TodoCall): List {
 	const items = checkItems(action, given).map((item) => ({ ...item }));
 	const draft = { tasks: new Map(list.tasks), nextId: list.nextId };
 	if (action === "clear") draft.tasks.clear();
@@ -211,6 +230,6 @@ export function apply(list: List, { action, items: given }: Request): List {
 	checkSize(draft.tasks.size);
 	if (action !== "delete") checkDependencies(list, draft.tasks, items);
 	tidy(draft.tasks, startedTask(list.tasks, draft.tasks, items));
-	wake(list.tasks, draft.tasks);
+	unblockReady(list.tasks, draft.tasks);
 	return draft;
 }

@@ -2,28 +2,28 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine } from "../core/text.ts";
-import { hasOpen, type List, type Task, type Tasks } from "./list.ts";
-import type { Cause } from "./report.ts";
+import { Format, FormatError } from "../core/versioned.ts";
+import { hasOpen, type List, type ListDraft, type Task, type Tasks } from "./list.ts";
+import type { StaleCause } from "./report.ts";
 import { ENTRY_TYPE, STATUSES } from "./schema.ts";
 
-const VERSION = 1;
+const FORMAT = new Format<StoredChange>(1, "v");
 const LOST_CONTENT = "(text lost from the session file)";
 
-export interface Change {
-	v: typeof VERSION;
+interface StoredChange {
 	/** For each new or changed task, its id and the fields that differ. `null` removes a field. */
 	set?: Fields[];
 	drop?: number[];
 	/** Every id, when the order is other than the old tasks followed by the new. */
 	order?: number[];
 	/** Present when the model was not told of the change. */
-	by?: Cause;
+	by?: StaleCause;
 }
 
 export interface Replayed {
 	list: List;
 	/** Why the model is due a restatement. */
-	untold?: Cause;
+	staleBy?: StaleCause;
 	/** Entries that could not be read in full, and those of a later format. */
 	damaged: number;
 	newer: number;
@@ -39,18 +39,21 @@ function differences(old: Partial<Task>, task: Task): Fields {
 }
 
 /** The entry that turns `before` into `after`, or undefined if they are the same. */
-export function encode(before: Tasks, after: Tasks, by?: Cause): Change | undefined {
+export function encode(before: Tasks, after: Tasks, by?: StaleCause): Fields | undefined {
 	const ids = [...after.keys()];
 	const kept = [...before.keys()].filter((id) => after.has(id));
 	const set = [...after.values()]
 		.filter((task) => task !== before.get(task.id))
 		.map((task) => differences(before.get(task.id) ?? { status: "pending" }, task));
-	const change = {
-		...(set.length > 0 && { set }),
-		...(kept.length < before.size && { drop: [...before.keys()].filter((id) => !after.has(id)) }),
-		...(kept.some((id, index) => id !== ids[index]) && { order: ids }),
-	};
-	return Object.keys(change).length > 0 ? { v: VERSION, ...change, ...(by && { by }) } : undefined;
+	const drop = [...before.keys()].filter((id) => !after.has(id));
+	const isReordered = kept.some((id, index) => id !== ids[index]);
+	if (set.length === 0 && drop.length === 0 && !isReordered) return undefined;
+	const change: StoredChange = {};
+	if (set.length > 0) change.set = set;
+	if (drop.length > 0) change.drop = drop;
+	if (isReordered) change.order = ids;
+	if (by) change.by = by;
+	return FORMAT.stamp(change);
 }
 
 /** A stored task with its changes, or undefined if they are damaged. */
@@ -70,16 +73,13 @@ function patched(tasks: Tasks, patch: unknown): Task | undefined {
 }
 
 /** Applies what it can of one entry, and returns whether that was all of it. */
-function play(
-	list: { tasks: Map<number, Task>; nextId: number },
-	{ set = [], drop = [], order = [] }: Fields,
-): boolean {
+function applyChange(list: ListDraft, { set = [], drop = [], order = [] }: StoredChange): boolean {
 	let whole = Array.isArray(set) && isIds(drop) && isIds(order);
 	for (const patch of Array.isArray(set) ? set : []) {
 		const task = patched(list.tasks, patch);
 		if (task) list.tasks.set(task.id, task);
 		else whole = false;
-		if (isId(patch?.id)) list.nextId = Math.max(list.nextId, patch.id + 1);
+		if (isRecord(patch) && isId(patch.id)) list.nextId = Math.max(list.nextId, patch.id + 1);
 	}
 	for (const id of isIds(drop) ? drop : []) list.tasks.delete(id);
 	for (const id of isIds(order) ? order : []) {
@@ -89,25 +89,36 @@ function play(
 	return whole;
 }
 
+/** Applies one stored entry to `list`. Returns who made the change, and what kept any of it from being read. */
+function readEntry(list: ListDraft, stored: unknown): { by?: StaleCause; fault?: "damaged" | "newer" } {
+	try {
+		const change = FORMAT.open(stored);
+		return { by: change.by, fault: applyChange(list, change) ? undefined : "damaged" };
+	} catch (error) {
+		if (!(error instanceof FormatError)) throw error;
+		return { fault: error.isNewer ? "newer" : "damaged" };
+	}
+}
+
 export function replay(branch: readonly SessionEntry[]): Replayed {
-	const list = { tasks: new Map<number, Task>(), nextId: 1 };
+	const list: ListDraft = { tasks: new Map(), nextId: 1 };
 	const result: Replayed = { list, damaged: 0, newer: 0 };
 	let previous: SessionEntry | undefined;
 	for (const entry of branch) {
 		const afterGap = previous !== undefined && entry.parentId !== previous.id;
 		if (afterGap) result.damaged++;
 		// The model has lost what came before a gap, and a branch summary tells of changes that were left behind.
-		if ((afterGap || entry.type === "branch_summary") && list.nextId > 1) result.untold = "session";
+		if ((afterGap || entry.type === "branch_summary") && list.nextId > 1) result.staleBy = "session";
 		previous = entry;
 		const isRestatement = entry.type === "custom_message" && entry.customType === ENTRY_TYPE;
 		if (isRestatement || (entry.type === "compaction" && hasOpen(list.tasks))) {
-			result.untold = undefined;
+			result.staleBy = undefined;
 		} else if (entry.type === "custom" && entry.customType === ENTRY_TYPE) {
-			const data = isRecord(entry.data) ? entry.data : {};
-			if (data.by) result.untold = data.by === "user" ? "user" : "session";
-			if (data.v === VERSION && play(list, data)) continue;
-			result[typeof data.v === "number" && data.v > VERSION ? "newer" : "damaged"]++;
-			result.untold = "session";
+			const { by, fault } = readEntry(list, entry.data);
+			if (by) result.staleBy = by === "user" ? "user" : "session";
+			if (!fault) continue;
+			result[fault]++;
+			result.staleBy = "session";
 		}
 	}
 	return result;

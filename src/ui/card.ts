@@ -23,6 +23,8 @@ export interface Card<Details> {
 	title: string;
 	/** Raw text after the title. `args` is what the model sent, unchecked and perhaps still arriving. */
 	call(args: Fields): string;
+	/** The call's line says it all: a success without details shows nothing more, and a body without `lines` no hint. */
+	quiet?: boolean;
 	/** Called when the result has details. Without them, or on undefined, the card shows the start of the text. */
 	result?(details: Details, style: Style, text: string): CardBody | undefined;
 }
@@ -83,8 +85,9 @@ export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 			// Pi makes both components before it draws either, and they share `state`.
 			if (context.state) context.state.afterCall = () => own()?.afterCall;
 			return drawn((width) => {
+				if (card.quiet && !details && !context.isError) return [];
 				const body = own() ?? plainBody(text, theme, expanded, context.isError);
-				if (!expanded && body.afterCall && body.lines.length === 0) return [];
+				if (!expanded && (body.afterCall || card.quiet) && body.lines.length === 0) return [];
 				const hint = theme.fg("dim", `(${context.keyText("app.tools.expand")} to expand)`);
 				return drawBody(body, theme, width, expanded ? undefined : hint);
 			});

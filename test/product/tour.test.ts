@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createTour, MANUAL, PROMPT } from "../../demo/tour.ts";
 import { copyCheckout, pack } from "../harness/pack.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
+import { readForm } from "../questions/support.ts";
 import { call, loopback, ROOT, runPi, startRpc } from "../support.ts";
 
 async function tour(options?) {
@@ -30,7 +31,8 @@ async function expectWholeTour(box) {
 	expect(said("subagent")).toContain("calls loadPrices() on every request");
 	expect(said("ask_user_question")).toContain("Redis");
 	const panel = rpc.ui("setWidget").filter(({ widgetKey }) => widgetKey === "essentials-todos");
-	expect(panel.at(-1).widgetLines[0]).toContain("4/4");
+	expect(panel.at(-2).widgetLines[0]).toContain("4/4");
+	expect(panel.at(-1).widgetLines).toBeUndefined();
 	expect(rpc.notices()).toEqual([]);
 	expect(rpc.output.stderr).toBe("");
 }
@@ -155,9 +157,10 @@ test("in the terminal, the tour shows its plan and ends on the person's answer",
 	const pi = await startTerminal(await tour(), { columns: 100, rows: 36 });
 	pi.submit(PROMPT);
 	expect(await pi.sees("Shared, one more service to run")).toMatch(/Todos.*3\/4/);
+	readForm();
 	pi.press(KEY.down, KEY.enter);
 	expect(await pi.sees("That was all five")).toMatch(/The form told me: .*Redis/);
-	await pi.sees(/Todos.*4\/4/);
+	await pi.loses("── Todos");
 });
 
 test("features that are off register nothing", async () => {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/core/config/load.ts";
+import { readConfigFiles } from "../../src/core/config/load.ts";
 import type { TodosFeature } from "../../src/core/contracts.ts";
 import { Host } from "../../src/core/host.ts";
 import { registerTodos } from "../../src/todos/index.ts";
-import { Panels } from "../../src/ui/deferred.ts";
+import { Dialogs } from "../../src/ui/dialogs.ts";
+import { Panels } from "../../src/ui/panel.ts";
 import { startTerminal } from "../harness/terminal.ts";
 import { call, sandbox, startRpc } from "../support.ts";
 import { notesIn, sessionFile, todo } from "./support.ts";
@@ -16,9 +17,9 @@ async function start() {
 	});
 	const link = { todos: undefined as TodosFeature, atShutdown: (): unknown => undefined };
 	async function extension(api) {
-		const loaded = await loadConfig(box.cwd);
+		const loaded = await readConfigFiles(box.cwd);
 		const host = new Host(api, loaded);
-		link.todos = registerTodos(host, { panels: new Panels(host) });
+		link.todos = registerTodos(host, { panels: new Panels(host), dialogs: new Dialogs(host) });
 		api.on("session_start", (event, ctx) => host.start(ctx, event.reason));
 		api.on("session_shutdown", () => link.atShutdown());
 	}

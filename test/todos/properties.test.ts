@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { prepareCall } from "../../src/todos/arguments.ts";
 import { claim, release } from "../../src/todos/delegation.ts";
 import { EMPTY, isOwnActive } from "../../src/todos/list.ts";
 import { reportChange } from "../../src/todos/report.ts";
 import { apply, tidy } from "../../src/todos/rules.ts";
-import { ACTIONS, prepareRequest, STATUSES } from "../../src/todos/schema.ts";
+import { ACTIONS, STATUSES } from "../../src/todos/schema.ts";
 import { encode, replay } from "../../src/todos/storage.ts";
 import { fc } from "../support.ts";
 import { branchOf, planOf } from "./support.ts";
@@ -121,11 +122,11 @@ test("any arguments give a request or a plain error, and preparing twice changes
 		fc.property(fc.oneof(fc.jsonValue(), fc.dictionary(key, value, { maxKeys: 3 })), (args) => {
 			let request;
 			try {
-				request = prepareRequest(args);
+				request = prepareCall(args);
 			} catch (error) {
 				return void expect(error.constructor).toBe(Error);
 			}
-			expect(prepareRequest(request)).toEqual(request);
+			expect(prepareCall(request)).toEqual(request);
 		}),
 		{ numRuns: 1000 },
 	);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { prepareCall } from "../../src/todos/arguments.ts";
 import { checkDelegable, claim, release } from "../../src/todos/delegation.ts";
 import { reportList, restatement } from "../../src/todos/report.ts";
-import { prepareRequest } from "../../src/todos/schema.ts";
 import { planOf } from "./support.ts";
 
 describe("batches", () => {
@@ -241,5 +241,5 @@ test.each([
 	[{ action: "block", id: 1, reason: "CI", items: [] }, "block", [{ id: 1, blocker: "CI" }]],
 	['{"action":"list","items":null}', "list", undefined],
 ])("loose arguments are understood: %j", (args, action, items) => {
-	expect(prepareRequest(args)).toEqual({ action, items });
+	expect(prepareCall(args)).toEqual({ action, items });
 });

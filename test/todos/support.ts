@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
+import { prepareCall } from "../../src/todos/arguments.ts";
 import { EMPTY } from "../../src/todos/list.ts";
 import { reportChange } from "../../src/todos/report.ts";
 import { apply } from "../../src/todos/rules.ts";
-import { ENTRY_TYPE, prepareRequest } from "../../src/todos/schema.ts";
+import { ENTRY_TYPE } from "../../src/todos/schema.ts";
 import { call } from "../support.ts";
 
 export const todo = (action, items?) => call("todo", { action, items });
@@ -12,7 +13,7 @@ export function planOf(...items) {
 	const plan = {
 		list: EMPTY,
 		run(args) {
-			const request = prepareRequest(args);
+			const request = prepareCall(args);
 			const before = plan.list;
 			plan.list = apply(before, request);
 			return reportChange(before.tasks, plan.list.tasks, request).text;

@@ -29,20 +29,41 @@ test("at 40x15 the panel shows #14 of 14, paused once the agent stops, and folds
 	await pi.loses("── Todos");
 });
 
-test("configured keys replace the defaults, and a finished plan makes room", async () => {
-	const script = [todo("create", [{ content: "Alpha", status: "completed" }])];
+test("configured keys replace the defaults, and a finished plan leaves when the agent stops", async () => {
+	const reply = Promise.withResolvers<string>();
+	const script = [todo("create", ["Alpha"]), "Planned.", todo("complete", [1]), () => reply.promise];
 	const box = await sandbox({ only: ["todos"], config: { keys: { todos: ["alt+k"] } }, script });
 	const pi = await startTerminal(box);
 	await pi.prompt();
-	await pi.sees(/▪{10} 1\/1 · alt\+k\n {2}✓ #1 Alpha/);
+	await pi.sees(/▫{10} 0\/1 · alt\+k\n {2}○ #1 Alpha/);
 	pi.press(KEY.alt("t"), KEY.alt("k"));
-	await pi.loses("✓ #1");
+	await pi.sees("── Todos ○ #1");
 	pi.press(KEY.alt("k"));
-	await pi.sees("✓ #1");
-	await pi.prompt();
-	await pi.loses("✓ #1");
+	const turn = pi.prompt();
+	await pi.sees(/── Todos finished.*\n {2}✓ #1 Alpha/);
+	reply.resolve("Done.");
+	await turn;
+	await pi.loses("── Todos");
+	await pi.runtime.session.reload();
+	pi.submit("/todos toggle");
+	expect(await pi.sees("no task is open")).not.toContain("── Todos");
 	pi.submit("/todos add Beta");
 	await pi.sees("  ○ #2 Beta\n  ✓ #1 Alpha");
+});
+
+test("a routine card is one line, dropped work gets a second, and neither shows the model's text", async () => {
+	const script = [
+		todo("create", ["Alpha", { content: "Beta", blockedBy: [1] }]),
+		todo("unblock", [2]),
+		todo("sync", [1]),
+	];
+	const pi = await startTerminal(await sandbox({ only: ["todos"], script }), { rows: 50 });
+	await pi.prompt();
+	expect(await pi.sees("Done.")).toMatch(
+		/todo create 2 tasks.*\n+ todo unblock #2.*\n+ todo sync.*\n Dropped unfinished: #2 Beta.*\n+ Done/,
+	);
+	pi.press(KEY.ctrlO);
+	expect(await pi.sees("#2 Beta · pending")).not.toContain("blockedBy");
 });
 
 test("the open /todos screen follows the agent's changes", async () => {

@@ -1,10 +1,11 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { complete } from "../../src/todos/command.ts";
+import { todosCommand } from "../../src/todos/command.ts";
 import { claim } from "../../src/todos/delegation.ts";
 import { STATUSES } from "../../src/todos/schema.ts";
-import { card } from "../../src/todos/view/card.ts";
+import { todoCard } from "../../src/todos/view/card.ts";
 import { panelView } from "../../src/todos/view/panel.ts";
+import { complete } from "../../src/ui/command.ts";
 import { PLAIN } from "../../src/ui/frame.ts";
 import { fc } from "../support.ts";
 import { planOf } from "./support.ts";
@@ -37,7 +38,12 @@ test("only closed tasks are struck through", () => {
 });
 
 test("one row still names the active task", () => {
-	expect(draw(list, 40, 1)).toEqual(["── Todos ▶ #3 Wire the activity … ── 2/5"]);
+	expect(draw(list, 40, 1)).toEqual(["── Todos ▶ #3 Wire the acti… ── +4 · 2/5"]);
+});
+
+test("with no row to spare, the title counts the tasks that are not shown", () => {
+	expect(draw(list, 80, 2)[0]).toMatch(/─ \+4 more · ▪+▫+ 2\/5 · alt\+t$/);
+	expect(draw(list, 40, 3)[0]).toMatch(/─ \+3 more · 2\/5$/);
 });
 
 test("an idle agent's task is paused, and a child's is not", () => {
@@ -50,7 +56,7 @@ test("an idle agent's task is paused, and a child's is not", () => {
 test("a narrow line keeps its first fact whole", () => {
 	const plan = planOf("a", { content: "Implement the tokenizer", status: "in_progress", blockedBy: [1] });
 	expect(draw(plan.list, 40, 2, true)[1]).toBe("  ▷ #2 Implement the tokenizer · paused");
-	expect(draw(plan.list, 40, 1, true)[0]).toMatch(/▷ #2 Impl.*… · paused ─+ 0\/2$/);
+	expect(draw(plan.list, 40, 1, true)[0]).toMatch(/▷ #2 Im.*… · paused ─+ \+1 · 0\/2$/);
 });
 
 test("at any size the panel fits, with the active task and the true total", async () => {
@@ -69,6 +75,11 @@ test("at any size the panel fits, with the active task and the true total", asyn
 			if (width < 30) return;
 			const active = plan.tasks().find(({ status }) => status === "in_progress");
 			if (active) expect(lines.join("\n")).toContain(`${idle ? "▷" : "▶"} #${active.id} `);
+			const listed = lines.filter((line) => /^(── Todos| ) [▶▷!○✓✗] /.test(line)).length;
+			const counted = Number(
+				/^ {2}\+(\d+) more|─ \+(\d+)( more)? · /m.exec(lines.join("\n"))?.slice(1).find(Boolean) ?? 0,
+			);
+			if (width >= 40 && !lines[0].includes("finished")) expect(listed + counted).toBe(items.length);
 			expect(lines[0]).toMatch(
 				new RegExp(
 					` ${plan.statuses().filter((status) => status === "completed").length}/${items.length}( · alt\\+t)?$`,
@@ -79,37 +90,21 @@ test("at any size the panel fits, with the active task and the true total", asyn
 	);
 });
 
-test("Tab completes subcommands, and the ids that each can act on", () => {
-	const values = (typed) => complete(typed, list).map(({ value }) => value);
-	expect(values("d")).toEqual(["done", "delete"]);
-	expect(values("done ")).toEqual(["done 3", "done 4"]);
-	expect(values("done 3 ")).toEqual(["done 3 4"]);
-	expect([values("done 3"), values("clear"), values("add ")]).toEqual([[], [], []]);
+test("Tab completes subcommands, and the ids that each can act on", async () => {
+	const command = todosCommand({ list } as any, undefined, undefined);
+	const values = async (typed) => (await complete(command, typed)).map(({ value }) => value);
+	expect(await values("d")).toEqual(["done ", "delete "]);
+	expect(await values("done ")).toEqual(["done 3", "done 4"]);
+	expect(await values("done 3 ")).toEqual(["done 3 4"]);
+	expect(await values("done #3, #")).toEqual(["done #3, #4"]);
+	for (const whole of ["done 3", "clear", "add "]) expect(await values(whole)).toEqual([]);
 });
 
-test("the card of a long change keeps its warning and the progress in view", () => {
-	const items = ["a", "b", "c", "d", { content: "e", status: "in_progress", blockedBy: [1] }];
-	const text = planOf().run({ action: "create", items });
-	expect(card.result({ notes: 1 }, PLAIN, text)).toEqual({
-		lines: [
-			"0/5 done.",
-			"Warning: #5 is in progress but still needs #1.",
-			"Created #1 a",
-			"Created #2 b",
-			"Created #3 c",
-		],
-		more: "Created #4 d\nCreated #5 e (needs #1) [in_progress]",
-	});
-	const calls = [
-		{ action: "create", items },
-		{ action: "complete", items: [1, { id: 2 }] },
-		{ items: [null] },
-		{ action: "create", content: "Ship it" },
-	];
-	expect(calls.map((args) => card.call(args).trim())).toEqual([
-		"create 5 tasks",
-		"complete #1 #2",
-		"",
-		"create Ship it",
-	]);
-});
+test.each([
+	[{ action: "create", items: ["a", "b"] }, "create 2 tasks"],
+	[{ action: "create", content: "Ship it" }, "create Ship it"],
+	[{ action: "complete", items: [1, { id: 2, status: "in_progress" }] }, "complete #1, #2 in progress"],
+	[{ action: "update", items: [{ id: 2, status: "keep", content: "" }] }, "update #2"],
+	[{ action: "update", items: '[{"id"' }, "update"],
+	[{ items: [null] }, ""],
+])("the card's title for %j", (args, title) => expect(todoCard.call(args).trim()).toBe(title));

@@ -30,10 +30,16 @@ function moreLine(hidden: Task[]): string {
 	return `+${hidden.length} more${kinds && ` (${kinds})`}`;
 }
 
-function titleLine({ style, width, rows, key }: PanelFrame, tasks: Tasks, first: Task, idle: boolean): string {
+/** `unlisted` counts the tasks that have no row, when no row is left to say so. */
+function titleLine(frame: PanelFrame, tasks: Tasks, first: Task, idle: boolean, unlisted: number): string {
+	const { style, width, rows, key } = frame;
 	const roomy = width >= ROOMY_COLUMNS;
-	const hint = key && roomy ? style.fg("dim", ` · ${key}`) : "";
-	const right = progressBar(style, tasks, roomy ? 10 : rows > 1 ? 5 : 0) + hint;
+	const narrowCells = rows > 1 && unlisted === 0 ? 5 : 0;
+	const parts = [progressBar(style, tasks, roomy ? 10 : narrowCells)];
+	if (key && roomy) parts.push(style.fg("dim", key));
+	// A narrow single row needs its room for the task.
+	if (unlisted > 0) parts.unshift(style.fg("dim", roomy || rows > 1 ? `+${unlisted} more` : `+${unlisted}`));
+	const right = parts.join(style.fg("dim", " · "));
 	if (!isOpen(first)) return rule(style, width, TITLE, right, style.fg("muted", "finished"));
 	if (rows > 1) {
 		const phase = phaseProgress(tasks, first);
@@ -48,13 +54,16 @@ function render(frame: PanelFrame, tasks: Tasks, idle: boolean): string[] {
 	const all = ranked(tasks);
 	const [first] = all;
 	if (!first) return [];
+	if (rows === 1) return [titleLine(frame, tasks, first, idle, isOpen(first) ? all.length - 1 : 0)];
 	const room = rows - 1;
 	// The count of hidden tasks is worth a row only beside two tasks, and never an active task's row.
-	const counted = all.length > room && room > 2 && all[room - 1]?.status !== "in_progress";
-	const shown = all.slice(0, counted ? room - 1 : room);
+	const hasMoreRow = all.length > room && room > 2 && all[room - 1]?.status !== "in_progress";
+	const shown = all.slice(0, hasMoreRow ? room - 1 : room);
+	const hidden = all.slice(shown.length);
 	const body = shown.map((task) => taskLine(style, width - 2, task, tasks, idle));
-	if (counted) body.push(style.fg("dim", moreLine(all.slice(shown.length))));
-	return [titleLine(frame, tasks, first, idle), ...body.map((line) => fit(`  ${line}`, width))];
+	if (hasMoreRow) body.push(style.fg("dim", moreLine(hidden)));
+	const title = titleLine(frame, tasks, first, idle, hasMoreRow ? 0 : hidden.length);
+	return [title, ...body.map((line) => fit(`  ${line}`, width))];
 }
 
 /** Undefined for an empty list, which has no panel. */

@@ -28,10 +28,11 @@ export function taskLine(style: Style, width: number, task: Task, tasks: Tasks, 
 		fact("muted", needs.length > 0 && `needs ${idList(needs, 3)}`),
 	].filter(Boolean);
 	const room = width - visibleWidth(head);
-	const leastText = Math.min(Math.floor(room / 2), visibleWidth(task.content));
-	while (facts.length > 1 && visibleWidth(facts.join("")) > room - leastText) facts.pop();
+	// The text keeps half the room from later facts, and a third from the first.
+	const textKeeps = (share: number): number => Math.min(Math.floor(room * share), visibleWidth(task.content));
+	while (facts.length > 1 && visibleWidth(facts.join("")) > room - textKeeps(1 / 2)) facts.pop();
 	const state = facts.join("");
-	const text = fit(task.content, Math.max(leastText, room - visibleWidth(state)));
+	const text = fit(task.content, Math.max(textKeeps(1 / 3), room - visibleWidth(state)));
 	const open = style.fg("text", task.status === "in_progress" && !paused ? style.bold(text) : text);
 	const line = head + (isOpen(task) ? open : style.fg("dim", style.strikethrough(text))) + state;
 	const withPhase = line + fact("dim", task.phase);
@@ -44,7 +45,7 @@ export function progressBar(style: Style, tasks: Tasks, cells: number): string {
 	const share = (count: number): number => Math.floor((cells * count) / tasks.size);
 	const done = share(completed);
 	const closed = share(completed + abandoned);
-	const bar =
-		style.fg("success", "▪".repeat(done)) + style.fg("dim", "▪".repeat(closed - done).padEnd(cells - done, "▫"));
+	const rest = "▪".repeat(closed - done).padEnd(cells - done, "▫");
+	const bar = style.fg("success", "▪".repeat(done)) + style.fg("dim", rest);
 	return (cells > 0 ? `${bar} ` : "") + style.fg("muted", `${completed}/${tasks.size}`);
 }
