@@ -124,6 +124,15 @@ export class ToolIndex {
 		return ranked.sort((a, b) => b.score - a.score).map(({ tool }) => tool);
 	}
 
+	/** Whether `tool` accounts for most of the search's words, and its name for one of them. */
+	explains(text: string, tool: Tool): boolean {
+		const id = this.profiles.findIndex((profile) => profile.tool === tool);
+		const { words, meant } = readQuery(text);
+		const matched = words.filter((word) => this.scoresOf(word).has(id));
+		const inName = this.profiles[id]?.name.some((word) => meant.has(word) && !isVerb(word));
+		return Boolean(inName) && matched.length > words.length / 2;
+	}
+
 	private scoresOf(word: string): Map<number, number> {
 		const scores = new Map<number, number>();
 		const note = (term: string, weight: number, options = {}): void => {
