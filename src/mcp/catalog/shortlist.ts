@@ -4,7 +4,6 @@
  */
 import { safeLine } from "../../core/text.ts";
 import type { Tool } from "./catalog.ts";
-import type { ToolIndex } from "./search.ts";
 
 /** When the best tool accounts for most of the search's words. */
 const SURE = { signatures: 4, nameChars: 1400 };
@@ -23,13 +22,10 @@ export interface Shortlist {
 
 const serverOf = (tool: Tool): string => tool.server.name;
 
-/** `offered` are the tools that may be shown. `limit` replaces our own number of signatures. */
-export function shortlist(index: ToolIndex, query: string, offered: Tool[], limit?: number): Shortlist {
-	const isOffered = new Set(offered);
-	const hits = index.search(query).filter((tool) => isOffered.has(tool));
-	const size = hits[0] && index.explains(query, hits[0]) ? SURE : UNSURE;
-	const best = hits.slice(0, limit ?? size.signatures);
-
+/** `hits` are the `offered` tools that fit, best first. `isSure` is whether the first explains the search. */
+export function shortlist(hits: Tool[], offered: Tool[], isSure: boolean): Shortlist {
+	const size = isSure ? SURE : UNSURE;
+	const best = hits.slice(0, size.signatures);
 	const byServer = [...Map.groupBy([...hits, ...offered], serverOf).values()].flat();
 	const candidates = [...new Set([...hits.slice(0, LEADING_HITS), ...byServer])];
 	const others = new Map<string, string[]>();

@@ -1,17 +1,41 @@
-/** The `search` action: a ranked page of tools, each with enough of its schema to be called. */
+/** The `search` action: the best tools with enough of their schema to be called, and the names of likely others. */
 import { plural, safeLine } from "../../core/text.ts";
+import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { indexOf } from "../catalog/search.ts";
+import { nameLines, shortlist } from "../catalog/shortlist.ts";
 import { signature, summary } from "../catalog/signature.ts";
 import { isUsable } from "../config/server.ts";
 import type { McpArguments } from "./declaration.ts";
 import { type ActionParts, type ActionResult, pageOf, reply } from "./result.ts";
 
-const RANKED_PAGE = 8;
-const BROWSED_PAGE = 40;
+const PAGE = 40;
 const CARD_TOOLS = 3;
 
 const firstLine = (text: string): string => text.replace(/\n.*/s, "");
+
+interface Found {
+	/** Those that get a signature. */
+	tools: Tool[];
+	total: number;
+	/** What follows the signatures. */
+	lines: string[];
+	others?: Record<string, string[]>;
+}
+
+/** A plain query gets the shortlist. Without one, or with `offset` or `limit`, it is a page of signatures. */
+export function findTools(args: McpArguments, all: Map<string, Tool>, offered: Tool[]): Found {
+	const query = args.query?.trim().replace(/^\*$/, "");
+	const isOffered = new Set(offered);
+	const ranked = query ? indexOf(all).search(query) : offered;
+	const hits = ranked.filter((tool) => isOffered.has(tool));
+	if (!query || args.offset || args.limit) {
+		const [tools, lines] = pageOf(hits, args, PAGE);
+		return { tools, lines, total: hits.length };
+	}
+	const list = shortlist(hits, offered, hits[0] !== undefined && indexOf(all).explains(query, hits[0]));
+	return { tools: list.best, lines: nameLines(list), total: hits.length, others: Object.fromEntries(list.others) };
+}
 
 export async function search(args: McpArguments, { catalog, pool, ctx, signal }: ActionParts): Promise<ActionResult> {
 	const only = args.server ? findServer(catalog, args.server) : undefined;
@@ -21,26 +45,26 @@ export async function search(args: McpArguments, { catalog, pool, ctx, signal }:
 	await pool.list(asked, signal);
 	signal?.throwIfAborted();
 
-	const query = args.query?.trim().replace(/^\*$/, "");
 	// Pi's list leaves out what is hidden, and what `--tools` or `--exclude-tools` took away.
 	const callable = new Set(ctx.tools.map(({ name }) => name));
-	const found = (query ? indexOf(catalog.tools).search(query) : [...catalog.tools.values()]).filter(
+	const offered = [...catalog.tools.values()].filter(
 		({ id, server }) => callable.has(id) && (!only || server.name === only.name),
 	);
-	const [tools, more] = pageOf(found, args, query ? RANKED_PAGE : BROWSED_PAGE);
+	const { tools, total, lines, others } = findTools(args, catalog.tools, offered);
 	const notes = missing().map((server) => {
 		const trouble = pool.trouble(server) ?? `MCP server "${server.name}" is still starting.`;
-		return asked.includes(server) ? trouble : firstLine(trouble);
+		return asked.includes(server) || offered.length === 0 ? trouble : firstLine(trouble);
 	});
 	if (tools.length === 0) {
 		const off = only ? [] : catalog.servers.filter((server) => !isUsable(server));
-		notes.unshift("No tool fits. Try other words, or give a server and no query to list its tools.");
 		notes.push(...off.flatMap((server) => pool.trouble(server) ?? []));
+		if (!only) notes.push(...catalog.problems.map(({ message }) => message));
+		const outcome = offered.length > 0 ? "No tool has those words." : "There is no tool to search.";
+		return reply([...notes, outcome, ...lines].join("\n"), { tools: [], others, total, notes });
 	}
 	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
-	const lines = rows.map((row) => `${row.signature} - ${row.description}`);
+	const signatures = rows.map((row) => `${row.signature} - ${row.description}`);
 	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => safeLine(`${server.name}/${name}`));
-	const card = [`${plural(tools.length, "tool")}: ${best.join(", ")}`, ...notes.map(firstLine)];
-	const details = tools.length > 0 ? { lines: card } : {};
-	return reply([...lines, ...more, ...notes].join("\n"), { tools: rows, total: found.length, notes }, details);
+	const card = [`${plural(total, "tool")}: ${best.join(", ")}`, ...notes.map(firstLine)];
+	return reply([...signatures, ...lines, ...notes].join("\n"), { tools: rows, others, total, notes }, { lines: card });
 }
