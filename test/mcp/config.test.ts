@@ -64,7 +64,7 @@ describe("entries from other clients", () => {
 			excludeTools: ["*_secret"],
 			directTools: ["get_a"],
 		});
-		const exposures = ["get_a", "get_b", "get_secret", "put"].map((tool) => exposureOf(entry, tool));
+		const exposures = ["get_a", "get_b", "get_secret", "put"].map((tool) => exposureOf({ name: "s", entry }, tool));
 		expect(exposures).toEqual(["direct", "deferred", "hidden", "hidden"]);
 	});
 
@@ -75,8 +75,8 @@ describe("entries from other clients", () => {
 			excludeTools: ["delete_*"],
 			disabledTools: ["wipe"],
 		});
-		const exposures = ["get", "list", "delete_all", "wipe"].map((tool) => exposureOf(entry, tool));
-		expect(exposures).toEqual(["direct", "deferred", "hidden", "hidden"]);
+		const exposures = ["get", "list", "delete_all", "wipe"].map((tool) => exposureOf({ name: "s", entry }, tool));
+		expect(exposures).toEqual(["hidden", "deferred", "hidden", "hidden"]);
 		expect(() => parseEntry({ command: "x", excludeTools: "wipe" })).toThrow('"excludeTools" must be a list');
 	});
 
@@ -91,7 +91,11 @@ describe("entries from other clients", () => {
 
 	test("an exact toolExposure beats a pattern, and the first pattern beats later ones", () => {
 		const entry = parseEntry({ toolExposure: { "a.*": "hidden", "*": "codemode", "a.b": "direct" } });
-		expect(["a.b", "a.c", "axc"].map((tool) => exposureOf(entry, tool))).toEqual(["direct", "hidden", "codemode"]);
+		expect(["a.b", "a.c", "axc"].map((tool) => exposureOf({ name: "s", entry }, tool))).toEqual([
+			"direct",
+			"hidden",
+			"codemode",
+		]);
 	});
 
 	test("any JSON gives an entry or a plain error", async () => {
@@ -111,7 +115,7 @@ describe("entries from other clients", () => {
 		await fc.assert(
 			fc.property(fc.dictionary(key, fc.jsonValue()), (written) => {
 				try {
-					exposureOf(parseEntry(written), "tool");
+					exposureOf({ name: "s", entry: parseEntry(written) }, "tool");
 				} catch (error) {
 					expect(error.message).toMatch(/must be|is missing/);
 				}

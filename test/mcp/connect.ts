@@ -4,7 +4,7 @@ import { Connection } from "../../src/mcp/connection/connection.ts";
 
 export function connectTo(entry: object, around: object = {}, name = "test") {
 	const cwd = process.cwd();
-	const server = readServer(name, entry, { source: "mcp.json", scope: "user" }, cwd);
+	const server = readServer(name, entry, { source: "mcp.json", scope: "user", folder: cwd });
 	if (server.problem) throw new Error(server.problem);
 	const listings: any[] = [];
 	const connection = new Connection(

@@ -142,7 +142,7 @@ export class Catalog {
 			for (const tool of this.listing(server)?.tools ?? []) {
 				// Server `a` with tool `b__c` meets server `a__b` with tool `c`.
 				const id = this.tools.has(tool.id) ? `${tool.id.slice(0, 55)}_${server.key.slice(0, 8)}` : tool.id;
-				const wanted = exposureOf(server.entry, tool.name);
+				const wanted = exposureOf(server, tool.name);
 				const exposure = wanted === "direct" && tool.undeclarable ? "deferred" : wanted;
 				this.tools.set(id, { ...tool, id, server, exposure });
 			}

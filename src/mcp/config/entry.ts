@@ -1,13 +1,15 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
-import { homedir } from "node:os";
-import { basename, sep } from "node:path";
 import { type Fields, isRecord, looseObject } from "../../core/args.ts";
+import { fitsPattern, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
+import { escapeValue, leaveToProgram } from "./variables.ts";
+
+export { expandValue, expandWord } from "./variables.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
 
 /** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
-export interface Entry {
+export interface Entry extends Restrictions {
 	type?: "stdio" | "http" | "sse";
 	command?: string;
 	args?: string[];
@@ -45,7 +47,7 @@ const texts = objectOf(isText, "texts");
 const [isExposure] = oneOf(EXPOSURES);
 const [isAuthKind] = oneOf(["oauth", "bearer", "none"]);
 
-const RULES: Record<keyof Entry, Rule> = {
+const RULES: Record<Exclude<keyof Entry, keyof Restrictions>, Rule> = {
 	type: oneOf(["stdio", "http", "sse"]),
 	command: text,
 	args: [(value) => Array.isArray(value) && value.every(isText), "a list of texts"],
@@ -78,56 +80,80 @@ const SPELLINGS = new Map<unknown, string>([
 	["lazykeepalive", "keep-alive"],
 ]);
 
-const respell = (value: unknown): unknown =>
-	typeof value === "string" ? (SPELLINGS.get(value.toLowerCase().replace(/[-_]/g, "")) ?? value.toLowerCase()) : value;
-const asText = (value: unknown): unknown => (["number", "boolean"].includes(typeof value) ? String(value) : value);
-const mapValues = (value: unknown, change: (item: unknown) => unknown): unknown =>
-	isRecord(value) ? Object.fromEntries(Object.entries(looseObject(value)).map(([k, v]) => [k, change(v)])) : value;
+const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
 
-function authFields({ auth, oauth, headers, bearerToken, bearerTokenEnv }: Fields): Fields {
+function respell(value: unknown): unknown {
+	if (typeof value !== "string") return value;
+	return SPELLINGS.get(value.toLowerCase().replace(/[-_]/g, "")) ?? value.toLowerCase();
+}
+
+const asText = (value: unknown): unknown => (["number", "boolean"].includes(typeof value) ? String(value) : value);
+
+function mapValues(value: unknown, change: (item: unknown) => unknown): unknown {
+	if (!isRecord(value)) return value;
+	return Object.fromEntries(Object.entries(looseObject(value)).map(([key, item]) => [key, change(item)]));
+}
+
+function processFields(raw: Fields): Fields {
+	const [command, ...leading] = [raw.command].flat();
+	const asValue = (value: unknown): unknown =>
+		raw.literalEnv === true && typeof value === "string" ? escapeValue(value) : asText(value);
+	const env = mapValues(raw.env ?? raw.environment, asValue);
+	const rest = raw.args ?? [];
+	if (!isText(command) || !Array.isArray(rest)) return { command, args: raw.args, env };
+	const asWord = (word: unknown): unknown =>
+		typeof word === "string" ? leaveToProgram(word, String(command), isRecord(env) ? env : {}) : asText(word);
+	return { command: asWord(command), args: [...leading, ...rest].map(asWord), env };
+}
+
+function headerFields({ headers, bearerToken, bearerTokenEnv }: Fields): unknown {
 	const token = bearerTokenEnv ? `\${${bearerTokenEnv}}` : bearerToken;
+	if (!token) return mapValues(headers, asText);
 	const command = typeof token === "string" && token.startsWith("!") ? token.slice(1) : undefined;
 	// The assignment passes on the command's failure, which `echo` alone would hide.
 	const bearer = command ? `!token=$(${command}) && echo "Bearer $token"` : `Bearer ${token}`;
-	const fields = { auth, oauth, headers: token ? { ...looseObject(headers), Authorization: bearer } : headers };
-	if (auth === false || oauth === false) return { ...fields, auth: "none", oauth: undefined };
-	if (!isRecord(auth) || !auth.CLIENT_ID) return fields;
-	const scope = Array.isArray(auth.scopes) ? auth.scopes.join(" ") : undefined;
-	return { ...fields, auth: "oauth", oauth: { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scope } };
+	return mapValues({ ...looseObject(headers), Authorization: bearer }, asText);
 }
 
-const fits = (pattern: string, tool: string): boolean =>
-	new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`).test(tool);
-
-/** Tool lists of other clients. Ignoring them would offer tools that the user has taken away. */
-function exposureFields({ exposure, toolExposure, includeTools, excludeTools, disabledTools, directTools }: Fields) {
-	const usual = directTools === true ? "direct" : respell(exposure);
-	const rules = (key: string, names: unknown, value: unknown): [string, unknown][] => {
-		if (names !== undefined && !Array.isArray(names)) throw new Error(`"${key}" must be a list of tool names`);
-		return (names ?? []).map((name) => [String(name), value]);
-	};
-	const own = mapValues(toolExposure, respell) ?? {};
-	if (!isRecord(own)) return { exposure: usual, toolExposure: own };
-	const excluded = [
-		...rules("excludeTools", excludeTools, "hidden"),
-		...rules("disabledTools", disabledTools, "hidden"),
-	];
-	const offered = [
-		...Object.entries(own),
-		...rules("directTools", Array.isArray(directTools) ? directTools : [], "direct"),
-		...rules("includeTools", includeTools, usual ?? "deferred"),
-	];
-	const all = [...excluded, ...offered.filter(([name]) => !excluded.some(([pattern]) => fits(pattern, name)))];
-	const first = all.filter(([name], index) => all.findIndex(([other]) => other === name) === index);
+function authFields({ auth, oauth, scopes: ownScopes }: Fields): Fields {
+	if (auth === false || oauth === false) return { auth: "none", oauth: undefined };
+	const fromCursor = isRecord(auth) && auth.CLIENT_ID !== undefined;
+	const block = fromCursor ? auth : oauth;
+	if (!isRecord(block) && (block !== undefined || ownScopes === undefined)) return { auth, oauth };
+	const camelCase = (key: string): string =>
+		key.includes("_") ? key.toLowerCase().replace(/_(.)/g, (_, letter) => letter.toUpperCase()) : key;
+	const renamed = Object.entries(looseObject(block)).map(([key, value]) => [camelCase(key), value]);
+	const { scope, scopes, redirectUri, ...others } = Object.fromEntries(renamed);
+	const wanted = [scope, scopes, ownScopes].flat().filter((one) => one !== undefined);
+	if (!wanted.every(isText)) throw new Error('"oauth.scopes" must be a list of texts');
 	return {
-		exposure: includeTools ? "hidden" : usual,
-		toolExposure: first.length > 0 || toolExposure ? Object.fromEntries(first) : undefined,
+		auth: fromCursor ? "oauth" : auth,
+		oauth: {
+			...(redirectUri && { callbackUrl: redirectUri }),
+			...others,
+			...(wanted.length > 0 && { scope: wanted.join(" ") }),
+		},
 	};
 }
 
-const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
+/** Pi counts `timeout` in seconds, and Claude Code, Gemini and OpenCode in milliseconds, all in the same kind of file. */
+function timeoutFields({ type, timeout }: Fields): Fields {
+	if (typeof timeout !== "number") return {};
+	const fromOpenCode = type === "local" || type === "remote";
+	const isMilliseconds = (timeout >= 5000 && timeout % 1000 === 0) || timeout > 24 * 60 * 60;
+	return fromOpenCode || isMilliseconds ? { timeout: undefined, requestTimeoutMs: timeout } : {};
+}
 
-/** Throws what is wrong with the entry. Keys that we do not know are dropped. */
+function exposureFields({ exposure, toolExposure, directTools }: Fields): Fields {
+	const usual = directTools === true && exposure !== "hidden" ? "direct" : respell(exposure);
+	const own = mapValues(toolExposure, respell);
+	if (!Array.isArray(directTools) || !isRecord(own ?? {})) return { exposure: usual, toolExposure: own };
+	const direct = Object.fromEntries(directTools.map((name) => [String(name), "direct"]));
+	// The entry's own rules come first and win.
+	return { exposure: usual, toolExposure: Object.assign({}, own, direct, own) };
+}
+
+/** Throws what is wrong with the entry. Keys that we do not know are dropped, unless they look like a restriction. */
 export function parseEntry(written: unknown): Entry {
 	if (!isRecord(written)) throw new Error("it must be an object");
 	const raw = looseObject(written);
@@ -136,78 +162,39 @@ export function parseEntry(written: unknown): Entry {
 		if (typeof value === "string" && /^(true|false|0|[1-9]\d*)$/.test(value)) raw[key] = JSON.parse(value);
 	}
 	if (typeof (raw.disabled ?? false) !== "boolean") throw new Error('"disabled" must be true or false');
-	const [command, ...leading] = [raw.command].flat();
-	const args = raw.args ?? [];
-	const auth = authFields(raw);
-	const fromOpenCode = raw.type === "local" || raw.type === "remote";
 	const fields: Fields = {
 		...raw,
-		...auth,
+		...processFields(raw),
+		...authFields(raw),
+		...timeoutFields(raw),
 		...exposureFields(raw),
-		...(fromOpenCode && { timeout: undefined, requestTimeoutMs: raw.timeout }),
 		type: respell(raw.type),
-		command,
-		args: Array.isArray(args) && command ? [...leading, ...args].map(asText) : raw.args,
-		env: mapValues(raw.env ?? raw.environment, asText),
 		url: raw.url ?? raw.serverUrl ?? raw.httpUrl,
-		headers: mapValues(auth.headers, asText),
-		enabled: raw.disabled === true ? false : (raw.enabled ?? (raw.disabled === false || undefined)),
+		headers: headerFields(raw),
 		lifecycle: respell(raw.lifecycle),
 	};
-	const entry: Fields = {};
+	if (raw.disabled !== undefined) fields.enabled = raw.disabled ? false : (raw.enabled ?? true);
+	const entry: Fields = { ...readRestrictions(raw) };
 	for (const [key, [check, expected]] of Object.entries(RULES)) {
 		if (fields[key] === undefined) continue;
 		if (!check(fields[key])) throw new Error(`"${key}" must be ${expected}`);
 		entry[key] = fields[key];
 	}
+	// An empty list frees the server from its file's `settings`.
+	if (raw.approveTools === false) entry.approveTools ??= [];
 	if (entry.command || entry.url) entry.type ??= entry.url ? "http" : "stdio";
 	const needed = entry.type === "stdio" ? "command" : "url";
 	if (entry.type && !entry[needed]) throw new Error(`"${needed}" is missing`);
 	return entry as Entry;
 }
 
-const BRACED = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\$\{input:([^}]*)\}/g;
-/** Pi's syntax for `env` and `headers` also has `$VAR`, and `$$` and `$!` for those characters. */
-const BRACED_OR_BARE = new RegExp(`${BRACED.source}|\\$([$!])|\\$([A-Za-z_]\\w*)`, "g");
-
-function fillIn(template: string, syntax: RegExp, cwd: string): string {
-	const places = {
-		workspaceFolder: cwd,
-		workspaceFolderBasename: basename(cwd),
-		userHome: homedir(),
-		pathSeparator: sep,
-	};
-	let result = "";
-	let end = 0;
-	for (const match of template.matchAll(syntax)) {
-		const [whole, braced, fallback, openCode, input, escaped, bare] = match;
-		if (input !== undefined) throw new Error(`${whole} is a VS Code prompt; use a variable such as \${API_KEY}`);
-		const name = braced ?? openCode ?? bare ?? "";
-		const known = [process.env[name], (places as Fields)[name]].find((value) => value && typeof value === "string");
-		const value = escaped ?? known ?? fallback;
-		if (value === undefined) throw new Error(`the variable ${name} is not set`);
-		result += template.slice(end, match.index) + value;
-		end = match.index + whole.length;
-	}
-	return result + template.slice(end);
-}
-
-/** A command, argument, path or URL with `~` and its variables filled in. A bare `$1` or `$HOME` is left for a shell. */
-export function expandWord(word: string, cwd: string): string {
-	return /^~($|[/\\])/.test(word) ? homedir() + fillIn(word.slice(1), BRACED, cwd) : fillIn(word, BRACED, cwd);
-}
-
-/** A value of `env`, `headers` or `oauth` with its variables filled in. A `!command` stays as it is. */
-export function expandValue(value: string, cwd: string): string {
-	return value.startsWith("!") ? value : fillIn(value, BRACED_OR_BARE, cwd);
-}
-
-/** A tool's own entry in `toolExposure`, else the first pattern that fits, else its server's. */
-export function exposureOf({ exposure, toolExposure = {} }: Entry, tool: string): Exposure {
-	const key = Object.hasOwn(toolExposure, tool)
-		? tool
-		: Object.keys(toolExposure).find((pattern) => fits(pattern, tool));
-	return (key === undefined ? exposure : toolExposure[key]) ?? "deferred";
+/** Hidden if a restriction says so; else the tool's own `toolExposure`, the first pattern that fits, or its server's. */
+export function exposureOf(server: { name: string; entry: Entry }, tool: string): Exposure {
+	if (!offersTool(server, tool)) return "hidden";
+	const { exposure = "deferred", toolExposure = {} } = server.entry;
+	const rules = Object.entries(toolExposure);
+	const rule = rules.find(([name]) => name === tool) ?? rules.find(([pattern]) => fitsPattern(pattern, tool));
+	return rule?.[1] ?? exposure;
 }
 
 export function usesExposure({ exposure, toolExposure = {} }: Entry, wanted: Exposure): boolean {

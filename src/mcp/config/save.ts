@@ -7,27 +7,34 @@ import { type Fields, isRecord } from "../../core/args.ts";
 import { Consent } from "../../core/consent.ts";
 import { parseJsonc, readUserFile, statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import type { Host } from "../../core/host.ts";
-import { type Choice, choicesStore, projectFilePath, SERVER_KEYS } from "./load.ts";
+import { type Choice, choicesStore, projectFilePath, writtenEntries } from "./load.ts";
 
 const BOM = "\uFEFF";
 
-/** `text` with the choice set in the server's entry. Comments, indentation and line endings stay. */
+/** Comments, indentation and line endings stay. */
+function withValue(text: string, path: string[], value: unknown): string {
+	const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+	const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+	// Added first, since a key added last would take the comment at the end of the line before it.
+	return applyEdits(text, modify(text, path, value, { formattingOptions, getInsertionIndex: () => 0 }));
+}
+
+/** Where the file has the server's entry, or else where it would go. */
+function placeOf(text: string, name: string): { block: string[]; raw?: unknown } {
+	const entries = writtenEntries(parseJsonc(text));
+	return entries.findLast((entry) => entry.name === name) ?? { block: entries[0]?.block ?? ["mcpServers"] };
+}
+
+/** `text` with the choice set in the server's entry. */
 export function withChoice(text: string, name: string, choice: Choice): string {
-	const json = parseJsonc(text);
-	const blocks = SERVER_KEYS.filter((key) => isRecord(json[key]));
-	const block = blocks.findLast((key) => Object.hasOwn(json[key] as Fields, name)) ?? blocks[0] ?? "mcpServers";
-	const entry = (json[block] as Fields | undefined)?.[name];
+	const { block, raw: entry } = placeOf(text, name);
 	const changes: Fields = { ...choice };
 	if (choice.enabled !== undefined && isRecord(entry) && "disabled" in entry) {
 		changes.disabled = !choice.enabled;
 		if (!("enabled" in entry)) delete changes.enabled;
 	}
-	const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-	const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
-	// Added first, since a key added last would take the comment at the end of the line before it.
-	const options = { formattingOptions, getInsertionIndex: () => 0 };
 	return Object.entries(changes).reduce(
-		(edited, [key, value]) => applyEdits(edited, modify(edited, [block, name, key], value, options)),
+		(edited, [key, value]) => withValue(edited, [...block, name, key], value),
 		text,
 	);
 }

@@ -6,6 +6,8 @@ export interface Server {
 	/** The file or extension that defines it. */
 	source: string;
 	scope: "user" | "project" | "extension";
+	/** Where it runs and `${workspaceFolder}` points: the folder of its project file, or else the one that Pi is in. */
+	folder: string;
 	entry: Entry;
 	/** Changes with anything that decides what runs or is reached. */
 	key: string;
@@ -13,6 +15,8 @@ export interface Server {
 	problem?: string;
 	/** Its project file lacks consent. */
 	unapproved?: boolean;
+	/** It changed in this session in a way that needs the user's yes, and lacks it. `problem` then says so. */
+	unconfirmed?: boolean;
 	/** The source of a definition that this one replaces. */
 	replaces?: string;
 }

@@ -33,9 +33,7 @@ export function describeServers(catalog: Catalog, pool: Pool, servers = catalog.
 			listing?.prompts.length && plural(listing.prompts.length, "prompt"),
 			listing?.hasResources && "resources",
 		];
-		const demoted = tools?.filter(
-			({ undeclarable, name }) => undeclarable && exposureOf(server.entry, name) === "direct",
-		);
+		const demoted = tools?.filter(({ undeclarable, name }) => undeclarable && exposureOf(server, name) === "direct");
 		const notes = [
 			state !== "disabled" && pool.trouble(server),
 			...(listing?.faults ?? []),

@@ -1,0 +1,73 @@
+/** Restrictions that a file puts on its servers from outside their entries, as other clients' settings do. */
+import { type Fields, isRecord } from "../../core/args.ts";
+import { addUp, fitsPattern, type Restrictions, readRestrictions, withoutServer } from "./restrictions.ts";
+
+const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const textsOf = (value: unknown): string[] => listOf(value).filter((item) => typeof item === "string");
+
+/** The file's `settings`, in pi-mcp-adapter's spelling. They hold for the servers of every file. */
+export function settingsRestrictions(json: Fields): Restrictions {
+	const { approveTools, includeTools, excludeTools, inheritEnv, sampling, elicitation } = fieldsOf(json.settings);
+	const given = Object.entries({ approveTools, includeTools, excludeTools, inheritEnv, sampling, elicitation });
+	return readRestrictions(Object.fromEntries(given.filter(([, value]) => value !== undefined)));
+}
+
+/** Claude Code's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */
+function claudeRules({ permissions }: Fields, server: string): Restrictions {
+	const toolsIn = (rules: unknown): string[] =>
+		textsOf(rules)
+			.filter((rule) => rule.startsWith("mcp__") || rule === "*")
+			.flatMap((rule) => withoutServer(rule.replace(/\(.*/s, ""), server));
+	const { deny, ask } = fieldsOf(permissions);
+	return { excludeTools: toolsIn(deny), approveTools: toolsIn(ask) };
+}
+
+/** OpenCode's `tools`, `permission` and `permissions`, where a later rule makes an exception to an earlier one. */
+function openCodeRules({ tools, permission, permissions }: Fields, server: string): Restrictions {
+	const rules: [pattern: unknown, effect: unknown][] = [
+		...Object.entries(fieldsOf(tools)),
+		...Object.entries(typeof permission === "string" ? { "*": permission } : fieldsOf(permission)),
+		...listOf(permissions).map((rule): [unknown, unknown] => [fieldsOf(rule).action, fieldsOf(rule).effect]),
+	];
+	let only: string[] | undefined;
+	let excludeTools: string[] = [];
+	let approveTools: string[] = [];
+	for (const [pattern, given] of rules) {
+		const named = withoutServer(String(pattern), server);
+		const effects = isRecord(given) ? Object.values(given) : [given];
+		const denies = effects.includes(false) || effects.includes("deny");
+		// `tools` and `permission` are separate gates, so a general yes in one lifts nothing in the other.
+		const isGeneralYes = pattern === "*" && !denies;
+		if (named.includes("*") && !isGeneralYes) [only, excludeTools, approveTools] = [denies ? [] : undefined, [], []];
+		else if (denies) excludeTools.push(...named);
+		else if (!isGeneralYes) only?.push(...named);
+		if (effects.includes("ask")) approveTools.push(...named);
+	}
+	return { includeLists: only && [only], excludeTools, approveTools };
+}
+
+/** Gemini's `tools.exclude`. A name with brackets is a rule about its shell. */
+function geminiRules({ tools, excludeTools }: Fields): Restrictions {
+	const names = [...textsOf(fieldsOf(tools).exclude), ...textsOf(excludeTools)];
+	return { excludeTools: names.filter((name) => !name.includes("(")) };
+}
+
+export function fileRestrictions(json: Fields, server: string): Restrictions {
+	return addUp(claudeRules(json, server), openCodeRules(json, server), geminiRules(json));
+}
+
+/** Whether Gemini's or Claude Code's lists of servers keep this one from running. */
+export function switchesOff(json: Fields, name: string, entry: { command?: string; args?: string[]; url?: string }) {
+	function isThisServer(item: unknown): boolean {
+		const { serverName = item, serverUrl, serverCommand } = fieldsOf(item);
+		if (typeof serverUrl === "string") return fitsPattern(serverUrl, entry.url ?? "");
+		if (Array.isArray(serverCommand)) return String(serverCommand) === String([entry.command, ...(entry.args ?? [])]);
+		return serverName === name;
+	}
+	const { allowed, excluded } = fieldsOf(json.mcp);
+	const allowLists = [allowed, json.allowMCPServers, json.allowedMcpServers].filter(Array.isArray);
+	const denyLists = [excluded, json.excludeMCPServers, json.deniedMcpServers, json.disabledMcpServers];
+	const denied = [...denyLists, json.disabledMcpjsonServers].flatMap(listOf);
+	return denied.some(isThisServer) || allowLists.some((list) => !list.some(isThisServer));
+}

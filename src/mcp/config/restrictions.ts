@@ -1,0 +1,142 @@
+/** What an entry takes away from a server. Each client's spelling is honoured, and one that we cannot keep throws. */
+import { type Fields, isFiller, isRecord } from "../../core/args.ts";
+
+/** Each is on unless an entry says `false`. */
+export const SWITCHES = ["inheritEnv", "exposeResources", "sampling", "elicitation"] as const;
+
+/** Tool names are patterns. Restrictions only add up: no later file or choice lifts one. */
+export interface Restrictions extends Partial<Record<(typeof SWITCHES)[number], boolean>> {
+	/** A tool must be in each of these. */
+	includeLists?: string[][];
+	excludeTools?: string[];
+	approveTools?: string[];
+}
+
+export function addUp(...all: Restrictions[]): Restrictions {
+	const sum: Restrictions = {};
+	const includeLists = all.flatMap((one) => one.includeLists ?? []);
+	if (includeLists.length > 0) sum.includeLists = includeLists;
+	for (const key of ["excludeTools", "approveTools"] as const) {
+		const patterns = new Set(all.flatMap((one) => one[key] ?? []));
+		if (patterns.size > 0) sum[key] = [...patterns];
+	}
+	for (const key of SWITCHES) if (all.some((one) => one[key] === false)) sum[key] = false;
+	return sum;
+}
+
+export const restricts = (restrictions: Restrictions): boolean => Object.keys(addUp(restrictions)).length > 0;
+
+/** Whether `after` takes away all that `before` does. */
+export function keepsAll(before: Restrictions, after: Restrictions): boolean {
+	const within = (part: string[] = [], whole: string[] = []): boolean => part.every((item) => whole.includes(item));
+	return (
+		within(before.excludeTools, after.excludeTools) &&
+		within(before.approveTools, after.approveTools) &&
+		(before.includeLists ?? []).every((list) => after.includeLists?.some((other) => within(other, list))) &&
+		SWITCHES.every((key) => before[key] !== false || after[key] === false)
+	);
+}
+
+/** Keys are compared in lower case, without `_` and `-`. */
+const plainKey = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
+const INCLUDES = /^(include|included|allow|allowed|enabled)tools$/;
+const EXCLUDES = /^(exclude|excluded|deny|denied|disallowed|disabled|blocked)tools$/;
+const SOUNDS_RESTRICTIVE =
+	/allow|deny|denied|block|[a-z]list$|clude|approv|confirm|permission|polic|restrict|filter|sandbox|readonly|cafile|tools$/;
+/** These give more than another client's default, so nothing is lost without them. */
+const GRANTS = /^(autoapprove|alwaysallow|samplingautoapprove|directtools|allowhttp|allowinsecure)/;
+
+function toolNames(value: unknown, key: string): string[] {
+	if (Array.isArray(value) && value.every((name) => typeof name === "string")) return value;
+	throw new Error(`"${key}" must be a list of tool names`);
+}
+
+/** Codex's modes. `writes` asks for every tool, as only the server would vouch that one merely reads. */
+function approvalIn(mode: unknown, tool: string, key: string): Restrictions {
+	if (mode === "prompt" || mode === "writes") return { approveTools: [tool] };
+	if (mode === undefined || mode === "auto" || mode === "approve") return {};
+	throw new Error(`"${key}" must be auto, prompt, writes or approve`);
+}
+
+/** One pair of a `tools` table: `include` or `exclude` with a list, or a tool with its switch or its settings. */
+function readToolRule(name: string, rule: unknown): Restrictions {
+	if (Array.isArray(rule)) return readKey(`${name}Tools`, rule);
+	if (typeof rule === "boolean") return rule ? {} : { excludeTools: [name] };
+	if (!isRecord(rule)) throw new Error(`"tools.${name}" must be true, false or an object`);
+	const { approval_mode, enabled, disabled, ...others } = rule;
+	const isOff = enabled === false || disabled === true;
+	const approval = approvalIn(approval_mode, name, `tools.${name}.approval_mode`);
+	return addUp(approval, readRestrictions(others), isOff ? { excludeTools: [name] } : {});
+}
+
+function readKey(key: string, value: unknown): Restrictions {
+	const plain = plainKey(key);
+	if (plain === "tools" && isRecord(value)) {
+		return addUp(...Object.entries(value).map(([name, rule]) => readToolRule(name, rule)));
+	}
+	if (plain === "tools" && value === "*") return {};
+	if (plain === "tools" || INCLUDES.test(plain)) return { includeLists: [toolNames(value, key)] };
+	if (EXCLUDES.test(plain)) return { excludeTools: toolNames(value, key) };
+	if (plain === "approvetools" && typeof value === "boolean") return value ? { approveTools: ["*"] } : {};
+	if (plain === "approvetools") return { approveTools: toolNames(value, key) };
+	if (plain === "defaulttoolsapprovalmode") return approvalIn(value, "*", key);
+	const name = SWITCHES.find((known) => plainKey(known) === plain);
+	if (name && typeof value !== "boolean") throw new Error(`"${key}" must be true or false`);
+	if (name) return { [name]: value };
+	const limits = !isFiller(value) || (/allow/.test(plain) && value !== null);
+	if (limits && SOUNDS_RESTRICTIVE.test(plain) && !GRANTS.test(plain)) {
+		const known = "includeTools, excludeTools and approveTools";
+		throw new Error(`"${key}" must be removed, as it looks like a restriction that Pi cannot keep (it has ${known})`);
+	}
+	return {};
+}
+
+export function readRestrictions(fields: Fields): Restrictions {
+	return addUp(...Object.entries(fields).map(([key, value]) => (value === null ? {} : readKey(key, value))));
+}
+
+/** Whether `text` fits a pattern with `*` and `?`. Each part takes its first place, so no pattern can stall Pi. */
+export function fitsPattern(pattern: string, text: string): boolean {
+	const [first, ...parts] = pattern.split("*").map((part) => part.replace(/[^\w?]/g, "\\$&").replaceAll("?", "."));
+	const last = parts.pop();
+	const middle = parts.map((part, index) => `(?=(.*?${part}))\\${index + 1}`).join("");
+	return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "s").test(text);
+}
+
+const plainName = (name: string): string => name.toLowerCase().replace(/[\s_./:-]+/g, "_");
+
+/**
+ * What `pattern` says about the tools of `server` if it starts with that server's name, as other clients write it:
+ * `github_delete_*`, `mcp__github__delete_*` and `github/delete_*` all give `delete_*`, and `mcp__github` gives `*`.
+ */
+export function withoutServer(pattern: string, server: string): string[] {
+	const names = [plainName(server), plainName(server).replace(/_?mcp$/, "")];
+	const whole = names.flatMap((name) => [`mcp_${name}`, `mcp_${name}*`, `${name}*`]);
+	if (["*", "mcp_*", ...whole].includes(plainName(pattern))) return ["*"];
+	// A star at the start stands for the server's name, and may run on into the tool's.
+	const starred = /^(?:mcp_+)?(\*(?!__).*)/s.exec(pattern)?.slice(1) ?? [];
+	const rests = [...pattern.matchAll(/[\s_./:-]+/g)].flatMap(({ index, 0: gap }) => {
+		const head = plainName(pattern.slice(0, index));
+		const isServer = names.some((name) => [head, head.replace(/^mcp_/, "")].some((one) => fitsPattern(one, name)));
+		return isServer ? [pattern.slice(index + gap.length)] : [];
+	});
+	return [...starred, ...rests];
+}
+
+/** Whether one of `patterns` names the tool, bare or after its server's name. Case and separators do not count. */
+export function namesTool(patterns: string[] = [], server: string, tool: string): boolean {
+	return patterns
+		.flatMap((pattern) => [pattern, ...withoutServer(pattern, server)])
+		.some((pattern) => fitsPattern(plainName(pattern), plainName(tool)));
+}
+
+type Restricted = { name: string; entry: Restrictions };
+
+export function offersTool({ name, entry }: Restricted, tool: string): boolean {
+	const included = (entry.includeLists ?? []).every((list) => namesTool(list, name, tool));
+	return included && !namesTool(entry.excludeTools, name, tool);
+}
+
+export function needsApproval({ name, entry }: Restricted, tool: string): boolean {
+	return namesTool(entry.approveTools, name, tool);
+}
