@@ -2,6 +2,7 @@ import { initTheme } from "@earendil-works/pi-coding-agent";
 import { getKeybindings } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { editExternally } from "../../src/pi/external-editor.ts";
+import { enterSandbox } from "../harness/terminal.ts";
 import { sandbox } from "../support.ts";
 
 initTheme("dark");
@@ -18,8 +19,8 @@ function edit(text: string, command: string) {
 }
 
 test("Pi's editor dialog hands the terminal to the external editor, and gives back its text", async () => {
-	const script = (await sandbox()).write("edit.sh", 'echo " two" >> "$1"');
-	const { steps, edited } = edit("one", `sh ${script}`);
+	enterSandbox(await sandbox({ files: { "edit.sh": 'echo " two" >> "$1"' } }));
+	const { steps, edited } = edit("one", "sh edit.sh");
 	expect(await edited).toBe("one two");
 	expect(steps).toEqual(["stop", "start"]);
 });

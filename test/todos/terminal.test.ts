@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
-import { sandbox } from "../support.ts";
+import { call, sandbox } from "../support.ts";
 import { notesIn, todo } from "./support.ts";
 
 const panelOf = (screen) => /── Todos.*(\n {2}\S.*)*/.exec(screen)[0].split("\n");
@@ -27,6 +27,19 @@ test("at 40x15 the panel shows #14 of 14, paused once the agent stops, and folds
 	}
 	pi.submit("/todos clear");
 	await pi.loses("── Todos");
+});
+
+test("at 80x24 beside a running subagent, every task is shown or counted", async () => {
+	const turns = [
+		todo("create", ["a", "b", "c", "d", "e"]),
+		call("subagent", { agent: "scout", task: "x", background: true }),
+	];
+	const box = await sandbox({ only: ["todos", "subagents"] });
+	box.model.play(({ tools }) => (tools.includes("todo") ? (turns.shift() ?? "Done.") : new Promise(() => {})));
+	const pi = await startTerminal(box);
+	await pi.prompt();
+	const panel = panelOf(await pi.sees(/Done\.[\s\S]*── Subagents/)).join("\n");
+	expect(panel.match(/○ #/g).length + Number(/\+(\d) more/.exec(panel)[1])).toBe(5);
 });
 
 test("configured keys replace the defaults, and a finished plan leaves when the agent stops", async () => {
