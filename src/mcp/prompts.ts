@@ -6,9 +6,11 @@ import type { Dialogs } from "../ui/dialogs.ts";
 import type { Catalog, ListedPrompt } from "./catalog/catalog.ts";
 import { findServer } from "./catalog/names.ts";
 import { splitWords } from "./config/command-line.ts";
-import { type Content, fromBlock } from "./connection/content.ts";
+import { toContent } from "./connection/content.ts";
 import type { Pool } from "./servers/pool.ts";
 import type { PromptCall } from "./tool/publisher.ts";
+
+const MAX_PROMPT_BYTES = 200 * 1024;
 
 interface PromptParts {
 	catalog: Catalog;
@@ -54,7 +56,7 @@ async function fetchPrompt(
 		(client, options) => client.request("prompts/get", { name, arguments: values }, options),
 		{ repeatable: true, signal: pool.signal },
 	);
-	const { messages } = connection.credentials.redactResult(isRecord(answer) ? answer : {});
+	const { messages } = connection.credentials.secrets.redactResult(isRecord(answer) ? answer : {});
 	if (!Array.isArray(messages) || messages.length === 0) throw new Error(`The prompt ${name} came back empty.`);
 	return messages.filter(isRecord);
 }
@@ -65,11 +67,8 @@ export async function runPrompt(call: PromptCall, parts: PromptParts): Promise<u
 	const messages = await fetchPrompt(call, parts);
 	if (!messages) return;
 	const isDialogue = messages.some(({ role }) => role !== "user");
-	const message: Content[] = [];
-	for (const { role, content } of messages) {
-		if (isDialogue) message.push({ type: "text", text: `[${role}]` });
-		for (const block of [content].flat()) message.push(await fromBlock(block, call.server));
-	}
+	const blocks = messages.flatMap(({ role, content }) => (isDialogue ? [`[${role}]`, content] : [content]).flat());
+	const message = await toContent(call.server, { content: blocks }, MAX_PROMPT_BYTES);
 	// Without a UI, Pi exits when the command returns.
 	const answered = ctx.hasUI || new Promise((resolve) => pi.on("agent_settled", resolve));
 	pi.sendUserMessage(message, { deliverAs: "followUp" });

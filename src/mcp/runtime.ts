@@ -1,6 +1,6 @@
 /** The lazy boundary: everything that needs the MCP client, put together for one session. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { QuestionsFeature } from "../core/contracts.ts";
+import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import { displayPath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
@@ -19,6 +19,7 @@ import { sample } from "./servers/sampling.ts";
 import { SignIns } from "./servers/sign-ins.ts";
 import { summarizeStates } from "./servers/status.ts";
 import { runAction } from "./tool/actions.ts";
+import { Approvals } from "./tool/approvals.ts";
 import { callServerTool, type ServerCall } from "./tool/call.ts";
 import type { McpArguments } from "./tool/declaration.ts";
 import type { PromptCall } from "./tool/publisher.ts";
@@ -31,6 +32,7 @@ export interface RuntimeNeeds {
 	catalog: Catalog;
 	/** The session's current context. It throws once the session has ended. */
 	context(): ExtensionContext;
+	currentChild: CurrentChild;
 	questions(): QuestionsFeature | undefined;
 	/** Reads the config again and applies it. */
 	reload(): Promise<void>;
@@ -39,15 +41,21 @@ export interface RuntimeNeeds {
 export type Runtime = ReturnType<typeof createRuntime>;
 
 function surroundingsOf(server: Server, { host, dialogs, context, questions }: RuntimeNeeds): Surroundings {
-	const { cwd, hasUI } = context();
+	const { hasUI } = context();
 	const surroundings: Surroundings = {
-		cwd,
 		defaults: () => host.config.mcp,
 		providerKey: (provider) => context().modelRegistry.getApiKeyForProvider(provider),
 	};
 	if (!hasUI) return surroundings;
 	surroundings.sample = (params, signal) =>
 		sample(params, { pi: host.pi, ctx: context(), dialogs, server: server.name, signal });
+	surroundings.keepWaiting = async (body, signal) => {
+		const title = `MCP server ${server.name} has not started yet, and may be waiting for you to sign in.`;
+		return (
+			(await dialogs.choose(context(), { title, body, options: ["Keep waiting", "Stop it"], signal })) ===
+			"Keep waiting"
+		);
+	};
 	const forms = questions();
 	if (forms) {
 		const asker = `MCP server ${server.name}`;
@@ -70,7 +78,13 @@ export function createRuntime(needs: RuntimeNeeds) {
 	const pool = new Pool(catalog, (server) => surroundingsOf(server, needs));
 	const signIns = new SignIns(catalog, pool, () => signInDialog(context(), dialogs));
 	const manager = new ServerManager({ catalog, pool, signIns, save });
-	const parts = { catalog, pool, manager };
+	const approvals = new Approvals({
+		asker: needs.currentChild,
+		canAsk: () => context().hasUI,
+		choose: (question) => dialogs.choose(context(), question),
+	});
+	catalog.watch(() => approvals.noteEnabled(catalog.usable));
+	const parts = { catalog, pool, manager, approvals };
 
 	return {
 		pool,

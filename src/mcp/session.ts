@@ -9,7 +9,8 @@ import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { McpConfig } from "./config/load.ts";
 import type { Runtime } from "./runtime.ts";
-import { mcpDeclaration, nameServers } from "./tool/declaration.ts";
+import { mcpDeclaration, nameServers, prepareArguments } from "./tool/declaration.ts";
+import { asGatesRead } from "./tool/gates.ts";
 import { Publisher } from "./tool/publisher.ts";
 import { mcpCard, serverToolCard } from "./view/cards.ts";
 import { footerText } from "./view/footer.ts";
@@ -129,6 +130,7 @@ export class McpSession {
 		this.host.tools.declare({
 			...mcpDeclaration(servers),
 			...mcpCard,
+			prepareArguments: (sent) => asGatesRead(prepareArguments(sent), this.catalog),
 			execute: async (_id, args, signal, onUpdate, ctx) =>
 				(await this.runtime()).runAction(args, { ctx, signal, onUpdate }),
 		});

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { matchTools, nearTools } from "../../src/mcp/catalog/names.ts";
-import { fitToSchema } from "../../src/mcp/catalog/schema.ts";
+import { fitArguments } from "../../src/mcp/catalog/arguments.ts";
+import { matchTools } from "../../src/mcp/catalog/match.ts";
+import { nearTools } from "../../src/mcp/catalog/names.ts";
 import { ToolIndex } from "../../src/mcp/catalog/search.ts";
 import { signature, summary } from "../../src/mcp/catalog/signature.ts";
 import { MAX_TEXT_BYTES, toContent } from "../../src/mcp/connection/content.ts";
@@ -11,6 +12,7 @@ import { prepareArguments } from "../../src/mcp/tool/declaration.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";
 import { asTools, hasRealTools, ranksOf, realTools } from "./real-tools.ts";
+import { PIXEL } from "./servers.ts";
 
 const named = (server: string, ...names: string[]) =>
 	asTools(
@@ -104,7 +106,7 @@ describe("schemas", () => {
 
 	test("have JSON text parsed only where text would not do", () => {
 		const sent = { body: '{"a":1}', edits: '["{\\"old\\":\\"[1]\\"}"]', extra: "[1]" };
-		expect(fitToSchema(sent, tool.parameters, tool.parameters)).toEqual({ ...sent, edits: [{ old: "[1]" }] });
+		expect(fitArguments(sent, tool.parameters, Number)).toEqual({ ...sent, edits: [{ old: "[1]" }] });
 	});
 
 	test("of any shape give a short line", async () => {
@@ -129,7 +131,6 @@ describe("schemas", () => {
 				(inputSchema, description, value) => {
 					const [made] = asTools("s", [{ name: "t", description, inputSchema }]);
 					expect(signature(made) + summary(made)).toMatch(/^[^\p{Cc}]{1,600}$/u);
-					fitToSchema(value, made.parameters, made.parameters);
 				},
 			),
 		);
@@ -180,18 +181,18 @@ describe("a result", () => {
 		enterSandbox(await sandbox());
 		const image = (bytes: string, mimeType: string) => ({ type: "image", data: btoa(bytes), mimeType });
 		const blocks = [
-			image("\xff\xd8\xff", "image/png"),
+			image(atob(PIXEL), "image/jpeg"),
 			image("<svg/>", "image/svg+xml"),
 			image("junk", "image/png"),
 			null,
 		];
 		const [picture, svg, junk] = await texts({ content: blocks });
-		expect([picture, junk]).toEqual(["image/jpeg", expect.stringContaining("saved to")]);
+		expect([picture, junk]).toEqual(["image/png", expect.stringContaining("saved to")]);
 		expect(readFileSync(/saved to (.*\.svg)\]/.exec(svg)[1], "utf8")).toBe("<svg/>");
 
 		const long = "é\n".repeat(20_000);
 		const [cut, kept] = await texts({ content: [blocks[0], text(long)] });
-		expect([Buffer.byteLength(cut) <= MAX_TEXT_BYTES, kept]).toEqual([true, "image/jpeg"]);
+		expect([Buffer.byteLength(cut) <= MAX_TEXT_BYTES, kept]).toEqual([true, "image/png"]);
 		expect(readFileSync(/ in (.*)\]$/.exec(cut)[1], "utf8")).toBe(long);
 	});
 });

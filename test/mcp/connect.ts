@@ -10,7 +10,6 @@ export function connectTo(entry: object, around: object = {}, name = "test") {
 	const connection = new Connection(
 		server,
 		{
-			cwd,
 			defaults: () => ({ requestTimeoutMs: 60_000, idleTimeoutMs: 0 }),
 			providerKey: async () => undefined,
 			...around,

@@ -61,7 +61,10 @@ test.each([
 	expect(progress[0]).toMatchObject({ progress: 1, total: 2 });
 	expect(JSON.stringify(await call("trigger-elicitation-request"))).toContain("Ada");
 	await connection.listed();
-	expect(listings.at(-1)).toMatchObject({ hasResources: true, faults: [] });
+	expect(listings.at(-1)).toMatchObject({
+		hasResources: true,
+		faults: ["Not offered (needs MCP tasks): simulate-research-query."],
+	});
 	expect(listings.at(-1).prompts.map(({ id }) => id)).toContain("mcp__test__args_prompt");
 });
 

@@ -11,6 +11,9 @@ export const fixture = (options: object = {}, ...args: string[]) => ({
 	args: [join(import.meta.dirname, "stdio-server.mjs"), JSON.stringify(options), ...args],
 });
 
+/** A PNG, in base64. */
+export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
 /** The lines of a fixture's log that start with `start`. */
 export const logged = (log: string, start: string): string[] =>
 	(existsSync(log) ? readFileSync(log, "utf8").split("\n") : []).filter((line) => line.startsWith(start));

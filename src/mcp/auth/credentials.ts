@@ -1,18 +1,16 @@
-/** A server's secrets: worked out from its entry when it starts, and kept out of everything that is shown. */
+/** What a server is given to know the user by, worked out from its entry each time that it starts. */
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import { isSecretName } from "../../core/secrets.ts";
 import { type Entry, expandValue, expandWord } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
+import { Secrets } from "./secrets.ts";
 
 const COMMAND_TIMEOUT_MS = 10_000;
-/** Hiding anything shorter would garble ordinary words. */
-const MIN_SECRET_LENGTH = 8;
 
 export function usesOAuth({ type, auth, headers = {} }: Entry): boolean {
 	const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
@@ -43,42 +41,44 @@ function windowsShell(): string | undefined {
 	}
 }
 
-interface CredentialSources {
-	cwd: string;
-	providerKey(provider: string): Promise<string | undefined>;
-}
+/** Looks up the user's key for one of Pi's model providers. */
+export type ProviderKey = (provider: string) => Promise<string | undefined>;
 
 export class Credentials {
 	/** The server's last refusal, which says where to sign in and for what scope. */
 	challenge: OAuthChallenge | undefined;
+	readonly secrets = new Secrets();
 	private readonly server: Server;
-	private readonly sources: CredentialSources;
-	private readonly secrets = new Set<string>();
+	private readonly providerKey: ProviderKey;
 	private oauth: (AuthProvider & { settled?(): Promise<void> }) | undefined;
 
-	constructor(server: Server, sources: CredentialSources) {
+	constructor(server: Server, providerKey: ProviderKey) {
 		this.server = server;
-		this.sources = sources;
+		this.providerKey = providerKey;
+		const mentioned = new Set(JSON.stringify(server.entry).match(/(?<=\$|\$\{|env:)\w+/g));
+		for (const [name, value = ""] of Object.entries(process.env)) {
+			if (mentioned.has(name)) this.secrets.inspectIndirect(name, value);
+			else if (server.entry.type === "stdio") this.secrets.inspectInherited(name, value);
+		}
 	}
 
 	get url(): string {
-		const address = expandWord(this.server.entry.url ?? "", this.sources.cwd);
+		const address = expandWord(this.server.entry.url ?? "", this.server.folder);
 		if (!URL.canParse(address) || !/^https?:/i.test(address))
 			throw new Error('"url" must start with http:// or https://');
-		const { password, searchParams } = new URL(address);
-		this.remember(password);
-		for (const [name, value] of searchParams) this.rememberIfSecret(name, value);
+		this.secrets.inspect("", address);
 		return address;
 	}
 
 	/** The values of `env`, `headers` or `oauth`, with variables filled in and `!command`s run. */
 	async resolve(values: Record<string, string> = {}, signal?: AbortSignal): Promise<Record<string, string>> {
-		const { cwd } = this.sources;
+		const { folder } = this.server;
 		const resolved: Record<string, string> = {};
 		for (const [name, written] of Object.entries(values)) {
 			const runs = written.startsWith("!");
-			const value = runs ? await runCommand(written.slice(1), cwd, name, signal) : expandValue(written, cwd);
-			this.rememberIfSecret(name, value);
+			const value = runs ? await runCommand(written.slice(1), folder, name, signal) : expandValue(written, folder);
+			if (runs) this.secrets.inspectIndirect(name, value);
+			else this.secrets.inspect(name, value);
 			resolved[name] = value;
 		}
 		return resolved;
@@ -104,7 +104,7 @@ export class Credentials {
 		if (isRecord(entry.auth)) {
 			const { provider } = entry.auth;
 			if (!isPrivateChannel(this.url)) throw new Error('"auth.provider" needs an https:// URL');
-			source = { token: () => this.sources.providerKey(provider) };
+			source = { token: () => this.providerKey(provider) };
 		} else if (usesOAuth(entry)) {
 			source = oauthProvider(await this.oauthClient(), (challenge) => {
 				this.challenge = challenge;
@@ -113,33 +113,16 @@ export class Credentials {
 		} else {
 			return undefined;
 		}
-		return { ...source, token: async () => this.remember(await source.token()) };
+		const token = async (): Promise<string | undefined> => {
+			const current = await source.token();
+			this.secrets.add(current);
+			return current;
+		};
+		return { ...source, token };
 	}
 
 	/** A refresh that the server has answered has used up the old token, so the new one must be saved before Pi exits. */
 	async settled(): Promise<void> {
 		await this.oauth?.settled?.();
-	}
-
-	remember<Secret extends string | undefined>(secret: Secret): Secret {
-		if (secret && secret.length >= MIN_SECRET_LENGTH) this.secrets.add(secret);
-		return secret;
-	}
-
-	rememberIfSecret(name: string, value: string): void {
-		this.remember(URL.parse(value)?.password);
-		if (isSecretName(name)) this.remember(value.replace(/^(Bearer|Basic|Token) /i, ""));
-	}
-
-	redact(text: string): string {
-		return [...this.secrets].reduce((hidden, secret) => hidden.replaceAll(secret, "[secret]"), text);
-	}
-
-	/** A result without the tokens that we sent over HTTP. A local server's are left: a file may rightly hold them. */
-	redactResult<Result>(result: Result): Result {
-		if (this.server.entry.type === "stdio" || this.secrets.size === 0) return result;
-		return JSON.parse(JSON.stringify(result), (_key, value) =>
-			typeof value === "string" ? this.redact(value) : value,
-		);
 	}
 }

@@ -2,6 +2,7 @@
  * The browser sign-in, in two halves, so that a pasted address can finish it in this Pi or a later one. It works on a
  * draft: a sign-in that is given up leaves the stored tokens as they were.
  */
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import {
 	completeMcpSignIn,
@@ -10,6 +11,7 @@ import {
 	type McpOAuthServerStore,
 	type McpOAuthState,
 	type McpSignInRedirect,
+	type OAuthServerInfo,
 	responseFromRedirectUrl,
 	startMcpSignIn,
 	waitForLoopbackSignIn,
@@ -17,6 +19,7 @@ import {
 import { pruneFolder, Store, statePath } from "../../core/files.ts";
 import type { Credentials } from "./credentials.ts";
 import { discover, type OAuthClient } from "./provider.ts";
+import { callbackUrlFor, scopeFor } from "./request.ts";
 
 const KEEP_PENDING_MS = 60 * 60 * 1000;
 
@@ -44,19 +47,18 @@ function draftStore(holder: Pick<Pending, "draft">): McpOAuthServerStore {
 	};
 }
 
-/** Discovers afresh: a client that one authorization server registered must never be shown to its successor. */
-async function firstDraft(
-	client: OAuthClient,
-	{ challenge }: Credentials,
-	signal: AbortSignal,
-): Promise<McpOAuthState> {
-	const discovery = await discover(client, challenge, signal);
+/**
+ * Only a step-up keeps the registered client, and only on its first try. An authorization server that has forgotten a
+ * client says so in the browser alone, and one that took another's place must never be shown it.
+ */
+async function firstDraft(client: OAuthClient, discovery: OAuthServerInfo, isStepUp: boolean): Promise<McpOAuthState> {
 	const stored = await client.store.load();
 	const draft = { serverUrl: String(new URL(client.serverUrl)), discovery };
-	if (stored?.discovery?.authorizationServerUrl !== discovery.authorizationServerUrl) return draft;
+	if (!isStepUp || stored?.discovery?.authorizationServerUrl !== discovery.authorizationServerUrl) return draft;
 	// The tokens tell a step-up what was granted. Refreshing is the connection's work, under the lock.
 	const tokens = stored.tokens && { access_token: "", token_type: "Bearer", scope: stored.tokens.scope };
-	return { ...draft, clientInformation: stored.clientInformation, tokens };
+	const isRetry = existsSync(pendingFile(client).path);
+	return { ...draft, clientInformation: isRetry ? undefined : stored.clientInformation, tokens };
 }
 
 async function finish(client: OAuthClient, pending: Pending, response: McpAuthorizationResponse): Promise<void> {
@@ -68,22 +70,26 @@ async function finish(client: OAuthClient, pending: Pending, response: McpAuthor
 
 export async function beginSignIn(credentials: Credentials, signal: AbortSignal): Promise<SignIn> {
 	const client = await credentials.oauthClient();
-	const holder = { draft: await firstDraft(client, credentials, signal) };
-	const options = { ...client, store: draftStore(holder), challenge: credentials.challenge, signal };
+	const { challenge } = credentials;
+	const discovery = await discover(client, challenge, signal);
+	const holder = { draft: await firstDraft(client, discovery, challenge?.error === "insufficient_scope") };
+	const settings = {
+		...client.settings,
+		scope: scopeFor(client, discovery, challenge),
+		callbackUrl: await callbackUrlFor(client, discovery),
+	};
+	const options = { ...client, settings, store: draftStore(holder), challenge, signal };
 	const { callback, redirectUrl } = await listenForLoopbackSignIn(options);
 	try {
 		const { clientMetadataUrl } = client.settings;
-		if (
-			clientMetadataUrl &&
-			holder.draft.discovery?.authorizationServerMetadata?.client_id_metadata_document_supported
-		) {
+		if (clientMetadataUrl && discovery.authorizationServerMetadata?.client_id_metadata_document_supported) {
 			holder.draft.clientInformation = { client_id: clientMetadataUrl, redirect_uris: [redirectUrl] };
 		}
 		const authorization = await startMcpSignIn({ ...options, redirectUrl });
 		if (authorization.kind !== "redirect") throw new Error("the authorization server gave no page to open");
 		const pending = { draft: holder.draft, redirectUrl, authorization };
 		await pruneFolder(statePath("mcp-sign-ins"), KEEP_PENDING_MS);
-		await pendingFile(client).update((saved) => void Object.assign(saved, { pending }));
+		await pendingFile(client).write({ pending });
 		const finished = waitForLoopbackSignIn({ callback, authorization, signal })
 			.then((response) => finish(client, pending, response))
 			.finally(() => callback.close());

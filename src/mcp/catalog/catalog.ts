@@ -1,5 +1,7 @@
 /** The servers and what each offers, as last seen. It is kept on disk, so that knowing a tool costs no process. */
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../../core/args.ts";
 import type { Problem } from "../../core/contracts.ts";
@@ -21,8 +23,10 @@ export interface ListedTool {
 	/** The whole result's schema, if the tool has one for its structured content. */
 	resultSchema?: Fields;
 	annotations?: ToolAnnotations;
-	/** It has a parameter name for which providers would refuse every request. */
+	/** Providers would refuse every request that held its schema, for a parameter's name or for its size. */
 	undeclarable?: boolean;
+	/** The server wants the user asked before each call. */
+	asksApproval?: boolean;
 }
 
 export interface ListedPrompt {
@@ -53,7 +57,13 @@ export interface Tool extends ListedTool {
 /** `server/tool`, for people. */
 export const toolLabel = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1/");
 
-const cachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
+const sharedCachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
+
+/** A process's tools can depend on the folder that it runs in, so each project keeps its own list of them. */
+function cachePath(server: Server, cwd: string): string {
+	if (server.entry.type !== "stdio") return sharedCachePath(server);
+	return statePath("mcp-cache", `${server.key}-${createHash("sha256").update(cwd).digest("hex").slice(0, 12)}.json`);
+}
 
 function isSound({ tools, prompts, faults }: Listing): boolean {
 	return (
@@ -63,9 +73,9 @@ function isSound({ tools, prompts, faults }: Listing): boolean {
 	);
 }
 
-function readCache(server: Server): Listing | undefined {
+function readCache(path: string): Listing | undefined {
 	try {
-		const { listing } = CACHE_FORMAT.open(JSON.parse(readFileSync(cachePath(server), "utf8")));
+		const { listing } = CACHE_FORMAT.open(JSON.parse(readFileSync(path, "utf8")));
 		return isSound(listing) ? listing : undefined;
 	} catch {
 		// A missing or damaged list is asked for again.
@@ -73,9 +83,11 @@ function readCache(server: Server): Listing | undefined {
 	}
 }
 
-async function writeCache(server: Server, listing: Listing): Promise<void> {
+async function writeCache(server: Server, cwd: string, listing: Listing): Promise<void> {
+	const path = cachePath(server, cwd);
 	// On a full or read-only disk the list still serves this session.
-	await writeAtomic(cachePath(server), JSON.stringify(CACHE_FORMAT.stamp({ listing }))).catch(() => {});
+	await writeAtomic(path, JSON.stringify(CACHE_FORMAT.stamp({ listing }))).catch(() => {});
+	if (path !== sharedCachePath(server)) await rm(sharedCachePath(server), { force: true }).catch(() => {});
 	await pruneFolder(statePath("mcp-cache"), KEEP_MS);
 }
 
@@ -107,13 +119,19 @@ export class Catalog {
 
 	/** Takes the name as configured, or as it is in a tool's id. */
 	server(name: string): Server | undefined {
-		const id = serverId(name);
-		return this.servers.find((server) => [id, id.replace(/^mcp__/, "")].includes(serverId(server.name)));
+		const exact = this.servers.find((server) => server.name === name);
+		// Names in other scripts all become underscores in an id, so only an id is compared as one.
+		const typed = name.replace(/^mcp__/, "").replace(/[-. ]/g, "_");
+		return exact ?? this.servers.find((server) => serverId(server.name) === typed);
 	}
 
 	listing(server: Server): Listing | undefined {
 		if (!isUsable(server)) return undefined;
-		if (!this.listings.has(server.key)) this.listings.set(server.key, readCache(server));
+		if (!this.listings.has(server.key)) {
+			// Release 0.1 kept one list for all folders. It serves until the server is next listed.
+			const listing = readCache(cachePath(server, this.cwd)) ?? readCache(sharedCachePath(server));
+			this.listings.set(server.key, listing);
+		}
 		return this.listings.get(server.key);
 	}
 
@@ -122,6 +140,7 @@ export class Catalog {
 	}
 
 	setConfig({ servers, problems }: McpConfig, cwd: string): void {
+		if (cwd !== this.cwd) this.listings.clear();
 		this.cwd = cwd;
 		this.problems = problems;
 		this.servers = servers;
@@ -133,7 +152,7 @@ export class Catalog {
 			this.listings.set(server.key, listing);
 			this.rebuild();
 		}
-		await writeCache(server, listing);
+		await writeCache(server, this.cwd, listing);
 	}
 
 	private rebuild(): void {

@@ -1,12 +1,25 @@
-/** Reading a server's JSON Schema, mending it, and making arguments fit it. */
+/** Reading a server's JSON Schema, and mending it. */
 import { unescape as percentDecode } from "node:querystring";
-import { type Fields, isRecord, unquoteJson } from "../../core/args.ts";
+import { type Fields, isRecord } from "../../core/args.ts";
 
 /** A schema can refer to itself. */
-const MAX_REFERENCES = 4;
+const MAX_REFERENCES = 5;
 const TYPES: unknown[] = ["string", "number", "integer", "boolean", "object", "array", "null"];
-const SUBSCHEMAS = ["items", "prefixItems", "additionalProperties", "propertyNames", "anyOf", "oneOf", "allOf"];
-const SUBSCHEMAS_BY_NAME = ["properties", "$defs", "definitions"];
+const SUBSCHEMAS = [
+	"items",
+	"prefixItems",
+	"additionalProperties",
+	"propertyNames",
+	"anyOf",
+	"oneOf",
+	"allOf",
+	"contains",
+	"then",
+	"else",
+];
+const SUBSCHEMAS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+
+const NEVER_EMPTY_FORMAT = /date|time|duration|email|hostname|ipv[46]|uuid|^(ur[il]|iri)$/;
 
 const pathOf = (reference: string): string[] =>
 	reference.split("/").map((key) => percentDecode(key).replaceAll("~1", "/").replaceAll("~0", "~"));
@@ -30,35 +43,77 @@ export function alternatives(schema: unknown, root: Fields, depth = 0): Fields[]
 export const propertiesOf = (schema: Fields): [string, unknown][] =>
 	isRecord(schema.properties) ? Object.entries(schema.properties) : [];
 
-function compiles(pattern: unknown): boolean {
+export const requiredOf = (schema: Fields): string[] => (Array.isArray(schema.required) ? schema.required : []);
+
+/** Undefined for a pattern that JavaScript cannot compile, such as Python's `(?P<name>…)`. */
+function compile(pattern: string, flags = ""): RegExp | undefined {
 	try {
-		return new RegExp(pattern as string) instanceof RegExp;
+		return new RegExp(pattern, flags);
 	} catch {
-		// Such as Python's `(?P<name>…)`.
-		return false;
+		return undefined;
 	}
+}
+
+/**
+ * Turns `format` and `pattern` into hints. Notion asks for a `uuid` and takes one without dashes, and a pattern means
+ * one thing in Python and another here. That they refuse an empty string is kept, so that it is known for a filler.
+ */
+function withHints({ format, pattern, ...schema }: Fields): Fields {
+	const hints: string[] = [];
+	let takesEmpty = true;
+	if (typeof format === "string") {
+		hints.push(`(${format})`);
+		takesEmpty = !NEVER_EMPTY_FORMAT.test(format);
+	}
+	if (typeof pattern === "string") {
+		hints.push(`(pattern: ${pattern})`);
+		takesEmpty &&= compile(pattern.replace(/\\[AZz]/g, ""))?.test("") ?? true;
+	}
+	if (hints.length > 0) schema.description = [schema.description, ...hints].filter(Boolean).join(" ");
+	if (!takesEmpty) schema.minLength ??= 1;
+	return schema;
+}
+
+/** OpenAPI's `nullable`, or a default of null, as JSON Schema says it. */
+function withNull({ nullable, ...schema }: Fields): Fields {
+	if (nullable !== true && schema.default !== null) return schema;
+	if (alternatives(schema, {}).some(({ type }) => type === "null")) return schema;
+	if (typeof schema.type !== "string" && !schema.enum) return nullable ? { anyOf: [schema, { type: "null" }] } : schema;
+	if (typeof schema.type === "string") schema.type = [schema.type, "null"];
+	if (Array.isArray(schema.enum) && !schema.enum.includes(null)) schema.enum = [...schema.enum, null];
+	return schema;
 }
 
 /** Pi checks arguments before the server sees them. This takes out what would make it refuse calls that the server takes. */
 export function mendSchema(schema: unknown, root: Fields): unknown {
 	if (typeof schema === "boolean") return schema;
 	if (!isRecord(schema)) return {};
-	const { format, nullable, ...mended } = schema;
-	if (!compiles(mended.pattern)) delete mended.pattern;
-	if (!isRecord(follow(mended.$ref, root))) delete mended.$ref;
+	const mended = withHints(schema);
+	if (isRecord(follow(mended.$ref, root))) mended.$ref = String(mended.$ref).replace(/\/oneOf(?=\/\d)/g, "/anyOf");
+	else delete mended.$ref;
 	if (![mended.type].flat().every((type) => TYPES.includes(type))) delete mended.type;
-	if (nullable === true && typeof mended.type === "string") mended.type = [mended.type, "null"];
-	// A format is only a hint: Notion asks for a `uuid`, and takes one without dashes.
-	if (typeof format === "string") mended.description = [mended.description, `(${format})`].filter(Boolean).join(" ");
+	// Older drafts have these as flags.
+	for (const key of ["required", "exclusiveMinimum", "exclusiveMaximum"]) {
+		if (typeof mended[key] === "boolean") delete mended[key];
+	}
+	if (!Object.keys(mended.patternProperties ?? {}).every((pattern) => compile(pattern, "u"))) {
+		delete mended.patternProperties;
+		delete mended.additionalProperties;
+	}
+	// Branches that differed only by a hint now both fit.
+	if (mended.oneOf && !mended.anyOf) {
+		mended.anyOf = mended.oneOf;
+		delete mended.oneOf;
+	}
 	const mend = (one: unknown): unknown => mendSchema(one, root);
 	for (const [key, value] of Object.entries(mended)) {
 		if (SUBSCHEMAS.includes(key)) mended[key] = Array.isArray(value) ? value.map(mend) : mend(value);
-		if (!SUBSCHEMAS_BY_NAME.includes(key)) continue;
-		mended[key] = Object.fromEntries(
-			Object.entries(isRecord(value) ? value : {}).map(([name, one]) => [name, mend(one)]),
-		);
+		if (SUBSCHEMAS_BY_NAME.includes(key)) {
+			const named = Object.entries(isRecord(value) ? value : {});
+			mended[key] = Object.fromEntries(named.map(([name, one]) => [name, mend(one)]));
+		}
 	}
-	return mended;
+	return withNull(mended);
 }
 
 /** Servers made from an API's spec repeat all its definitions in every tool, which `describe` and each start would pay for. */
@@ -78,19 +133,4 @@ export function withoutUnusedDefinitions(schema: Fields): Fields {
 		}
 	}
 	return used.size > 0 ? { ...rest, $defs: Object.fromEntries(used) } : rest;
-}
-
-/** Parses JSON text where the schema wants an object or a list, and would not take text. */
-export function fitToSchema(value: unknown, schema: unknown, root: Fields): unknown {
-	const options = alternatives(schema, root);
-	const object = options.find((one) => one.type === "object" || one.properties);
-	const list = options.find((one) => one.type === "array");
-	const takesText = options.some((one) => one.type === "string" || !(one.type || one.properties));
-	const parsed = (object || list) && !takesText ? unquoteJson(value) : value;
-	if (list && Array.isArray(parsed)) return parsed.map((item) => fitToSchema(item, list.items, root));
-	if (!object || !isRecord(parsed)) return parsed;
-	const fields = new Map(propertiesOf(object));
-	return Object.fromEntries(
-		Object.entries(parsed).map(([key, field]) => [key, fitToSchema(field, fields.get(key), root)]),
-	);
 }

@@ -8,16 +8,18 @@ import { MAX_TIMER_MS } from "../../core/config/schema.ts";
 import { Credentials } from "../auth/credentials.ts";
 import type { Listing } from "../catalog/catalog.ts";
 import type { Server } from "../config/server.ts";
+import { followChanges } from "./changes.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
 import type { Link, Surroundings } from "./link.ts";
-import { followChanges, readListing } from "./listing.ts";
+import { readListing } from "./listing.ts";
 import { openLink } from "./open.ts";
 
 export type ConnectionState = "idle" | "starting" | "running" | "failed" | "needs sign-in";
 
 /** A server that was only asked for its list holds no state, and a search can start dozens. */
 const UNUSED_IDLE_MS = 60_000;
+const LIST_PATIENCE_MS = 5000;
 const RETRY_DELAY_MS = 250;
 
 export interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onProgress"> {
@@ -36,6 +38,8 @@ interface Run {
 	ending: AbortController;
 	listed?: Promise<void>;
 	listingQueued?: boolean;
+	/** Fetches at once a changed list that is waiting its turn. */
+	catchUp?(): void;
 	requests: number;
 	/** It has been sent more than a request for its list, so it may hold state. */
 	used: boolean;
@@ -61,7 +65,7 @@ export class Connection {
 		this.server = server;
 		this.surroundings = surroundings;
 		this.events = events;
-		this.credentials = new Credentials(server, surroundings);
+		this.credentials = new Credentials(server, surroundings.providerKey);
 	}
 
 	get isBusy(): boolean {
@@ -80,7 +84,15 @@ export class Connection {
 	async listed(): Promise<void> {
 		const run = this.start();
 		await run.link;
+		run.catchUp?.();
 		await run.listed;
+	}
+
+	/** Starts the server if need be, and gives its list a moment to arrive. A known tool may work without it. */
+	async started(signal?: AbortSignal): Promise<void> {
+		const run = this.start();
+		await abortable(run.link, signal);
+		await abortable(Promise.resolve(run.listed), signal, { ms: LIST_PATIENCE_MS, message: "" }).catch(() => {});
 	}
 
 	/** Why the server lost what it held since the last call, if it did. It is told once. */
@@ -164,16 +176,21 @@ export class Connection {
 
 	private async open(run: Run): Promise<Link> {
 		const { server, credentials, timeoutMs, deadlines } = this;
-		const { cwd, elicit, sample } = this.surroundings;
+		const { elicit, sample, keepWaiting } = this.surroundings;
 		const asking = { elicit: elicit && deadlines.pausing(elicit), sample: sample && deadlines.pausing(sample) };
 		const { signal } = run.ending;
 		try {
-			const link = await openLink({ server, cwd, credentials, timeoutMs, signal, ...asking });
+			const link = await openLink({ server, credentials, timeoutMs, signal, keepWaiting, ...asking });
 			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), link));
 			// A call that waits for this start goes out first.
 			this.relist(run, link, nextTurn());
-			followChanges(link.client, signal, () => this.relist(run, link, run.listed));
+			run.catchUp = followChanges(link.client, signal, () => this.relist(run, link, run.listed));
 			if (run === this.current) this.setState("running");
+			// Later listings are not use, and must not keep the server from going idle.
+			run.listed?.then(
+				() => this.settle(run),
+				() => {},
+			);
 			return link;
 		} catch (error) {
 			throw this.fail(run, error);
@@ -187,12 +204,11 @@ export class Connection {
 		run.listed = Promise.allSettled([after]).then(async () => {
 			run.listingQueued = false;
 			try {
-				await this.events.onListing(await readListing(link.client, this.server.name));
+				await this.events.onListing(await readListing(link.client, this.server.name, this.credentials.secrets));
 			} catch (error) {
 				// A known tool may work although the list does not.
 				throw this.fail(run, error, link, "", !run.used);
 			}
-			this.settle(run);
 		});
 		// A failure is in `error`, for those who do not wait.
 		run.listed.catch(() => {});
@@ -203,7 +219,7 @@ export class Connection {
 		const { name } = this.server;
 		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);
-		const message = this.credentials.redact(explain(this.server, error, link, caveat));
+		const message = explain(error, { server: this.server, secrets: this.credentials.secrets, link, caveat });
 		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
 			this.retire(run, unauthorized ? "it needed a sign-in" : "it had crashed or lost its connection");
 			this.setState(unauthorized ? "needs sign-in" : "failed", message);

@@ -9,12 +9,14 @@ import {
 } from "@earendil-works/pi-mcp";
 import { McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import { errorMessage, safeText } from "../../core/text.ts";
+import { errorMessage, safeText, shorten } from "../../core/text.ts";
 import { formatDuration } from "../../ui/frame.ts";
 import { usesOAuth } from "../auth/credentials.ts";
+import type { Secrets } from "../auth/secrets.ts";
 import type { Server } from "../config/server.ts";
 import type { Link } from "./link.ts";
 
+const MAX_CAUSE_CHARS = 2000;
 const STDERR_LINES = 12;
 const STDERR_CHARS = 2000;
 
@@ -45,16 +47,27 @@ export function withStderr(message: string, stderr: string): string {
 	return tail ? `${message}\nIts last output:\n${tail}` : message;
 }
 
-export function causeOf(error: unknown): string {
-	if (error instanceof McpTimeoutError)
+function describeError(error: unknown): string {
+	if (error instanceof McpTimeoutError) {
 		return `no answer in ${formatDuration(error.timeoutMs)}; raise its "timeout" if it is slow`;
+	}
 	if (isNetworkFailure(error)) return errorMessage(error.cause) || String((error.cause as NodeJS.ErrnoException).code);
 	if (isClosed(error)) return errorMessage(error).replace(/^MCP c.*|.*EPIPE.*/, "it exited or hung up");
 	if (isRecord(error) && error.code === "ENOENT" && error.path) return `the command ${error.path} was not found`;
+	// Its message holds the body cut short, perhaps inside a secret.
+	if (error instanceof McpHttpError && error.body) return `HTTP ${error.status}: ${error.body.trim()}`;
 	// Its data can hold the cure, such as a page that the user must visit.
-	const data = error instanceof McpError && error.data ? ` ${JSON.stringify(error.data).slice(0, 1000)}` : "";
+	const data = error instanceof McpError && error.data ? ` ${JSON.stringify(error.data)}` : "";
 	return errorMessage(error).replace(/\.$/, "") + data;
 }
+
+/** What went wrong, as a short clause without secrets. */
+export function causeOf(error: unknown, secrets: Secrets): string {
+	return shorten(safeText(secrets.redact(describeError(error))), MAX_CAUSE_CHARS);
+}
+
+/** A start that failed. Its message is fit to show. */
+export class StartError extends Error {}
 
 function signInStep({ name, entry }: Server): string {
 	if (isRecord(entry.auth)) return `needs the user to run /login ${entry.auth.provider}.`;
@@ -62,12 +75,21 @@ function signInStep({ name, entry }: Server): string {
 	return `needs a sign-in: /mcp auth ${name}, or the mcp tool's auth action.`;
 }
 
-/** Without a `link`, the start itself failed. `caveat` is added where the request's fate is unknown. */
-export function explain(server: Server, error: unknown, link: Link | undefined, caveat: string): string {
+interface Failure {
+	server: Server;
+	secrets: Secrets;
+	/** Without one, the start itself failed. */
+	link?: Link;
+	/** Added where the request's fate is unknown. */
+	caveat: string;
+}
+
+export function explain(error: unknown, { server, secrets, link, caveat }: Failure): string {
 	const about = `MCP server "${server.name}"`;
 	if (needsSignIn(error)) return `${about} ${signInStep(server)}`;
-	if (!link) return `${about} did not start: ${causeOf(error)}`;
+	if (!link) return `${about} did not start: ${error instanceof StartError ? error.message : causeOf(error, secrets)}`;
 	const answered = error instanceof McpError || (error instanceof McpHttpError && error.status < 500);
-	if (answered) return `${about} answered with an error: ${causeOf(error)}`;
-	return withStderr(`${about} failed: ${causeOf(isClosed(error) ? link.fault() : error)}.${caveat}`, link.stderr());
+	if (answered) return `${about} answered with an error: ${causeOf(error, secrets)}`;
+	const cause = causeOf(isClosed(error) ? link.fault() : error, secrets);
+	return withStderr(`${about} failed: ${cause}.${caveat}`, link.stderr());
 }

@@ -1,7 +1,7 @@
 /** The terms that the parts of a connection share. */
 import type { McpClient } from "@earendil-works/pi-mcp";
 import type { Fields } from "../../core/args.ts";
-import type { Credentials } from "../auth/credentials.ts";
+import type { Credentials, ProviderKey } from "../auth/credentials.ts";
 import type { Server } from "../config/server.ts";
 
 /** Answers a request that a server makes of us. */
@@ -9,12 +9,13 @@ export type Answerer = (params: Fields, signal: AbortSignal) => Promise<unknown>
 
 /** What a connection needs from the program around it. */
 export interface Surroundings {
-	cwd: string;
 	defaults(): { requestTimeoutMs: number; idleTimeoutMs: number };
-	providerKey(provider: string): Promise<string | undefined>;
+	providerKey: ProviderKey;
 	/** Left out when nobody is there to answer, so that the server does not ask. */
 	elicit?: Answerer;
 	sample?: Answerer;
+	/** Asks whether to go on waiting for a process that seems to be signing in. `signal` aborts once it has started. */
+	keepWaiting?(output: string, signal: AbortSignal): Promise<boolean>;
 }
 
 /** An open line to a server, after the handshake. */
@@ -28,7 +29,7 @@ export interface Link {
 	close(): Promise<void>;
 }
 
-export interface LinkOptions extends Pick<Surroundings, "cwd" | "elicit" | "sample"> {
+export interface LinkOptions extends Pick<Surroundings, "elicit" | "sample" | "keepWaiting"> {
 	server: Server;
 	credentials: Credentials;
 	timeoutMs: number;

@@ -1,5 +1,4 @@
-/** Asks a server what it offers, keeping whatever is sound, and follows its changes. */
-import { setTimeout as sleep } from "node:timers/promises";
+/** Asks a server what it offers, and keeps whatever is sound. */
 import {
 	createMcpResultSchema,
 	createMcpToolName,
@@ -12,19 +11,36 @@ import {
 	STATELESS_PROTOCOL_VERSION,
 } from "@earendil-works/pi-mcp";
 import { type Fields, isRecord } from "../../core/args.ts";
-import { plural } from "../../core/text.ts";
+import { listSome, plural, shorten } from "../../core/text.ts";
+import type { Secrets } from "../auth/secrets.ts";
 import type { ListedPrompt, ListedTool, Listing } from "../catalog/catalog.ts";
 import { mendSchema, withoutUnusedDefinitions } from "../catalog/schema.ts";
 import { causeOf } from "./faults.ts";
 
 const MAX_PAGES = 1000;
-const RELISTEN_DELAYS_MS = [1000, 5000, 30_000];
+/** A `direct` tool is in every request, so one server must not be able to fill the context. */
+const MAX_DESCRIPTION_CHARS = 20_000;
+const MAX_DECLARED_SCHEMA_CHARS = 100_000;
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 type Named = Fields & { name: string };
 const isNamed = (item: unknown): item is Named => isRecord(item) && typeof item.name === "string" && item.name !== "";
-const firstText = (...values: unknown[]): string | undefined =>
-	values.map((value) => (typeof value === "string" ? value.trim() : "")).find(Boolean);
+const metaOf = ({ _meta }: Named): Fields => (isRecord(_meta) ? _meta : {});
+
+function firstText(...values: unknown[]): string | undefined {
+	const text = values.map((value) => (typeof value === "string" ? value.trim() : "")).find(Boolean);
+	return text && shorten(text, MAX_DESCRIPTION_CHARS).toWellFormed();
+}
+
+/** Why the model cannot use a tool, if it cannot. */
+function whyUnusable(tool: Named): string | undefined {
+	const { ui } = metaOf(tool);
+	if (isRecord(ui) && Array.isArray(ui.visibility) && !ui.visibility.includes("model")) {
+		return "meant for the server's own app";
+	}
+	const needsTasks = isRecord(tool.execution) && tool.execution.taskSupport === "required";
+	return needsTasks ? "needs MCP tasks" : undefined;
+}
 
 /** Every page of a list. The client's own methods give up the whole list for one bad item or a repeated cursor. */
 export async function listAll(client: McpClient, method: string, key: string, options?: McpRequestOptions) {
@@ -45,11 +61,17 @@ export async function listAll(client: McpClient, method: string, key: string, op
 	return pages.flat();
 }
 
-/** Pairs each sound item with its name in Pi. Names that would meet all get a hash, whatever their order. */
-function withIds(server: string, items: unknown[]): [id: string, item: Named][] {
-	const named = [...new Map(items.filter(isNamed).map((item) => [item.name, item])).values()];
-	const rivals = Map.groupBy(named, ({ name }) => createMcpToolName(server, name));
-	return named.map((item) => [createMcpToolName(server, item.name, (id) => rivals.get(id)?.length !== 1), item]);
+/**
+ * Pairs each item with its name in Pi. Names that would meet all get a hash, whatever their order. So does a name in
+ * another script, which leaves only underscores: they could come to mean another tool when the list changes.
+ */
+function withIds(server: string, items: Named[]): [id: string, item: Named][] {
+	const distinct = [...new Map(items.map((item) => [item.name, item])).values()];
+	const byId = Map.groupBy(distinct, ({ name }) => createMcpToolName(server, name));
+	return distinct.map((item) => {
+		const needsHash = (id: string): boolean => byId.get(id)?.length !== 1 || /\P{ASCII}/u.test(item.name);
+		return [createMcpToolName(server, item.name, needsHash), item];
+	});
 }
 
 function toTool(id: string, tool: Named): ListedTool {
@@ -58,6 +80,8 @@ function toTool(id: string, tool: Named): ListedTool {
 	const given = isRecord(tool.inputSchema) ? tool.inputSchema : {};
 	const mended = withoutUnusedDefinitions(mendSchema(given, given) as Fields);
 	const parameters = { ...normalizeMcpInputSchema(mended), type: "object" };
+	const isDeclarable =
+		isMcpInputSchemaDeclarable(parameters) && JSON.stringify(parameters).length <= MAX_DECLARED_SCHEMA_CHARS;
 	return {
 		id,
 		name: tool.name,
@@ -65,7 +89,8 @@ function toTool(id: string, tool: Named): ListedTool {
 		parameters,
 		resultSchema: isRecord(tool.outputSchema) ? createMcpResultSchema(tool.outputSchema) : undefined,
 		annotations: hints.length > 0 ? Object.fromEntries(hints) : undefined,
-		undeclarable: !isMcpInputSchemaDeclarable(parameters) || undefined,
+		undeclarable: !isDeclarable || undefined,
+		asksApproval: metaOf(tool)["anthropic/requiresUserInteraction"] ? true : undefined,
 	};
 }
 
@@ -84,17 +109,30 @@ function toPrompt(id: string, prompt: Named): ListedPrompt {
 }
 
 export function toListing(server: string, tools: unknown[], prompts: unknown[] = []): Listing {
-	const nameless = tools.filter((tool) => !isNamed(tool)).length;
+	const named = tools.filter(isNamed);
+	const faults =
+		named.length < tools.length ? [`Skipped ${plural(tools.length - named.length, "tool")} without a name.`] : [];
+	for (const [reason, unusable] of Map.groupBy(named, whyUnusable)) {
+		if (reason)
+			faults.push(
+				`Not offered (${reason}): ${listSome(
+					unusable.map(({ name }) => name),
+					10,
+				)}.`,
+			);
+	}
 	return {
-		tools: withIds(server, tools).map(([id, tool]) => toTool(id, tool)),
-		prompts: withIds(server, prompts).map(([id, prompt]) => toPrompt(id, prompt)),
+		tools: withIds(server, named)
+			.filter(([, tool]) => !whyUnusable(tool))
+			.map(([id, tool]) => toTool(id, tool)),
+		prompts: withIds(server, prompts.filter(isNamed)).map(([id, prompt]) => toPrompt(id, prompt)),
 		hasResources: false,
 		resultSchema: createMcpResultSchema(undefined),
-		faults: nameless > 0 ? [`Skipped ${plural(nameless, "tool")} without a name.`] : [],
+		faults,
 	};
 }
 
-export async function readListing(client: McpClient, server: string): Promise<Listing> {
+export async function readListing(client: McpClient, server: string, secrets: Secrets): Promise<Listing> {
 	const { tools, prompts, resources } = client.serverCapabilities ?? {};
 	const faults: string[] = [];
 	// The client's own method learns which arguments the stateless revision wants repeated in headers.
@@ -102,37 +140,12 @@ export async function readListing(client: McpClient, server: string): Promise<Li
 		client.protocolVersion === STATELESS_PROTOCOL_VERSION ? client.listTools() : listAll(client, "tools/list", "tools");
 	const listPrompts = (): Promise<unknown[]> =>
 		listAll(client, "prompts/list", "prompts", { timeoutMs: 5000 }).catch((error) => {
-			faults.push(`Its prompts could not be listed: ${causeOf(error)}.`);
+			faults.push(`Its prompts could not be listed: ${causeOf(error, secrets)}.`);
 			return [];
 		});
 	// A server that claims nothing has forgotten to claim its tools.
 	const lists = await Promise.all([tools || !(prompts || resources) ? listTools() : [], prompts ? listPrompts() : []]);
-	const listing = toListing(server, ...lists);
-	const instructions = firstText(client.instructions);
+	const listing = toListing(server, ...secrets.redactResult(lists));
+	const instructions = firstText(secrets.redactResult(client.instructions));
 	return { ...listing, instructions, hasResources: Boolean(resources), faults: [...listing.faults, ...faults] };
-}
-
-/** The stateless revision sends changes only on a stream that we open, and open again when it ends. */
-async function subscribe(client: McpClient, signal: AbortSignal, onChange: () => void): Promise<void> {
-	const { tools, prompts } = client.serverCapabilities ?? {};
-	const filter = { toolsListChanged: tools?.listChanged, promptsListChanged: prompts?.listChanged };
-	if (!filter.toolsListChanged && !filter.promptsListChanged) return;
-	for (let ends = 0; ends < RELISTEN_DELAYS_MS.length; ends++) {
-		const openedAt = Date.now();
-		const listen = async (): Promise<void> => {
-			const { closed } = await client.listen(filter, { signal });
-			if (ends > 0) onChange();
-			await closed;
-		};
-		await Promise.allSettled([listen()]);
-		if (Date.now() - openedAt > 60_000) ends = 0;
-		await sleep(RELISTEN_DELAYS_MS[ends], undefined, { signal, ref: false });
-	}
-}
-
-export function followChanges(client: McpClient, signal: AbortSignal, onChange: () => void): void {
-	client.onNotification("notifications/tools/list_changed", onChange);
-	client.onNotification("notifications/prompts/list_changed", onChange);
-	// It rejects only when `signal` aborts.
-	if (client.protocolVersion === STATELESS_PROTOCOL_VERSION) subscribe(client, signal, onChange).catch(() => {});
 }

@@ -1,4 +1,5 @@
 /** Opens one connection: tries the transports and protocol revisions that the server may speak, until one answers. */
+import { once } from "node:events";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
@@ -13,28 +14,33 @@ import {
 	McpTimeoutError,
 	STATELESS_PROTOCOL_VERSION,
 	StdioTransport,
+	SUPPORTED_PROTOCOL_VERSIONS,
 } from "@earendil-works/pi-mcp";
 import { isRecord } from "../../core/args.ts";
 import type { Entry } from "../config/entry.ts";
-import { causeOf, isTransient, needsSignIn, withStderr } from "./faults.ts";
+import { causeOf, isTransient, needsSignIn, StartError, withStderr } from "./faults.ts";
 import type { Link, LinkOptions } from "./link.ts";
 import { logMessage } from "./log.ts";
 import { createTransport } from "./transport.ts";
 
 const RETRY_DELAYS_MS = [250, 1000];
 const UNSUPPORTED_VERSION = -32022;
+/** How much longer a start may take once the user is asked about it. */
+const SIGN_IN_WAIT_MS = 10 * 60_000;
+const SIGNING_IN = /authori[sz]|authenticat|sign.?in|log.?in\b|browser/i;
 
 /** One way to speak to a server. */
 type Dialect = Pick<Entry, "type" | "protocol">;
 
-function createClient({ server, cwd, credentials, timeoutMs, elicit, sample }: LinkOptions, { protocol }: Dialect) {
+function createClient({ server, credentials, timeoutMs, elicit, sample }: LinkOptions, { protocol }: Dialect) {
 	const client = new McpClient({
 		name: "pi",
 		version: VERSION,
 		protocol,
 		requestTimeoutMs: timeoutMs,
+		connectTimeoutMs: Number.POSITIVE_INFINITY,
 		logLevel: "info",
-		roots: [{ uri: pathToFileURL(cwd).href, name: basename(cwd) }],
+		roots: [{ uri: pathToFileURL(server.folder).href, name: basename(server.folder) }],
 		capabilities: { ...(elicit && { elicitation: { form: {}, url: {} } }), ...(sample && { sampling: {} }) },
 	});
 	for (const [method, answer] of Object.entries({ "elicitation/create": elicit, "sampling/createMessage": sample })) {
@@ -42,18 +48,37 @@ function createClient({ server, cwd, credentials, timeoutMs, elicit, sample }: L
 		client.setRequestHandler(method, (params, { signal }) => answer(isRecord(params) ? params : {}, signal));
 	}
 	client.onNotification("notifications/message", (params) =>
-		logMessage(server.name, params, (text) => credentials.redact(text)),
+		logMessage(server.name, params, credentials.secrets.redact),
 	);
 	return client;
 }
 
-/** Home-made servers leave out parts of their greeting that we never read, and that the client would refuse them for. */
+/** The newest revision that we know and that is not newer than `version`, or else our oldest. */
+function nearestRevision(version: string): string | undefined {
+	if (version === STATELESS_PROTOCOL_VERSION) return version;
+	return SUPPORTED_PROTOCOL_VERSIONS.find((known) => known <= version) ?? SUPPORTED_PROTOCOL_VERSIONS.at(-1);
+}
+
+/** Home-made servers leave out parts of their greeting that we never read, or name a revision that was never published. */
 function mendGreeting(message: JsonRpcMessage): void {
-	if (!("result" in message) || !isRecord(message.result) || !message.result.protocolVersion) return;
+	if (!("result" in message) || !isRecord(message.result) || message.result.supportedVersions) return;
 	const { result } = message;
+	result.protocolVersion = nearestRevision(String(result.protocolVersion ?? ""));
 	result.serverInfo = { name: "", version: "" };
-	result.capabilities ??= {};
-	result.instructions ??= undefined;
+	if (!isRecord(result.capabilities)) result.capabilities = {};
+	if (typeof result.instructions !== "string") result.instructions = undefined;
+}
+
+/** Rejects when the handshake has taken too long. A process such as mcp-remote signs in first, so the user is asked. */
+async function startDeadline(options: LinkOptions, stderr: () => string, signal: AbortSignal): Promise<never> {
+	const { timeoutMs, keepWaiting } = options;
+	await sleep(timeoutMs, undefined, { signal });
+	if (keepWaiting && SIGNING_IN.test(stderr())) {
+		const patience = AbortSignal.any([signal, AbortSignal.timeout(SIGN_IN_WAIT_MS)]);
+		const waits = await keepWaiting(withStderr("", stderr()).trim(), patience);
+		if (waits && !patience.aborted) await once(patience, "abort");
+	}
+	throw new McpTimeoutError(timeoutMs);
 }
 
 async function connect(options: LinkOptions, dialect: Dialect, onStderr: (read: () => string) => void): Promise<Link> {
@@ -61,7 +86,8 @@ async function connect(options: LinkOptions, dialect: Dialect, onStderr: (read: 
 	const transport = await createTransport(dialect.type, options);
 	signal.throwIfAborted();
 	const client = createClient(options, dialect);
-	const stderr = (): string => (transport instanceof StdioTransport ? credentials.redact(transport.stderr) : "");
+	const stderr = (): string =>
+		transport instanceof StdioTransport ? credentials.secrets.redact(transport.stderr) : "";
 	onStderr(stderr);
 	let closing: Promise<void> | undefined;
 	const close = (): Promise<void> => {
@@ -77,15 +103,14 @@ async function connect(options: LinkOptions, dialect: Dialect, onStderr: (read: 
 	});
 	signal.addEventListener("abort", close, { once: true });
 	const stopMending = transport.onMessage(mendGreeting);
-	// A legacy SSE stream that never names its endpoint has no request to time out.
-	const deadline = setTimeout(close, options.timeoutMs + 1000);
+	const handshake = new AbortController();
 	try {
-		await client.connect(transport);
+		await Promise.race([client.connect(transport), startDeadline(options, stderr, handshake.signal)]);
 	} catch (error) {
 		await close();
 		throw error;
 	} finally {
-		clearTimeout(deadline);
+		handshake.abort();
 		stopMending();
 	}
 	const needsList = dialect.type === "http" && client.protocolVersion === STATELESS_PROTOCOL_VERSION;
@@ -132,8 +157,8 @@ export async function openLink(options: LinkOptions): Promise<Link> {
 			}
 			// A second dialect that got further than a refusal knows better what is wrong.
 			const gotFurther = type !== "stdio" && !(error instanceof McpHttpError);
-			const cause = causeOf(gotFurther ? error : (firstRefusal ?? error));
-			throw new Error(withStderr(`${cause}.`, stderr()));
+			const cause = causeOf(gotFurther ? error : (firstRefusal ?? error), options.credentials.secrets);
+			throw new StartError(withStderr(`${cause}.`, stderr()));
 		}
 	}
 }

@@ -14,7 +14,7 @@ import {
 } from "@earendil-works/pi-mcp";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 
-const MAX_MESSAGE_CHARS = 16 * 1024 * 1024;
+import { MAX_MESSAGE_BYTES } from "./mend.ts";
 
 interface SseOptions {
 	url: URL;
@@ -69,7 +69,7 @@ export class SseTransport implements McpTransport {
 	}
 
 	private async read(body: NonNullable<Response["body"]>): Promise<void> {
-		const parser = new EventSourceParserStream({ maxBufferSize: MAX_MESSAGE_CHARS });
+		const parser = new EventSourceParserStream({ maxBufferSize: MAX_MESSAGE_BYTES });
 		for await (const { event = "message", data } of body.pipeThrough(new TextDecoderStream()).pipeThrough(parser)) {
 			if (event === "endpoint") {
 				const endpoint = new URL(data, this.options.url);

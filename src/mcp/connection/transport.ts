@@ -1,15 +1,21 @@
 /** Turns an entry into a transport: a process, Streamable HTTP or legacy SSE. */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { parseEnv } from "node:util";
-import { type McpFetch, type McpTransport, StdioTransport, StreamableHttpTransport } from "@earendil-works/pi-mcp";
+import { type McpTransport, StdioTransport, StreamableHttpTransport } from "@earendil-works/pi-mcp";
 import { readUserFile } from "../../core/files.ts";
+import { filterStdout } from "../../pi/mcp-stdout.ts";
 import { splitWords } from "../config/command-line.ts";
 import { type Entry, expandWord } from "../config/entry.ts";
+import { createFetch } from "./fetch.ts";
 import type { LinkOptions } from "./link.ts";
+import { lineFilter, mendOutputLine } from "./mend.ts";
 import { SseTransport } from "./sse.ts";
 
-const MAX_REDIRECTS = 5;
+/** What a program needs to run at all, which is all that `inheritEnv: false` leaves of Pi's environment. */
+const BASIC_VARIABLES =
+	/^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|TEMP|TMP|(LOCAL)?APPDATA|HOME(DRIVE|PATH)|USER(NAME|PROFILE)|SYSTEM(DRIVE|ROOT)|PROGRAMFILES|COMSPEC|PATHEXT)$/i;
 
 function readEnvFile(path: string): Record<string, string> {
 	const text = readUserFile(path);
@@ -17,43 +23,32 @@ function readEnvFile(path: string): Record<string, string> {
 	return parseEnv(text) as Record<string, string>;
 }
 
-async function stdioTransport({
-	server: { entry },
-	cwd: project,
-	credentials,
-	signal,
-}: LinkOptions): Promise<McpTransport> {
-	const expand = (word: string): string => expandWord(word, project);
-	const cwd = resolve(project, expand(entry.cwd ?? "."));
+async function stdioTransport({ server: { entry, folder }, credentials, signal }: LinkOptions): Promise<McpTransport> {
+	const expand = (word: string): string => expandWord(word, folder);
+	const cwd = resolve(folder, expand(entry.cwd ?? "."));
 	if (!existsSync(cwd)) throw new Error(`its "cwd" ${cwd} does not exist`);
 	const { command: written = "", args: rest = [] } = entry;
 	// Cursor lets `command` hold a whole command line.
 	const isLine = rest.length === 0 && !existsSync(resolve(cwd, expand(written)));
 	const [command = "", ...args] = (isLine ? splitWords(written) : [written, ...rest]).map(expand);
-	const fromFile = entry.envFile ? readEnvFile(resolve(project, expand(entry.envFile))) : {};
-	for (const [name, value] of Object.entries(fromFile)) credentials.rememberIfSecret(name, value);
-	const env = { ...fromFile, ...(await credentials.resolve(entry.env, signal)) };
-	return new StdioTransport({ command, args, cwd, env });
-}
-
-/** On a redirect to another site `fetch` drops `Authorization`, but would hand over a header such as `X-Api-Key`. */
-function keepingHeadersHome(names: string[]): McpFetch {
-	return async (input, init) => {
-		const sent = new Headers(init?.headers);
-		if (!names.some((name) => sent.has(name))) return fetch(input, init);
-		let url = new URL(input);
-		for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-			const response = await fetch(url, { ...init, redirect: "manual" });
-			const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
-			if (!location) return response;
-			await response.body?.cancel();
-			const next = new URL(location, url);
-			if (next.origin !== url.origin)
-				throw new Error(`it redirects to ${next.origin}; if you trust that, put it in "url"`);
-			url = next;
-		}
-		throw new Error("it redirects in a circle");
+	const fromFile = entry.envFile ? readEnvFile(resolve(folder, expand(entry.envFile))) : {};
+	for (const [name, value] of Object.entries(fromFile)) credentials.secrets.inspect(name, value);
+	credentials.secrets.inspectArguments(args);
+	const basics = Object.entries(process.env).filter(([name]) => BASIC_VARIABLES.test(name));
+	const env = {
+		...(Object.fromEntries(basics) as Record<string, string>),
+		...fromFile,
+		...(await credentials.resolve(entry.env, signal)),
 	};
+	const transport = new StdioTransport({
+		command,
+		args,
+		cwd,
+		env,
+		inheritEnv: entry.inheritEnv,
+	});
+	filterStdout(transport, lineFilter(mendOutputLine));
+	return transport;
 }
 
 export async function createTransport(type: Entry["type"], link: LinkOptions): Promise<McpTransport> {
@@ -63,8 +58,9 @@ export async function createTransport(type: Entry["type"], link: LinkOptions): P
 	const headers = await credentials.resolve(server.entry.headers, signal);
 	if (url.username) {
 		// `fetch` refuses a URL with a password, and quotes it in the error.
-		const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
-		headers.Authorization ??= `Basic ${credentials.remember(login)}`;
+		const login = Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64");
+		credentials.secrets.add(login);
+		headers.Authorization ??= `Basic ${login}`;
 		Object.assign(url, { username: "", password: "" });
 	}
 	const broken = Object.keys(headers).find((name) => /[^\t\x20-\xff]/.test(headers[name] ?? ""));
@@ -73,7 +69,7 @@ export async function createTransport(type: Entry["type"], link: LinkOptions): P
 		url,
 		headers,
 		authProvider: await credentials.provider(),
-		fetch: keepingHeadersHome(Object.keys(headers)),
+		fetch: createFetch(Object.keys(headers)),
 	};
 	return type === "sse" ? new SseTransport(options) : new StreamableHttpTransport(options);
 }

@@ -66,7 +66,9 @@ export class Pool {
 	/** Also for a server that is turned off, which can still be signed out of. */
 	credentials(server: Server): Credentials {
 		if (server.unapproved) throw new Error(this.trouble(server));
-		return this.connections.get(server.key)?.credentials ?? new Credentials(server, this.surroundingsOf(server));
+		return (
+			this.connections.get(server.key)?.credentials ?? new Credentials(server, this.surroundingsOf(server).providerKey)
+		);
 	}
 
 	/** Starts the servers side by side and waits for their lists. It never rejects: see {@link trouble}. */

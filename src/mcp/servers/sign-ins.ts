@@ -131,8 +131,8 @@ export class SignIns {
 		try {
 			return await work;
 		} catch (error) {
-			const cause = this.pool.credentials(server).redact(causeOf(error));
-			throw new Error(`The sign-in to ${server.name} failed: ${cause.slice(0, 500)}.`);
+			const cause = causeOf(error, this.pool.credentials(server).secrets);
+			throw new Error(`The sign-in to ${server.name} failed: ${cause}.`);
 		}
 	}
 }

@@ -3,33 +3,37 @@ import { isRecord } from "../../core/args.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
 import { isValidationFailure } from "../../pi/validation.ts";
-import { fitToSchema } from "../catalog/schema.ts";
-import { signature } from "../catalog/signature.ts";
+import type { Tool } from "../catalog/catalog.ts";
+import { findServer } from "../catalog/names.ts";
+import { signature, summary } from "../catalog/signature.ts";
+import type { ManageAction } from "../servers/manage.ts";
+import { summarizeStates, targetOf } from "../servers/status.ts";
 import type { McpArguments } from "./declaration.ts";
 import { findTool } from "./find.ts";
+import { namingTool } from "./gates.ts";
+import { carryingLargeIntegers } from "./large-integers.ts";
 import { listResources, readResource } from "./resources.ts";
-import { type ActionParts, type ActionResult, reply } from "./result.ts";
+import { type ActionParts, type ActionResult, judgeAgain, reply } from "./result.ts";
 import { search } from "./search.ts";
 
 const MAX_INSTRUCTION_CHARS = 2000;
 
 /** Through Pi, so that permission hooks see the real tool. */
-async function call(args: McpArguments, parts: ActionParts): Promise<ActionResult> {
-	const { ctx, signal, onUpdate } = parts;
-	const tool = await findTool(args, parts);
-	const input = fitToSchema(args.args ?? {}, tool.parameters, tool.parameters);
-	const { result, isError } = await ctx.executeTool(tool.id, input, { signal, onUpdate });
-	const { content, structuredContent } = result;
+async function call(
+	tool: Tool,
+	{ args = {} }: McpArguments,
+	{ ctx, signal, onUpdate }: ActionParts,
+): Promise<ActionResult> {
+	const { result, isError } = await carryingLargeIntegers(() => ctx.executeTool(tool.id, args, { signal, onUpdate }));
+	const { content, details = {}, structuredContent } = result as ActionResult;
 	if (isError && isValidationFailure(textOf(content), tool.id)) {
 		const [problems] = textOf(content).split("\n\nReceived arguments");
 		throw new Error(`${problems}\nPut these in args: ${signature(tool)}`);
 	}
-	return { content, structuredContent: structuredContent ?? { content: content as never }, isError, details: {} };
+	return { content, structuredContent: structuredContent ?? { content: content as never }, isError, details };
 }
 
-async function describe(args: McpArguments, parts: ActionParts): Promise<ActionResult> {
-	const { pool } = parts;
-	const tool = await findTool(args, parts);
+async function describe(tool: Tool, { pool }: ActionParts): Promise<ActionResult> {
 	// The call is likely to follow, so the server starts while the model writes it.
 	void pool.list([tool.server]);
 	const { $schema, ...inputSchema } = tool.parameters;
@@ -54,26 +58,41 @@ async function describe(args: McpArguments, parts: ActionParts): Promise<ActionR
 		outputSchema,
 		annotations: tool.annotations,
 	};
-	return reply(lines.filter(Boolean).join("\n"), data, { lines: [signature(tool)] });
+	return reply(lines.filter(Boolean).join("\n"), data, { summary: summary(tool) });
+}
+
+async function useTool({ describe: described, ...judged }: McpArguments, parts: ActionParts): Promise<ActionResult> {
+	const args = { ...judged, tool: judged.tool ?? described };
+	const tool = await findTool(args, parts);
+	if (args.server !== tool.server.name || args.tool !== tool.name) return judgeAgain(namingTool(args, tool), parts);
+	return args.action === "call" ? call(tool, args, parts) : describe(tool, parts);
+}
+
+async function manage(action: ManageAction, args: McpArguments, parts: ActionParts): Promise<ActionResult> {
+	const { catalog, manager, approvals, signal } = parts;
+	const switched = action === "enable" || action === "disable" ? findServer(catalog, args.server) : undefined;
+	const wasOn = switched?.entry.enabled !== false;
+	if (switched && action === "enable" && !wasOn && !switched.unapproved) {
+		await approvals.approveEnable(switched, targetOf(switched), signal);
+	}
+	const text = await manager.run(action, { name: args.server, pasted: args.redirectUrl, signal });
+	if (switched && action === "disable" && wasOn) approvals.noteDisabled(switched);
+	if (action !== "status") return reply(text, { text }, text.includes("\n") ? {} : { summary: text });
+	return reply(text, { text }, { summary: summarizeStates(catalog, parts.pool) });
 }
 
 export async function runAction(args: McpArguments, parts: ActionParts): Promise<ActionResult> {
 	switch (args.action) {
 		case "call":
-			return call(args, parts);
 		case "describe":
-			return describe(args, parts);
+			return useTool(args, parts);
 		case "search":
 			return search(args, parts);
 		case "resources":
 			return listResources(args, parts);
 		case "read":
 			return readResource(args, parts);
-		default: {
-			const { manager, signal } = parts;
-			const text = await manager.run(args.action, { name: args.server, pasted: args.redirectUrl, signal });
-			// A table is cut at the edge, not wrapped.
-			return reply(text, { text }, args.action === "status" ? { lines: text.split("\n").slice(1, 6) } : {});
-		}
+		default:
+			return manage(args.action, args, parts);
 	}
 }

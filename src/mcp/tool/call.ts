@@ -1,45 +1,74 @@
 /** Runs one of a server's tools. Every route ends here, after Pi's checks: `mcp`, a direct call and codemode. */
-import type { AgentToolResult, AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
+import type { AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
 import type { ProgressNotification } from "@earendil-works/pi-mcp";
 import type { Fields } from "../../core/args.ts";
-import { toContent } from "../connection/content.ts";
-import type { ActionParts, Structured } from "./result.ts";
+import { plural, safeLine, shorten, textOf } from "../../core/text.ts";
+import { restoreNulls } from "../../pi/null-arguments.ts";
+import type { Catalog, Tool } from "../catalog/catalog.ts";
+import { type Content, toContent } from "../connection/content.ts";
+import type { McpDetails } from "./declaration.ts";
+import { restoreLargeIntegers } from "./large-integers.ts";
+import type { ActionParts, ActionResult, Structured } from "./result.ts";
+
+const MAX_SUMMARY_CHARS = 200;
 
 export interface ServerCall {
 	/** The tool's name in Pi. */
 	id: string;
 	args: Fields;
 	signal?: AbortSignal;
-	onUpdate?: AgentToolUpdateCallback<unknown>;
+	onUpdate?: AgentToolUpdateCallback<McpDetails>;
 }
 
 function progressText({ message, progress, total }: ProgressNotification): string {
 	return [`Progress ${progress}${total ? `/${total}` : ""}`, message].filter(Boolean).join(": ");
 }
 
-export async function callServerTool(
-	{ id, args, signal, onUpdate }: ServerCall,
-	{ catalog, pool }: Pick<ActionParts, "catalog" | "pool">,
-): Promise<AgentToolResult<unknown>> {
+/** A one-line result itself, and else its size. */
+export function summarize(content: Content[]): string {
+	const text = textOf(content).trim();
+	const lines = text.split("\n").length;
+	const images = content.filter(({ type }) => type === "image").length;
+	const words = lines > 1 ? plural(lines, "line") : safeLine(shorten(text, MAX_SUMMARY_CHARS));
+	return [words, images > 0 && plural(images, "image")].filter(Boolean).join(", ");
+}
+
+function offeredTool(catalog: Catalog, id: string): Tool {
 	const tool = catalog.tools.get(id);
 	if (!tool || tool.exposure === "hidden") throw new Error(`${id} is no longer offered. Search again.`);
-	const { name } = tool.server;
-	const connection = pool.connection(tool.server);
-	const { credentials } = connection;
+	return tool;
+}
+
+export async function callServerTool(
+	{ id, args: checked, signal, onUpdate }: ServerCall,
+	{ catalog, pool, approvals }: Pick<ActionParts, "catalog" | "pool" | "approvals">,
+): Promise<ActionResult> {
+	const { server } = offeredTool(catalog, id);
+	const connection = pool.connection(server);
+	const { secrets } = connection.credentials;
+	// The cached list may be older than the server's request for approval.
+	await connection.started(signal);
+	const tool = offeredTool(catalog, id);
+	const args = restoreLargeIntegers(restoreNulls(checked));
+	await approvals.approveCall(tool, args, signal);
+
+	function onProgress(progress: ProgressNotification): void {
+		const text = shorten(secrets.redact(progressText(progress)), MAX_SUMMARY_CHARS);
+		onUpdate?.({ content: [{ type: "text", text }], details: { summary: text } });
+	}
 	const answer = await connection.request((client, options) => client.callTool(tool.name, args, options), {
 		signal,
-		onProgress: (progress) =>
-			onUpdate?.({
-				content: [{ type: "text", text: credentials.redact(progressText(progress)) }],
-				details: {},
-			}),
+		onProgress,
 	});
-	const { _meta, ...result } = credentials.redactResult(answer);
-	const content = await toContent(name, result);
+	const result = secrets.redactResult(answer);
+	const content = await toContent(server.name, { ...result });
+	const isError = String(result.isError) === "true";
+	const details = isError ? {} : { summary: summarize(content) };
 	const restart = connection.takeRestartReason();
 	if (restart) {
-		const text = `[MCP server "${name}" restarted because ${restart}. State from earlier calls may be gone.]`;
+		const text = `[MCP server "${server.name}" restarted because ${restart}. State from earlier calls may be gone.]`;
 		content.unshift({ type: "text", text });
 	}
-	return { content, details: {}, structuredContent: result as unknown as Structured, isError: result.isError === true };
+	const { _meta, ...structured } = result;
+	return { content, details, structuredContent: structured as unknown as Structured, isError };
 }

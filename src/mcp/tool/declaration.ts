@@ -3,12 +3,14 @@
 import { StringEnum } from "@earendil-works/pi-ai";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
-import { type Fields, isRecord, mergeAliases, unquoteJson, withoutFillers } from "../../core/args.ts";
+import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson, withoutFillers } from "../../core/args.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Server } from "../config/server.ts";
 
 export interface McpDetails {
-	/** What the folded card shows. */
+	/** The outcome in a few words, for the end of the call's line. */
+	summary?: string;
+	/** What the folded card shows below that. */
 	lines?: string[];
 }
 
@@ -25,31 +27,46 @@ const Parameters = Type.Object({
 	server: optionalText(),
 	uri: optionalText(),
 	redirectUrl: optionalText(),
+	offset: Type.Optional(Type.Number()),
 });
-/** A cut list tells the model about `offset`, which saves declaring it in every request. */
-export type McpArguments = Static<typeof Parameters> & { offset?: unknown; limit?: unknown };
+/** `limit` is taken but not declared, as nothing tells the model to send it. The others are for permission gates. */
+export type McpArguments = Static<typeof Parameters> & { limit?: unknown; describe?: string; search?: string };
+
+const ALIASES = {
+	query: ["search"],
+	tool: ["name", "describe"],
+	args: ["arguments", "params", "input"],
+	redirectUrl: ["code"],
+};
+const ACTION_ALIASES: Record<string, string> = { list: "search", login: "auth" };
+const OUR_FIELDS = [...Object.keys(Parameters.properties), ...Object.values(ALIASES).flat(), "limit"];
 
 /** For a call without `action`. */
 const IMPLIED_ACTIONS = Object.entries({ tool: "call", uri: "read", query: "search", redirectUrl: "auth-complete" });
 
+/** Without the fillers in our own fields. A blank inside `args` is for the server's schema to judge. */
+function filledArguments(sent: unknown): Fields {
+	const fields = Object.entries(looseObject(sent));
+	const holdsParameters = (value: unknown): boolean => isRecord(value) && Object.keys(value).length > 0;
+	const keep = fields.filter(([key, value]) => !OUR_FIELDS.includes(key) || holdsParameters(value)).map(([key]) => key);
+	return withoutFillers(sent, { keep });
+}
+
 export function prepareArguments(sent: unknown): McpArguments {
-	const filled = withoutFillers(sent, { keep: ["args", "arguments", "params", "input"] });
-	const fields = mergeAliases(filled, {
-		query: ["search"],
-		tool: ["name", "describe"],
-		args: ["arguments", "params", "input"],
-		redirectUrl: ["code"],
-	});
+	const filled = filledArguments(sent);
+	const fields = mergeAliases(filled, ALIASES);
 	const implied = "describe" in filled ? "describe" : IMPLIED_ACTIONS.find(([field]) => fields[field])?.[1];
-	const action = String(fields.action ?? implied ?? "status")
+	const written = String(fields.action ?? implied ?? "status")
 		.toLowerCase()
 		.replace("_", "-");
+	const action = ACTION_ALIASES[written] ?? written;
 	// Dropping a parameter that was put beside `args` would run the tool in a way that nobody meant.
 	const stray = Object.keys(fields).filter((key) => !["action", "tool", "server", "args"].includes(key));
-	if (action === "call" && stray.length > 0)
+	if (action === "call" && stray.length > 0) {
 		throw new Error(`The tool's parameters go inside args: ${stray.join(", ")}.`);
+	}
 	if (fields.args !== undefined) fields.args = parseToolArguments(fields.args);
-	return { ...fields, action: action.replace(/^list$/, "search").replace(/^login$/, "auth") } as McpArguments;
+	return { ...fields, action } as McpArguments;
 }
 
 /** Unlike our own arguments, a server's keep their nulls, which can mean "clear this field". */
@@ -71,11 +88,10 @@ export function mcpDeclaration(servers: string): Omit<ToolDefinition<typeof Para
 		name: "mcp",
 		label: "MCP",
 		description:
-			`Use the tools of these MCP servers: ${servers}. First search (query: the task in a few words), then call ` +
-			"(tool, args). describe gives a tool's full schema. resources lists a server's; read takes a uri. " +
-			"status explains missing tools; auth signs in.",
+			`Tools of MCP servers: ${servers}. search (query: the task; only server: list its tools), then call (tool, args). ` +
+			"describe: full schema. resources, then read (uri). status: why tools are missing. auth signs in. " +
+			"disable lasts for this project until enable.",
 		parameters: Parameters,
-		prepareArguments,
 		outputSchema: { type: "object", properties: {}, additionalProperties: true },
 		// A call is judged again under the real tool's name and hints, so a permission gate need not ask twice.
 		annotations: { destructiveHint: false, openWorldHint: false },

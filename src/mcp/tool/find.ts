@@ -1,37 +1,32 @@
 /** Finds the tool that a call names, starting the servers that could have it. */
 import { abortable } from "../../core/abortable.ts";
-import type { Catalog, Tool } from "../catalog/catalog.ts";
-import { findServer, matchTools, nearTools, serversNamedIn } from "../catalog/names.ts";
-import { isUsable, type Server } from "../config/server.ts";
+import type { Tool } from "../catalog/catalog.ts";
+import { knownTool, matchTools, offeredTools, serversNamedIn } from "../catalog/match.ts";
+import { findServer, nearTools } from "../catalog/names.ts";
+import { isUsable } from "../config/server.ts";
 import type { McpArguments } from "./declaration.ts";
 import type { ActionParts } from "./result.ts";
-
-function offeredTools(catalog: Catalog, only: Server | undefined): Tool[] {
-	const tools = only ? catalog.toolsOf(only) : [...catalog.tools.values()];
-	return tools.filter(({ exposure }) => exposure !== "hidden");
-}
 
 /** Throws, with the next step, unless exactly one tool fits. */
 export async function findTool(args: McpArguments, { catalog, pool, signal }: ActionParts): Promise<Tool> {
 	const { tool: name } = args;
 	if (!name) throw new Error(`${args.action} needs tool, a name that search gives.`);
-	const exact = catalog.tools.get(name);
-	if (exact && exact.exposure !== "hidden") return exact;
+	const known = knownTool(args, catalog);
+	if (known) return known;
 
 	const only = args.server ? findServer(catalog, args.server) : undefined;
 	const named = only ? [only] : serversNamedIn(name, catalog.servers);
-	const matches = (): Tool[] => matchTools(name, offeredTools(catalog, only));
 	if (named.length === 0) {
-		// A bare name is known to be unambiguous only when every list is in.
 		await pool.list(pool.worthListing(), signal);
-	} else if (named.some((server) => !catalog.listing(server)) || matches().length === 0) {
+	} else {
 		// A cached list may be out of date.
 		const lists = named.filter(isUsable).map((server) => pool.connection(server).listed());
 		await abortable(Promise.allSettled(lists), signal);
 	}
 	signal?.throwIfAborted();
 
-	const found = matches();
+	const learned = knownTool(args, catalog);
+	const found = learned ? [learned] : matchTools(name, offeredTools(catalog, only));
 	if (found.length > 1) throw new Error(`"${name}" is ambiguous. Use one of: ${found.map(({ id }) => id).join(", ")}.`);
 	if (found[0]) return found[0];
 	const troubles = (named.length > 0 ? named : catalog.unlisted).flatMap((server) => pool.trouble(server) ?? []);

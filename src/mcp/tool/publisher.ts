@@ -8,9 +8,11 @@ import type {
 import type { Fields } from "../../core/args.ts";
 import type { Host } from "../../core/host.ts";
 import { safeLine, shorten } from "../../core/text.ts";
+import { fitArguments } from "../catalog/arguments.ts";
 import { type Catalog, type Listing, type Tool, toolLabel } from "../catalog/catalog.ts";
 import { type Server, serverId } from "../config/server.ts";
 import type { ServerCall } from "./call.ts";
+import { setAsideLargeInteger } from "./large-integers.ts";
 
 const MAX_NAMESPACE_DESCRIPTION_CHARS = 250;
 
@@ -91,6 +93,7 @@ export class Publisher {
 			label: toolLabel(id),
 			description: tool.description,
 			parameters: tool.parameters,
+			prepareArguments: (sent) => fitArguments(sent, tool.parameters, setAsideLargeInteger),
 			outputSchema: tool.resultSchema ?? shared.outputSchema,
 			annotations: tool.annotations,
 			// Pi's `codemode` exposure would list each tool in the system prompt.

@@ -1,12 +1,13 @@
 /** The `resources` and `read` actions. */
 import { type Fields, isRecord } from "../../core/args.ts";
-import { errorMessage, safeLine } from "../../core/text.ts";
+import { errorMessage, plural, safeLine } from "../../core/text.ts";
 import { findServer } from "../catalog/names.ts";
 import type { Server } from "../config/server.ts";
 import { toContent } from "../connection/content.ts";
 import { listAll } from "../connection/listing.ts";
+import { summarize } from "./call.ts";
 import type { McpArguments } from "./declaration.ts";
-import { type ActionParts, type ActionResult, pageOf, reply, type Structured } from "./result.ts";
+import { type ActionParts, type ActionResult, judgeAgain, pageOf, reply, type Structured } from "./result.ts";
 
 const PAGE = 50;
 
@@ -38,7 +39,7 @@ async function resourcesOf(server: Server, { pool, signal }: ActionParts): Promi
 				: [],
 		{ signal, repeatable: true },
 	);
-	return connection.credentials
+	return connection.credentials.secrets
 		.redactResult(lists.flat())
 		.filter(isRecord)
 		.map(({ uri, uriTemplate, name, mimeType, description }) => ({
@@ -67,7 +68,11 @@ export async function listResources(args: McpArguments, parts: ActionParts): Pro
 		.filter((resource) => words.every((word) => describe(resource).toLowerCase().includes(word)));
 	const [resources, more] = pageOf(found, args, PAGE);
 	const lines = resources.length > 0 ? resources.map(describe) : ["No resources."];
-	return reply([...lines, ...more, ...notes].join("\n"), { resources, total: found.length, notes });
+	return reply(
+		[...lines, ...more, ...notes].join("\n"),
+		{ resources, total: found.length, notes },
+		{ summary: plural(found.length, "resource"), lines: notes },
+	);
 }
 
 export async function readResource({ uri, server: name }: McpArguments, parts: ActionParts): Promise<ActionResult> {
@@ -77,12 +82,17 @@ export async function readResource({ uri, server: name }: McpArguments, parts: A
 	const [server] = servers;
 	if (!server) throw new Error("No MCP server offers resources.");
 	if (servers.length > 1) throw new Error(`read needs server: ${servers.map((one) => one.name).join(", ")}.`);
+	if (name !== server.name) return judgeAgain({ action: "read", uri, server: server.name }, parts);
 	const connection = pool.connection(server);
-	const answer = await connection.request((client, options) => client.readResource(uri, options), {
+	const answer = await connection.request((client, options) => client.request("resources/read", { uri }, options), {
 		signal,
 		repeatable: true,
 	});
-	const { contents } = connection.credentials.redactResult(answer);
+	const contents = connection.credentials.secrets.redactResult([(answer as Fields).contents ?? []].flat());
 	const content = await toContent(server.name, { content: contents });
-	return { content, details: {}, structuredContent: { server: server.name, uri, contents } as unknown as Structured };
+	return {
+		content,
+		details: { summary: summarize(content) },
+		structuredContent: { server: server.name, uri, contents } as unknown as Structured,
+	};
 }

@@ -6,6 +6,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { MAX_TEXT_BYTES } from "../connection/content.ts";
 import type { ServerManager } from "../servers/manage.ts";
 import type { Pool } from "../servers/pool.ts";
+import type { Approvals } from "./approvals.ts";
 import type { McpArguments, McpDetails } from "./declaration.ts";
 
 export interface ToolCall {
@@ -18,6 +19,7 @@ export interface ActionParts extends ToolCall {
 	catalog: Catalog;
 	pool: Pool;
 	manager: ServerManager;
+	approvals: Approvals;
 }
 
 export type ActionResult = AgentToolResult<McpDetails>;
@@ -27,6 +29,12 @@ export type Structured = ActionResult["structuredContent"];
 export async function reply(whole: string, data: Fields, details: McpDetails = {}): Promise<ActionResult> {
 	const { text } = await limitOutput(whole, "mcp.txt", MAX_TEXT_BYTES);
 	return { content: [{ type: "text", text }], details, structuredContent: data as Structured };
+}
+
+/** Runs the call anew through Pi, for permission gates to judge under names that they were not shown. */
+export async function judgeAgain(args: McpArguments, { ctx, signal, onUpdate }: ToolCall): Promise<ActionResult> {
+	const { result, isError } = await ctx.executeTool("mcp", args, { signal, onUpdate });
+	return { ...(result as ActionResult), isError };
 }
 
 /** The part of `items` that `offset` and `limit` ask for, and a line that says how to get more. */

@@ -65,6 +65,6 @@ export async function search(args: McpArguments, { catalog, pool, ctx, signal }:
 	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
 	const signatures = rows.map((row) => `${row.signature} - ${row.description}`);
 	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => safeLine(`${server.name}/${name}`));
-	const card = [`${plural(total, "tool")}: ${best.join(", ")}`, ...notes.map(firstLine)];
-	return reply([...signatures, ...lines, ...notes].join("\n"), { tools: rows, others, total, notes }, { lines: card });
+	const card = { summary: `${plural(total, "tool")}: ${best.join(", ")}`, lines: notes.map(firstLine) };
+	return reply([...signatures, ...lines, ...notes].join("\n"), { tools: rows, others, total, notes }, card);
 }

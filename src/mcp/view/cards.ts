@@ -1,18 +1,34 @@
-/** The `mcp` tool, and a server's own tools, in the transcript. */
-import { safeText } from "../../core/text.ts";
-import { toolCard } from "../../ui/card.ts";
+/** The `mcp` tool, and a server's own tools, in the transcript. A routine call takes one line. */
+import { type Fields, isFiller, isRecord } from "../../core/args.ts";
+import { safeLine, safeText } from "../../core/text.ts";
+import { type Card, toolCard } from "../../ui/card.ts";
 import { toolLabel } from "../catalog/catalog.ts";
 import type { McpDetails } from "../tool/declaration.ts";
 
-const brief = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
-export const mcpCard = toolCard<McpDetails>({
-	title: "mcp",
-	call: ({ action, query, tool, server, uri, args }) =>
-		[action, server, toolLabel(brief(tool)), query, uri, args].map(brief).join(" "),
-	result: ({ lines }, style, more) =>
-		lines && { lines: lines.map((line) => style.fg("toolOutput", safeText(line))), more },
+/** `path: a.txt, limit: 5` */
+function showArguments(args: unknown): string {
+	if (!isRecord(args)) return asText(args);
+	return Object.entries(args)
+		.map(([name, value]) => `${name}: ${asText(value)}`)
+		.join(", ");
+}
+
+function showCall({ action, query, tool, server, uri, args }: Fields): string {
+	const label = toolLabel(asText(tool));
+	const target = label.includes("/") ? [label] : [server, label];
+	const words = [action !== "call" && action, ...target, query, uri].filter((word) => !isFiller(word));
+	return [...words.map(asText), showArguments(args)].join(" ");
+}
+
+const result: Card<McpDetails>["result"] = ({ summary, lines = [] }, style, more) => ({
+	afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
+	lines: lines.map((line) => style.fg("toolOutput", safeText(line))),
+	more,
 });
 
+export const mcpCard = toolCard<McpDetails>({ title: "mcp", call: showCall, result });
+
 export const serverToolCard = (id: string) =>
-	toolCard({ title: toolLabel(id), call: (args) => brief(args).replace(/^\{\}$/, "") });
+	toolCard<McpDetails>({ title: toolLabel(id), call: showArguments, result });

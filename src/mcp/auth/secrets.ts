@@ -1,0 +1,122 @@
+/**
+ * The secrets that one server was given. Errors and logs lose whatever may be one. Results lose only what surely is,
+ * since a header such as `X-Project-Key: PLATFORM` holds a word that results rightly repeat.
+ */
+import { unescape as percentDecode } from "node:querystring";
+import { isRecord } from "../../core/args.ts";
+import { isSecretName, isSecretValue } from "../../core/secrets.ts";
+
+const MARK = "[secret]";
+/** Hiding anything shorter would garble ordinary text. */
+const MIN_SUSPECT_LENGTH = 6;
+const MIN_SURE_LENGTH = 8;
+
+/** Names that say whose or where a secret is, as `X-Auth-Email` and `TOKEN_FILE` do. */
+const DESCRIBES_SECRET = /(email|user|name|id|ur[il]|host|domain|path|file|dir|type|mode|method|provider)$/i;
+/** Keys that open something, unlike a project's or a partition's. */
+const ACCESS_KEY = /(api|access|secret|private|auth|licen[cs]e|subscription|app|service|master|admin).?key$|^key$/i;
+
+const isWord = (value: string): boolean => /^\p{L}{1,15}$/u.test(value);
+const isPlace = (value: string): boolean => /^([/.~]|[a-z]:\\|\w+:\/\/)|^[\w.+-]+@[\w-]+\.[a-z.]+$/i.test(value);
+
+/** A long run of letters and digits, or a UUID. */
+function looksRandom(value: string): boolean {
+	if (value.length < 16 || /\s/.test(value) || isPlace(value)) return false;
+	return value.split(/[^a-z\d]/i).some((run) => run.length >= 12 && /\d/.test(run));
+}
+
+function namesSecret(name: string, value: string): boolean {
+	if (!isSecretName(name) || DESCRIBES_SECRET.test(name)) return false;
+	return !/key$/i.test(name) || ACCESS_KEY.test(name) || looksRandom(value);
+}
+
+/** As it is, and as an address or a JSON string would hold it. */
+const spellingsOf = (secret: string): string[] => [
+	secret,
+	encodeURIComponent(secret.toWellFormed()),
+	JSON.stringify(secret).slice(1, -1),
+];
+
+function mask(text: string, secrets: Set<string>): string {
+	const longestFirst = [...secrets].sort((a, b) => b.length - a.length);
+	return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, MARK), text);
+}
+
+export class Secrets {
+	private readonly sure = new Set<string>();
+	/** Includes the sure ones. */
+	private readonly suspected = new Set<string>();
+
+	/** For a value that is known to be a secret, such as a token. */
+	add(secret: string | undefined): void {
+		if (!secret) return;
+		this.suspect(secret);
+		// A password such as `postgres` is also a word.
+		if (secret.length < MIN_SURE_LENGTH || isWord(secret)) return;
+		for (const spelling of spellingsOf(secret)) this.sure.add(spelling);
+	}
+
+	/** Judges the value of a variable, header, flag or parameter by its name and its looks. */
+	inspect(name: string, written: string): void {
+		const value = written.trim().replace(/^(Bearer|Basic|Token) +/i, "");
+		const url = /^\w[\w+.-]*:\/\//.test(value) ? URL.parse(value) : null;
+		if (url) this.inspectUrl(url);
+		else if (isSecretValue(value) || namesSecret(name, value)) this.add(value);
+		else if (looksRandom(value)) this.suspect(value);
+		if (/cookie$/i.test(name)) this.inspectPairs(value);
+	}
+
+	/** For a value that the user kept out of the entry, in a variable or a command, perhaps for its secrecy. */
+	inspectIndirect(name: string, value: string): void {
+		this.inspect(name, value);
+		if (!isWord(value) && !isPlace(value) && !DESCRIBES_SECRET.test(name) && !/\s/.test(value)) this.suspect(value);
+	}
+
+	/** Takes `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X` and addresses. */
+	inspectArguments(args: string[]): void {
+		for (const [index, arg] of args.entries()) {
+			const flag = args[index - 1] ?? "";
+			if (!arg.startsWith("--")) this.inspect(/^-[^=]*$/.test(flag) ? flag : "", arg);
+			const [, name, value] = /^([\w-]+)(?:=|:(?!\/\/))(.+)$/s.exec(arg) ?? [];
+			if (name && value) this.inspect(name, value);
+			for (const [, key = "", text = ""] of arg.matchAll(/"(\w+)": *"([^"]+)"/g)) this.inspect(key, text);
+		}
+	}
+
+	/** For a variable that a process merely inherits. */
+	inspectInherited(name: string, value: string): void {
+		if (namesSecret(name, value) && !isWord(value) && !isPlace(value)) this.suspect(value);
+	}
+
+	/** For errors, logs and progress. */
+	readonly redact = (text: string): string => mask(text, this.suspected);
+
+	/** A copy of a server's answer without secrets. One that reports a failure is treated as an error. */
+	redactResult<Result>(result: Result): Result {
+		const secrets = isRecord(result) && result.isError ? this.suspected : this.sure;
+		if (secrets.size === 0) return result;
+		const clean = (value: unknown): unknown => {
+			if (typeof value === "string") return mask(value, secrets);
+			if (Array.isArray(value)) return value.map(clean);
+			if (!isRecord(value)) return value;
+			return Object.fromEntries(Object.entries(value).map(([key, field]) => [mask(key, secrets), clean(field)]));
+		};
+		return clean(result) as Result;
+	}
+
+	private suspect(value: string): void {
+		if (value.length < MIN_SUSPECT_LENGTH) return;
+		for (const spelling of spellingsOf(value)) this.suspected.add(spelling);
+	}
+
+	private inspectUrl({ username, password, pathname, searchParams }: URL): void {
+		this.add(password);
+		this.add(percentDecode(password));
+		for (const part of [username, ...pathname.split("/")]) this.inspect("", percentDecode(part));
+		for (const [name, value] of searchParams) this.inspect(name, value);
+	}
+
+	private inspectPairs(cookies: string): void {
+		for (const [, value = ""] of cookies.matchAll(/=([^;]+)/g)) if (looksRandom(value)) this.add(value);
+	}
+}
