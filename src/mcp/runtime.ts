@@ -47,8 +47,10 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 		providerKey: (provider) => context().modelRegistry.getApiKeyForProvider(provider),
 	};
 	if (!hasUI) return surroundings;
-	surroundings.sample = (params, signal) =>
-		sample(params, { pi: host.pi, ctx: context(), dialogs, server: server.name, signal });
+	if (server.entry.sampling !== false) {
+		surroundings.sample = (params, signal) =>
+			sample(params, { pi: host.pi, ctx: context(), dialogs, server: server.name, signal });
+	}
 	surroundings.keepWaiting = async (body, signal) => {
 		const title = `MCP server ${server.name} has not started yet, and may be waiting for you to sign in.`;
 		return (
@@ -57,7 +59,7 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 		);
 	};
 	const forms = questions();
-	if (forms) {
+	if (forms && server.entry.elicitation !== false) {
 		const asker = `MCP server ${server.name}`;
 		surroundings.elicit = (params, signal) =>
 			elicit(params, (form) => forms.ask(context(), { id: crypto.randomUUID(), questions: form, asker, signal }));

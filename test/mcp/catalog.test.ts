@@ -124,15 +124,10 @@ describe("schemas", () => {
 			),
 		}));
 		await fc.assert(
-			fc.property(
-				schema,
-				fc.string({ unit: "binary", maxLength: 300 }),
-				fc.jsonValue(),
-				(inputSchema, description, value) => {
-					const [made] = asTools("s", [{ name: "t", description, inputSchema }]);
-					expect(signature(made) + summary(made)).toMatch(/^[^\p{Cc}]{1,600}$/u);
-				},
-			),
+			fc.property(schema, fc.string({ unit: "binary", maxLength: 300 }), (inputSchema, description) => {
+				const [made] = asTools("s", [{ name: "t", description, inputSchema }]);
+				expect(signature(made) + summary(made)).toMatch(/^[^\p{Cc}]{1,600}$/u);
+			}),
 		);
 	});
 });

@@ -11,17 +11,19 @@ import { type ActionParts, type ActionResult, judgeAgain, pageOf, reply, type St
 
 const PAGE = 50;
 
+const hidesResources = ({ entry }: Server): boolean => entry.exposure === "hidden" || entry.exposeResources === false;
+
 async function serversWithResources(
 	name: string | undefined,
 	{ catalog, pool, signal }: ActionParts,
 ): Promise<Server[]> {
 	if (name) {
 		const server = findServer(catalog, name);
-		if (server.entry.exposure === "hidden") throw new Error(`MCP server "${name}" is hidden by its config.`);
+		if (hidesResources(server)) throw new Error(`The resources of MCP server "${name}" are hidden by its config.`);
 		return [server];
 	}
 	await pool.list(pool.worthListing(), signal);
-	return catalog.usable.filter((server) => catalog.listing(server)?.hasResources && server.entry.exposure !== "hidden");
+	return catalog.usable.filter((server) => catalog.listing(server)?.hasResources && !hidesResources(server));
 }
 
 /** The pages of MCP Apps, which Pi cannot show. */
