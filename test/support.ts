@@ -8,7 +8,7 @@ fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });
 
 export { runJson, runPi, startRpc } from "./harness/cli.ts";
 export { call } from "./harness/model.ts";
-export { DATA, FROM_SOURCE, mcpServer, ROOT } from "./harness/sandbox.ts";
+export { DATA, mcpServer, ROOT } from "./harness/sandbox.ts";
 export { fc };
 
 export async function sandbox(options?: SandboxOptions) {

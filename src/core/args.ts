@@ -25,11 +25,6 @@ export function looseObject(value: unknown, name = "arguments"): Fields {
 	return Object.fromEntries(Object.entries(parsed).filter(([, field]) => field != null));
 }
 
-/** {@link looseObject} without empty strings, which some models send for each field that they do not mean. */
-export function filledFields(value: unknown): Fields {
-	return Object.fromEntries(Object.entries(looseObject(value)).filter(([, field]) => field !== ""));
-}
-
 /** Whether `value` is what a model that must fill every field sends for "not set". */
 export function isFiller(value: unknown): boolean {
 	if (typeof value === "string") return value.trim() === "";

@@ -88,20 +88,6 @@ export class Host {
 		});
 	}
 
-	/** @deprecated Use `tools.declare` or `tools.register`. */
-	keepToolsOff<T>(register: () => T): T {
-		const { pi } = this;
-		// While Pi loads, nothing is off yet, and asking would throw.
-		if (!this.gate) return register();
-		const active = pi.getActiveTools();
-		const declarable = pi.getAllTools().filter(({ exposure }) => exposure === "direct" || exposure === "model-only");
-		const off = declarable.map(({ name }) => name).filter((name) => !active.includes(name));
-		const registered = register();
-		const now = pi.getActiveTools();
-		if (now.some((name) => off.includes(name))) pi.setActiveTools(now.filter((name) => !off.includes(name)));
-		return registered;
-	}
-
 	/** Replaces the problems of `topic`. `/essentials` lists them; those known at start are also shown once. */
 	report(topic: string, problems: Problem[]): void {
 		this.reported.set(topic, problems);

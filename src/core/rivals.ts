@@ -5,6 +5,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionAPI, getAgentDir, type SourceInfo } from "@earendil-works/pi-coding-agent";
+import { piFlags } from "../pi/argv.ts";
 import type { FeatureName, Problem } from "./contracts.ts";
 import { displayPath, readUserFile } from "./files.ts";
 
@@ -42,7 +43,7 @@ export function suspectRivals(cwd: string): (feature: FeatureName) => boolean {
 				.join(" "),
 		),
 	]);
-	const text = [...process.argv, ...mentions].join(" ");
+	const text = [...(piFlags().extensions ?? []), ...mentions].join(" ");
 	return (feature) => RIVAL_NAMES[feature]?.test(text) ?? false;
 }
 

@@ -57,3 +57,17 @@ export function textOf(content: string | readonly { type: string; text?: string 
 	if (typeof content === "string") return content;
 	return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
+
+/** `812ms`, `2.1s`, `3m05s`. */
+export function formatDuration(ms: number): string {
+	if (ms < 999.5) return `${Math.round(ms)}ms`;
+	if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
+	const seconds = Math.round(ms / 1000);
+	return `${Math.floor(seconds / 60)}m${String(seconds % 60).padStart(2, "0")}s`;
+}
+
+/** `950`, `194.8k`, `1.2M`. */
+export function formatCount(count: number): string {
+	if (count < 1000) return String(count);
+	return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(1)}M`;
+}

@@ -20,7 +20,7 @@ interface Parts {
 type Step = () => Promise<unknown>;
 
 export function essentialsCommand(parts: Parts): Command {
-	const { host, features } = parts;
+	const { host, features, dialogs } = parts;
 	return {
 		async bare(ctx) {
 			await host.refresh(ctx);
@@ -31,7 +31,7 @@ export function essentialsCommand(parts: Parts): Command {
 				about: "Review this project's files and approve them",
 				async run(_rest, ctx) {
 					await host.refresh(ctx);
-					await askConsent(host, ctx);
+					await askConsent(host, dialogs, ctx);
 				},
 			},
 			revoke: {
@@ -60,15 +60,16 @@ async function revokeAll({ host, features }: Parts, ctx: ExtensionContext): Prom
 	return lines.join("\n") || "No project file is approved.";
 }
 
-function actionsOn({ file, grant }: Item, host: Host, ctx: ExtensionContext): MenuAction<Step>[] {
+function actionsOn({ file, grant }: Item, { host, dialogs }: Parts, ctx: ExtensionContext): MenuAction<Step>[] {
 	const only = (key: "a" | "r", label: string, step: Step): MenuAction<Step>[] => [{ key, label, run: () => step }];
 	if (grant) return only("r", "revoke", () => grant.revoke());
 	if (file?.state === "approved") return only("r", "revoke", () => revokeFiles(host, ctx, [file]));
-	if (file?.state === "waiting") return only("a", "approve", () => askConsent(host, ctx, [file.path]));
+	if (file?.state === "waiting") return only("a", "approve", () => askConsent(host, dialogs, ctx, [file.path]));
 	return [];
 }
 
-async function browse({ host, features, dialogs }: Parts, ctx: ExtensionContext): Promise<void> {
+async function browse(parts: Parts, ctx: ExtensionContext): Promise<void> {
+	const { host, features, dialogs } = parts;
 	for (;;) {
 		const overview = await gatherOverview(host, features, ctx);
 		const problems = overview.problems.length;
@@ -77,7 +78,7 @@ async function browse({ host, features, dialogs }: Parts, ctx: ExtensionContext)
 			summary: (style) =>
 				problems > 0 ? style.fg("warning", plural(problems, "problem")) : style.fg("dim", "no problems"),
 			rows: (style, width) => overviewRows(overview, style, width),
-			actions: (item = {}) => actionsOn(item, host, ctx),
+			actions: (item = {}) => actionsOn(item, parts, ctx),
 		});
 		if (!step) return;
 		await tellOutcome(ctx, step);

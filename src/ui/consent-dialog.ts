@@ -4,13 +4,18 @@ import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { displayPath } from "../core/files.ts";
 import { type Host, tell } from "../core/host.ts";
 import { plural, safeLine } from "../core/text.ts";
+import type { Dialogs } from "./dialogs.ts";
 import { PLAIN, type Style } from "./frame.ts";
-import { showMenu } from "./menu.ts";
 
 const TITLE = "Approve this project's files?";
 
 /** Asks about the waiting files, or those at `paths`, and applies them on a yes. Call it only from a user's command. */
-export async function askConsent(host: Host, ctx: ExtensionContext, paths?: string[]): Promise<boolean> {
+export async function askConsent(
+	host: Host,
+	dialogs: Dialogs,
+	ctx: ExtensionContext,
+	paths?: string[],
+): Promise<boolean> {
 	const files = host.consent.inState("waiting").filter(({ path }) => paths?.includes(path) ?? true);
 	if (files.length === 0 || !ctx.hasUI) {
 		tell(ctx, whyNotAsked(host, files.length));
@@ -25,7 +30,7 @@ export async function askConsent(host: Host, ctx: ExtensionContext, paths?: stri
 	// Pi's own dialog does not scroll, and the end of a long command is where the harm would hide.
 	const approved =
 		ctx.mode === "tui"
-			? await showMenu(ctx, {
+			? await dialogs.menu(ctx, {
 					title: TITLE,
 					rows: (style, width) =>
 						describe(style)
@@ -33,7 +38,7 @@ export async function askConsent(host: Host, ctx: ExtensionContext, paths?: stri
 							.map((text, item) => ({ text, item })),
 					actions: () => [{ key: "y", label: "approve", run: () => true }],
 				})
-			: await ctx.ui.confirm(TITLE, describe(PLAIN).join("\n"));
+			: await dialogs.confirm(ctx, { title: TITLE, body: describe(PLAIN).join("\n") });
 	if (!approved) return false;
 	await host.consent.approve(files);
 	await host.start(ctx, "consent");

@@ -46,16 +46,4 @@ export function scrollTo(top: number, focus: number, size: number, total: number
 	return Math.max(0, Math.min(Math.max(top, focus - size + 1), focus, total - size));
 }
 
-/** `812ms`, `2.1s`, `3m05s`. */
-export function formatDuration(ms: number): string {
-	if (ms < 999.5) return `${Math.round(ms)}ms`;
-	if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
-	const seconds = Math.round(ms / 1000);
-	return `${Math.floor(seconds / 60)}m${String(seconds % 60).padStart(2, "0")}s`;
-}
-
-/** `950`, `194.8k`, `1.2M`. */
-export function formatCount(count: number): string {
-	if (count < 1000) return String(count);
-	return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(1)}M`;
-}
+export { formatCount } from "../core/text.ts";

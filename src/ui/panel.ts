@@ -196,10 +196,4 @@ export class Panels {
 		}
 		return panel;
 	}
-
-	/** @deprecated Use `create`. */
-	add(name: PanelName): () => Promise<Panel> {
-		const panel = this.create(name);
-		return async () => panel;
-	}
 }

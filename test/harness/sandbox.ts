@@ -15,9 +15,6 @@ export function mcpServer(name: string, ...args: string[]) {
 	return { command: process.execPath, args: [script, ...args] };
 }
 
-/** Settings that have Pi load `src/` file by file, in place of the bundle. */
-export const FROM_SOURCE = { packages: [], extensions: ["-builtin:mcp", join(ROOT, "src/index.ts")] };
-
 export interface SandboxOptions {
 	script?: Script;
 	/** The user's `pi-essentials.json`. */

@@ -18,28 +18,53 @@ const imports = files.flatMap(({ name, text }) =>
 const folder = (name) => name.split("/")[0];
 const show = ({ from, specifier }) => `${from} → ${specifier}`;
 
-function loadedWith(name, seen = new Set()) {
-	for (const { from, to, specifier, eager } of imports) {
-		if (from === name && eager && !seen.has(to ?? specifier)) loadedWith(to, seen.add(to ?? specifier));
+/** What `name` imports, directly or through others, along the imports that pass `follows`. */
+function reachedFrom(name, follows, seen = new Set()) {
+	for (const edge of imports) {
+		const target = edge.to ?? edge.specifier;
+		if (edge.from === name && follows(edge) && !seen.has(target)) reachedFrom(target, follows, seen.add(target));
 	}
 	return seen;
 }
 
-test("imports run one way: index.ts, a feature, ui, core", () => {
+const isView = (name) => /^ui\/|\/view(\/|\.ts$)/.test(name);
+/** The files that put a feature's logic and views together. */
+const isWiring = (name) => /(^|\/)(index|session|runtime|commands?)\.ts$/.test(name);
+
+test("imports run one way: index.ts, a feature, ui, core, pi", () => {
 	const level = (name) => ({ pi: -1, core: 0, ui: 1, "index.ts": 3 })[folder(name)] ?? 2;
 	const crossing = imports.filter(({ from, to }) => to && folder(from) !== folder(to));
 	expect(crossing.length).toBeGreaterThan(20);
 	expect(crossing.filter(({ from, to }) => level(from) <= level(to)).map(show)).toEqual([]);
 });
 
-test("no module loads itself through others", () => {
-	expect(files.map(({ name }) => name).filter((name) => loadedWith(name).has(name))).toEqual([]);
+test("no module imports itself through others, not even lazily or for a type", () => {
+	expect(files.map(({ name }) => name).filter((name) => reachedFrom(name, () => true).has(name))).toEqual([]);
+});
+
+test("logic imports no view", () => {
+	const fromLogic = imports.filter(({ from }) => !isView(from) && !isWiring(from));
+	const toViews = fromLogic.filter(({ to }) => to && isView(to));
+	// Logic may name the type of the dialog queue that it is handed.
+	expect(toViews.filter(({ to, typeOnly }) => !(typeOnly && to === "ui/dialogs.ts")).map(show)).toEqual([]);
 });
 
 test("only views know the terminal", () => {
-	const isView = (name) => /^ui\/|\/view(\/|\.ts$)/.test(name);
 	const drawing = imports.filter(({ specifier, typeOnly }) => specifier === "@earendil-works/pi-tui" && !typeOnly);
-	expect(drawing.filter(({ from }) => !isView(from)).map(show)).toEqual([]);
+	expect(drawing.filter(({ from }) => !isView(from) && folder(from) !== "pi").map(show)).toEqual([]);
+});
+
+test("only src/pi/ changes Pi's tools or reads its command line, and only ui/ opens a menu", () => {
+	const using = (pattern) => files.filter(({ text }) => pattern.test(text)).map(({ name }) => name);
+	const outside = (prefix, names) => names.filter((name) => !name.startsWith(prefix));
+	expect(outside("pi/", using(/\.setActiveTools\(|process\.argv/))).toEqual([]);
+	// That file is an extension of its own, in a child's process.
+	expect(outside("pi/", using(/\.registerTool\(/))).toEqual(["subagents/runners/process-child.ts"]);
+	expect(outside("ui/", using(/\bshowMenu[<(]/))).toEqual([]);
+});
+
+test("lazy imports are few: one for each feature, and heavy libraries", () => {
+	expect(imports.filter(({ eager, typeOnly }) => !eager && !typeOnly).length).toBeLessThanOrEqual(22);
 });
 
 test("every dynamic import goes through lazy()", () => {
@@ -63,7 +88,7 @@ test("the entry hands the bundle each of Pi's packages that the source runs", ()
 
 test("start-up loads no library but the parser of the config", () => {
 	const entries = files.map(({ name }) => name).filter((name) => /^(\w+\/)?index\.ts$/.test(name));
-	const loaded = new Set(entries.flatMap((name) => [...loadedWith(name)]));
+	const loaded = new Set(entries.flatMap((name) => [...reachedFrom(name, ({ eager }) => eager)]));
 	const libraries = Object.keys(manifest.dependencies).filter((name) =>
 		[...loaded].some((used) => used.startsWith(name)),
 	);

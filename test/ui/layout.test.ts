@@ -1,6 +1,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { fit, formatCount, formatDuration, hintLine, PLAIN, rule, scrollTo, spread } from "../../src/ui/frame.ts";
+import { formatCount, formatDuration } from "../../src/core/text.ts";
+import { fit, hintLine, PLAIN, rule, scrollTo, spread } from "../../src/ui/frame.ts";
 import { shareRows } from "../../src/ui/panel.ts";
 import { fc } from "../support.ts";
 

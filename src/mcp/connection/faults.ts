@@ -9,8 +9,7 @@ import {
 } from "@earendil-works/pi-mcp";
 import { McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import { errorMessage, safeText, shorten } from "../../core/text.ts";
-import { formatDuration } from "../../ui/frame.ts";
+import { errorMessage, formatDuration, safeText, shorten } from "../../core/text.ts";
 import { usesOAuth } from "../auth/credentials.ts";
 import type { Secrets } from "../auth/secrets.ts";
 import type { Server } from "../config/server.ts";

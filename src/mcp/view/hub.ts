@@ -80,7 +80,7 @@ function serverActions(parts: HubParts, server: Server): HubAction[] {
 	});
 	const screen = (key: KeyId, label: string, work: Work): HubAction => ({ key, label, work, takesScreen: true });
 	const waiting = host.consent.inState("waiting").flatMap(({ path }) => (path.endsWith("mcp.json") ? path : []));
-	const approve = async (): Promise<undefined> => void (await askConsent(host, ctx, waiting));
+	const approve = async (): Promise<undefined> => void (await askConsent(host, parts.dialogs, ctx, waiting));
 	if (server.unapproved) return [screen("enter", "review", approve)];
 	const usable = isUsable(server);
 	const signsIn = usable && usesOAuth(server.entry);

@@ -1,5 +1,5 @@
 /** A child's time limit. */
-import { formatDuration } from "../../ui/frame.ts";
+import { formatDuration } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 

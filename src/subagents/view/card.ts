@@ -2,9 +2,9 @@
 import type { MessageRenderer, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { Box } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
-import { plural, safeLine, textOf } from "../../core/text.ts";
+import { formatCount, formatDuration, plural, safeLine, textOf } from "../../core/text.ts";
 import { type CardBody, drawBody, drawn, toolCard } from "../../ui/card.ts";
-import { formatCount, formatDuration, type Style } from "../../ui/frame.ts";
+import type { Style } from "../../ui/frame.ts";
 import type { Details, Summary } from "../results/details.ts";
 
 const MARKS: Record<Summary["status"], [ThemeColor, string]> = {

@@ -1,7 +1,7 @@
 /** The fleet panel under the editor: a line for each child at work, or one line when none is. */
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { safeLine } from "../../core/text.ts";
-import { fit, formatDuration, rule, type Style, spread } from "../../ui/frame.ts";
+import { formatDuration, safeLine } from "../../core/text.ts";
+import { fit, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";

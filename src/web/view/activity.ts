@@ -1,5 +1,7 @@
 /** The activity log as a panel, as the `/web` screen and as plain text. */
-import { fit, formatDuration, PLAIN, rule, type Style, spread } from "../../ui/frame.ts";
+
+import { formatDuration } from "../../core/text.ts";
+import { fit, PLAIN, rule, type Style, spread } from "../../ui/frame.ts";
 import type { Menu } from "../../ui/menu.ts";
 import type { PanelView } from "../../ui/panel.ts";
 import type { Entry } from "../activity.ts";
