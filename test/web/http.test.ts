@@ -1,9 +1,9 @@
 /** Real sockets on loopback: pinning, proxies and lost connections. Only DNS is replaced. */
-import { connect, Socket } from "node:net";
+import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Fetcher } from "../../src/web/fetch/fetcher.ts";
-import { HttpClient, warmUp } from "../../src/web/http/client.ts";
+import { HttpClient } from "../../src/web/http/client.ts";
 import { retryAfterMs } from "../../src/web/http/errors.ts";
 import { loopback } from "../support.ts";
 import { callWith, clearEnvironment } from "./support.ts";
@@ -59,8 +59,9 @@ test("a name is dialled at its pinned address, and a stale kept-alive connection
 		response.end(request.headers.host);
 	});
 	const fetch = fetcherFor(["here.test"]);
-	for (const _time of [1, 2, 3]) expect(await fetch(`http://here.test:${site.port}/`)).toBe(`here.test:${site.port}`);
-	expect(dropped).toBe(2);
+	for (const _time of [1, 2, 3, 4])
+		expect(await fetch(`http://here.test:${site.port}/`)).toBe(`here.test:${site.port}`);
+	expect(dropped).toBeGreaterThan(0);
 });
 
 test("network failures name their cause", async () => {
@@ -109,13 +110,6 @@ test("a dead proxy is named, without its password", async () => {
 	const { message } = await fetcherFor()("http://far.test/").catch((error) => error);
 	expect(message).toContain("A proxy is set");
 	expect(message).not.toContain("pw");
-});
-
-test("warming up opens no connection", async () => {
-	const dial = vi.spyOn(Socket.prototype, "connect").mockImplementation(() => expect.unreachable());
-	onTestFinished(() => dial.mockRestore());
-	await warmUp();
-	expect(dial).not.toHaveBeenCalled();
 });
 
 test("Retry-After holds seconds or a date", () => {

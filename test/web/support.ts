@@ -60,10 +60,14 @@ export async function internet(routes: Record<string, any>, { web = {}, dns = {}
 			const addresses = typeof dns[name] === "function" ? await dns[name]() : (dns[name] ?? [PUBLIC]);
 			return addresses.map((address) => ({ address, family: address.includes(":") ? 6 : 4 }));
 		},
-		connect({ host, lookup }: any) {
-			lookup(host, { all: true }, (_error, addresses) => dialled.push(...addresses.map(({ address }) => address)));
-			return connect(server.port, "127.0.0.1");
-		},
+		connector:
+			(lookup: any) =>
+			({ hostname }, connected) => {
+				lookup(hostname, { all: true }, (_error, addresses) =>
+					dialled.push(...addresses.map(({ address }) => address)),
+				);
+				const socket = connect(server.port, "127.0.0.1", () => connected(null, socket));
+			},
 	});
 	onTestFinished(() => http.close());
 	const fetcher = new Fetcher(http);

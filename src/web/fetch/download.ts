@@ -1,8 +1,8 @@
-/** Downloads behind the guard. Every hop is checked, and all of a trip's requests share one deadline. */
+/** Downloads behind the guard, which checks every hop. */
 import type { IncomingHttpHeaders } from "node:http";
 import type { Call } from "../call.ts";
 import { type Body, readBody } from "../http/body.ts";
-import { type HttpClient, withoutCredentials } from "../http/client.ts";
+import { type HttpClient, type HttpRequest, type Reply, withoutCredentials } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { checkAddresses, checkUrl } from "./guard.ts";
 import { type Kind, kindOf } from "./kind.ts";
@@ -25,59 +25,76 @@ export function nextHop(from: URL, location: string): URL {
 	const to = URL.parse(location, withoutCredentials(from).href);
 	if (!to) throw new Error(`Bad redirect: ${from.host} points to something that is not a URL.`);
 	to.hash ||= from.hash;
-	if (to.origin === from.origin && !to.username)
-		Object.assign(to, { username: from.username, password: from.password });
+	if (to.origin === from.origin && !to.username) {
+		to.username = from.username;
+		to.password = from.password;
+	}
 	return to;
 }
 
-export class Trip {
+/** The requests of one attempt to read a page. They share one deadline, whose clock runs only while they do. */
+export class Downloader {
 	/** No hop so far had a query, credentials or a host that is not known to be public. */
 	shareable = true;
 	readonly signal: AbortSignal;
 	private readonly http: HttpClient;
 	private readonly config: Call["config"];
+	private spentMs = 0;
 
-	static run<T>(http: HttpClient, { config, signal }: Call, work: (trip: Trip) => Promise<T>): Promise<T> {
-		const deadline = { ms: config.fetch.timeoutMs, option: "web.fetch.timeoutMs", signal };
-		return withDeadline(deadline, (either) => work(new Trip(http, config, either)));
-	}
-
-	private constructor(http: HttpClient, config: Call["config"], signal: AbortSignal) {
+	constructor(http: HttpClient, { config, signal }: Pick<Call, "config" | "signal">) {
 		this.http = http;
 		this.config = config;
 		this.signal = signal;
 	}
 
-	/** `ownHeaders` go to the first URL's origin and no other. */
-	async get(start: URL, ownHeaders: Record<string, string> = {}): Promise<Download> {
-		let url = start;
-		for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-			const reply = await this.send(url, { accept: ACCEPT, ...(url.origin === start.origin && ownHeaders) });
-			const { status, headers } = reply;
-			if (REDIRECTS.includes(status) && headers.location) {
+	/** Follows redirects. `ownHeaders` go to the first URL's origin and no other. */
+	get(start: URL, ownHeaders: Record<string, string> = {}): Promise<Download> {
+		return this.timed(async (signal) => {
+			let url = start;
+			for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+				const headers = { accept: ACCEPT, ...(url.origin === start.origin && ownHeaders) };
+				const reply = await this.send({ url, headers }, signal);
+				const { location } = reply.headers;
+				if (!REDIRECTS.includes(reply.status) || !location) return this.receive(url, reply);
 				reply.body.destroy();
 				// Headers arrive as Latin-1, and servers write this one in UTF-8.
-				url = nextHop(url, Buffer.from(headers.location, "latin1").toString());
-				continue;
+				url = nextHop(url, Buffer.from(location, "latin1").toString());
 			}
-			let kind: Kind = "binary";
-			const body = await readBody(reply, url, (head) => {
-				kind = kindOf(headers["content-type"], url, head);
-				return status >= 300 ? Math.min(MAX_ERROR_BYTES, this.capFor(kind)) : this.capFor(kind);
-			});
-			return { ...body, url, status, headers, kind };
-		}
-		throw new Error(`Too many redirects: ${start.host} sent over ${MAX_REDIRECTS}. It may need cookies or a sign-in.`);
+			throw new Error(`Too many redirects: ${start.host} sent over ${MAX_REDIRECTS}. It may need a sign-in.`);
+		});
 	}
 
-	private async send(url: URL, headers: Record<string, string>) {
+	/** Runs `work` in the time that is left. Work that runs side by side is counted once. */
+	async timed<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+		const { spentMs, signal } = this;
+		const deadline = { ms: this.config.fetch.timeoutMs, spentMs, option: "web.fetch.timeoutMs", signal };
+		const started = performance.now();
+		try {
+			return await withDeadline(deadline, work);
+		} finally {
+			this.spentMs = Math.max(this.spentMs, spentMs + performance.now() - started);
+		}
+	}
+
+	private async send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+		const { url } = request;
 		checkUrl(url, this.config);
 		let isPublic = false;
-		const reply = await this.http.send({ url, headers }, this.signal, (addresses) => {
+		const reply = await this.http.send(request, signal, (addresses) => {
 			isPublic = checkAddresses(url, addresses, this.config);
 		});
 		this.shareable &&= isPublic && !url.search && !url.username && !url.password;
 		return reply;
+	}
+
+	private async receive(url: URL, reply: Reply): Promise<Download> {
+		const { status, headers } = reply;
+		let kind: Kind = "binary";
+		const body = await readBody(reply, url, (head) => {
+			kind = kindOf(headers["content-type"], url, head);
+			return status >= 300 ? Math.min(MAX_ERROR_BYTES, this.capFor(kind)) : this.capFor(kind);
+		});
+		return { ...body, url, status, headers, kind };
 	}
 
 	private capFor(kind: Kind): number {

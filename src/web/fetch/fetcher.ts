@@ -7,19 +7,7 @@ import type { FetchArgs } from "../tools.ts";
 import { type CachedPage, PageCache } from "./cache.ts";
 import { checkUrl, parseUrl } from "./guard.ts";
 import { loadPage } from "./load.ts";
-import { loadHtml } from "./page.ts";
 import { present } from "./present.ts";
-
-const SAMPLE = `<title>A</title><meta name="description" content="b"><script>c</script><!-- d -->
-<nav class="menu"><ul><li><a href="/e">F</a></ul></nav><div class="post-body" style="color: red"><h1 id="g">H</h1>
-<p>Some words, &amp; <a href="/i">a link</a> to <code>j</code>.<br><img src="k.png" alt="L"></p><ul><li><b>M</b></ul>
-<pre class="language-js"><span>n</span></pre><table><tr><th>O<th>P<tr><td>q<td>r</table></div>`;
-
-/** Has the converter compiled: V8 optimises what has run for a while, and does so again for text beyond Latin-1. */
-export async function preload(): Promise<void> {
-	const { htmlToMarkdown } = await loadHtml();
-	for (const html of [SAMPLE, `${SAMPLE}…`]) await htmlToMarkdown(html.repeat(60), "https://a.invalid/");
-}
 
 interface Load {
 	page: Promise<CachedPage>;

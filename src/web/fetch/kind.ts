@@ -1,22 +1,14 @@
 /** What a body is, from its declared type and its first bytes. */
+import { imageType } from "../../core/images.ts";
 
 export type Kind = "html" | "markdown" | "text" | "pdf" | "image" | "binary";
 
-const IMAGES: [type: string, signature: RegExp][] = [
-	["image/png", /^\x89PNG\r\n/],
-	["image/jpeg", /^\xff\xd8\xff/],
-	["image/gif", /^GIF8[79]a/],
-	["image/webp", /^RIFF.{4}WEBP/s],
-];
 // biome-ignore lint/suspicious/noControlCharactersInRegex: text holds none of these
 const BINARY = /[\0-\x08\x10-\x19]/;
 const UTF16_BOM = /^(\xff\xfe|\xfe\xff)/;
 const TAG_START = /^(\xef\xbb\xbf)?\s*</;
 const HTML_START = /^(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b/i;
-
-export function imageType(bytes: Buffer): string | undefined {
-	return IMAGES.find(([, signature]) => signature.test(bytes.toString("latin1", 0, 12)))?.[0];
-}
+const MARKDOWN_PATH = /\.(mdx?|markdown)$|\/llms(-full)?\.txt$/i;
 
 /** Bytes outrank the type: servers call source code `video/mp2t` and PDFs `application/octet-stream`. */
 export function kindOf(contentType: string | undefined, url: URL, head: Buffer): Kind {
@@ -28,8 +20,7 @@ export function kindOf(contentType: string | undefined, url: URL, head: Buffer):
 	if (saysHtml && TAG_START.test(start)) return "html";
 	const binary = type.startsWith("text/") ? start.includes("\0") : BINARY.test(start);
 	if (binary && !UTF16_BOM.test(start) && !type.includes("utf-16")) return "binary";
-	if (saysHtml || (!type.startsWith("text/") && !type.includes("xml") && HTML_START.test(start))) return "html";
-	return type.includes("markdown") || /\.(mdx?|markdown)$|\/llms(-full)?\.txt$/i.test(url.pathname)
-		? "markdown"
-		: "text";
+	const saysText = type.startsWith("text/") || type.includes("xml");
+	if (saysHtml || (!saysText && HTML_START.test(start))) return "html";
+	return type.includes("markdown") || MARKDOWN_PATH.test(url.pathname) ? "markdown" : "text";
 }

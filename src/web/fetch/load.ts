@@ -1,11 +1,11 @@
 /** Gets the page at a URL: through its site's API if there is one, else directly, and last through Jina's reader. */
-import { lazy } from "../../core/lazy.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import type { Call } from "../call.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
-import { nextHop, Trip } from "./download.ts";
+import { Downloader, nextHop } from "./download.ts";
+import { readThroughJina } from "./jina-reader.ts";
 import { type Page, statusError, toPage } from "./page.ts";
-import { type Site, siteFor } from "./sites/index.ts";
+import { readerForUrl } from "./sites/index.ts";
 
 const MAX_REFRESHES = 5;
 /** The statuses that bot walls answer with. */
@@ -14,14 +14,13 @@ const OBSTACLES = {
 	shell: "JavaScript shell: the page builds its content with scripts, which are not run.",
 	wall: "Bot wall: the site shows a challenge in place of the page.",
 };
-const loadJina = lazy(() => import("./jina-reader.ts"));
 
 export async function loadPage(url: URL, call: Call, http: HttpClient): Promise<Page> {
-	const site = siteFor(url);
+	const site = readerForUrl(url);
 	if (!site) return loadDirectly(url, call, http);
 	let skipped: string[];
 	try {
-		const page = await loadThrough(site, url, call, http);
+		const page = await site.read(url, new Downloader(http, call));
 		if (page) return page;
 		skipped = [];
 	} catch (error) {
@@ -34,13 +33,8 @@ export async function loadPage(url: URL, call: Call, http: HttpClient): Promise<
 	return { ...page, notes: [...skipped, ...page.notes] };
 }
 
-async function loadThrough(site: Site, url: URL, call: Call, http: HttpClient): Promise<Page | undefined> {
-	const { read } = await site.load();
-	return Trip.run(http, call, (trip) => read(url, trip));
-}
-
 async function loadDirectly(url: URL, call: Call, http: HttpClient): Promise<Page> {
-	const { download, html, shareable } = await Trip.run(http, call, (trip) => follow(url, trip));
+	const { download, html, shareable } = await follow(url, new Downloader(http, call));
 	const { status, headers, kind } = download;
 	const failed = status >= 300;
 	if (failed && kind !== "html" && kind !== "text") throw statusError(download);
@@ -58,8 +52,7 @@ async function loadDirectly(url: URL, call: Call, http: HttpClient): Promise<Pag
 		cure += " It was not sent to r.jina.ai, as it involves a query, credentials or a private host.";
 	} else {
 		try {
-			const { readThroughJina } = await loadJina();
-			return await Trip.run(http, call, (trip) => readThroughJina(withoutCredentials(download.url), trip, call.config));
+			return await readThroughJina(withoutCredentials(download.url), new Downloader(http, call), call.config);
 		} catch (error) {
 			cure += ` r.jina.ai failed too. ${safeLine(errorMessage(error))}`;
 		}
@@ -69,17 +62,17 @@ async function loadDirectly(url: URL, call: Call, http: HttpClient): Promise<Pag
 }
 
 /** Downloads up to the last meta refresh. Only HTML is converted here, inside the deadline, as it may hold one. */
-async function follow(start: URL, trip: Trip) {
+async function follow(start: URL, downloader: Downloader) {
 	const seen = new Set<string>();
 	const address = (url: URL): string => url.origin + url.pathname + url.search;
 	for (let url = start; seen.size <= MAX_REFRESHES; ) {
-		const download = await trip.get(url);
-		const html = download.kind === "html" ? await toPage(download, trip.signal) : undefined;
+		const download = await downloader.get(url);
+		const html = download.kind === "html" ? await downloader.timed((signal) => toPage(download, signal)) : undefined;
 		seen.add(address(url));
 		const next = download.status < 300 && html?.refresh ? nextHop(download.url, html.refresh) : undefined;
 		// A page that reloads itself is already the page.
 		if (!next || seen.has(address(next)) || address(next) === address(download.url)) {
-			return { download, html, shareable: trip.shareable };
+			return { download, html, shareable: downloader.shareable };
 		}
 		url = next;
 	}

@@ -1,15 +1,13 @@
 /** From a download to something that a model can read. */
 import { formatSize, resizeImage } from "@earendil-works/pi-coding-agent";
 import { decodeBuffer } from "encoding-sniffer";
-import { lazy } from "../../core/lazy.ts";
+import { imageType } from "../../core/images.ts";
 import { safeLine } from "../../core/text.ts";
+import { htmlToMarkdown } from "../extract/html.ts";
+import { pdfToMarkdown } from "../extract/pdf.ts";
 import { withoutCredentials } from "../http/client.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
 import type { Download } from "./download.ts";
-import { imageType } from "./kind.ts";
-
-export const loadHtml = lazy(() => import("../extract/html.ts"));
-const loadPdf = lazy(() => import("../extract/pdf.ts"));
 
 export interface Page {
 	/** Where it was found, without credentials. */
@@ -35,7 +33,7 @@ export function markdownPage(url: URL, title: string, text: string, note: string
 	return { url: url.href, title, text, isMarkdown: true, anchors: new Map(), notes: [note] };
 }
 
-export function textOf({ bytes, headers, kind }: Download): string {
+export function decodeText({ bytes, headers, kind }: Download): string {
 	const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(headers["content-type"] ?? "")?.[1];
 	// A <meta charset> counts only in HTML whose header names none. Otherwise a BOM is all there is to look for.
 	const maxBytes = kind === "html" && !transportLayerEncodingLabel ? 65_536 : 3;
@@ -59,9 +57,9 @@ export async function toPage(download: Download, signal: AbortSignal): Promise<P
 		const type = safeLine(headers["content-type"] ?? "of no stated type").slice(0, 80);
 		throw new Error(`Binary file: it is ${type}, not text, a PDF or an image. If needed, download it with a shell.`);
 	}
-	if (kind === "text" || kind === "markdown") return { ...page, text: textOf(download) };
+	if (kind === "text" || kind === "markdown") return { ...page, text: decodeText(download) };
 	if (kind === "html") {
-		const { markdown, ...rest } = await (await loadHtml()).htmlToMarkdown(textOf(download), url, { signal });
+		const { markdown, ...rest } = await htmlToMarkdown(decodeText(download), url, { signal });
 		return { ...page, ...rest, text: markdown };
 	}
 	if (cut) throw new Error(`Too large: the file is over ${formatSize(bytes.length)}. The user can raise ${option}.`);
@@ -69,7 +67,7 @@ export async function toPage(download: Download, signal: AbortSignal): Promise<P
 }
 
 async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page>> {
-	const { title, markdown, pages, anchors } = await (await loadPdf()).pdfToMarkdown(new Uint8Array(bytes), signal);
+	const { title, markdown, pages, anchors } = await pdfToMarkdown(new Uint8Array(bytes), signal);
 	if (!markdown) throw new Error(`No text layer: this ${pages}-page PDF is scanned or drawn. Look for a text version.`);
 	return { title, anchors, text: markdown };
 }

@@ -1,22 +1,15 @@
-/**
- * One HTTP exchange, connected to the addresses that the caller has seen. It uses Node's own client, which Pi has
- * already loaded; undici is loaded only for those who have a proxy.
- */
+/** One HTTP exchange, connected to the addresses that the caller has seen, by the same proxy rules as Pi's own. */
 import type { LookupAddress } from "node:dns";
 import { lookup as resolveName } from "node:dns/promises";
-import { once } from "node:events";
-import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { EventEmitter } from "node:events";
+import type { IncomingHttpHeaders } from "node:http";
 import { isIP, type LookupFunction } from "node:net";
 import querystring from "node:querystring";
-import { duplexPair, type Readable } from "node:stream";
+import type { Readable } from "node:stream";
+// In a compiled Pi, the bare name gives Bun's stand-in, whose agents are empty.
+import { type buildConnector, Client, type Dispatcher, EnvHttpProxyAgent, Pool } from "undici/index.js";
 import { abortable } from "../../core/abortable.ts";
-import { lazy } from "../../core/lazy.ts";
-import { explain } from "./errors.ts";
-
-// An `import` of node:http would also evaluate its WebSocket getter, and with it a second copy of undici.
-const http = process.getBuiltinModule("node:http");
-const https = process.getBuiltinModule("node:https");
-const loadProxy = lazy(() => import("./proxy.ts"));
+import { explain, isConnectionLost } from "./errors.ts";
 
 const PROXY_VARIABLES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"];
 /** Behind a proxy, local DNS may never answer. */
@@ -27,125 +20,161 @@ const HEADERS = {
 	"accept-language": "en, *;q=0.5",
 };
 
-export interface Request {
+export interface HttpRequest {
 	url: URL;
+	/** By default POST if there is a body, else GET. */
+	method?: string;
+	/** Names are in lower case. */
 	headers?: Record<string, string>;
-	/** Makes it a POST. */
-	body?: string;
+	body?: string | Buffer;
 }
 
 export interface Reply {
 	status: number;
+	/** Of a repeated header there is only the first, except that `set-cookie` is a list of all. */
 	headers: IncomingHttpHeaders;
 	/** Still compressed. It ends with an error when the request's signal aborts. */
 	body: Readable;
 }
 
-export interface Exchange extends Request {
-	method: "GET" | "POST";
-	lookup: LookupFunction;
-	signal: AbortSignal;
-}
+/** Sees a host's addresses before any is dialled, and throws to refuse them. */
+export type AddressCheck = (addresses: string[]) => void;
 
 export interface Network {
 	resolve(hostname: string): Promise<LookupAddress[]>;
 	/** Replaces TCP and TLS. */
-	connect?: Agent["createConnection"];
+	connector?(lookup: LookupFunction): buildConnector.connector;
 }
 
 const SYSTEM: Network = { resolve: (hostname) => resolveName(hostname, { all: true }) };
 
-/** The host as an address or name is written outside a URL. */
-export const bareHost = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
-
 export class HttpClient {
 	private readonly network: Network;
-	private readonly agents: { plain: Agent; secure: Agent };
+	/** By the addresses that each dials, so that a kept connection serves only a request that accepted them. */
+	private readonly agents = new Map<string, Dispatcher>();
 
 	constructor(network = SYSTEM) {
 		this.network = network;
-		// Node's 250 ms for each address gives up on slow routes.
-		const options = { keepAlive: true, timeout: 5000, autoSelectFamilyAttemptTimeout: 2000 };
-		this.agents = { plain: new http.Agent(options), secure: new https.Agent(options) };
-		for (const agent of Object.values(this.agents)) agent.createConnection = network.connect ?? agent.createConnection;
 	}
 
-	/** Follows no redirect. `screen` sees the host's addresses before any is dialled, and throws to refuse them. */
-	async send(request: Request, signal: AbortSignal, screen?: (addresses: string[]) => void): Promise<Reply> {
+	/** Follows no redirect. */
+	async send(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
 		signal.throwIfAborted();
-		const { url, body } = request;
-		let answer: Promise<LookupAddress[]> | undefined;
-		const resolved = (): Promise<LookupAddress[]> => (answer ??= this.addressesOf(url));
-		const screened = async (): Promise<LookupAddress[]> => {
-			const addresses = await resolved();
-			screen?.(addresses.map(({ address }) => address));
-			return addresses;
-		};
-		const exchange: Exchange = {
-			url: withoutCredentials(url),
-			method: body === undefined ? "GET" : "POST",
-			headers: { ...HEADERS, ...basicAuth(url), ...request.headers },
-			body,
-			lookup: pinnedTo(screened),
-			signal,
-		};
 		const proxied = PROXY_VARIABLES.some((name) => process.env[name]);
 		try {
-			if (!proxied) return await abortable(screened(), signal).then(() => this.sendDirect(exchange));
-			// The proxy resolves names itself, so only a local answer that `screen` refuses stops the request.
-			const local = screen && (await abortable(resolved(), signal, PROXY_DNS_WAIT).catch(() => undefined));
-			if (local) await screened();
-			return await (await loadProxy()).sendByProxy(exchange);
+			return await (proxied ? this.sendByProxy(request, signal, check) : this.sendDirectly(request, signal, check));
 		} catch (error) {
 			signal.throwIfAborted();
-			throw explain(error, url, proxied);
+			throw explain(error, request.url, proxied);
 		}
 	}
 
 	close(): void {
-		for (const agent of Object.values(this.agents)) agent.destroy();
+		for (const agent of this.agents.values()) void agent.destroy();
+		this.agents.clear();
 	}
 
-	private async addressesOf(url: URL): Promise<LookupAddress[]> {
+	private async sendDirectly(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
+		const addresses = await abortable(this.resolve(request.url), signal);
+		check?.(addresses.map(({ address }) => address));
+		const key = JSON.stringify(addresses);
+		const kept = this.agents.get(key);
+		try {
+			if (kept) return await exchange(kept, request, signal);
+		} catch (error) {
+			// The server may have closed an idle connection just as it was used again.
+			if (!isConnectionLost(error)) throw error;
+		}
+		const agent = this.createAgent(async () => addresses);
+		// A closed agent still finishes the requests that it has.
+		void this.agents.get(key)?.close();
+		this.agents.set(key, agent);
+		return exchange(agent, request, signal);
+	}
+
+	/** The proxy resolves names itself, so only a local answer that `check` refuses stops the request. */
+	private async sendByProxy(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
+		const resolving = check && this.resolve(request.url);
+		const checked = async (): Promise<LookupAddress[]> => {
+			const addresses = await (resolving ?? this.resolve(request.url));
+			check?.(addresses.map(({ address }) => address));
+			return addresses;
+		};
+		const answered = resolving && (await abortable(resolving, signal, PROXY_DNS_WAIT).catch(() => false));
+		if (answered) await checked();
+		// The agent pins a host that NO_PROXY exempts by this request's check, so it serves no other request.
+		const agent = this.createAgent(checked);
+		const release = (): void => void agent.destroy();
+		try {
+			const reply = await exchange(agent, request, signal);
+			reply.body.on("close", release);
+			return reply;
+		} catch (error) {
+			release();
+			throw error;
+		}
+	}
+
+	private async resolve(url: URL): Promise<LookupAddress[]> {
 		const address = bareHost(url);
 		const family = isIP(address);
 		return family ? [{ address, family }] : this.network.resolve(address);
 	}
 
-	private async sendDirect(exchange: Exchange): Promise<Reply> {
-		const { url, body, ...options } = exchange;
-		const [client, agent] = url.protocol === "https:" ? [https, this.agents.secure] : [http, this.agents.plain];
-		const request = client.request(url, { ...options, agent, maxHeaderSize: 128 * 1024 });
-		// An error after the headers reaches the reader through the body.
-		request.on("error", () => {}).end(body);
-		try {
-			const [response] = (await once(request, "response", { signal: options.signal })) as [IncomingMessage];
-			return { status: response.statusCode ?? 0, headers: response.headers, body: response };
-		} catch (error) {
-			// The server closed an idle connection just as it was used again.
-			const stale = request.reusedSocket && (error as NodeJS.ErrnoException).code === "ECONNRESET";
-			if (stale) return this.sendDirect(exchange);
-			throw error;
-		}
+	/** An agent that dials a name only at `addresses`. The caller's signal is the one limit on a slow answer. */
+	private createAgent(addresses: () => Promise<LookupAddress[]>): Dispatcher {
+		const lookup = lookupFrom(addresses);
+		return new EnvHttpProxyAgent({
+			// Node's 250 ms for each address gives up on slow routes.
+			connect: this.network.connector?.(lookup) ?? { lookup, autoSelectFamilyAttemptTimeout: 2000, timeout: 60_000 },
+			headersTimeout: 0,
+			bodyTimeout: 0,
+			maxHeaderSize: 128 * 1024,
+			allowH2: false,
+			proxyTunnel: true,
+			factory: createPool,
+			clientFactory: createPool,
+		});
 	}
 }
 
-/** An exchange in memory, which has Node's client compiled before a first call waits for it. */
-export async function warmUp(): Promise<void> {
-	const [near, far] = duplexPair();
-	far.end("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok");
-	const [response] = (await once(http.get({ createConnection: () => near }), "response")) as [IncomingMessage];
-	await response.toArray();
+async function exchange(agent: Dispatcher, request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+	const { url, body, method = body === undefined ? "GET" : "POST" } = request;
+	const headers = { ...HEADERS, ...basicAuth(url), ...request.headers };
+	const path = url.pathname + url.search;
+	const response = await abortable(agent.request({ origin: url.origin, path, method, headers, body, signal }), signal);
+	// A body that is dropped unread reports that as an error.
+	response.body.on("error", () => {});
+	const received: IncomingHttpHeaders = {};
+	for (const [name, value = []] of Object.entries(response.headers)) {
+		const values = [value].flat();
+		received[name] = name === "set-cookie" ? values : values[0];
+	}
+	return { status: response.statusCode, headers: received, body: response.body };
 }
 
-function pinnedTo(screened: () => Promise<LookupAddress[]>): LookupFunction {
+function createPool(origin: string | URL, options: object): Dispatcher {
+	const factory = (origin: URL, options: object): Dispatcher => ignoringErrorEvents(new Client(origin, options));
+	return ignoringErrorEvents(new Pool(origin, { ...options, factory }));
+}
+
+/** A dropped body can be reported as an event too, which unheard would end Pi. The request itself rejects anyway. */
+function ignoringErrorEvents(dispatcher: Dispatcher): Dispatcher {
+	(dispatcher as EventEmitter).on("error", () => {});
+	return dispatcher;
+}
+
+function lookupFrom(addresses: () => Promise<LookupAddress[]>): LookupFunction {
 	return (_hostname, { all }, callback) => {
-		screened().then(
-			(addresses) => callback(null, all ? addresses : (addresses[0]?.address ?? ""), addresses[0]?.family),
+		addresses().then(
+			(found) => (all ? callback(null, found) : callback(null, found[0]?.address ?? "", found[0]?.family)),
 			(error) => callback(error, ""),
 		);
 	};
 }
+
+/** The host as an address or name is written outside a URL. */
+export const bareHost = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
 
 export function withoutCredentials(url: URL): URL {
 	return Object.assign(new URL(url), { username: "", password: "" });

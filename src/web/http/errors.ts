@@ -1,15 +1,20 @@
 /** Network failures in words that name the cause and the next step. */
 import type { IncomingHttpHeaders } from "node:http";
 
+const CONNECTION_LOST =
+	/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|ERR_STREAM_PREMATURE_CLOSE)$/;
 const CAUSES: [code: RegExp, cause: string, step: string][] = [
 	[/^(ENOTFOUND|ENODATA)$/, "Unknown host", "Check its spelling."],
 	[/^EAI_/, "DNS failed", "Check the network connection."],
 	[/^ECONNREFUSED$/, "Connection refused", "Check the port, and that the server is running."],
-	[/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|ERR_STREAM_PREMATURE_CLOSE)$/, "Connection lost", "Try again."],
+	[CONNECTION_LOST, "Connection lost", "Try again."],
 	[/CERT|SIGNATURE/, "Bad certificate", "For a private authority, the user can set NODE_EXTRA_CA_CERTS."],
 	[/^(Z_|ZSTD_|ERR__ERROR_)/, "Damaged compression", "Try again, or use another source."],
 	[/^(EPROTO$|ERR_SSL_|HPE_)/, "Unreadable answer", "Check the scheme and the port."],
 ];
+
+export const isConnectionLost = (error: unknown): boolean =>
+	CONNECTION_LOST.test((error as NodeJS.ErrnoException).code ?? "");
 
 /** Errors of our own have no code, and are returned as they are. */
 export function explain(error: unknown, url: URL, proxied = false): unknown {

@@ -1,7 +1,7 @@
 /** What a search provider is, and the pieces that several of them use. */
 import type { IncomingHttpHeaders } from "node:http";
 import { type Fields, isRecord } from "../../core/args.ts";
-import type { Request } from "../http/client.ts";
+import type { HttpRequest } from "../http/client.ts";
 import type { SearchArgs } from "../tools.ts";
 
 export interface Query {
@@ -35,7 +35,7 @@ export interface Pace {
 
 export interface Provider {
 	/** `credential` is the key, or SearXNG's address. It is empty for a keyless provider. */
-	request(query: Query, credential: string): Request;
+	request(query: Query, credential: string): HttpRequest;
 	/** No hits means that the service said there are none. Anything else throws a {@link Failure}. */
 	read(answer: Answer): RawHit[];
 	/** `last` is the service's latest answer, if there is one. */
@@ -58,7 +58,7 @@ export const MINUTE_MS = 60_000;
 
 export const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
 
-export function postJson(url: string, body: object, headers: Record<string, string>): Request {
+export function postJson(url: string, body: object, headers: Record<string, string>): HttpRequest {
 	return { url: new URL(url), body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } };
 }
 

@@ -3,7 +3,7 @@ import { unquoteJson } from "../../core/args.ts";
 import { errorMessage, plural, safeLine } from "../../core/text.ts";
 import type { Call, Result } from "../call.ts";
 import { readBody } from "../http/body.ts";
-import type { HttpClient, Request } from "../http/client.ts";
+import type { HttpClient, HttpRequest } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
 import type { Hit, SearchArgs, SearchOutput } from "../tools.ts";
@@ -43,7 +43,7 @@ export async function search(args: SearchArgs, call: Call, http: HttpClient, pac
 	throw new Error(["Search failed: no provider answered.", ...failures.map((line) => `- ${line}`), ...cure].join("\n"));
 }
 
-function send(request: Request, { config, signal }: Call, http: HttpClient): Promise<Answer> {
+function send(request: HttpRequest, { config, signal }: Call, http: HttpClient): Promise<Answer> {
 	return withDeadline({ ms: config.search.timeoutMs, option: "web.search.timeoutMs", signal }, async (deadline) => {
 		const reply = await http.send(request, deadline);
 		const text = new TextDecoder().decode((await readBody(reply, request.url, () => MAX_ANSWER_BYTES)).bytes);

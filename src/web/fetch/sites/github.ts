@@ -1,9 +1,9 @@
 /** GitHub: files, folders, READMEs, and issues and pull requests with their comments. */
 import querystring from "node:querystring";
-import type { Download, Trip } from "../download.ts";
-import { markdownPage, type Page, statusError, textOf, toPage } from "../page.ts";
-import type { Reader } from "./index.ts";
-import { fenced, joined, jsonOf, pageOf, type Section } from "./sections.ts";
+import { fenced } from "../../../core/fences.ts";
+import type { Download, Downloader } from "../download.ts";
+import { decodeText, markdownPage, type Page, statusError, toPage } from "../page.ts";
+import { joinFacts, jsonOf, pageOf, type Section } from "./reader.ts";
 
 const NOTE = "Read through GitHub's API.";
 const PER_PAGE = 100;
@@ -51,10 +51,10 @@ interface ChangedFile {
 	patch?: string;
 }
 
-export const read: Reader = async (url, trip) => {
+export async function readGitHub(url: URL, downloader: Downloader): Promise<Page | undefined> {
 	const [owner = "", name, view, ...rest] = url.pathname.split("/").filter(Boolean);
 	if (!name || NOT_OWNERS.test(owner)) return undefined;
-	const repo = new Repo(`${owner}/${name.replace(/\.git$/, "")}`, url, trip);
+	const repo = new Repo(`${owner}/${name.replace(/\.git$/, "")}`, url, downloader);
 	const [first = "", ...path] = rest;
 	if (!view) return url.search.includes("tab=") && !url.search.includes("tab=readme") ? undefined : repo.readme();
 	if ((view === "blob" || view === "raw") && path.length > 0) return repo.file(rest.join("/"));
@@ -62,21 +62,21 @@ export const read: Reader = async (url, trip) => {
 	if (view === "issues" && /^\d+$/.test(first)) return repo.issue(first);
 	if (view === "pull" && /^\d+$/.test(first) && /^(files|changes)?$/.test(path.join("/"))) return repo.pull(first);
 	return undefined;
-};
+}
 
 class Repo {
 	private readonly name: string;
 	private readonly url: URL;
-	private readonly trip: Trip;
+	private readonly downloader: Downloader;
 
-	constructor(name: string, url: URL, trip: Trip) {
+	constructor(name: string, url: URL, downloader: Downloader) {
 		this.name = name;
 		this.url = url;
-		this.trip = trip;
+		this.downloader = downloader;
 	}
 
 	async readme(): Promise<Page> {
-		const text = textOf(await this.api("readme", "application/vnd.github.raw+json"));
+		const text = decodeText(await this.api("readme", "application/vnd.github.raw+json"));
 		const note = `This is the README, from GitHub's API. Files are under https://github.com/${this.name}/tree/HEAD`;
 		return pageOf(this.url, this.name, [{ text, anchor: "readme" }], note);
 	}
@@ -85,7 +85,7 @@ class Repo {
 	async file(refAndPath: string): Promise<Page> {
 		const download = await this.get(`https://raw.githubusercontent.com/${this.name}/${refAndPath}`, "*/*");
 		const kind = download.kind === "html" ? "text" : download.kind;
-		return toPage({ ...download, kind }, this.trip.signal);
+		return toPage({ ...download, kind }, this.downloader.signal);
 	}
 
 	async folder(ref: string, path: string): Promise<Page> {
@@ -145,7 +145,10 @@ class Repo {
 
 	private async get(url: string, accept: string): Promise<Download> {
 		const token = (process.env.GH_TOKEN || process.env.GITHUB_TOKEN)?.trim();
-		const download = await this.trip.get(new URL(url), { accept, ...(token && { authorization: `Bearer ${token}` }) });
+		const download = await this.downloader.get(new URL(url), {
+			accept,
+			...(token && { authorization: `Bearer ${token}` }),
+		});
 		const { status, headers } = download;
 		if (status === 200) return download;
 		if (status === 401) throw new Error("GitHub refused the token in GH_TOKEN or GITHUB_TOKEN.");
@@ -161,7 +164,7 @@ const author = ({ user }: Post): string => `@${user?.login ?? "ghost"}`;
 
 function opening(issue: Issue): Section {
 	const { title, state, merged, draft, head, base, labels, created_at, body } = issue;
-	const facts = joined(
+	const facts = joinFacts(
 		merged ? "merged" : state,
 		draft && "draft",
 		`opened by ${author(issue)} on ${created_at?.slice(0, 10)}`,
@@ -176,6 +179,6 @@ function comment(post: Post, kind: string, anchorPrefix: string): Section & { at
 	// A hunk ends at the line that the comment is about.
 	const code =
 		post.diff_hunk && !post.in_reply_to_id && fenced(post.diff_hunk.split("\n").slice(-6).join("\n"), "diff");
-	const text = [`## ${joined(kind, author(post), at.slice(0, 10))}`, code, post.body].filter(Boolean).join("\n\n");
+	const text = [`## ${joinFacts(kind, author(post), at.slice(0, 10))}`, code, post.body].filter(Boolean).join("\n\n");
 	return { at, text, anchor: anchorPrefix + post.id };
 }

@@ -1,28 +1,18 @@
 /** Sites that are read better through their API than through their pages. */
-import { lazy } from "../../../core/lazy.ts";
-import type { Trip } from "../download.ts";
-import type { Page } from "../page.ts";
+import { readGitHub } from "./github.ts";
+import { readNpm } from "./npm.ts";
+import type { SiteReader } from "./reader.ts";
+import { readStackExchange } from "./stack-exchange.ts";
 
-/** Resolves to undefined for a URL that it has nothing for. Then, or if it throws, the page itself is read. */
-export type Reader = (url: URL, trip: Trip) => Promise<Page | undefined>;
+const STACK_EXCHANGE =
+	/(^|\.)((stackoverflow|stackexchange|superuser|serverfault|askubuntu|stackapps)\.com|mathoverflow\.net)$/;
 
-export interface Site {
-	name: string;
-	host: RegExp;
-	load(): Promise<{ read: Reader }>;
-}
-
-const SITES: Site[] = [
-	{ name: "GitHub's API", host: /^(www\.)?github\.com$/, load: lazy(() => import("./github.ts")) },
-	{
-		name: "Stack Exchange's API",
-		host: /(^|\.)((stackoverflow|stackexchange|superuser|serverfault|askubuntu|stackapps)\.com|mathoverflow\.net)$/,
-		load: lazy(() => import("./stack-exchange.ts")),
-	},
-	{ name: "npm view", host: /^(www\.)?npmjs\.(com|org)$/, load: lazy(() => import("./npm.ts")) },
-];
-
-export function siteFor(url: URL): Site | undefined {
+/** The reader that a URL calls for. */
+export function readerForUrl({ host, username, password }: URL): SiteReader | undefined {
 	// Credentials are meant for the site itself.
-	return url.username || url.password ? undefined : SITES.find(({ host }) => host.test(url.host));
+	if (username || password) return undefined;
+	if (/^(www\.)?github\.com$/.test(host)) return { name: "GitHub's API", read: readGitHub };
+	if (STACK_EXCHANGE.test(host)) return { name: "Stack Exchange's API", read: readStackExchange };
+	if (/^(www\.)?npmjs\.(com|org)$/.test(host)) return { name: "npm view", read: readNpm };
+	return undefined;
 }

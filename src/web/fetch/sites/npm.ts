@@ -4,8 +4,9 @@ import { homedir } from "node:os";
 import querystring from "node:querystring";
 import { promisify } from "node:util";
 import { isRecord, unquoteJson } from "../../../core/args.ts";
-import type { Reader } from "./index.ts";
-import { pageOf } from "./sections.ts";
+import type { Downloader } from "../download.ts";
+import type { Page } from "../page.ts";
+import { pageOf } from "./reader.ts";
 
 /** Nothing that this admits is an option to npm or means anything to a shell. */
 const PACKAGE_PATH = /^\/package\/((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:\/v\/(\w[\w.+-]*))?\/?$/;
@@ -24,8 +25,9 @@ async function npmView(spec: string, signal: AbortSignal): Promise<unknown> {
 		return unquoteJson((await promisify(execFile)(command, args, options)).stdout);
 	} catch (error) {
 		const { code, stderr } = error as { code?: string; stderr?: string };
-		const cause = code === "ENOENT" ? "npm is not on the PATH" : (/^npm \S+ code \w+/m.exec(stderr ?? "")?.[0] ?? code);
-		throw new Error(`${cause}.`, { cause: error });
+		if (code === "ENOENT") throw new Error("npm is not on the PATH.", { cause: error });
+		const complaint = /^npm \S+ code \w+/m.exec(stderr ?? "")?.[0];
+		throw new Error(`${complaint ?? code}.`, { cause: error });
 	}
 }
 
@@ -35,10 +37,12 @@ function show(value: unknown): string {
 	return pairs.join(", ");
 }
 
-export const read: Reader = async (url, trip) => {
+export async function readNpm(url: URL, downloader: Downloader): Promise<Page | undefined> {
 	const [, name, version = "latest"] = PACKAGE_PATH.exec(querystring.unescape(url.pathname)) ?? [];
 	if (!name || TARBALL.test(name) || TARBALL.test(version)) return undefined;
-	const found = [await npmView(`${name}@${version}`, trip.signal)].flat().at(-1);
+	const answer = await downloader.timed((signal) => npmView(`${name}@${version}`, signal));
+	// A range of versions gives a list, with the highest last.
+	const found = Array.isArray(answer) ? answer.at(-1) : answer;
 	if (!isRecord(found)) throw new Error("The registry has no such version.");
 	const facts = FACTS.filter((fact) => show(found[fact])).map((fact) => `- ${fact}: ${show(found[fact])}`);
 	const title = `${found.name} ${found.version}`;
@@ -48,4 +52,4 @@ export const read: Reader = async (url, trip) => {
 	if (!found.readme) note += " It has no README there.";
 	else if (version !== "latest") note += " The README may be of a later version.";
 	return pageOf(url, title, sections, note);
-};
+}
