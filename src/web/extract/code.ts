@@ -3,6 +3,8 @@ import { isDue, type Work } from "./slices.ts";
 import { type Element, findNear, isKept, leadingText, type Node, setOf } from "./tree.ts";
 
 const GUTTER = /gutter|line-?_?(?:no|num)|(?:^|[\s_-])(?:lnt?|gl|nums?|number)(?:\s|$)/i;
+const CODE_WIDGET =
+	/(?:^|\s)(?:syntaxhighlighter|cm-content|CodeMirror-code|crayon-pre|js-file-line-container)(?:\s|$)/;
 const ODD_SPACE = /[\r\u00a0\u200b]/;
 const LINE = /(?:^|[\s_-])line(?:\s|$)/;
 const CONTROLS = /(?:^|[\s_-])(?:toolbar|popup-container|copy-?(?:button|btn|code)|sr-only|language-id)(?:\s|$)/i;
@@ -15,6 +17,11 @@ const NO_LANGUAGE = setOf(
 const LANGUAGES =
 	setOf(`bash c cpp csharp css diff go haskell html ini java javascript js json jsx kotlin lua php powershell
 	python r ruby rust scala sh shell sql swift toml ts tsx typescript xml yaml`);
+
+/** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
+export function isCodeWidget({ attributes }: Element): boolean {
+	return CODE_WIDGET.test(attributes.class ?? "");
+}
 
 /** Line numbers beside code. The class alone does not tell: `line-numbers` also marks the code itself. */
 export function isGutter(element: Element): boolean {

@@ -5,6 +5,11 @@ import { type Element, leadingText, lineage, setOf, visitEach } from "./tree.ts"
 export interface Head {
 	title?: string;
 	description?: string;
+	generator?: string;
+	/** The address of the same page as Markdown. */
+	markdownHref?: string;
+	/** The scripts and other elements that may carry the page's text as data. */
+	carriers: Element[];
 	base?: string;
 	refresh?: string;
 	claimsArticle?: boolean;
@@ -30,13 +35,15 @@ const WALL_SERVICE =
 	/_cf_chl_opt|captcha-delivery\.com|px-captcha|Incapsula incident|AwsWafIntegration|errors(?:\.|&#46;)edgesuite/;
 
 export function* readHead(elements: Element[]): Work<Head> {
-	const head: Head = {};
+	const head: Head = { carriers: [] };
 	const readClaim = (claim = "") => {
 		head.claimsArticle ||= ARTICLE.test(claim);
 		head.claimsThread ||= THREAD.test(claim);
 	};
 	yield* visitEach(elements, (element) => {
 		const { tag, attributes } = element;
+		if (tag === "script" || attributes.id === "data-preloaded") head.carriers.push(element);
+		if (tag === "link" && isMarkdownLink(element)) head.markdownHref ??= attributes.href;
 		if (tag === "title" && !isWithin(element, "svg")) head.title ??= leadingText(element, 2000);
 		else if (tag === "base") head.base ??= attributes.href;
 		else if (tag === "link") readClaim(attributes.href);
@@ -52,9 +59,14 @@ export function* readHead(elements: Element[]): Work<Head> {
 	return head;
 }
 
+function isMarkdownLink({ attributes: { rel = "", type = "" } }: Element): boolean {
+	return /\balternate\b/i.test(rel) && /^text\/(?:x-)?markdown\b/i.test(type);
+}
+
 function readMeta(meta: Element, head: Head): void {
 	const { name, property, content = "", "http-equiv": header } = meta.attributes;
 	if (name === "description" || property === "og:description") head.description ||= content;
+	if (name === "generator") head.generator ||= content;
 	if (header?.toLowerCase() !== "refresh" || isWithin(meta, "noscript")) return;
 	const [, seconds, target] = REFRESH.exec(content) ?? [];
 	if (Number(seconds) <= MAX_REFRESH_SECONDS) head.refresh ??= target?.trim();

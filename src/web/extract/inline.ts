@@ -1,6 +1,7 @@
 /** What links, images and other elements within a line become in Markdown. */
+import { backticksFor } from "../../core/fences.ts";
 import { type Element, findNear, HEADINGS, leadingText, lineage } from "./tree.ts";
-import { backticksFor, collapse, type Writer } from "./writer.ts";
+import { collapse, type Writer } from "./writer.ts";
 
 /** Where the Markdown goes, and what the element being written stands in. */
 export interface WriteContext {
@@ -73,12 +74,9 @@ export function writeImage(image: Element, context: WriteContext): void {
 	const { out, link } = context;
 	const { class: name = "" } = attributes;
 	const alt = collapse(attributes.alt ?? "").trim();
-	const isDecoration = isDecorative(image);
 	if (alt && /\b(?:math|latex|tex)\b/.test(name)) out.inline(`$${alt}$`);
 	else if (EMOJI.test(alt)) out.text(alt);
-	// In a table, a small picture is often the cell's whole value, such as a tick.
-	else if (isDecoration && parent?.tag === "td" && parent.chars === 0) out.text(alt);
-	else if (!isDecoration && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
+	else if (!isDecorative(image) && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
 		const source = addressOf(attributes["data-src"], context) ?? addressOf(attributes.src, context);
 		const label = alt.replace(/[[\]]/g, "\\$&");
 		if (source || alt) out.inline(`![${label}](${source ?? ""})`);

@@ -1,4 +1,5 @@
 /** What each element becomes in Markdown. */
+import { fenced } from "../../core/fences.ts";
 import { codeText, languageOf, texOf } from "./code.ts";
 import {
 	addressOf,
@@ -11,10 +12,12 @@ import {
 	writeImage,
 	writeInlineCode,
 } from "./inline.ts";
+import { restoreRows } from "./prepare.ts";
 import { isDue, type Work } from "./slices.ts";
-import { dataRows, writeTable } from "./table.ts";
-import { type Element, findNear, HEADINGS, isKept } from "./tree.ts";
-import { backticksFor, collapse } from "./writer.ts";
+import { STORED_ROWS_TAG } from "./stored-rows.ts";
+import { dataGrid, writeTable } from "./table.ts";
+import { type Element, findNear, HEADINGS, MARKDOWN_TAG } from "./tree.ts";
+import { collapse } from "./writer.ts";
 
 /** A rule that has children to write returns that work. */
 type Rule = (element: Element, context: WriteContext) => Work | undefined;
@@ -42,6 +45,8 @@ for (const [tags, rule] of Object.entries<Rule>({
 	table: writeAnyTable,
 	"pre code kbd samp tt": writeCode,
 	math: writeMath,
+	[STORED_ROWS_TAG]: writeStoredRows,
+	[MARKDOWN_TAG]: writeMarkdown,
 	a: writeLink,
 	"b strong": emphasis("**"),
 	"i em": emphasis("*"),
@@ -149,11 +154,22 @@ function* writeDefinition(element: Element, context: WriteContext): Work {
 }
 
 function* writeAnyTable(table: Element, context: WriteContext): Work {
-	const rows = context.out.isOneLine ? undefined : yield* dataRows(table);
-	if (!rows) return yield* writeChildren(table, context);
-	const caption = table.children.find((child) => isKept(child) && child.tag === "caption");
-	if (caption) yield* writeChildren(caption as Element, context);
-	yield* writeTable(rows, context.out, (cell, out) => writeChildren(cell, { ...context, out }));
+	const grid = context.out.isOneLine ? undefined : yield* dataGrid(table);
+	if (!grid) return yield* writeChildren(table, context);
+	if (grid.caption) yield* writeChildren(grid.caption, context);
+	yield* writeTable(grid, context.out, {
+		writeChildren: (cell, out) => writeChildren(cell, { ...context, out }),
+		restoreRows,
+	});
+}
+
+function* writeStoredRows(stored: Element, context: WriteContext): Work {
+	yield* writeChildren(yield* restoreRows(stored), context);
+}
+
+function* writeMarkdown(element: Element, { out }: WriteContext): Work {
+	const markdown = yield* codeText(element, () => {});
+	yield* out.block(markdown.trim());
 }
 
 function* writeCode(element: Element, context: WriteContext): Work {
@@ -165,10 +181,8 @@ function* writeCode(element: Element, context: WriteContext): Work {
 	if (!code) return out.text(text);
 	const isInline = element.tag !== "pre" && !(code.includes("\n") && standsAlone(element));
 	if (isInline && code.length < MAX_INLINE_CODE_CHARS) return writeInlineCode(element, text, context);
-	const fence = backticksFor(code, 3);
-	if (isDue(code.length)) yield;
 	out.break(2);
-	yield* out.block(`${fence}${languageOf(element)}\n${code}\n${fence}`);
+	yield* out.block(fenced(code, languageOf(element)));
 	out.break(2);
 }
 

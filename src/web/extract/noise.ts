@@ -1,5 +1,19 @@
 /** What an element says about itself: that it is hidden, or part of the site around the content. */
-import { type Element, findNear, HEADINGS, hasChild, leadingText, setOf } from "./tree.ts";
+import { READER_ONLY } from "./icons.ts";
+import {
+	type Element,
+	findNear,
+	HEADINGS,
+	hasChild,
+	isCell,
+	isKept,
+	isMain,
+	leadingText,
+	lineage,
+	type Node,
+	SENTENCE,
+	setOf,
+} from "./tree.ts";
 import { anyLabel, anyWord, wordsOfName } from "./words.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
@@ -24,8 +38,7 @@ const FOLDED = anyWord(
 	"accordion collapse collapsible spoiler faq answer tabs? tabcontent panel expand expandable toggle",
 );
 
-const HIDDEN_CLASS =
-	/(?:^|\s)(?:hidden|hide|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text|MathJax(?:_Preview|_Display)?|material-(?:icons|symbols)\S*)(?:\s|$)/;
+const HIDDEN_CLASS = /(?:^|\s)(?:hidden|hide|d-none|is-hidden|MathJax(?:_Preview|_Display)?)(?:\s|$)/;
 const SHOWN_WHEN_WIDE = /(?:sm|md|lg|xl):(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)/;
 /** A page is read as a wide screen shows it. What only a phone shows repeats that. */
 const HIDDEN_WHEN_WIDE =
@@ -58,18 +71,21 @@ function remembering<Value>(read: (names: string) => Value): (names?: string) =>
 export function createJudge(): (element: Element) => Verdict {
 	const byName = remembering((names) => verdictOn(wordsOfName(names)));
 	const hides = remembering(isHidingClass);
+	const readerOnly = remembering((name) => READER_ONLY.test(name) && !/not-sr-only/.test(name));
 
 	return (element) => {
 		const { tag, attributes } = element;
 		if (element.children.length === 0 && tag !== "img") return undefined;
 		if (isLandmark(element)) return "sure";
-		if (isHidden(element, hides(attributes.class)) || isFurniture(element)) return "likely";
-		// A word in a sentence and a cell of data are content, whatever they are called.
+		if (isHidden(element, hides(attributes.class))) return "likely";
+		if (isDataValue(element)) return undefined;
+		if (isUnspoken(element) || readerOnly(attributes.class) || isFurniture(element)) return "likely";
 		const verdict =
 			byName(attributes.class) ??
 			(BOXES.has(tag) ? (byName(attributes.id) ?? byName(attributes["data-role"])) : undefined);
-		if (!verdict || isInSentence(element) || (/^t[rdh]$/.test(tag) && element.links < 3)) return undefined;
+		if (!verdict || isInSentence(element)) return undefined;
 		if (verdict === "likely" && isPartOfText(element)) return undefined;
+		if (verdict !== "comments" && isSectionOfContent(element, !byName(attributes.class))) return undefined;
 		// Readers' comments have links to their authors. A section about comments in code may have none.
 		return (verdict !== "comments" || element.links === 0) && isNamedAfterHeading(element) ? undefined : verdict;
 	};
@@ -87,13 +103,27 @@ function isHidingClass(name: string): boolean {
 function isHidden(element: Element, isHiddenByClass = false): boolean {
 	const { hidden, style, class: name, id, role } = element.attributes;
 	const isUnseen = hidden !== undefined || (style !== undefined && HIDDEN_STYLE.test(style)) || isHiddenByClass;
-	// What is hidden from screen readers alone is an icon, a copy, or a slide that waits its turn.
-	if (!isUnseen) return element.prose === 0 && role !== "tabpanel" && element.attributes["aria-hidden"] === "true";
+	if (!isUnseen) return false;
 	// React moves `S:1` into place, and typesetters hide the source of a formula beside its picture.
 	if (id?.startsWith("S:") || hasChild(element, (child) => typeof child !== "string" && child.tag === "math"))
 		return false;
 	if (hidden === "until-found" || role === "tabpanel" || role === "region") return false;
 	return element.prose === 0 || !FOLDED.test(wordsOfName(`${name} ${id} ${element.parent?.attributes.class}`));
+}
+
+/** What is hidden from screen readers alone is an icon, a copy, or a slide that waits its turn. */
+function isUnspoken({ attributes, prose }: Element): boolean {
+	const isGlyph = attributes["aria-hidden"] === "true" || /material-(?:icons|symbols)/.test(attributes.class ?? "");
+	return isGlyph && prose === 0 && attributes.role !== "tabpanel";
+}
+
+/** A row or cell of data, or all that such a cell says. It is content whatever it is called or marked as. */
+function isDataValue(element: Element): boolean {
+	if (/^t(?:head|r|d|h)$/.test(element.tag)) return element.links < 3;
+	let above = element.parent;
+	while (above && above.chars === element.chars && !isCell(above)) above = above.parent;
+	const isWholeCell = above !== undefined && isCell(above) && above.chars === element.chars;
+	return isWholeCell && element.chars > 0 && element.chars < SENTENCE && element.links < 3;
 }
 
 function isFurniture(element: Element): boolean {
@@ -123,6 +153,26 @@ function isControl(box: Element): boolean {
 
 function isInSentence({ isBlock, parent }: Element): boolean {
 	return !isBlock && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
+}
+
+/**
+ * Text that stands in the content as its other sections do. Its name is then its subject, as `login` is in a manual.
+ * An id is often that, and a class seldom, so a class takes more to overrule.
+ */
+function isSectionOfContent(box: Element, isNamedById: boolean): boolean {
+	if (!box.isBlock || box.chars === 0 || box.linkChars > box.chars / 3) return false;
+	const hasHeading = box.topHeading < 7;
+	if (box.prose === 0 && !hasHeading) return false;
+	const isPeer = (node: Node) => {
+		if (node === box || !isKept(node) || node.linkChars > node.chars / 3) return false;
+		if (hasHeading && node.topHeading !== box.topHeading) return false;
+		return node.tag === box.tag ? node.prose > 0 : hasHeading && HEADINGS.has(node.tag);
+	};
+	const isInContent = lineage(box).some((above) => isMain(above) || above.tag === "article");
+	const isSection = box.tag === "section";
+	if (isInContent && (isNamedById || (isSection && box.prose > 0))) return true;
+	const mayBeSection = isInContent ? hasHeading || box.tag === "p" : isSection && (hasHeading || isNamedById);
+	return mayBeSection && hasChild(box.parent, isPeer);
 }
 
 /** Manuals use two of a site's words for their own parts: a sidebar among the paragraphs, a table of related items. */

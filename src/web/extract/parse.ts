@@ -5,7 +5,8 @@
 import { decodeHTML, decodeHTMLAttribute } from "entities/decode";
 import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import type { Work } from "./slices.ts";
-import { BLOCKS, createElement, type Element, HEADINGS, setOf } from "./tree.ts";
+import { RowStore } from "./stored-rows.ts";
+import { type Attributes, BLOCKS, Element, HEADINGS, type Node, setOf } from "./tree.ts";
 
 export interface Tree {
 	root: Element;
@@ -15,7 +16,7 @@ export interface Tree {
 
 /** Walks of the tree may recurse. */
 const MAX_DEPTH = 256;
-/** A longer attribute is data for a script, and is skipped. */
+/** A longer attribute is data for a script, and is skipped unless it is known to hold the page's text. */
 const MAX_ATTRIBUTE_CHARS = 8192;
 /** The page is read, and long text is kept, in pieces of this size, so that no single step takes long. */
 const PIECE_CHARS = 16_384;
@@ -26,9 +27,11 @@ const namesOf = (names: Iterable<string>) => new Map(Array.from(names, (name) =>
 const TAGS = namesOf([...BLOCKS, ...setOf("a b br button code em i img input link meta path script span strong svg")]);
 const ATTRIBUTES = namesOf(
 	setOf(`alt alttext aria-hidden aria-label checked class colspan content data-lang data-language
-	data-role data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property role rowspan
-	shadowrootmode src start style type value width`),
+	data-preloaded data-role data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property rel role rowspan
+	shadowrootmode src start style title type value width`),
 );
+/** Shared by the elements that have none, which in a large table is most. */
+const NO_ATTRIBUTES: Attributes = {};
 const VOID = setOf("area base br col embed frame hr img input link meta param source track wbr");
 const UNSHOWN =
 	setOf(`audio base canvas datalist iframe link map meta noembed noframes rp script select style svg template
@@ -77,19 +80,28 @@ function writesScript({ tag, children }: Element): boolean {
 	return /^\s*<!--/.test(text) && !text.includes("-->") && /<script[\s>]/i.test(text);
 }
 
+/** The first `push` reserves room for 17 children, and most elements have one. */
+function append(parent: Element, child: Node): void {
+	if (parent.children.length === 0) parent.children = Array.of(child);
+	else parent.children.push(child);
+}
+
 class TreeBuilder implements TokenizerCallbacks {
-	readonly root = createElement("body", {});
+	readonly root = new Element("body", {});
 	readonly elements = [this.root];
 	private readonly html: string;
 	private readonly open = [this.root];
+	private readonly rows: RowStore;
 	private tag = "";
-	private attributes: Element["attributes"] = {};
+	private tagOffset = 0;
+	private attributes: Record<string, string> | undefined;
 	/** The attribute being read, if it is one that is kept. */
 	private name: string | undefined;
 	private value = "";
 
 	constructor(html: string) {
 		this.html = html;
+		this.rows = new RowStore(html, this.elements);
 	}
 
 	ontext(start: number, end: number): void {
@@ -98,14 +110,15 @@ class TreeBuilder implements TokenizerCallbacks {
 		const isRaw = current.tag === "script" || current.tag === "style" || current.tag === "xmp";
 		const text = !isRaw && raw.includes("&") ? decodeHTML(raw) : raw;
 		const { length } = text.trim();
-		current.children.push(text);
+		append(current, text);
 		current.chars += length;
 		current.inlineChars += length;
 	}
 
 	onopentagname(start: number, end: number): void {
 		this.tag = this.tagAt(start, end);
-		this.attributes = {};
+		this.tagOffset = start - 1;
+		this.attributes = undefined;
 	}
 
 	onattribname(start: number, end: number): void {
@@ -119,17 +132,18 @@ class TreeBuilder implements TokenizerCallbacks {
 
 	onattribend(): void {
 		const { name, value } = this;
-		if (!name || value.length > MAX_ATTRIBUTE_CHARS) return;
+		if (!name || (value.length > MAX_ATTRIBUTE_CHARS && name !== "data-preloaded")) return;
+		this.attributes ??= {};
 		this.attributes[name] ??= value.includes("&") ? decodeHTMLAttribute(value) : value;
 	}
 
 	onopentagend(): void {
-		if (!IGNORED.has(this.tag)) this.start(this.tag, this.attributes, VOID.has(this.tag));
+		if (!IGNORED.has(this.tag)) this.start(this.tag, this.attributes ?? NO_ATTRIBUTES, VOID.has(this.tag));
 	}
 
 	/** XHTML means `/>`. On a link or a `<div>` it is more often a slip, with the end tag still to come. */
 	onselfclosingtag(): void {
-		const { tag, attributes } = this;
+		const { tag, attributes = NO_ATTRIBUTES } = this;
 		if (!IGNORED.has(tag)) this.start(tag, attributes, tag !== "div" && !(tag === "a" && attributes.href));
 	}
 
@@ -155,16 +169,17 @@ class TreeBuilder implements TokenizerCallbacks {
 		return TAGS.get(name) ?? name.toLowerCase();
 	}
 
-	private start(tag: string, attributes: Element["attributes"], isEmpty: boolean): void {
+	private start(tag: string, attributes: Attributes, isEmpty: boolean): void {
 		const implied = IMPLIED_ENDS.get(tag);
 		if (implied) this.close(this.indexOf(implied[0], implied[1]), tag);
 		if (BLOCKS.has(tag) && tag !== "noscript") this.close(this.indexOf(PARAGRAPH, BLOCKS), "p");
 		if (HEADINGS.has(tag) && HEADINGS.has(this.current.tag)) this.open.pop();
 		if (this.open.length > MAX_DEPTH) this.open.length = MAX_DEPTH / 2;
+		if (tag === "tr") this.rows.beforeRow(this.current, this.tagOffset);
 
-		const element = createElement(tag, attributes, this.current);
+		const element = new Element(tag, attributes, this.current);
 		element.dropped = UNSHOWN.has(tag) && !attributes.shadowrootmode;
-		this.current.children.push(element);
+		append(this.current, element);
 		this.elements.push(element);
 		if (!isEmpty) this.open.push(element);
 	}

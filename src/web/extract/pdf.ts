@@ -3,9 +3,10 @@ import { on } from "node:events";
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import { backticksFor } from "../../core/fences.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { runInSlices, type Work } from "./slices.ts";
-import { backticksFor, Writer } from "./writer.ts";
+import { Writer } from "./writer.ts";
 
 export interface ExtractedPdf {
 	title: string;

@@ -1,15 +1,24 @@
 /** Turns what a page leaves to its scripts and styles into plain elements, before any of it is judged. */
-import { isGutter } from "./code.ts";
+import { isCodeWidget, isGutter } from "./code.ts";
 import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
-import { createElement, type Element, findNear, isKept, leadingText, lineage, visitEach } from "./tree.ts";
+import { Element, findNear, isKept, leadingText, lineage, visitEach } from "./tree.ts";
 
-/** Highlighters and editors that build a block of code from an element a line, with no `<pre>` around them. */
-const CODE_WIDGET =
-	/(?:^|\s)(?:syntaxhighlighter|cm-content|CodeMirror-code|crayon-pre|js-file-line-container)(?:\s|$)/;
 const PRE = { tag: "pre", isBlock: true };
 const CAPTION = /(?:^|[\s_-])caption(?:-text)?(?:\s|$)/;
 const TAB_PANEL = /(?:^|\s)(?:tabbed-block|tab-pane)(?:\s|$)/;
+
+const TABLE_ROLES = new Map(
+	Object.entries({
+		table: "table",
+		grid: "table",
+		row: "tr",
+		cell: "td",
+		gridcell: "td",
+		columnheader: "th",
+		rowheader: "th",
+	}),
+);
 
 interface TabSet {
 	tabs: Element[];
@@ -20,6 +29,7 @@ export function repair(elements: Element[]): Work {
 	const tabSets: TabSet[] = [];
 	return visitEach(elements, (element) => {
 		const { tag, attributes, parent } = element;
+		if (attributes.role && (tag === "div" || tag === "span")) makeTablePart(element);
 		if (tag === "pre" && element.children.length < 10) splitVersions(element);
 		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
 			const display = attributes.type.includes("display") ? "block" : "inline";
@@ -36,10 +46,16 @@ export function repair(elements: Element[]): Work {
 		} else if (tag === "xmp" && parent?.tag !== "pre" && parent?.tag !== "code") {
 			Object.assign(element, PRE);
 		} else if (attributes.class && (tag === "div" || tag === "td" || tag === "pre" || tag === "table")) {
-			if (CODE_WIDGET.test(attributes.class)) Object.assign(element, PRE);
+			if (isCodeWidget(element)) Object.assign(element, PRE);
 			else if (isGutter(element) && isBesideCode(element)) element.dropped = true;
 		}
 	});
+}
+
+/** A table built from boxes has columns too. */
+function makeTablePart(box: Element): void {
+	const tag = TABLE_ROLES.get(box.attributes.role ?? "");
+	if (tag) Object.assign(box, { tag, isBlock: true });
 }
 
 /** One `<pre>` can hold several versions of a sample, such as ESM and CommonJS, and show one at a time. */
@@ -75,7 +91,7 @@ function captionPicture(caption: Element): void {
 	const text = leadingText(caption, 400).trim();
 	if (text.length >= 400 || leadingText(figure, 800).trim() !== text) return;
 	const alt = picture.attributes.alt?.trim() ?? "";
-	picture.attributes.alt = text.includes(alt) ? text : `${alt} — ${text}`;
+	picture.attributes = { ...picture.attributes, alt: text.includes(alt) ? text : `${alt} — ${text}` };
 	caption.dropped = true;
 }
 
@@ -88,7 +104,7 @@ function addTab(tab: Element, sets: TabSet[]): void {
 
 /** Once every tab of a set has its panel, each label moves to the top of the panel that it names. */
 function addPanel(panel: Element, sets: TabSet[]): void {
-	panel.attributes.role = "tabpanel";
+	panel.attributes = { ...panel.attributes, role: "tabpanel" };
 	const set = sets.at(-1);
 	if (!set || set.panels.push(panel) < set.tabs.length) return;
 	sets.pop();
@@ -96,8 +112,10 @@ function addPanel(panel: Element, sets: TabSet[]): void {
 		const named = set.panels[index] as Element;
 		const label = leadingText(tab);
 		if (label.length > 100 || named.children.length === 0) continue;
-		const line = createElement("p", {}, named);
-		line.children.push({ ...createElement("b", {}, line), children: [label] });
+		const line = new Element("p", {}, named);
+		const bold = new Element("b", {}, line);
+		bold.children.push(label);
+		line.children.push(bold);
 		named.children.unshift(line);
 		tab.dropped = true;
 	}

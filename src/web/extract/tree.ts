@@ -2,27 +2,39 @@
 import type { Work } from "./slices.ts";
 
 export type Node = Element | string;
+export type Attributes = Readonly<Record<string, string | undefined>>;
 
-export interface Element {
+/**
+ * A class, and no literal: once a page's elements have lived long, V8 puts all that a literal makes straight into
+ * its old space. The short-lived rows of a huge table then pile up there, which doubles the peak of memory.
+ */
+export class Element {
 	tag: string;
 	isBlock: boolean;
-	attributes: Record<string, string | undefined>;
+	attributes: Attributes;
 	parent: Element | undefined;
-	children: Node[];
+	children: Node[] = Array.of();
 	/** Left out of the Markdown, with all that it holds. */
-	dropped: boolean;
-	descendants: number;
+	dropped = false;
+	descendants = 0;
 	/** This and the sums below cover what is not dropped. */
-	chars: number;
-	linkChars: number;
-	links: number;
+	chars = 0;
+	linkChars = 0;
+	links = 0;
 	/** Characters in code, and in blocks long enough to be sentences. Links do not count. */
-	prose: number;
+	prose = 0;
 	/** Unlinked characters that belong to the block around this element. */
-	inlineChars: number;
-	codeBlocks: number;
+	inlineChars = 0;
+	codeBlocks = 0;
 	/** The rank of the highest heading inside: 1 for `<h1>`, and 7 for none. */
-	topHeading: number;
+	topHeading = 7;
+
+	constructor(tag: string, attributes: Attributes, parent?: Element) {
+		this.tag = tag;
+		this.isBlock = BLOCKS.has(tag);
+		this.attributes = attributes;
+		this.parent = parent;
+	}
 }
 
 /** Sizes of prose, in characters. */
@@ -40,30 +52,17 @@ export const HEADINGS = setOf("h1 h2 h3 h4 h5 h6");
 export const BLOCKS = setOf(`address article aside blockquote caption center dd details dialog dir div dl dt fieldset
 	figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre search
 	section summary table tbody td tfoot th thead tr ul`);
+/** Our own element, around text that is Markdown already. */
+export const MARKDOWN_TAG = "carried-markdown";
 /** Elements of running text. Their parent is the text itself, and no wrapper. */
 export const FLOW = setOf("p pre h2 h3 h4 h5 h6 blockquote dl table ol");
 
-export function createElement(tag: string, attributes: Element["attributes"], parent?: Element): Element {
-	return {
-		tag,
-		isBlock: BLOCKS.has(tag),
-		attributes,
-		parent,
-		children: [],
-		dropped: false,
-		descendants: 0,
-		chars: 0,
-		linkChars: 0,
-		links: 0,
-		prose: 0,
-		inlineChars: 0,
-		codeBlocks: 0,
-		topHeading: 7,
-	};
-}
-
 export function isKept(node: Node): node is Element {
 	return typeof node !== "string" && !node.dropped;
+}
+
+export function isCell({ tag }: Element): boolean {
+	return tag === "td" || tag === "th";
 }
 
 export function isMain({ tag, attributes }: Element): boolean {

@@ -40,17 +40,6 @@ export function detached(text: string): string {
 	return ` ${text}`.slice(1);
 }
 
-/** A run of backticks longer than any in `code`. */
-export function backticksFor(code: string, atLeast: number): string {
-	let ticks = "`".repeat(atLeast);
-	for (let start = code.indexOf(ticks); start >= 0; start = code.indexOf(ticks, start + ticks.length)) {
-		let end = start + ticks.length;
-		while (code[end] === "`") end++;
-		ticks = "`".repeat(end - start + 1);
-	}
-	return ticks;
-}
-
 export class Writer {
 	readonly anchors = new Map<string, number>();
 	/** Inside a heading or a term, breaks become spaces. */

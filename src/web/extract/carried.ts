@@ -1,0 +1,191 @@
+/** The text that a page carries as data for its scripts to show, turned back into HTML. */
+import { escapeUTF8 } from "entities/escape";
+import { flightRows, parseJson } from "./next-flight.ts";
+import { type Element, MARKDOWN_TAG, setOf } from "./tree.ts";
+
+type Json = Record<string, unknown>;
+
+const MAX_DEPTH = 200;
+/** Fields for machines, for the site around the page, or for a state that the page is not in. */
+const NOT_CONTENT =
+	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|compiledSource|css|style|class(?:Name)?|src[sS]et|sizes|alt|d|notFound|forbidden|unauthorized|error|loading|fallback)$/;
+const TITLES = setOf("title headline heading question");
+const UNSHOWN = setOf("script style meta title link svg template");
+const HTML_TEXT = /<\/(?:p|div|li|h[1-6]|a|b|strong|em|span|pre|td)>|<(?:p|br ?\/?)>/i;
+const MARKDOWN_BLOCK = /^(?:#{1,6} |```)/m;
+const SCRIPT = /\b_?jsxs?\(|\bfunction\s*\(.*\bvar\s|[;}]\w+[=({]\S{40}/;
+
+/** The page's text as HTML, once for each kind of data that it carries, the surest first. */
+export function* carriedHtml(carriers: Element[], description = ""): Generator<string> {
+	const contentOf = (script: Element) => script.children.join("");
+	const withId = (id: string) => carriers.find(({ attributes }) => attributes.id === id);
+
+	const preloaded = withId("data-preloaded");
+	if (preloaded) yield discourseTopic(parseJson(preloaded.attributes["data-preloaded"] ?? contentOf(preloaded)));
+
+	const linkedData = carriers.filter(({ attributes }) => attributes.type === "application/ld+json");
+	yield linkedData.map((script) => linkedDataHtml(parseJson(contentOf(script)), 0)).join("");
+
+	const nextData = withId("__NEXT_DATA__");
+	const props = nextData && asObject(parseJson(contentOf(nextData))).props;
+	if (props) yield new PropsReader(description).data(asObject(props).pageProps ?? props);
+
+	const { rows, roots } = flightRows(carriers.map(contentOf));
+	const reader = new PropsReader(description, rows);
+	yield roots.map((id) => reader.data(`$${id}`)).join("");
+}
+
+function asObject(value: unknown): Json {
+	return typeof value === "object" && value !== null ? (value as Json) : {};
+}
+
+function asArray(value: unknown): unknown[] {
+	return Array.isArray(value) ? value : [];
+}
+
+function tagged(tag: string, text: unknown): string {
+	return typeof text === "string" && text ? `<${tag}>${escapeUTF8(text)}</${tag}>` : "";
+}
+
+/** A field's text may be HTML, Markdown or plain. The last two are passed on as they are. */
+function textHtml(text: string): string {
+	const isHtml = HTML_TEXT.test(text) && (text.trimStart().startsWith("<") || !MARKDOWN_BLOCK.test(text));
+	return `<div>${isHtml ? text : tagged(MARKDOWN_TAG, text)}</div>`;
+}
+
+/** Discourse sends a topic's first posts, as JSON within JSON. */
+function discourseTopic(preloaded: unknown): string {
+	const [, entry] = Object.entries(asObject(preloaded)).find(([key]) => /^topic_\d+$/.test(key)) ?? [];
+	const topic = asObject(typeof entry === "string" ? parseJson(entry) : entry);
+	const { posts, stream } = asObject(topic.post_stream);
+	const shown = asArray(posts).map((post) => {
+		const { username, created_at: date, cooked } = asObject(post);
+		const byline = [username, String(date ?? "").slice(0, 10)].filter(Boolean).join(", ");
+		return `<article>${tagged("h2", byline)}${typeof cooked === "string" ? cooked : ""}</article>`;
+	});
+	if (shown.length === 0) return "";
+	const total = asArray(stream).length;
+	const rest = total > shown.length ? `The page carries ${shown.length} of the topic's ${total} posts.` : "";
+	return `<main>${tagged("h1", topic.title)}${shown.join("")}${tagged("p", rest)}</main>`;
+}
+
+/** The bodies of articles, posts, questions and answers in JSON-LD. A description is no body. */
+function linkedDataHtml(value: unknown, depth: number): string {
+	if (typeof value !== "object" || depth > MAX_DEPTH) return "";
+	const item = asObject(value);
+	const body = item.articleBody ?? item.text;
+	const own = typeof body === "string" ? textHtml(body) : "";
+	const inner = Object.values(item).map((field) => linkedDataHtml(field, depth + 1));
+	const hasHeading = own !== "" || item["@type"] === "Question";
+	const heading = hasHeading && item.name !== body ? tagged("h2", item.headline ?? item.name) : "";
+	return heading + own + inner.join("");
+}
+
+/** Reads the props of a React page: elements as they stand, and of other data what reads as text. */
+class PropsReader {
+	private readonly seen: Set<string>;
+	private readonly rows: Map<string, unknown>;
+	private depth = 0;
+
+	/** `rows` holds what references such as `$L1f` point at. */
+	constructor(description: string, rows = new Map<string, unknown>()) {
+		this.seen = new Set([description]);
+		this.rows = rows;
+	}
+
+	data(value: unknown, key = ""): string {
+		return this.follow(value, (target) => {
+			if (typeof target === "string") return this.field(target, key);
+			if (isElement(target)) return this.element(target);
+			if (isRichText(target)) return tagged("p", richText(target, 0));
+			return this.fields(asObject(target));
+		});
+	}
+
+	/** A title counts only above some text. */
+	private fields(object: Json): string {
+		let heading = "";
+		let body = "";
+		for (const [key, value] of Object.entries(object)) {
+			if (TITLES.has(key) && typeof value === "string" && !value.startsWith("$")) heading ||= tagged("h2", value);
+			else if (!NOT_CONTENT.test(key)) body += this.data(value, key);
+		}
+		return body && heading + body;
+	}
+
+	private field(text: string, key: string): string {
+		const nested = /^[[{]/.test(text) ? parseJson(text) : undefined;
+		if (nested) return this.data(nested);
+		if (this.seen.has(text) || (SCRIPT.test(text) && !MARKDOWN_BLOCK.test(text) && !HTML_TEXT.test(text))) return "";
+		const isCode = key === "code" && /\s/.test(text);
+		if (!isCode && !readsAsText(text)) return "";
+		this.seen.add(text);
+		return isCode ? tagged("pre", text) : textHtml(text);
+	}
+
+	private element([, type, , props]: unknown[]): string {
+		const { children, dangerouslySetInnerHTML, ...rest } = asObject(props);
+		const tag = String(type);
+		if (UNSHOWN.has(tag)) return "";
+		const innerHtml = this.follow(asObject(dangerouslySetInnerHTML).__html, (html) => String(html ?? ""));
+		const isComponent = !/^[a-z][a-z\d]*$/.test(tag);
+		const inner = (isComponent ? this.fields(rest) : innerHtml) + this.children(children);
+		const name = isComponent && rest.href ? "a" : tag;
+		if (isComponent && name !== "a") return inner;
+		const { className, href, id, src, alt, colSpan, rowSpan } = rest;
+		const attributes = Object.entries({ class: className, href, id, src, alt, colSpan, rowSpan })
+			.filter(([, value]) => typeof value === "string" || typeof value === "number")
+			.map(([attribute, value]) => ` ${attribute}="${escapeUTF8(String(value))}"`);
+		return `<${name}${attributes.join("")}>${inner}${name === "br" ? "" : `</${name}>`}`;
+	}
+
+	private children(value: unknown): string {
+		return this.follow(value, (child) => {
+			if (typeof child === "string" || typeof child === "number") return escapeUTF8(String(child));
+			if (Array.isArray(child) && !isElement(child)) return child.map((item) => this.children(item)).join("");
+			return this.data(child);
+		});
+	}
+
+	/** Reads a value, or the row that it points at. A row is read once, so references cannot loop. */
+	private follow(value: unknown, read: (target: unknown) => string): string {
+		if (this.depth > MAX_DEPTH) return "";
+		let target = value;
+		if (this.rows.size > 0 && typeof value === "string" && value.startsWith("$")) {
+			const id = value.replace(/^\$[L@]?/, "");
+			// A dollar sign that starts a text is doubled.
+			target = value.startsWith("$$") ? value.slice(1) : this.rows.get(id);
+			if (this.rows.has(id)) this.rows.set(id, undefined);
+		}
+		this.depth++;
+		const html = read(target);
+		this.depth--;
+		return html;
+	}
+}
+
+/** `["$", type, key, props]` */
+function isElement(value: unknown): value is unknown[] {
+	return Array.isArray(value) && (value[0] === "$" || value[0] === "$r") && value.length >= 4;
+}
+
+/** The runs of one paragraph, as content systems store them. */
+function isRichText(value: unknown): boolean {
+	return asArray(value).some((run) => {
+		const { marks, type, nodeType, text, value: content } = asObject(run);
+		return typeof (text ?? content) === "string" && (marks !== undefined || nodeType === "text" || type === "text");
+	});
+}
+
+function richText(value: unknown, depth: number): string {
+	if (depth > MAX_DEPTH) return "";
+	if (Array.isArray(value)) return value.map((run) => richText(run, depth + 1)).join("");
+	const { text, value: own, content, children } = asObject(value);
+	const leaf = text ?? own;
+	return typeof leaf === "string" ? leaf : richText(content ?? children ?? [], depth + 1);
+}
+
+/** Several words, or a run of a script that has no spaces. Ids, addresses and short labels are neither. */
+function readsAsText(text: string): boolean {
+	return /(?:\p{L}\S{0,40}\s+){4}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}/u.test(text.slice(0, 2000));
+}

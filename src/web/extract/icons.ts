@@ -1,0 +1,95 @@
+/** Icons that are a value, as a tick in a table is, give way to their text alternative. */
+import { isDecorative } from "./inline.ts";
+import type { Work } from "./slices.ts";
+import { type Element, hasChild, isCell, leadingText, type Node, setDropped, setOf, visitEach } from "./tree.ts";
+import { anyWord, wordsOfName } from "./words.ts";
+
+/** Hides text from the eye, and leaves it to screen readers. */
+export const READER_ONLY =
+	/(?:^|[\s_-])(?:sr-?only|visually-?hidden|screen-?reader(?:-?(?:text|only))?|show-for-sr)(?:[\s_]|$)/i;
+
+const ICONS = setOf("svg i span img");
+/** An icon in one of these names an action, and is no value. */
+const CONTROLS = setOf("a button label summary");
+const TEXT_BLOCKS = setOf("li dd dt p");
+const MAX_WRAPPERS = 5;
+const MAX_LABEL_CHARS = 100;
+const TICK = anyWord("check checkmark tick yes");
+const CROSS = anyWord("times xmark cross close (?:lucide|bi|icon|feather|octicon)-x");
+
+/** Where an icon stands: as all that its cell shows, beside other text, or where it is only an ornament. */
+type Place = "alone" | "beside text" | undefined;
+
+/** `elements` must be measured. */
+export function labelIcons(elements: Element[]): Work {
+	return visitEach(elements, (element) => {
+		if (element.chars > MAX_LABEL_CHARS || (!ICONS.has(element.tag) && !element.isBlock)) return;
+		if (element.chars > 0 && element.tag !== "svg") return revealLabel(element);
+		if (!ICONS.has(element.tag) && !isCell(element)) return;
+		const label = labelOf(element)?.trim();
+		if (label && label.length <= MAX_LABEL_CHARS) replaceWithText(element, label);
+	});
+}
+
+/** Text for screen readers stays if it speaks for an icon beside it. */
+function revealLabel(label: Element): void {
+	const { class: name } = label.attributes;
+	if (!name || !READER_ONLY.test(name) || isCell(label) || !placeOf(label)) return;
+	const isOtherIcon = (node: Node) => node !== label && isIcon(node);
+	const wrapper = label.parent as Element;
+	const isInIcon = wrapper.chars === label.chars && !wrapper.isBlock;
+	if (!isInIcon && !hasChild(wrapper, isOtherIcon)) return;
+	label.attributes = {};
+	label.children = [" ", ...label.children, " "];
+}
+
+function isIcon(node: Node): boolean {
+	if (typeof node === "string") return false;
+	return node.tag === "svg" || node.attributes["aria-hidden"] === "true" || (node.chars === 0 && node.tag !== "br");
+}
+
+function labelOf(icon: Element): string | undefined {
+	const { tag, attributes } = icon;
+	if (tag === "img" && !isDecorative(icon)) return undefined;
+	const place = placeOf(icon);
+	if (!place) return undefined;
+	const title = icon.children.find((child) => typeof child !== "string" && child.tag === "title");
+	const spoken = attributes["aria-label"] || (title && leadingText(title as Element));
+	if (place === "alone") return spoken || attributes.alt || attributes.title || signOf(icon);
+	if (attributes["aria-hidden"] === "true" || /avatar/i.test(attributes.class ?? "")) return undefined;
+	return spoken || attributes.alt;
+}
+
+/** A tick or a cross that has no text alternative, by the name that icon sets give it. */
+function signOf({ tag, attributes, descendants }: Element): string | undefined {
+	if (descendants > 0 && tag !== "svg") return undefined;
+	const words = wordsOfName(attributes.class ?? "");
+	if (TICK.test(words)) return "✓";
+	return CROSS.test(words) ? "✗" : undefined;
+}
+
+function placeOf(icon: Element): Place {
+	let isInControl = false;
+	let above: Element | undefined = icon;
+	for (let level = 0; above && level <= MAX_WRAPPERS; level++, above = above.parent) {
+		if (above !== icon && above.dropped) return undefined;
+		isInControl ||= CONTROLS.has(above.tag);
+		if (isCell(above) && above.chars === 0) return "alone";
+		if (isCell(above) || TEXT_BLOCKS.has(above.tag)) return isInControl ? undefined : "beside text";
+	}
+	return undefined;
+}
+
+function replaceWithText(icon: Element, text: string): void {
+	// Dropped and taken back, so that the sums above it count the text.
+	setDropped(icon, true);
+	for (const child of icon.children) if (typeof child !== "string") child.dropped = true;
+	Object.assign(icon, { children: [` ${text} `], chars: text.length, prose: 0, linkChars: 0, links: 0 });
+	if (!isCell(icon)) Object.assign(icon, { tag: "span", attributes: withoutLooks(icon) });
+	setDropped(icon, false);
+}
+
+/** Keeps what hides an icon from everyone, as with the unused one of a tick and a cross. */
+function withoutLooks({ attributes: { hidden, style, class: name } }: Element): Element["attributes"] {
+	return { hidden, style, class: /(?:^|\s)(?:hidden|d-none)(?:\s|$)/.test(name ?? "") ? name : undefined };
+}

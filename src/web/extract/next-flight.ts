@@ -1,0 +1,47 @@
+/**
+ * The rows that a Next.js page streams through `self.__next_f.push([1, "…"])`. The format is React's own and private:
+ * `id:JSON` up to a line feed, or `id:T<length in bytes>,` and raw text, with both numbers in hex.
+ */
+
+export interface Flight {
+	rows: Map<string, unknown>;
+	/** The rows that no other points at, in order. */
+	roots: string[];
+}
+
+const PUSH = /self\.__next_f\.push\(\s*\[\s*1\s*,\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+const ROW_START = /^([\da-f]*):(?:T([\da-f]+),)?/;
+const REFERENCE = /"\$[L@]?([\da-f]+)"/g;
+
+export function flightRows(scripts: string[]): Flight {
+	const chunks = scripts.flatMap((script) => Array.from(script.matchAll(PUSH), ([, chunk]) => parseJson(chunk) ?? ""));
+	const stream = Buffer.from(chunks.join(""));
+	const rows = new Map<string, unknown>();
+	const referenced = new Set<string | undefined>();
+	for (let at = 0; at < stream.length; ) {
+		const [prefix = "", id = "", textBytes] = ROW_START.exec(stream.toString("latin1", at, at + 32)) ?? [];
+		const start = at + prefix.length;
+		if (textBytes) {
+			at = start + Number.parseInt(textBytes, 16);
+			rows.set(id, stream.toString("utf8", start, Math.min(at, stream.length)));
+			continue;
+		}
+		const lineEnd = stream.indexOf("\n", start);
+		at = lineEnd < 0 ? stream.length : lineEnd + 1;
+		const payload = stream.toString("utf8", start, at);
+		// Rows of other kinds, such as a module to load, start with a capital letter.
+		if (!/^[[{"]/.test(payload)) continue;
+		rows.set(id, parseJson(payload));
+		for (const [, target] of payload.matchAll(REFERENCE)) referenced.add(target);
+	}
+	return { rows, roots: [...rows.keys()].filter((id) => !referenced.has(id)) };
+}
+
+/** Nothing, for what is not JSON: a page's data is often cut short or broken. */
+export function parseJson(text: unknown): unknown {
+	try {
+		return JSON.parse(String(text));
+	} catch {
+		return undefined;
+	}
+}
