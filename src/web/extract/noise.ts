@@ -85,7 +85,8 @@ export function createJudge(): (element: Element) => Verdict {
 			(BOXES.has(tag) ? (byName(attributes.id) ?? byName(attributes["data-role"])) : undefined);
 		if (!verdict || isInSentence(element)) return undefined;
 		if (verdict === "likely" && isPartOfText(element)) return undefined;
-		if (verdict !== "comments" && isSectionOfContent(element, !byName(attributes.class))) return undefined;
+		const mayBeSubject = verdict === "likely" || (verdict === "sure" && element.topHeading < 7);
+		if (mayBeSubject && isSectionOfContent(element, !byName(attributes.class))) return undefined;
 		// Readers' comments have links to their authors. A section about comments in code may have none.
 		return (verdict !== "comments" || element.links === 0) && isNamedAfterHeading(element) ? undefined : verdict;
 	};
