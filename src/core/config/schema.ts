@@ -80,6 +80,11 @@ export const ConfigSchema = group({
 			maxBytes: count(10 * MB, "Decoded bytes after which a download is cut.", 1024, 256 * MB),
 			maxPdfBytes: count(50 * MB, "The same for a PDF.", 1024, 256 * MB),
 			maxChars: harmless(count(32_000, "Characters of a page that one call returns.", 100)),
+			browser: Type.Union([Type.Enum(["ask"]), Type.Boolean()], {
+				default: "ask",
+				description:
+					"Run the scripts of a page that needs them in your Chrome, Edge or Chromium: `ask`, `true` or `false`.",
+			}),
 			jinaFallback: flag(false, "Read JavaScript shells and bot walls through r.jina.ai."),
 		}),
 	}),
