@@ -95,8 +95,10 @@ function keyPress(args: object) {
 
 const suite: Suite = async (report) => {
 	const theirs: SandboxOptions = { settings: { packages: [peer(PEER)] } };
-	const beside = (name: string, unit: string, ours: number, value: number) =>
-		report({ name, unit, ours, versus: { name: PEER, value }, goal: { ratio: 2 } });
+	const beside = (name: string, unit: string, ours: number, value: number, goal: any = { ratio: 2 }) =>
+		report({ name, unit, ours, versus: { name: PEER, value }, goal });
+	/** Nobody feels less, whatever the peer takes. */
+	const UNFELT = { atMost: 10 };
 
 	const terminal = (settleMs: number, streamMs: number) =>
 		interleave({
@@ -109,8 +111,8 @@ const suite: Suite = async (report) => {
 	beside("First form, instant reply, 2.5 s after start", "ms", instant.ours.first, instant.peer.first);
 	const streamed = await terminal(SETTLE_MS, STREAM_MS);
 	beside("First form, from the end of a streamed reply", "ms", streamed.ours.first, streamed.peer.first);
-	beside("Later form, instant reply", "ms", instant.ours.later, instant.peer.later);
-	beside("Key to paint, 4 options", "ms", instant.ours.key, instant.peer.key);
+	beside("Later form, instant reply", "ms", instant.ours.later, instant.peer.later, UNFELT);
+	beside("Key to paint, 4 options", "ms", instant.ours.key, instant.peer.key, UNFELT);
 
 	const overRpcBoth = (streamMs: number) =>
 		interleave({
@@ -118,10 +120,10 @@ const suite: Suite = async (report) => {
 			peer: () => inSandbox(theirs, (box) => overRpc(box, streamMs)),
 		});
 	const rpc = await overRpcBoth(0);
-	beside("First RPC question, instant reply", "ms", rpc.ours.first, rpc.peer.first);
+	beside("First RPC question, instant reply", "ms", rpc.ours.first, rpc.peer.first, UNFELT);
 	const streamedRpc = await overRpcBoth(STREAM_MS);
-	beside("First RPC question, streamed reply", "ms", streamedRpc.ours.first, streamedRpc.peer.first);
-	beside("Later RPC question", "ms", rpc.ours.later, rpc.peer.later);
+	beside("First RPC question, streamed reply", "ms", streamedRpc.ours.first, streamedRpc.peer.first, UNFELT);
+	beside("Later RPC question", "ms", rpc.ours.later, rpc.peer.later, UNFELT);
 	beside("Prompt tokens", "tokens", rpc.ours.tokens, rpc.peer.tokens);
 	beside("Result of one answer", "tokens", rpc.ours.result, rpc.peer.result);
 

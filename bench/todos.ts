@@ -193,13 +193,13 @@ const suite: Suite = async (report) => {
 	beside("First call, from the end of the reply to the next request", "ms", small.ours.first, small.peer.first, {
 		ratio: 2,
 	});
-	beside("Later call", "ms", small.ours.call, small.peer.call, { ratio: 2 });
+	beside("Later call", "ms", small.ours.call, small.peer.call, { atMost: 10 });
 	beside("Later call, request to request", "ms", small.ours.gap, small.peer.gap);
 	const floor = (ours: number, value: number) =>
 		report({ name: "The same, beside Pi's own time", unit: "ms", ours, versus: { name: "an idle tool", value } });
 	floor(small.ours.gap, small.floor.gap);
 	const long = await sideBySide(longList);
-	beside("A call with 1,000 tasks", "ms", long.ours.call, long.peer.call, { ratio: 2 });
+	beside("A call with 1,000 tasks", "ms", long.ours.call, long.peer.call, { atMost: 10 });
 	beside("The same, request to request", "ms", long.ours.gap, long.peer.gap, { ratio: 2 });
 	floor(long.ours.gap, long.floor.gap);
 

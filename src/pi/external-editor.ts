@@ -2,8 +2,9 @@
  * Opens text in the user's external editor, as Pi does. Pi exports this only as a private method of its editor dialog,
  * which is therefore made here and never shown.
  */
+import { stripVTControlCharacters } from "node:util";
 import { ExtensionEditorComponent, type KeybindingsManager } from "@earendil-works/pi-coding-agent";
-import { type Editor, stripTerminalSequences, type Text, type TUI } from "@earendil-works/pi-tui";
+import type { Editor, Text, TUI } from "@earendil-works/pi-tui";
 
 const ONE_LINE_WIDTH = 1000;
 
@@ -27,7 +28,7 @@ export async function editExternally(
 		throw new Error("This Pi's external editor cannot be reached. Update pi-essentials.");
 	}
 	await dialog.handleOpenExternalEditor();
-	const failure = stripTerminalSequences(dialog.externalEditorStatus.render(ONE_LINE_WIDTH).join(" ")).trim();
+	const failure = stripVTControlCharacters(dialog.externalEditorStatus.render(ONE_LINE_WIDTH).join(" ")).trim();
 	if (failure) throw new Error(failure);
 	return dialog.editor.getExpandedText();
 }

@@ -1,7 +1,7 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
 import { shorten } from "../core/text.ts";
 import { countByStatus, groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "./list.ts";
-import type { Status, TodoCall, TodoItem } from "./schema.ts";
+import { HOW_TO_REMOVE, type Status, type TodoCall, type TodoItem } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;
 const MAX_ECHOED_CHARS = 40;
@@ -134,6 +134,7 @@ export function reportChange(before: Tasks, after: Tasks, call?: TodoCall): Todo
 		...tasks.map((task) => changeLine(before.get(task.id), task, after, call?.items?.length === 1)),
 		...dropped.map((task) => `Dropped ${named(task)}`),
 	];
+	if (lines.length === 0 && call?.action === "update") notes.push(HOW_TO_REMOVE);
 	if (lines.length === 0) lines.push(call?.action === "sync" ? "No task changed." : "Nothing changed.");
 	return { text: [...lines, ...notes, progress(after)].join("\n"), tasks, dropped, notes };
 }

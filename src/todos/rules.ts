@@ -11,7 +11,7 @@ import {
 	type Tasks,
 	waitsFor,
 } from "./list.ts";
-import type { Action, Status, TodoCall, TodoItem } from "./schema.ts";
+import { type Action, HOW_TO_REMOVE, type Status, type TodoCall, type TodoItem } from "./schema.ts";
 
 const MAX_TASKS = 10_000;
 export const MAX_TEXT_CHARS = 2000;
@@ -119,7 +119,7 @@ function changesOf(action: Action, item: TodoItem, task: Task): TodoItem {
 	if (action === "update" && Object.keys(item).length === 1) {
 		throw new Error(
 			`The update of #${task.id} names no field. Give its new status, content, phase, blockedBy or blocker. ` +
-				"To remove one of the last three, send only the id and that field, empty.",
+				HOW_TO_REMOVE,
 		);
 	}
 	if (action !== "unblock") return { status: STATUS_OF[action], ...item };

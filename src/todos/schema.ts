@@ -28,6 +28,10 @@ export const DESCRIPTION =
 	'blocker: why stuck. phase: group label. To remove a field, update with only id and it, as "" or []. ' +
 	"sync replaces the list with items; clear drops all.";
 
+/** For an update that had no effect, which is what a model gets that fills every field and tries to empty one. */
+export const HOW_TO_REMOVE =
+	"To remove a phase, blockedBy or blocker, send only the id and that field, empty, or delete and create the task.";
+
 export const ItemSchema = Type.Partial(
 	Type.Object({
 		id: Type.Integer(),

@@ -54,6 +54,11 @@ test.each([{ id: 1 }, { ...BLANK, id: 1 }])("an update that names no field is to
 	expect(() => after("update", [item])).toThrow("Give its new status, content, phase, blockedBy or blocker");
 });
 
+test("a filled update that only tries to empty a field is told how to", () => {
+	const [text] = after("update", [{ ...BLANK, id: 2, content: "b" }]);
+	expect(text).toMatch(/^Nothing changed.\nTo remove a phase/);
+});
+
 test("real Pi takes a filled plan, and one written as Claude writes it", async () => {
 	const todos = [{ content: "Run tests", status: "in_progress", activeForm: "Running tests" }];
 	const calls = [
