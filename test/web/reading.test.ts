@@ -1,7 +1,6 @@
-/** Reading a long page: parts, the outline, fragments and find. */
+/** Reading a long page: parts, the outline and fragments. */
 import { describe, expect, test } from "vitest";
-import { findPassages } from "../../src/web/fetch/find.ts";
-import { endOfPart, outline } from "../../src/web/fetch/structure.ts";
+import { endOfPart, outline, structureOf } from "../../src/web/fetch/structure.ts";
 import { fc } from "../support.ts";
 import { html, internet, redirect } from "./support.ts";
 
@@ -59,9 +58,22 @@ describe("parts", () => {
 
 	test("a long outline keeps the top level and reaches the end of the page", () => {
 		const text = Array.from({ length: 1000 }, (_, n) => `${n % 100 ? "###" : "##"} ${n}\n`).join("");
-		const { headings, total } = outline({ text, isMarkdown: true }, { start: 0, end: 0 });
-		expect([headings.length, total, headings.filter(({ level }) => level === 2).length]).toEqual([40, 1000, 10]);
+		const headings = outline(structureOf({ text, isMarkdown: true }).headings, 40);
+		expect([headings.length, headings.filter(({ level }) => level === 2).length]).toEqual([40, 10]);
 		expect(Number(headings.at(-1)?.text)).toBeGreaterThan(950);
+	});
+
+	test("a page of 750,000 headings is cut with a few looks at them, not one search for each line", () => {
+		const page = { text: "# a\n\n".repeat(750_000), isMarkdown: true };
+		const structure = structureOf(page);
+		let looks = 0;
+		structure.headings = new Proxy(structure.headings, {
+			get(headings, key) {
+				if (++looks > 200_000) throw new Error("Too many looks at the headings.");
+				return headings[key];
+			},
+		});
+		expect(endOfPart(page, 0, 32_000)).toBe(32_000);
 	});
 });
 
@@ -90,76 +102,5 @@ describe("a fragment", () => {
 	test("that is not there is said to be missing", async () => {
 		const { notes, offset } = await (await internet({ "a.test": page })).fetch("a.test/#gone");
 		expect([offset, notes[0]]).toEqual([0, expect.stringContaining("no section #gone")]);
-	});
-});
-
-describe("find", () => {
-	test("gives passages with offsets and headings, and the call for more", async () => {
-		const net = await manual();
-		const one = await net.fetch({ url: "a.test/manual.md", find: "RUN 7" });
-		expect(one.text).toMatch(/\[offset \d+, under "Part 7"\][\s\S]*run 7[\s\S]*\[1 match for "RUN 7"/);
-		const seen: string[] = [];
-		for (let args: any = { cacheId: one.cacheId, find: "run" }; args; ) {
-			const { passages, text, content } = await net.fetch(args);
-			expect(content.length).toBeLessThanOrEqual(700);
-			for (const passage of passages) expect(MANUAL.startsWith(passage.text, passage.offset)).toBe(true);
-			seen.push(...content.match(/run \d+/g));
-			args = JSON.parse(/More: web_fetch\((.*)\)\]/.exec(text)?.[1] ?? "null");
-		}
-		expect(seen).toEqual(Array.from({ length: 12 }, (_, n) => `run ${n}`));
-		expect((await net.fetch({ cacheId: one.cacheId, find: "absent" })).text).toMatch(/No match[\s\S]*## Part 11/);
-	});
-
-	test("a passage holds the whole of a code block that it touches", async () => {
-		const code = `\`\`\`js\n${"step();\n".repeat(100)}\`\`\``;
-		const net = await internet({ "a.test": `${prose}\n\nAn example:\n\n${code}\n\n${prose}` });
-		expect((await net.fetch({ url: "a.test/a.md", find: "an example" })).content.endsWith(code)).toBe(true);
-	});
-
-	test("matches in one code block give that block once", async () => {
-		const code = `\`\`\`js\n${`needle();\n${"step();\n".repeat(120)}`.repeat(3)}\`\`\``;
-		const net = await internet({ "a.test": `Intro\n\n${code}\n\n${prose}` });
-		const { content, text, nextOffset } = await net.fetch({ url: "a.test/a.md", find: "needle" });
-		expect([content.match(/needle/g).length, nextOffset]).toEqual([3, undefined]);
-		expect(text).toContain("[3 matches");
-	});
-
-	test("a search that stops early says where, and goes on from there", async () => {
-		const net = await internet({ "a.test": `${"common ".repeat(15_000)}and rare` });
-		const first = await net.fetch({ url: "a.test", find: "rare common" });
-		expect(first.text).toMatch(/No match .* in characters 0-70000\..* More: web_fetch/);
-		const rest = await net.fetch({ url: "a.test", find: "rare common", offset: first.nextOffset });
-		expect(rest.content).toContain("common and rare");
-	});
-
-	test.each([
-		["max_size", "set max\\_size here", false],
-		["very big file", "a **very**\n`big` file", false],
-		["a.b(c)", "call a.b(c) now", false],
-		["def __init__", "def __init__(self)", false],
-		["timeout socket", "the socket has a timeout", true],
-	])("%j is found in %j", (wanted, text, loose) => {
-		expect(findPassages(text, wanted, 0, 1000)).toMatchObject({ matches: 1, loose });
-	});
-
-	test("runs of punctuation do not make the search blow up", () => {
-		expect(findPassages("\\".repeat(5000), `${"\\".repeat(100)}x`, 0, 1000).matches).toBe(0);
-		expect(findPassages("*** ".repeat(2000), `${"* ".repeat(90)}x`, 0, 1000).matches).toBe(0);
-	});
-
-	test("any piece of a text is found, in ordered passages of whole characters", async () => {
-		await fc.assert(
-			fc.property(anyText, fc.nat(), fc.integer({ min: 1, max: 900 }), (text, at, limit) => {
-				const start = at % ([...text].length || 1);
-				const wanted = [...text].slice(start, start + 8).join("");
-				fc.pre(wanted.trim() !== "");
-				const { passages, loose } = findPassages(text, wanted, 0, limit);
-				expect([passages.length > 0, loose]).toEqual([true, false]);
-				for (const [index, span] of passages.entries()) {
-					expect(span.start).toBeGreaterThan(passages[index - 1]?.start ?? -1);
-					expect(text.slice(span.start, span.end).isWellFormed()).toBe(true);
-				}
-			}),
-		);
 	});
 });

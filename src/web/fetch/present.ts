@@ -3,19 +3,15 @@ import { plural } from "../../core/text.ts";
 import { formatCount } from "../../ui/frame.ts";
 import type { Result } from "../call.ts";
 import { formatWait } from "../http/errors.ts";
+import { findPassages } from "../passages/find.ts";
+import { MAX_MATCHES } from "../passages/phrase.ts";
 import type { FetchOutput } from "../tools.ts";
 import type { CachedPage } from "./cache.ts";
-import { findPassages } from "./find.ts";
-import {
-	endOfPart,
-	labelOf,
-	locate,
-	onCharacter,
-	outline,
-	type Span,
-	structureOf,
-	withWholeCode,
-} from "./structure.ts";
+import { endOfPart, type Heading, labelOf, locate, onCharacter, outline, structureOf } from "./structure.ts";
+
+const MAX_OUTLINE = 40;
+/** A `find` of this many words asks a question, and does not just check for a name. */
+const QUESTION_WORDS = 4;
 
 export interface Part {
 	offset: number;
@@ -48,7 +44,8 @@ export function present(whole: CachedPage, part: Part): Result {
 		part.reused && `Cached ${formatWait(Date.now() - page.fetchedAt)} ago; fresh: true downloads it again.`,
 		...notes.map((line) => `Note: ${line}`),
 	];
-	const shown = [head.filter(Boolean).join("\n"), excerpt.content, footer].filter(Boolean).join("\n\n");
+	const headLines = head.filter(Boolean).join("\n");
+	const shown = [headLines, excerpt.content, footer].filter(Boolean).join("\n\n");
 	return {
 		content: [{ type: "text", text: shown }, ...(image ? [{ type: "image" as const, ...image }] : [])],
 		structuredContent: { url, title, notes, cacheId, totalChars: text.length, ...excerpt } satisfies FetchOutput,
@@ -66,15 +63,18 @@ function withoutUnaskedComments(page: CachedPage, { offset, fragment, find }: Pa
 	return { ...page, text: text.slice(0, commentsAt), notes: [...notes, note] };
 }
 
-/** The heading that opens `content` says what the title does. A site's name is no news, but its version is. */
+/** The words of `text`, with a version such as `3.11` as one. */
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/\d+(?:\.\d+)+|[\p{L}\p{N}]+/gu) ?? [];
+
+/** Whether the heading that opens `content` says what the title does. A site's name is no news, but its version is. */
 function repeatsHeading(title: string, content: string): boolean {
-	const wordsOf = (text: string): string[] => text.toLowerCase().match(/\d+(?:\.\d+)+|[\p{L}\p{N}]+/gu) ?? [];
 	const [, text = ""] = /^#{1,3} (.+)/m.exec(content.slice(0, 1000)) ?? [];
-	const heading = wordsOf(labelOf({ offset: 0, level: 1, text }));
-	const newIn = (text: string): string[] => wordsOf(text).filter((word) => !heading.includes(word));
-	if (heading.length === 0 || newIn(title).some((word) => word.includes("."))) return false;
-	const name = title.split(/ [-|–—·:]+ /).reduce((longest, part) => (part.length > longest.length ? part : longest));
-	return newIn(name).length <= wordsOf(name).length / 2;
+	const headingWords = wordsOf(labelOf({ offset: 0, level: 1, text }));
+	const newIn = (text: string): string[] => wordsOf(text).filter((word) => !headingWords.includes(word));
+	const addsVersion = newIn(title).some((word) => word.includes("."));
+	if (headingWords.length === 0 || addsVersion) return false;
+	const [pageName = ""] = title.split(/ [-|–—·:]+ /).sort((a, b) => b.length - a.length);
+	return newIn(pageName).length <= wordsOf(pageName).length / 2;
 }
 
 function excerptOf(page: CachedPage, part: Part): Excerpt {
@@ -83,64 +83,64 @@ function excerptOf(page: CachedPage, part: Part): Excerpt {
 	return part.find === undefined ? reading(page, part) : finding(page, part.find, part);
 }
 
-function reading(page: CachedPage, { offset, limit, fragment }: Part): Excerpt {
+/** Where the part starts and must end, and a note if its fragment is not in the page. */
+function sectionOf(page: CachedPage, { offset, fragment }: Part): { start: number; end?: number; note?: string } {
+	if (offset > 0 || !fragment) return { start: offset };
+	const { start, end } = locate(page, fragment);
+	if (start !== undefined && start < page.text.length) return { start, end };
+	return { start: 0, note: `The page has no section #${fragment.slice(0, 100)}, so it is read from the top.` };
+}
+
+function reading(page: CachedPage, part: Part): Excerpt {
 	const { text, id: cacheId } = page;
-	const section = offset === 0 && fragment ? locate(page, fragment) : { start: offset };
-	const found = section.start !== undefined && section.start < text.length;
-	const start = onCharacter(text, found ? (section.start ?? 0) : 0);
-	const end = Math.min(endOfPart(page, start, limit), (found && section.end) || text.length);
-	const note = found ? undefined : `The page has no section #${fragment.slice(0, 100)}, so it is read from the top.`;
-	const excerpt = { content: text.slice(start, end), offset: start, ...(note && { note }) };
+	const section = sectionOf(page, part);
+	const start = onCharacter(text, section.start);
+	const end = Math.min(endOfPart(page, start, part.limit), section.end ?? text.length);
+	const excerpt = { content: text.slice(start, end), offset: start, note: section.note };
 	const size = `${formatCount(text.length)} chars`;
 	if (end - start === text.length) return { ...excerpt, outcome: size };
 	const range = `Characters ${start}-${end} of ${text.length}`;
 	const outcome = `${size} · read ${formatCount(end - start)}`;
 	if (end === text.length) return { ...excerpt, outcome, footer: `[${range}: the end. cacheId: ${cacheId}]` };
-	const footer = `[${range}. Next: ${nextCall({ cacheId, offset: end })}]${outlineText(page, { start, end })}`;
+	const others = structureOf(page).headings.filter(({ offset }) => offset < start || offset >= end);
+	const footer = `[${range}. Next: ${nextCall({ cacheId, offset: end })}]${outlineText(others)}`;
 	return { ...excerpt, outcome, footer, nextOffset: end };
 }
 
-function outlineText(page: CachedPage, shown: Span = { start: 0, end: 0 }): string {
-	const { headings, total } = outline(page, shown);
-	if (total === 0) return "";
-	const which = headings.length < total ? ` (${headings.length} of ${total}; find reaches the rest)` : "";
-	const lines = headings.map((heading) => `${heading.offset} ${"#".repeat(heading.level)} ${labelOf(heading)}`);
-	return `\nOther sections, by offset${which}:\n${lines.join("\n")}`;
+function headingLines(headings: Heading[]): string {
+	return headings.map((heading) => `${heading.offset} ${"#".repeat(heading.level)} ${labelOf(heading)}`).join("\n");
 }
 
-function finding(page: CachedPage, find: string, { offset, limit }: Part): Excerpt {
+function outlineText(all: Heading[]): string {
+	if (all.length === 0) return "";
+	const shown = outline(all, MAX_OUTLINE);
+	const which = shown.length < all.length ? ` (${shown.length} of ${all.length}; find reaches the rest)` : "";
+	return `\nOther sections, by offset${which}:\n${headingLines(shown)}`;
+}
+
+function finding(page: CachedPage, find: string, part: Part): Excerpt {
 	const { text, id: cacheId } = page;
-	const { passages: spans, matches, stoppedAt, loose } = findPassages(text, find, offset, limit);
-	const { passages, content, nextOffset = stoppedAt } = quote(page, spans, limit);
-	const outcome = plural(matches, "match", "matches");
-	const where = `for ${JSON.stringify(find)} in characters ${offset}-${stoppedAt ?? text.length}`;
-	const more = nextOffset === undefined ? "" : ` More: ${nextCall({ cacheId, find, offset: nextOffset })}`;
-	const how = loose ? ", by its words in any order" : "";
-	const footer =
-		matches > 0
-			? `[${outcome} ${where}${how}. To read on, pass an offset with cacheId ${cacheId}.${more}]`
-			: `[No match ${where}. Try one word, or read on with cacheId ${cacheId}.${more}]${outlineText(page)}`;
-	return { content, passages, outcome, footer, ...(nextOffset !== undefined && { nextOffset }) };
-}
-
-/** As many of `spans` as fit `limit`, each with its offset and heading, and where the first that is left out starts. */
-function quote(page: CachedPage, spans: Span[], limit: number): Pick<Excerpt, "passages" | "content" | "nextOffset"> {
-	const passages: NonNullable<Excerpt["passages"]> = [];
-	let content = "";
-	let quotedTo = 0;
-	for (const span of spans) {
-		// The passage before may have grown over this one, to the end of a code block that they share.
-		if (span.end <= quotedTo) continue;
-		const grown = withWholeCode(page, span, limit / 4);
-		const offset = Math.max(grown.start, Math.min(quotedTo, span.start));
-		const text = page.text.slice(offset, grown.end);
-		const heading = structureOf(page).headings.findLast((candidate) => candidate.offset <= offset);
-		const block = `[offset ${offset}${heading ? `, under "${labelOf(heading)}"` : ""}]\n${text.trim()}`;
-		const longer = content ? `${content}\n\n${block}` : block;
-		if (content && longer.length > limit) return { passages, content, nextOffset: span.start };
-		content = longer;
-		quotedTo = grown.end;
-		passages.push({ offset, text });
+	const from = onCharacter(text, part.offset);
+	const { content, passages, matches, nextOffset, leads } = findPassages(page, find, from, part.limit);
+	// "Summarize this page" has no passages of its own, and any question is best served by all of a short page.
+	const isQuestion = matches === 0 && find.trim().split(/\s+/).length >= QUESTION_WORDS;
+	const isShort = text.length - from <= part.limit;
+	if (isQuestion && (isShort || passages.length === 0)) {
+		const read = reading(page, isShort ? { ...part, fragment: "" } : part);
+		const note = isShort ? undefined : "No word of find is in the page, so it is read in order.";
+		return { ...read, note, passages: [{ offset: read.offset ?? 0, text: read.content }] };
 	}
-	return { passages, content };
+
+	const range = `characters ${from}-${text.length}`;
+	if (passages.length === 0) {
+		const footer = `[No match in ${range}. Try other words, or read on with cacheId ${cacheId}.]`;
+		return { content, passages, outcome: "no match", footer: footer + outlineText(structureOf(page).headings) };
+	}
+	const exact = plural(matches, "exact match", "exact matches").replace(`${MAX_MATCHES}`, "$&+");
+	const what = matches > 0 ? `${exact} in ${range}` : `No exact match; these are the closest passages of ${range}`;
+	const more = nextOffset === undefined ? "" : ` More: ${nextCall({ cacheId, find, offset: nextOffset })}`;
+	const sections = leads.length > 0 ? `\nNext closest sections, by offset:\n${headingLines(leads)}` : "";
+	const footer = `[${what}. To read on, pass an offset with cacheId ${cacheId}.${more}]${sections}`;
+	const outcome = matches > 0 ? plural(matches, "match", "matches") : plural(passages.length, "passage");
+	return { content, passages, outcome, footer, ...(nextOffset !== undefined && { nextOffset }) };
 }

@@ -1,52 +1,84 @@
 /** The headings and code blocks of a page's text, and what follows from them: where to cut, an outline, a section. */
 import querystring from "node:querystring";
+import { findFences, type Span } from "../../core/fences.ts";
 import type { Page } from "./page.ts";
 
-const MAX_OUTLINE = 40;
 const MAX_HEADING_CHARS = 80;
-/** A line that is a fence, perhaps inside a list or quote, or a heading. */
-const MARK = /^(?:[ \t>]{0,40}(?:(?:[-*+]|\d{1,9}\.) +)?(`{3,}|~{3,})|(#{1,6}) )(.*)/gm;
+const HEADING_LINE = /^(#{1,6}) (.*)/gm;
+/** The line under a table's header, with the line breaks around it. */
+const TABLE_RULE = /\n[ \t>]*\| ?:?-[-:| ]*\r?\n/g;
 
 export interface Heading {
 	offset: number;
 	level: number;
 	/** As written, with its markup. */
 	text: string;
-}
-
-export interface Span {
-	start: number;
-	end: number;
+	parent?: Heading;
 }
 
 interface Structure {
 	headings: Heading[];
 	fences: Span[];
+	/** The first two lines of each table. */
+	tableHeaders: Span[];
 }
 
-type Text = Pick<Page, "text" | "isMarkdown">;
+export type PageText = Pick<Page, "text" | "isMarkdown">;
 
-const structures = new WeakMap<Text, Structure>();
+const structures = new WeakMap<PageText, Structure>();
 
 function scan(text: string): Structure {
+	const { closed: fences, openAt = text.length } = findFences(text);
 	const headings: Heading[] = [];
-	const fences: Span[] = [];
-	let open: { start: number; fence: string } | undefined;
-	for (const { 0: line, 1: fence, 2: hashes, 3: rest = "", index } of text.matchAll(MARK)) {
-		if (open) {
-			if (!fence?.startsWith(open.fence) || rest.trim()) continue;
-			fences.push({ start: open.start, end: index + line.length });
-			open = undefined;
-		} else if (hashes) {
-			headings.push({ offset: index, level: hashes.length, text: rest });
-		} else if (fence && !rest.includes("`")) {
-			open = { start: index, fence };
-		}
+	for (const { 1: hashes = "", 2: words = "", index } of text.slice(0, openAt).matchAll(HEADING_LINE)) {
+		if (fenceAround(fences, index)) continue;
+		let parent = headings.at(-1);
+		while (parent && parent.level >= hashes.length) parent = parent.parent;
+		headings.push({ offset: index, level: hashes.length, text: words, parent });
 	}
-	return { headings, fences };
+	const tableHeaders = Array.from(text.matchAll(TABLE_RULE), ({ 0: rule, index }) => ({
+		start: lineAround(text, index).start,
+		end: index + rule.length,
+	}));
+	return { headings, fences, tableHeaders };
 }
 
-export function structureOf(page: Text): Structure {
+/** The index of the last of `items` that starts at or before `offset`, or -1. They must be in order. */
+export function indexAt<Item>(items: Item[], offset: number, startOf: (item: Item) => number): number {
+	let low = 0;
+	let high = items.length;
+	while (low < high) {
+		const middle = (low + high) >> 1;
+		if (startOf(items[middle] as Item) <= offset) low = middle + 1;
+		else high = middle;
+	}
+	return low - 1;
+}
+
+/** The index of the heading that `offset` is under, or -1. */
+export function headingIndexAt(headings: Heading[], offset: number): number {
+	return indexAt(headings, offset, (heading) => heading.offset);
+}
+
+export function isInHeading(page: PageText, offset: number): boolean {
+	const { headings } = structureOf(page);
+	const heading = headings[headingIndexAt(headings, offset)];
+	return heading !== undefined && offset <= heading.offset + heading.level + heading.text.length;
+}
+
+/** The line that holds `offset`, with its line break. */
+export function lineAround(text: string, offset: number): Span {
+	const start = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+	return { start, end: text.indexOf("\n", offset) + 1 || text.length };
+}
+
+/** The code block that a cut at `offset` would split, or part from its last line break. */
+export function fenceAround(fences: Span[], offset: number): Span | undefined {
+	const fence = fences[indexAt(fences, offset - 1, ({ start }) => start)];
+	return fence && offset <= fence.end ? fence : undefined;
+}
+
+export function structureOf(page: PageText): Structure {
 	const structure = structures.get(page) ?? scan(page.isMarkdown ? page.text : "");
 	structures.set(page, structure);
 	return structure;
@@ -64,18 +96,18 @@ export function onCharacter(text: string, offset: number): number {
 }
 
 /** Where a part of at most `limit` characters ends: between blocks if that keeps half of it, else at a line or word. */
-export function endOfPart(page: Text, start: number, limit: number): number {
+export function endOfPart(page: PageText, start: number, limit: number): number {
 	const { text } = page;
 	if (start + limit >= text.length) return text.length;
 	const least = start + Math.ceil(limit / 2);
 	const window = text.slice(least, start + limit);
-	const endsOf = (pattern: RegExp): number[] => [...window.matchAll(pattern)].map((m) => least + m.index + m[0].length);
 	const { fences, headings } = structureOf(page);
-	const near = fences.filter((fence) => fence.end > least && fence.start < start + limit);
-	const outsideCode = (end: number): boolean => !near.some((fence) => fence.start < end && end <= fence.end);
+	const endsOf = (pattern: RegExp): number[] =>
+		Array.from(window.matchAll(pattern), (match) => least + match.index + match[0].length);
+	const outsideCode = (end: number): boolean => !fenceAround(fences, end);
 	// A heading belongs with what follows it.
 	const afterHeading = (end: number): boolean => {
-		const heading = headings.findLast(({ offset }) => offset < end);
+		const heading = headings[headingIndexAt(headings, end - 1)];
 		return heading !== undefined && !text.slice(heading.offset, end).trim().includes("\n");
 	};
 	const lineEnds = endsOf(/\n/g);
@@ -84,28 +116,25 @@ export function endOfPart(page: Text, start: number, limit: number): number {
 		lineEnds.findLast(outsideCode) ??
 		lineEnds.at(-1) ??
 		endsOf(/ /g).at(-1) ??
-		(onCharacter(text, start + limit) > start ? onCharacter(text, start + limit) : start + 2)
+		hardCut(text, start, limit)
 	);
 }
 
-/** `span`, grown by at most `slack` at each end so that it does not start or end inside a code block. */
-export function withWholeCode(page: Text, { start, end }: Span, slack: number): Span {
-	const around = (offset: number) =>
-		structureOf(page).fences.find((fence) => fence.start < offset && offset < fence.end);
-	const grown = (offset: number, to = offset): number => (Math.abs(to - offset) <= slack ? to : offset);
-	return { start: grown(start, around(start)?.start), end: grown(end, around(end)?.end) };
+/** The end of the next `limit` characters. It splits no character, and keeps at least one. */
+export function hardCut(text: string, start: number, limit: number): number {
+	const end = onCharacter(text, start + limit);
+	return end > start ? end : start + 2;
 }
 
-/** The headings outside `shown`. When there are too many: the higher levels, then an even spread of the next. */
-export function outline(page: Text, shown: Span): { headings: Heading[]; total: number } {
-	const all = structureOf(page).headings.filter(({ offset }) => offset < shown.start || offset >= shown.end);
+/** At most `most` of `headings`, in order: the higher levels, then an even spread of the next. */
+export function outline(headings: Heading[], most: number): Heading[] {
 	const chosen: Heading[] = [];
 	for (let level = 1; level <= 6; level++) {
-		const peers = all.filter((heading) => heading.level === level);
-		const room = Math.min(peers.length, MAX_OUTLINE - chosen.length);
-		chosen.push(...Array.from({ length: room }, (_, at) => peers[Math.floor((at * peers.length) / room)] ?? []).flat());
+		const peers = headings.filter((heading) => heading.level === level);
+		const room = Math.min(peers.length, most - chosen.length);
+		for (let at = 0; at < room; at++) chosen.push(peers[Math.floor((at * peers.length) / room)] as Heading);
 	}
-	return { headings: chosen.sort((a, b) => a.offset - b.offset), total: all.length };
+	return chosen.sort((a, b) => a.offset - b.offset);
 }
 
 function startOfLine(text: string, line: number): number {
@@ -130,7 +159,8 @@ export function locate(page: Page, fragment: string): Partial<Span> {
 		return { start: startOfLine(page.text, Number(first)), end };
 	}
 	const { headings } = structureOf(page);
-	const named = (words: string): Heading[] => headings.filter((heading) => slug(labelOf(heading)) === slug(words));
+	const bySlug = Map.groupBy(headings, (heading) => slug(labelOf(heading)));
+	const named = (words: string): Heading[] => bySlug.get(slug(words)) ?? [];
 	// The second "Usage" of a README is #usage-1.
 	const [, repeated = "", nth] = /^(.*)-(\d+)$/.exec(name) ?? [];
 	return { start: (named(name)[0] ?? named(repeated)[Number(nth)])?.offset };
