@@ -15,7 +15,7 @@ const prose = "Plain words fill this paragraph. ".repeat(6).trim();
 const filler = (text = prose) => `${text}\n\n`.repeat(40);
 const section = (n: number) => `## Part ${n}\n\n${prose}\n\n\`\`\`sh\n# a comment\n\nrun ${n}\n\`\`\`\n\n`;
 const MANUAL = `# Manual\n\n${Array.from({ length: 12 }, (_, n) => section(n)).join("")}`;
-const find = (text: string, query: string, limit = 1000) => findPassages({ text, isMarkdown: true }, query, 0, limit);
+const find = (text: string, query: string, limit = 1000) => findPassages({ text, isMarkdown: true }, query, { limit });
 const anyText = fc
 	.array(
 		fc.constantFrom(
@@ -104,6 +104,12 @@ describe("a question", () => {
 		expect((await net.fetch({ url: "a.test/short", find: "Summarize the main points" })).content).toBe(prose);
 		const long = await net.fetch({ url: "a.test/long", find: "Summarize the main points" });
 		expect(long.text).toMatch(/^Note: No word of find is in the page.*\n\nPlain words[\s\S]*Next: web_fetch/);
+	});
+
+	test("also gets the start of the section that the URL points at", async () => {
+		const net = await internet({ "a.test": `Refunds take days.\n\n${filler()}## Terms\n\nNo pets.\n\n${filler()}` });
+		const { content } = await net.fetch({ url: "a.test/a.md#terms", find: "Is there a refund?" });
+		expect(content).toMatch(/## Terms\n\nNo pets[\s\S]*Refunds take days/);
 	});
 
 	test("is answered from a PDF, with the page's number", async () => {

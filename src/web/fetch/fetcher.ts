@@ -3,6 +3,7 @@
 import { abortable } from "../../core/abortable.ts";
 import type { Call, Result } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
+import { FIND_CHARS } from "../passages/find.ts";
 import type { FetchArgs } from "../tools.ts";
 import { type CachedPage, PageCache } from "./cache.ts";
 import { checkUrl, parseUrl } from "./guard.ts";
@@ -30,7 +31,8 @@ export class Fetcher {
 		const { cacheId, offset = 0, limit = 0, find, fresh } = args;
 		if (offset < 0 || limit < 0) throw new Error("Bad range: offset and limit count characters, from 0 up.");
 		const { maxChars } = call.config.fetch;
-		const part = { offset, limit: Math.min(limit || maxChars, maxChars), find };
+		const usual = find === undefined ? maxChars : FIND_CHARS;
+		const part = { offset, limit: Math.min(limit || usual, maxChars), find };
 		if (args.url === undefined) return present(this.kept(cacheId, fresh), { ...part, fragment: "" });
 		if (cacheId !== undefined) throw new Error("Bad call: pass url or cacheId, not both.");
 

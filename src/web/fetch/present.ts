@@ -1,6 +1,5 @@
 /** A part of a page, or the passages found in it, as a tool result. */
-import { plural } from "../../core/text.ts";
-import { formatCount } from "../../ui/frame.ts";
+import { formatCount, plural } from "../../core/text.ts";
 import type { Result } from "../call.ts";
 import { formatWait } from "../http/errors.ts";
 import { findPassages } from "../passages/find.ts";
@@ -121,7 +120,9 @@ function outlineText(all: Heading[]): string {
 function finding(page: CachedPage, find: string, part: Part): Excerpt {
 	const { text, id: cacheId } = page;
 	const from = onCharacter(text, part.offset);
-	const { content, passages, matches, nextOffset, leads } = findPassages(page, find, from, part.limit);
+	const { start, end = text.length } = sectionOf(page, part);
+	const scope = { limit: part.limit, from, linked: from === 0 && start > 0 ? { start, end } : undefined };
+	const { content, passages, matches, nextOffset, leads } = findPassages(page, find, scope);
 	// "Summarize this page" has no passages of its own, and any question is best served by all of a short page.
 	const isQuestion = matches === 0 && find.trim().split(/\s+/).length >= QUESTION_WORDS;
 	const isShort = text.length - from <= part.limit;

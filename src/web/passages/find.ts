@@ -12,6 +12,7 @@ export const FIND_CHARS = 6500;
 export const MAX_FIND_CHARS = 2000;
 /** The share of the limit that one code block or table row may take. */
 const WHOLE_SHARE = 0.7;
+const LINKED_SHARE = 0.4;
 const MAX_HEADING_MATCHES = 3;
 /** After this many pieces that did not fit, none will. */
 const MAX_MISFITS = 10;
@@ -29,8 +30,16 @@ export interface Found {
 	leads: Heading[];
 }
 
-/** Searches from offset `from`, and quotes at most `limit` characters, if that holds one piece. */
-export function findPassages(page: PageText, query: string, from: number, limit: number): Found {
+export interface Scope {
+	/** The most characters to quote, unless one piece is more. */
+	limit: number;
+	/** The offset to search from. */
+	from?: number;
+	/** The section that the URL points at. Its start is quoted whatever the query. */
+	linked?: Span;
+}
+
+export function findPassages(page: PageText, query: string, { limit, from = 0, linked }: Scope): Found {
 	if (query.length > MAX_FIND_CHARS) throw new Error(`Bad find: keep it under ${MAX_FIND_CHARS} characters.`);
 	if (!query.trim()) throw new Error("Bad find: give a question, keywords or a phrase.");
 	const pieces = cutPieces(page, from, Math.ceil(limit * WHOLE_SHARE));
@@ -41,6 +50,11 @@ export function findPassages(page: PageText, query: string, from: number, limit:
 	const inHeadings = from === 0 ? matches.filter(({ start }) => isInHeading(page, start)) : [];
 	for (const match of inHeadings.slice(0, MAX_HEADING_MATCHES)) quotation.add(...piecesOf(match, pieces));
 	const leftOut = matches.find((match) => !quotation.add(...piecesOf(match, pieces)));
+
+	if (linked) {
+		const opening = { start: linked.start, end: Math.min(linked.end, linked.start + limit * LINKED_SHARE) };
+		for (const index of piecesOf(opening, pieces)) quotation.add(index);
+	}
 
 	const ranked = rankPieces(page, pieces, query);
 	let misfits = leftOut ? MAX_MISFITS : 0;

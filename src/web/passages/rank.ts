@@ -55,12 +55,10 @@ function wordScorer(page: PageText, pieces: Piece[]): (word: string) => Map<numb
 	return (word) => {
 		const counts = new Map<number, number>();
 		const add = (index: number, count: number) => counts.set(index, (counts.get(index) ?? 0) + count);
-		let holders = 0;
 		let index = -1;
 		let countedSection = -1;
 		visitWord(word, text, (offset, weight) => {
 			if (offset < from) return;
-			if (offset >= (pieces[index]?.end ?? 0)) holders += weight;
 			while (offset >= (pieces[index]?.end ?? 0)) index++;
 			add(index, weight);
 			const { section } = pieces[index] as Piece;
@@ -70,6 +68,7 @@ function wordScorer(page: PageText, pieces: Piece[]): (word: string) => Map<numb
 			for (let under = index; pieces[under]?.section === section; under++) add(under, weight);
 		});
 
+		const holders = [...counts.values()].reduce((sum, count) => sum + Math.min(1, count), 0);
 		const rarity = Math.log(1 + (pieces.length - holders + 0.5) / (holders + 0.5));
 		for (const [at, count] of counts) {
 			const relativeLength = lengthOf(pieces[at] as Piece) / averageLength;
