@@ -61,5 +61,6 @@ export function registerTodos(host: Host, { panels, dialogs }: { panels: Panels;
 		checkDelegable: async (ids) => (await open()).plan.checkDelegable(ids),
 		delegate: async (id, child) => (await open()).plan.delegate(id, child),
 		settle: async (id, child, failure) => todos?.plan.settle(id, child, failure),
+		completeBlocked: async (id, blocker) => todos?.plan.completeBlocked(id, blocker),
 	};
 }

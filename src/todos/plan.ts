@@ -29,6 +29,10 @@ function storageProblems({ damaged, newer }: Replayed): Problem[] {
 
 type PlanHost = Pick<Host, "pi" | "report">;
 
+function changeLine(before: List, after: List): string {
+	return `Todo: ${reportChange(before.tasks, after.tasks).text.replaceAll("\n", " · ")}`;
+}
+
 export class Plan {
 	list: List = EMPTY;
 	/** What the session holds. It is behind `list` after a repair or a failed write, until the next write. */
@@ -98,7 +102,15 @@ export class Plan {
 		if (after === before) return task && `Todo #${id} changed while ${child} ran, so it was left ${task.status}.`;
 		// In a closing session, the returned line reaches no model.
 		this.commitAnyway(after, this.closing ? "session" : undefined);
-		return `Todo: ${reportChange(before.tasks, after.tasks).text.replaceAll("\n", " · ")}`;
+		return changeLine(before, after);
+	}
+
+	completeBlocked(id: number, blocker: string): string | undefined {
+		const before = this.list;
+		if (before.tasks.get(id)?.blocker !== blocker) return undefined;
+		const after = apply(before, { action: "complete", items: [{ id }] });
+		this.commitAnyway(after);
+		return changeLine(before, after);
 	}
 
 	private restore(ctx: ExtensionContext): void {

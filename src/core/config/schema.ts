@@ -93,6 +93,10 @@ export const ConfigSchema = group({
 		maxParallel: count(8, "Tasks in one call."),
 		maxOutputBytes: harmless(count(51_200, "Bytes of one child's answer; a whole call returns twice that.", 1024)),
 		spawnBudget: count(16, "Children in one session.", 0),
+		maxCost: Type.Optional(Type.Number({ minimum: 0, description: "Dollars that a session's children may cost." })),
+		maxTokens: Type.Optional(
+			Type.Integer({ minimum: 0, description: "Tokens that a session's children may use, cached ones included." }),
+		),
 		maxTurns: count(100, "Model turns after which a child is stopped."),
 		timeoutMs: count(1_800_000, "Time after which a child is stopped."),
 		allowNested: flag(false, "Let children start children."),
