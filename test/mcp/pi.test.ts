@@ -4,20 +4,7 @@ import { expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { call, mcpServer, runJson, runPi, sandbox, startRpc } from "../support.ts";
 import { fixture, isAlive, logged } from "./servers.ts";
-
-const USER = "~/.pi/agent/mcp.json";
-const mcp = (args: object) => call("mcp", args);
-const use = (tool: string, args = {}) => mcp({ action: "call", tool, args });
-
-/** `servers` gets a function that makes a fixture which logs to `~/<name>.log`. */
-async function withServers(servers: (logging) => object, options = {}) {
-	const box = await sandbox({ only: ["mcp"], ...options });
-	const log = (name: string) => box.path(`~/${name}.log`);
-	const logging = (name: string, more = {}) => fixture({ log: log(name), ...more });
-	box.write(USER, { mcpServers: servers(logging) });
-	const starts = (name: string) => logged(log(name), "start").map((line) => line.slice(6));
-	return { box, logging, starts, log };
-}
+import { mcp, USER, use, withServers } from "./support.ts";
 
 test("one conversation with two real servers, behind a permission hook", async () => {
 	const gate = `export default (pi) => pi.on("tool_call", ({ toolName }) =>

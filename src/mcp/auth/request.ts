@@ -1,4 +1,5 @@
 /** What a sign-in asks for where the entry leaves it open: its scopes and its redirect address. */
+import type { McpFetch } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge, OAuthServerInfo } from "@earendil-works/pi-mcp/oauth";
 import type { OAuthClient } from "./provider.ts";
 
@@ -50,4 +51,17 @@ export async function callbackUrlFor({ settings }: OAuthClient, discovery: OAuth
 	const endpoint = discovery.authorizationServerMetadata?.authorization_endpoint;
 	if (!endpoint || !(await refusesRedirect(endpoint, clientId, byName))) return byName;
 	return (await refusesRedirect(endpoint, clientId, byNumber)) ? byName : byNumber;
+}
+
+/** A `fetch` that repeats a refused registration without its scopes, which some servers know only per resource. */
+export function registeringLeniently({ authorizationServerMetadata: metadata }: OAuthServerInfo): McpFetch {
+	return async (url, init) => {
+		const response = await fetch(url, init);
+		const isRefusal = String(url) === metadata?.registration_endpoint && [400, 403].includes(response.status);
+		if (!isRefusal) return response;
+		const { scope, ...registration } = JSON.parse(String(init?.body));
+		if (!scope) return response;
+		await response.body?.cancel();
+		return fetch(url, { ...init, body: JSON.stringify(registration) });
+	};
 }

@@ -19,7 +19,7 @@ import {
 import { pruneFolder, Store, statePath } from "../../core/files.ts";
 import type { Credentials } from "./credentials.ts";
 import { discover, type OAuthClient } from "./provider.ts";
-import { callbackUrlFor, scopeFor } from "./request.ts";
+import { callbackUrlFor, registeringLeniently, scopeFor } from "./request.ts";
 
 const KEEP_PENDING_MS = 60 * 60 * 1000;
 
@@ -85,7 +85,7 @@ export async function beginSignIn(credentials: Credentials, signal: AbortSignal)
 		if (clientMetadataUrl && discovery.authorizationServerMetadata?.client_id_metadata_document_supported) {
 			holder.draft.clientInformation = { client_id: clientMetadataUrl, redirect_uris: [redirectUrl] };
 		}
-		const authorization = await startMcpSignIn({ ...options, redirectUrl });
+		const authorization = await startMcpSignIn({ ...options, redirectUrl, fetch: registeringLeniently(discovery) });
 		if (authorization.kind !== "redirect") throw new Error("the authorization server gave no page to open");
 		const pending = { draft: holder.draft, redirectUrl, authorization };
 		await pruneFolder(statePath("mcp-sign-ins"), KEEP_PENDING_MS);

@@ -55,11 +55,16 @@ function fitObject(sent: Fields, schemas: Fields[], place: Place): Fields {
 	for (const [key, value] of Object.entries(sent)) {
 		if (value === undefined) continue;
 		const declared = schemas.flatMap((schema) => new Map(propertiesOf(schema)).get(key) ?? []);
-		const schema = declared.length > 0 ? { anyOf: declared } : only?.additionalProperties;
+		if (declared.length === 0) {
+			const others = only?.additionalProperties;
+			if (others !== false || !isFiller(value)) fitted.set(key, fitValue(value, others, inside(place, key)));
+			continue;
+		}
+		const schema = { anyOf: declared };
 		const isOptional = !schemas.every((one) => requiredOf(one).includes(key));
-		const isRefusedBlank = isFiller(value) && (schema === false || !takesBlank(value, schema, root));
-		if (!isRefusedBlank || !isOptional) fitted.set(key, fitValue(value, schema, inside(place, key)));
-		else if (value === null && declared.length > 0) fitted.set(key, PASSING_NULL);
+		const isRefusedBlank = isOptional && isFiller(value) && !takesBlank(value, schema, root);
+		if (!isRefusedBlank) fitted.set(key, fitValue(value, schema, inside(place, key)));
+		else if (value === null) fitted.set(key, PASSING_NULL);
 	}
 	// Schemas made from zod call a field with a default required.
 	for (const [key, schema] of only ? propertiesOf(only) : []) {

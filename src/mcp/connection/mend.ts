@@ -76,7 +76,8 @@ function parseExactly(json: string): { value: unknown; isQuoted: boolean } {
 
 /** The messages in `text`, each as JSON that the client takes. Text that holds none comes back as it is. */
 export function mendMessages(text: string): string[] {
-	const json = text.replace(/^\uFEFF/, "");
+	// This takes a byte order mark too.
+	const json = text.trim();
 	try {
 		const { value, isQuoted } = parseExactly(json);
 		if (!isQuoted && isSound(value)) return [json];

@@ -3,6 +3,7 @@ import { abortable } from "../../core/abortable.ts";
 import { displayPath } from "../../core/files.ts";
 import { Credentials } from "../auth/credentials.ts";
 import type { Catalog } from "../catalog/catalog.ts";
+import { SWITCHES } from "../config/restrictions.ts";
 import { isUsable, type Server } from "../config/server.ts";
 import { Connection, type ConnectionState } from "../connection/connection.ts";
 import type { Surroundings } from "../connection/link.ts";
@@ -100,7 +101,7 @@ export class Pool {
 		const closing: Promise<void>[] = [];
 		for (const [key, connection] of this.connections) {
 			const server = this.catalog.usable.find((usable) => usable.key === key);
-			if (server) {
+			if (server && SWITCHES.every((name) => server.entry[name] === connection.server.entry[name])) {
 				connection.server = server;
 				continue;
 			}
