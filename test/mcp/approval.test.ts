@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { thirdParty } from "../harness/third-party.ts";
+import { readForm } from "../questions/support.ts";
 import { call, runPi, startRpc } from "../support.ts";
 import { logged } from "./servers.ts";
 import { mcp, play, use, withServers } from "./support.ts";
@@ -74,6 +75,7 @@ test("a request for the model waits behind an open form, and starts on No", asyn
 	await pi.sees(/Oslo[\s\S]*Bergen/);
 	box.write("go", "");
 	await pi.sees(/\+1 waiting[\s\S]*Oslo[\s\S]*esc cancel/);
+	await readForm();
 	pi.press(KEY.esc);
 	await pi.sees(/Let MCP server a use[\s\S]*❯ No/);
 });
