@@ -24,7 +24,9 @@ export function* carriedHtml(carriers: Element[], description = ""): Generator<s
 	if (preloaded) yield discourseTopic(parseJson(preloaded.attributes["data-preloaded"] ?? contentOf(preloaded)));
 
 	const linkedData = carriers.filter(({ attributes }) => attributes.type === "application/ld+json");
-	yield linkedData.map((script) => linkedDataHtml(parseJson(contentOf(script)), 0)).join("");
+	// Templates often leave raw line feeds in its strings, which JSON forbids.
+	const items = linkedData.map((script) => parseJson(contentOf(script).replace(/[\t\r\n]+/g, " ")));
+	yield linkedDataHtml(items, 0);
 
 	const nextData = withId("__NEXT_DATA__");
 	const props = nextData && asObject(parseJson(contentOf(nextData))).props;

@@ -23,6 +23,8 @@ export interface Head {
 const MAX_REFRESH_SECONDS = 10;
 const ARTICLE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
 const THREAD = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
+const THREAD_ADDRESS = /[/.]forums?[/.]|\/(?:threads?|questions|discussions?)\/|viewtopic|showthread/;
+const FORUM_GENERATOR = /discourse|vbulletin|phpbb|mybb|nodebb|xenforo|forum/i;
 const REFRESH = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
 const MOUNTS = setOf("root app __next __nuxt ___gatsby react-root app-root swagger-ui redoc");
 const ASKS_FOR_SCRIPTS =
@@ -46,6 +48,8 @@ export function* readHead(elements: Element[]): Work<Head> {
 		if (tag === "link" && isMarkdownLink(element)) head.markdownHref ??= attributes.href;
 		if (tag === "title" && !isWithin(element, "svg")) head.title ??= leadingText(element, 2000);
 		else if (tag === "base") head.base ??= attributes.href;
+		else if (tag === "link" && attributes.rel === "canonical")
+			head.claimsThread ||= THREAD_ADDRESS.test(attributes.href ?? "");
 		else if (tag === "link") readClaim(attributes.href);
 		else if (tag === "script" && attributes.type === "application/ld+json") readClaim(leadingText(element, 100_000));
 		else if (tag === "script") head.hasScript = true;
@@ -67,6 +71,9 @@ function readMeta(meta: Element, head: Head): void {
 	const { name, property, content = "", "http-equiv": header } = meta.attributes;
 	if (name === "description" || property === "og:description") head.description ||= content;
 	if (name === "generator") head.generator ||= content;
+	if (name === "generator") head.claimsThread ||= FORUM_GENERATOR.test(content);
+	if (property === "og:url") head.claimsThread ||= THREAD_ADDRESS.test(content);
+	if (property === "og:type") head.claimsArticle ||= content === "article";
 	if (header?.toLowerCase() !== "refresh" || isWithin(meta, "noscript")) return;
 	const [, seconds, target] = REFRESH.exec(content) ?? [];
 	if (Number(seconds) <= MAX_REFRESH_SECONDS) head.refresh ??= target?.trim();

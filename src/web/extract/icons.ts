@@ -1,12 +1,9 @@
 /** Icons that are a value, as a tick in a table is, give way to their text alternative. */
+import { isReaderOnlyClass } from "./hidden.ts";
 import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
 import { type Element, hasChild, isCell, leadingText, type Node, setDropped, setOf, visitEach } from "./tree.ts";
 import { anyWord, wordsOfName } from "./words.ts";
-
-/** Hides text from the eye, and leaves it to screen readers. */
-export const READER_ONLY =
-	/(?:^|[\s_-])(?:sr-?only|visually-?hidden|screen-?reader(?:-?(?:text|only))?|show-for-sr)(?:[\s_]|$)/i;
 
 const ICONS = setOf("svg i span img");
 /** An icon in one of these names an action, and is no value. */
@@ -34,7 +31,7 @@ export function labelIcons(elements: Element[]): Work {
 /** Text for screen readers stays if it speaks for an icon beside it. */
 function revealLabel(label: Element): void {
 	const { class: name } = label.attributes;
-	if (!name || !READER_ONLY.test(name) || isCell(label) || !placeOf(label)) return;
+	if (!name || !isReaderOnlyClass(name) || isCell(label) || !placeOf(label)) return;
 	const isOtherIcon = (node: Node) => node !== label && isIcon(node);
 	const wrapper = label.parent as Element;
 	const isInIcon = wrapper.chars === label.chars && !wrapper.isBlock;

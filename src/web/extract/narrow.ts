@@ -77,8 +77,15 @@ function isOpening(sibling: Element, { page, child, aroundHeadline, isPastHeadli
 function standsAsContent(sibling: Element, { page, child }: Step): boolean {
 	if (sibling.codeBlocks > 0) return true;
 	if (child === page.main) return false;
-	const isSection = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
-	return isSection || holdsReference(sibling);
+	const isLongText = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
+	return isLongText || holdsReference(sibling) || isTitledSection(sibling, page);
+}
+
+/** A page about a product or a service is a row of titled sections, however short some are. */
+function isTitledSection(box: Element, { isArticle, isThread, main }: Survey): boolean {
+	if (isArticle || isThread || box.topHeading === 7) return false;
+	const isText = box.prose >= SENTENCE && box.linkChars < box.chars / 4;
+	return isText && (!main || lineage(box).includes(main));
 }
 
 /** A table of data, a section that can be linked to, or footnotes. */

@@ -3,9 +3,11 @@ import type { Head } from "./head.ts";
 import { narrow } from "./narrow.ts";
 import { createJudge } from "./noise.ts";
 import type { Tree } from "./parse.ts";
+import { isPostNote } from "./posts.ts";
+import { dropCopies, shortenRepeats } from "./repeats.ts";
 import type { Work } from "./slices.ts";
 import { type Survey, surveyPage } from "./survey.ts";
-import { dropLooseTeasers, isLinkBar, isTeaser } from "./teasers.ts";
+import { dropLooseTeasers, dropTrailingCards, isLinkBar, isTeaser } from "./teasers.ts";
 import {
 	dropWhere,
 	type Element,
@@ -103,10 +105,17 @@ function dropTeasers({ root, elements, essential }: Survey): Work {
 }
 
 /** Drops what is noise only once the content is known. */
-function* tidy(content: Element, { elements, essential, isArticle }: Survey): Work {
+function* tidy(content: Element, { elements, essential, isArticle, isThread }: Survey): Work {
 	const start = elements.indexOf(content);
 	const inner = elements.slice(start, start + content.descendants + 1);
 	if (isArticle) yield* visitEach(inner, dropLooseTeasers);
+	yield* visitEach(inner, dropCopies);
+	if (isThread) {
+		yield* dropWhere(inner, isPostNote);
+		yield* shortenRepeats(content);
+	}
 	const isMostlyProse = content.prose > content.chars * 0.6;
-	if (isMostlyProse) yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
+	if (!isMostlyProse) return;
+	yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
+	if (isArticle && content.codeBlocks === 0) yield* dropTrailingCards(inner);
 }

@@ -17,10 +17,15 @@ export interface Survey extends Tree {
 	linked: Set<string | undefined>;
 	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
 	isArticle: boolean;
+	/** It says that it is a discussion, or it is made of posts. */
+	isThread: boolean;
 	/** An article's comment sections. Selection adds to them as it finds them. */
 	comments: Element[];
 }
 
+/** A forum numbers its posts, so that they can be linked to. */
+const POST_ID = /^(?:\w+-)?(?:post|p|pid|msg|message|answer|reply|comment)[-_]?\d{3,}$/i;
+const MIN_POSTS = 3;
 const TEXT_INPUT = /^(?:text|email|search|password|tel)$/;
 
 export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> {
@@ -30,9 +35,11 @@ export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> 
 	let main: Element | undefined;
 	let headline: Element | undefined;
 	let bestScore = 0;
+	let posts = 0;
 	yield* visitEach(elements, (element) => {
 		const { tag, attributes, chars } = element;
 		if (tag === "a" && element.links > 0) linked.add(attributes.href);
+		if (attributes.id && POST_ID.test(attributes.id)) posts++;
 		if (takesText(element)) fields.push(element);
 		if (isMain(element) && chars > (main?.chars ?? 0)) main = element;
 		const score = tag === "h1" && chars > 0 ? headlineScore(element, title) : 0;
@@ -41,8 +48,9 @@ export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> 
 		bestScore = score;
 	});
 	const essential = new Set([...lineage(headline), ...lineage(main)]);
-	const isArticle = Boolean(head.claimsArticle && !head.claimsThread);
-	return { root, elements, main, headline, essential, fields, linked, isArticle, comments: [] };
+	const isThread = Boolean(head.claimsThread) || (posts >= MIN_POSTS && !head.claimsArticle);
+	const isArticle = Boolean(head.claimsArticle) && !isThread;
+	return { root, elements, main, headline, essential, fields, linked, isArticle, isThread, comments: [] };
 }
 
 function takesText({ tag, attributes }: Element): boolean {

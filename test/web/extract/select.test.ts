@@ -80,6 +80,15 @@ describe("is kept", () => {
 		["a signature in a manual", '<div class="signature">KEPT(a, b)</div>'],
 		["a note or a footnote", '<aside class="footnote">KEPT</aside>'],
 		["a folded answer", `<div class="accordion-body" hidden>${sentences("KEPT")}</div>`],
+		[
+			"text that a button unfolds",
+			`<div><button aria-expanded="false">Returns</button><div hidden>${sentences("KEPT")}</div></div>`,
+		],
+		[
+			"the button that unfolds it",
+			`<div><button aria-expanded="false">KEPT</button><div>${sentences("Text")}</div></div>`,
+		],
+		["a folded table", `<div class="specs" hidden><table>${"<tr><td>KEPT<td>12 kg".repeat(20)}</table></div>`],
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
 		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
@@ -115,6 +124,14 @@ describe("is kept", () => {
 		["a page that is all links", `<nav>${'<a href="/a">KEPT</a> '.repeat(40)}</nav>`],
 		["a page for readers without scripts", `<div id="app"></div><noscript>${sentences("KEPT", 20)}</noscript>`],
 		["text that React streams in", `<main>${TEXT}</main><div hidden id="S:1"><pre>KEPT</pre></div>`],
+		[
+			"a short section beside a long one",
+			`<div class="a">${TEXT}</div><div class="b"><h2>Prices</h2>${sentences("KEPT", 2)}</div>`,
+		],
+		[
+			"replies on a forum that calls itself an article",
+			`${ARTICLE}<link rel="canonical" href="/forum/1">${TEXT}<div class="comments">${sentences("KEPT")}</div>`,
+		],
 		["a headline above the text", `<title>KEPT</title><div><h1>KEPT</h1></div><article>${TEXT}</article>`],
 		["a manual's summary beside its headline", `<div><h1>ls</h1><p>ls - KEPT</div><div>${TEXT}</div>`],
 	])("%s", async (_, html) => expect((await read(html)).markdown).toContain("KEPT"));
@@ -124,6 +141,80 @@ describe("is kept", () => {
 			'<span><span style="display:none"><math alttext="a^2"></math></span><span aria-hidden="true">a2</span></span>';
 		expect((await read(`<p>So ${formula}.`)).markdown).toBe("So $a^2$.");
 	});
+});
+
+describe("a name alone drops no section of the content", () => {
+	const section = (tag: string, name: string, title = "<h2>How it works</h2>") =>
+		`<${tag} ${name}>${title}${sentences("KEPT", 2)}</${tag}>`;
+	const others = (tag: string) => `<${tag}><h2>Other</h2>${TEXT}</${tag}>`;
+
+	test.each([
+		...["login", "pagination", "sharing", "cookie-consent", "breadcrumbs"].flatMap((name) => [
+			`<main>${others("section")}${section("section", `id="${name}"`)}</main>`,
+			`<main>${others("div")}${section("div", `class="${name}"`)}</main>`,
+			`<article><h2>Other</h2>${TEXT}${section("div", `id="${name}"`)}</article>`,
+			`${others("section")}${section("section", `class="${name}"`)}`,
+			`${others("div")}${section("div", `id="${name}"`)}`,
+		]),
+		`<main>${TEXT}${section("div", 'id="login"', "")}</main>`,
+		`<main>${TEXT}${section("section", 'class="login"', "")}</main>`,
+		`<main>${TEXT}${sentences("KEPT").replace("<p>", '<p class="feedback">')}</main>`,
+		`<main>${others("section")}<section id="menu"><h2>Soups</h2><ul><li>KEPT</ul></section></main>`,
+		`<main>${TEXT}<ul class="menu">${"<li>KEPT soup, $9".repeat(30)}</ul></main>`,
+	])("case %#", async (html) => expect((await read(html)).markdown).toContain("KEPT"));
+});
+
+describe("a thread", () => {
+	const question = sentences("Question", 8);
+	const thread = (...posts: string[]) =>
+		posts.map((post, n) => `<div class="post" id="post-10${n}"><b>member${n}</b>${post}</div>`).join("");
+
+	test("gives a long post once, and its opening where it is quoted", async () => {
+		const reply = `<blockquote>member0 said:${question}</blockquote>${sentences("Reply")}`;
+		const { markdown } = await read(thread(question, reply, sentences("Last")));
+		expect(markdown.match(/Question is here/g)).toHaveLength(9);
+		expect(markdown).toMatch(/> member0 said:\n>\n> Question is here.* \[…\]\n\nReply is here/);
+	});
+
+	test.each([
+		["an excerpt", sentences("Question", 7)],
+		["a changed copy", question.replace("long", "short")],
+	])("keeps %s whole", async (_, quoted) => {
+		expect(
+			(await read(thread(question, `<blockquote>${quoted}</blockquote>`, TEXT.slice(0, 99)))).markdown,
+		).not.toContain("[…]");
+	});
+
+	test("keeps repeated code whole", async () => {
+		const code = `<pre>${"const answer = compute(question);\n".repeat(20)}</pre>`;
+		expect(
+			(await read(thread(code, `<blockquote>${code}</blockquote>`, question))).markdown.match(/const/g),
+		).toHaveLength(40);
+	});
+
+	test("drops the forum's notes on a post, and not a member's words", async () => {
+		const notes = "<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div>";
+		const words =
+			"<div>I found it.<br><b>Location:</b> /etc/KEPT<br>Edited line 3 too</div><div><div>Location: /usr/KEPT</div><div>Thanks</div></div>";
+		const { markdown } = await read(
+			thread(question + notes, `<div class="message-body">${words}</div>`, sentences("Last")),
+		);
+		expect(markdown).not.toMatch(/NOISE|Last edited|Likes/);
+		expect(markdown).toMatch(/Location:\*\* \/etc\/KEPT\nEdited line 3 too\s+Location: \/usr\/KEPT/);
+	});
+});
+
+test("a box's copy for another screen is dropped, and equal values side by side are not", async () => {
+	const boxes = (second: string) =>
+		`<div><div class="a">${sentences("Twice")}</div><div class="${second}">${sentences("Twice")}</div></div>`;
+	expect((await read(boxes("b"))).markdown.match(/Twice/g)).toHaveLength(1);
+	expect((await read(boxes("a"))).markdown.match(/Twice/g)).toHaveLength(2);
+});
+
+test("cards that lead elsewhere are dropped after an article, and kept within it", async () => {
+	const cards = (title: string) => `<div>${`<a href="/x"><h3>${title}</h3></a>`.repeat(3)}</div>`;
+	const { markdown } = await read(`${ARTICLE}<article>${TEXT}${cards("KEPT")}${TEXT}${cards("NOISE")}</article>`);
+	expect(markdown).toMatch(/KEPT.*prose\.$/s);
 });
 
 test("the title is one line, from <title> or else the first heading", async () => {
@@ -170,10 +261,10 @@ test("the saved pages are read to the stated quality", async ({ skip }) => {
 		texts.set(id, markdown.slice(0, commentsAt));
 	}
 	const { overall, byType } = score(labels, texts);
-	expect(overall.codeFenced).toBeGreaterThan(0.98);
-	expect(overall.rows).toBeGreaterThan(0.98);
-	expect(overall.recall).toBeGreaterThan(0.95);
-	expect(overall.f1).toBeGreaterThan(0.89);
+	expect(overall.codeFenced).toBeGreaterThan(0.99);
+	expect(overall.rows).toBeGreaterThan(0.99);
+	expect(overall.recall).toBeGreaterThan(0.97);
+	expect(overall.f1).toBeGreaterThan(0.9);
 	expect(byType.article.f1).toBeGreaterThan(0.95);
-	expect(byType.forum.f1).toBeGreaterThan(0.78);
+	expect(byType.forum.f1).toBeGreaterThan(0.82);
 }, 120_000);

@@ -1,0 +1,84 @@
+/** Text that the page has already shown: a post quoted in a reply, and a copy of a box for another size of screen. */
+import { isDue, type Work } from "./slices.ts";
+import { type Element, FLOW, hasChild, isCell, isKept, leadingText, setDropped, setOf } from "./tree.ts";
+
+/** A shorter quotation is a chosen excerpt, and stays whole. */
+const MIN_REPEAT_CHARS = 400;
+/** How much of a repeat stays, to show what is being answered. */
+const OPENING_CHARS = 80;
+/** A shorter text may recur by chance, so it starts no repeat. */
+const MIN_FIRST_RUN_CHARS = 20;
+const MIN_COPY_CHARS = 60;
+const MAX_COPY_CHARS = 20_000;
+const MAX_SIBLINGS = 200;
+const COPIED_BOXES = setOf("div section li a");
+
+/** A piece of text between two tags, and where it stands. */
+interface Run {
+	parent: Element;
+	index: number;
+	text: string;
+}
+
+/** Cuts each long passage of a thread that repeats an earlier one word for word down to its opening. */
+export function* shortenRepeats(thread: Element): Work {
+	const runs: Run[] = [];
+	yield* addRuns(thread, runs);
+	const firstSeen = new Map<string, number>();
+	for (let at = 0; at < runs.length; at++) {
+		const { text } = runs[at] as Run;
+		if (isDue(text.length)) yield;
+		if (text.length < MIN_FIRST_RUN_CHARS) continue;
+		const source = firstSeen.get(text);
+		if (source === undefined) {
+			firstSeen.set(text, at);
+			continue;
+		}
+		let length = 1;
+		while (source + length < at && runs[at + length]?.text === runs[source + length]?.text) length++;
+		// Short runs at the end are more likely the next post's author or buttons.
+		while (length > 1 && (runs[at + length - 1] as Run).text.length < MIN_FIRST_RUN_CHARS) length--;
+		shorten(runs.slice(at, at + length));
+		at += length - 1;
+	}
+}
+
+/** Code and the values of a table are never shortened. */
+function* addRuns(parent: Element, runs: Run[]): Work {
+	for (const [index, child] of parent.children.entries()) {
+		if (isDue()) yield;
+		if (typeof child === "string") {
+			if (child.trim()) runs.push({ parent, index, text: child.trim() });
+		} else if (!child.dropped && child.tag !== "pre" && !(isCell(child) && child.chars < MIN_REPEAT_CHARS)) {
+			yield* addRuns(child, runs);
+		}
+	}
+}
+
+function shorten(repeat: Run[]): void {
+	const chars = repeat.reduce((sum, { text }) => sum + text.length, 0);
+	if (chars < MIN_REPEAT_CHARS) return;
+	const { parent, index, text } = repeat[0] as Run;
+	const opening = text.length > OPENING_CHARS ? text.slice(0, OPENING_CHARS).replace(/\s+\S*$/, "") : text;
+	for (const run of repeat) run.parent.children[run.index] = "";
+	parent.children[index] = ` ${opening.toWellFormed()} […]`;
+}
+
+/**
+ * Drops each child that says just what an earlier one says, under another class. Equal values side by side,
+ * as in a comparison, share their class, and in running text a notice may well come twice.
+ */
+export function dropCopies(parent: Element): void {
+	if (parent.chars < MIN_COPY_CHARS * 2 || parent.children.length > MAX_SIBLINGS) return;
+	const boxes = parent.children.filter(isKept).filter(mayBeCopy);
+	if (boxes.length < 2 || hasChild(parent, (node) => isKept(node) && FLOW.has(node.tag))) return;
+	for (const box of boxes) {
+		const original = boxes.find((other) => other.chars === box.chars) as Element;
+		if (original.attributes.class === box.attributes.class) continue;
+		if (leadingText(original, MAX_COPY_CHARS) === leadingText(box, MAX_COPY_CHARS)) setDropped(box, true);
+	}
+}
+
+function mayBeCopy({ tag, chars, codeBlocks }: Element): boolean {
+	return COPIED_BOXES.has(tag) && chars >= MIN_COPY_CHARS && chars < MAX_COPY_CHARS / 4 && codeBlocks === 0;
+}
