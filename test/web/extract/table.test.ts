@@ -94,8 +94,8 @@ describe("an icon's text alternative", () => {
 		['<p>Press <svg aria-label="Settings"></svg> twice', "Press Settings twice"],
 		['<dl><dt>SSO<dd><span class="sr-only">No</span><i class="x"></i></dl>', "- SSO\n  No"],
 		[
-			'<p><a href="/a">Read all of the docs<svg></svg><span class="sr-only">(new tab)</span></a>',
-			"[Read all of the docs](https://site.test/a)",
+			'<p>There is much more in the <a href="/a">docs<svg></svg><span class="sr-only">(new tab)</span></a>',
+			"There is much more in the [docs](https://site.test/a)",
 		],
 	])("in %s", async (html, markdown) => expect(await markdownOf(html)).toBe(markdown));
 });
