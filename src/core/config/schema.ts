@@ -1,5 +1,5 @@
 /** Every option, once: the types, defaults, validation and published JSON Schema all come from here. */
-import { type Static, type TProperties, Type } from "typebox";
+import { type Static, type TProperties, type TUnsafe, Type } from "typebox";
 
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
@@ -26,6 +26,8 @@ export interface OptionSchema {
 
 /** `false` must be the side with less power: a project can set it without consent. */
 const flag = (value: boolean, description: string) => Type.Boolean({ default: value, description });
+const flagOrAsk = (description: string): TUnsafe<"ask" | boolean> & OptionSchema =>
+	Type.Unsafe<"ask" | boolean>({ enum: ["ask", true, false], default: "ask", description });
 const count = (value: number, description: string, minimum = 1, maximum = MAX_TIMER_MS) =>
 	Type.Integer({ default: value, description, minimum, maximum });
 const secret = (description: string) => Type.Optional(Type.String({ description, writeOnly: true }));
@@ -80,11 +82,9 @@ export const ConfigSchema = group({
 			maxBytes: count(10 * MB, "Decoded bytes after which a download is cut.", 1024, 256 * MB),
 			maxPdfBytes: count(50 * MB, "The same for a PDF.", 1024, 256 * MB),
 			maxChars: harmless(count(32_000, "Characters of a page that one call returns.", 100)),
-			browser: Type.Union([Type.Enum(["ask"]), Type.Boolean()], {
-				default: "ask",
-				description:
-					"Run the scripts of a page that needs them in your Chrome, Edge or Chromium: `ask`, `true` or `false`.",
-			}),
+			browser: flagOrAsk(
+				"Run the scripts of a page that needs them in your Chrome, Edge or Chromium: `ask`, `true` or `false`.",
+			),
 			jinaFallback: flag(false, "Read JavaScript shells and bot walls through r.jina.ai."),
 		}),
 	}),
