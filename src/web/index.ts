@@ -46,5 +46,5 @@ export function registerWeb(host: Host, links: WebLinks & { panels: Panels }): F
 		return runtime?.close();
 	});
 
-	return { status: async (ctx) => (await open()).status(ctx) };
+	return { status: async (ctx) => (await open()).status(ctx), grants: async (ctx) => (await open()).grants(ctx) };
 }

@@ -1,6 +1,6 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { CurrentChild } from "../core/contracts.ts";
+import type { CurrentChild, Grant } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { errorMessage } from "../core/text.ts";
 import type { Command } from "../ui/command.ts";
@@ -53,6 +53,10 @@ export class WebRuntime {
 
 	status(_ctx: ExtensionContext): [label: string, value: string][] {
 		return [["Search providers", describeChain(this.host.config.web.search)]];
+	}
+
+	grants(ctx: ExtensionContext): Grant[] {
+		return this.fetcher.grants(ctx.cwd);
 	}
 
 	/** Takes the panel away, unless a background subagent's call is under way. */

@@ -1,5 +1,8 @@
 /** A whole internet on one loopback server. Names are resolved from a table, and every connection leads to the server. */
+import { mkdtempSync, rmSync } from "node:fs";
 import { connect } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
 import { ConfigSchema } from "../../src/core/config/schema.ts";
@@ -24,6 +27,9 @@ export function callWith(web = {}, signal = new AbortController().signal) {
 export function clearEnvironment() {
 	const ours = /_proxy$|_API_KEY$|^SEARXNG_URL$|^(GH|GITHUB)_TOKEN$|^npm_config_/i;
 	for (const name of Object.keys(process.env).filter((name) => ours.test(name))) vi.stubEnv(name, undefined);
+	const agentDir = mkdtempSync(join(tmpdir(), "pi-web-"));
+	vi.stubEnv("PI_CODING_AGENT_DIR", agentDir);
+	onTestFinished(() => rmSync(agentDir, { recursive: true }));
 }
 
 export const html = (body: string, headers = {}) => ({ body, headers: { "content-type": "text/html", ...headers } });
@@ -38,7 +44,7 @@ export const redirect = (location: string) => ({ status: 302, headers: { locatio
  * `routes` maps `host/path`, or just `host`, to text, to `{ status, headers, body }`, or to a function that returns one
  * of them or writes the response itself.
  */
-export async function internet(routes: Record<string, any>, { web = {}, dns = {} }: { web?: any; dns?: any } = {}) {
+export async function internet(routes: Record<string, any>, { web = {}, dns = {}, choose }: any = {}) {
 	clearEnvironment();
 	const requests: { url: URL; method?: string; headers: any; body: string }[] = [];
 	const server = await loopback(async (request, response) => {
@@ -82,9 +88,13 @@ export async function internet(routes: Record<string, any>, { web = {}, dns = {}
 		requests,
 		resolved,
 		dialled,
+		fetcher,
+		http,
 		hosts: () => requests.map(({ url }) => url.host),
 		fetch: (args, signal?) =>
-			fetcher.fetch(typeof args === "string" ? { url: args } : args, callWith(web, signal)).then(flatten),
+			fetcher
+				.fetch(typeof args === "string" ? { url: args } : args, { ...callWith(web, signal), choose })
+				.then(flatten),
 		search: (args = {}, signal?) => search({ query: "q", ...args }, callWith(web, signal), http, pacers).then(flatten),
 	};
 }

@@ -12,7 +12,7 @@ const MAX_TITLE_CHARS = 300;
 
 export interface CachedPage extends Page {
 	id: string;
-	/** The URL that was asked for, without its fragment. */
+	/** The URL that was asked for, without its fragment unless that is a route. */
 	key: string;
 	fetchedAt: number;
 }
@@ -23,6 +23,8 @@ const sizeOf = ({ text, anchors, image }: Page): number =>
 export class PageCache {
 	/** By id, least recently used first. */
 	private readonly pages = new Map<string, CachedPage>();
+	/** The id of the last download of each key. */
+	private readonly newestIds = new Map<string, string>();
 	private readonly maxChars: number;
 
 	constructor(maxChars = MAX_CHARS) {
@@ -39,10 +41,11 @@ export class PageCache {
 		for (const old of this.pages.values()) {
 			if (size <= this.maxChars && isCurrent(old)) continue;
 			this.pages.delete(old.id);
+			if (this.newestIds.get(old.key) === old.id) this.newestIds.delete(old.key);
 			size -= sizeOf(old);
 		}
-		for (const old of this.pages.values()) if (old.key === key) old.key = "";
 		this.pages.set(cached.id, cached);
+		this.newestIds.set(key, cached.id);
 		return cached;
 	}
 
@@ -55,7 +58,7 @@ export class PageCache {
 	}
 
 	byKey(key: string): CachedPage | undefined {
-		return this.byId([...this.pages.values()].find((page) => page.key === key)?.id ?? "");
+		return this.byId(this.newestIds.get(key) ?? "");
 	}
 }
 

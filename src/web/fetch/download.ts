@@ -1,10 +1,11 @@
 /** Downloads behind the guard, which checks every hop. */
-import type { IncomingHttpHeaders } from "node:http";
+import { CookieJar } from "../../core/cookies.ts";
+import type { Resource } from "../browser/requests.ts";
 import type { Call } from "../call.ts";
 import { type Body, readBody } from "../http/body.ts";
 import { type HttpClient, type HttpRequest, type Reply, withoutCredentials } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
-import { checkAddresses, checkUrl } from "./guard.ts";
+import { checkAddresses, checkUrl, type GuardRules, isOpened } from "./guard.ts";
 import { type Kind, kindOf } from "./kind.ts";
 
 const MAX_REDIRECTS = 10;
@@ -12,11 +13,9 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
 const MAX_ERROR_BYTES = 512 * 1024;
 
-export interface Download extends Body {
+export interface Download extends Resource, Body {
 	/** Where the redirects ended. */
 	url: URL;
-	status: number;
-	headers: IncomingHttpHeaders;
 	kind: Kind;
 }
 
@@ -32,19 +31,29 @@ export function nextHop(from: URL, location: string): URL {
 	return to;
 }
 
-/** The requests of one attempt to read a page. They share one deadline, whose clock runs only while they do. */
+/** The requests of one attempt to read a page. They share their cookies, and one deadline whose clock runs only while they do. */
 export class Downloader {
 	/** No hop so far had a query, credentials or a host that is not known to be public. */
 	shareable = true;
 	readonly signal: AbortSignal;
 	private readonly http: HttpClient;
 	private readonly config: Call["config"];
+	private readonly rules: GuardRules;
+	private cookies = new CookieJar();
 	private spentMs = 0;
 
-	constructor(http: HttpClient, { config, signal }: Pick<Call, "config" | "signal">) {
+	constructor(http: HttpClient, rules: GuardRules, { config, signal }: Pick<Call, "config" | "signal">) {
 		this.http = http;
+		this.rules = rules;
 		this.config = config;
 		this.signal = signal;
+	}
+
+	/** For a further attempt at the same page, with the same cookies. */
+	withNewDeadline(): Downloader {
+		const next = new Downloader(this.http, this.rules, { config: this.config, signal: this.signal });
+		next.cookies = this.cookies;
+		return next;
 	}
 
 	/** Follows redirects. `ownHeaders` go to the first URL's origin and no other. */
@@ -53,7 +62,8 @@ export class Downloader {
 			let url = start;
 			for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
 				const headers = { accept: ACCEPT, ...(url.origin === start.origin && ownHeaders) };
-				const reply = await this.send({ url, headers }, signal);
+				const { reply, isPublic } = await this.send({ url, headers }, this.rules, signal);
+				this.shareable &&= isPublic && !url.search && !url.username && !url.password;
 				const { location } = reply.headers;
 				if (!REDIRECTS.includes(reply.status) || !location) return this.receive(url, reply);
 				reply.body.destroy();
@@ -62,6 +72,15 @@ export class Downloader {
 			}
 			throw new Error(`Too many redirects: ${start.host} sent over ${MAX_REDIRECTS}. It may need a sign-in.`);
 		});
+	}
+
+	/** One request by the scripts of the page at `pageUrl`. Those of a public page reach no private host, allowed or not. */
+	async getForPage(request: HttpRequest, pageUrl: URL, signal: AbortSignal): Promise<Resource> {
+		const publicOnly = { allowedHosts: [], allowFakeIp: this.rules.allowFakeIp };
+		const { reply } = await this.send(request, isOpened(pageUrl, this.rules) ? this.rules : publicOnly, signal);
+		const { bytes, cut } = await readBody(reply, request.url, () => this.config.fetch.maxBytes);
+		if (cut) throw new Error(`Too large: ${request.url.pathname.slice(0, 200)} is over web.fetch.maxBytes.`);
+		return { status: reply.status, headers: reply.headers, bytes };
 	}
 
 	/** Runs `work` in the time that is left. Work that runs side by side is counted once. */
@@ -76,15 +95,22 @@ export class Downloader {
 		}
 	}
 
-	private async send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+	private async send(
+		request: HttpRequest,
+		rules: GuardRules,
+		signal: AbortSignal,
+	): Promise<{ reply: Reply; isPublic: boolean }> {
 		const { url } = request;
-		checkUrl(url, this.config);
+		checkUrl(url, rules);
+		const cookie = this.cookies.header(url);
+		const headers = { ...(cookie && { cookie }), ...request.headers };
 		let isPublic = false;
-		const reply = await this.http.send(request, signal, (addresses) => {
-			isPublic = checkAddresses(url, addresses, this.config);
+		const reply = await this.http.send({ ...request, headers }, signal, (addresses) => {
+			checkAddresses(url, addresses, rules);
+			isPublic = !isOpened(url, rules);
 		});
-		this.shareable &&= isPublic && !url.search && !url.username && !url.password;
-		return reply;
+		this.cookies.store(url, reply.headers["set-cookie"] ?? []);
+		return { reply, isPublic };
 	}
 
 	private async receive(url: URL, reply: Reply): Promise<Download> {

@@ -1,13 +1,15 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
-
 import { abortable } from "../../core/abortable.ts";
+import type { Grant } from "../../core/contracts.ts";
 import type { Call, Result } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
 import { FIND_CHARS } from "../passages/find.ts";
 import type { FetchArgs } from "../tools.ts";
+import { accessPage, type Target } from "./access.ts";
 import { type CachedPage, PageCache } from "./cache.ts";
-import { checkUrl, parseUrl } from "./guard.ts";
-import { loadPage } from "./load.ts";
+import { hasScheme, parseUrl } from "./guard.ts";
+import { hasRoute } from "./page.ts";
+import { Permissions } from "./permissions.ts";
 import { present } from "./present.ts";
 
 interface Load {
@@ -20,6 +22,7 @@ export class Fetcher {
 	cache = new PageCache();
 	private loads = new Map<string, Load>();
 	private rules = "";
+	private readonly permissions = new Permissions();
 	private readonly http: HttpClient;
 
 	constructor(http: HttpClient) {
@@ -34,18 +37,24 @@ export class Fetcher {
 		const usual = find === undefined ? maxChars : FIND_CHARS;
 		const part = { offset, limit: Math.min(limit || usual, maxChars), find };
 		if (args.url === undefined) return present(this.kept(cacheId, fresh), { ...part, fragment: "" });
-		if (cacheId !== undefined) throw new Error("Bad call: pass url or cacheId, not both.");
 
 		const url = parseUrl(args.url);
-		checkUrl(url, call.config);
 		const fragment = url.hash.slice(1);
-		url.hash = "";
-		const cached = fresh ? undefined : this.cache.byKey(url.href);
+		if (!hasRoute(url)) url.hash = "";
+		const copy = cacheId !== undefined && (offset > 0 || find !== undefined) ? this.keptCopy(url, cacheId) : undefined;
+		const cached = fresh ? undefined : (copy ?? this.cache.byKey(url.href));
 		// Reading on must use the text that the offsets came from, however soon the server says that it changes.
-		const page = cached && (!cached.volatile || offset > 0) ? cached : await this.load(url, call);
-		// A redirect can name the section too.
-		const section = fragment || new URL(page.url).hash.slice(1);
-		return present(page, { ...part, fragment: section, reused: page === cached && offset === 0 });
+		const isUsable = cached && (!cached.volatile || offset > 0);
+		const page = isUsable ? cached : await this.load({ url, schemeGuessed: !hasScheme(args.url) }, call);
+		return present(page, { ...part, fragment: sectionOf(page, fragment), reused: page === cached && offset === 0 });
+	}
+
+	/** What the user has allowed when asked. Taking one back also drops the pages that it let through. */
+	grants(cwd: string): Grant[] {
+		return this.permissions.grants(cwd).map(({ label, revoke }) => ({
+			label,
+			revoke: () => revoke().finally(() => this.forgetPages()),
+		}));
 	}
 
 	/** The guard's rules change with the user's consent to a project. What the old ones let through is then dropped. */
@@ -53,8 +62,21 @@ export class Fetcher {
 		const rules = JSON.stringify([allowedHosts, allowFakeIp]);
 		if (rules === this.rules) return;
 		this.rules = rules;
+		this.forgetPages();
+	}
+
+	private forgetPages(): void {
 		this.cache = new PageCache();
 		this.loads = new Map();
+	}
+
+	/** Some models fill in both arguments. The id then says which copy of the URL they read on in. */
+	private keptCopy(url: URL, cacheId: string): CachedPage | undefined {
+		const page = this.cache.byId(cacheId);
+		if (page && page.key !== url.href && page.url !== url.href) {
+			throw new Error("Bad call: that cacheId is of another page. Pass url or cacheId, not both.");
+		}
+		return page;
 	}
 
 	private kept(cacheId: string | undefined, fresh = false): CachedPage {
@@ -66,10 +88,11 @@ export class Fetcher {
 	}
 
 	/** Calls for one URL share one download, which stops when the last of them is cancelled. */
-	private async load(url: URL, call: Call): Promise<CachedPage> {
+	private async load(target: Target, call: Call): Promise<CachedPage> {
+		const { url } = target;
 		call.signal.throwIfAborted();
 		const { loads } = this;
-		const load = loads.get(url.href) ?? this.start(url, call);
+		const load = loads.get(url.href) ?? this.start(target, call);
 		loads.set(url.href, load);
 		load.waiting++;
 		try {
@@ -82,10 +105,18 @@ export class Fetcher {
 		}
 	}
 
-	private start(url: URL, call: Call): Load {
+	private start(target: Target, call: Call): Load {
 		const { cache } = this;
 		const abandon = new AbortController();
-		const loading = loadPage(url, { ...call, signal: abandon.signal }, this.http);
-		return { page: loading.then((page) => cache.add(url.href, page)), waiting: 0, abandon };
+		const loading = accessPage(target, { ...call, signal: abandon.signal }, this.http, this.permissions);
+		return { page: loading.then((page) => cache.add(target.url.href, page)), waiting: 0, abandon };
 	}
+}
+
+/** The fragment to start reading at. A redirect can name it too. */
+function sectionOf(page: CachedPage, asked: string): string {
+	const fragment = asked || new URL(page.url).hash.slice(1);
+	if (!page.rendered || !/^[/!]/.test(fragment)) return fragment;
+	// The scripts have followed the route. Docsify names a section of it as `#/guide?id=install`.
+	return /[?&]id=([^&]+)/.exec(fragment)?.[1] ?? "";
 }

@@ -3,8 +3,10 @@ import { unquoteJson } from "../../core/args.ts";
 import type { Call } from "../call.ts";
 import { credentialOf } from "../search/chain.ts";
 import { fields } from "../search/provider.ts";
+import { bodyText } from "./convert.ts";
 import type { Downloader } from "./download.ts";
-import { decodeText, markdownPage, type Page, statusError } from "./page.ts";
+import { markdownPage, type Page } from "./page.ts";
+import { statusError } from "./status.ts";
 
 export async function readThroughJina(url: URL, downloader: Downloader, config: Call["config"]): Promise<Page> {
 	const key = credentialOf("jina", config.search);
@@ -12,7 +14,7 @@ export async function readThroughJina(url: URL, downloader: Downloader, config: 
 	const headers = { accept: "application/json", dnt: "1", ...(key && { authorization: `Bearer ${key}` }) };
 	const download = await downloader.get(new URL(`https://r.jina.ai/${url.origin}${url.pathname}`), headers);
 	if (download.status !== 200) throw statusError(download);
-	const { title, content, warning } = fields(fields(unquoteJson(decodeText(download))).data);
+	const { title, content, warning } = fields(fields(unquoteJson(bodyText(download))).data);
 	// It reports the target's own error, or a challenge, as a success with a warning.
 	if (/returned error|captcha/i.test(String(warning))) throw new Error(String(warning).slice(0, 200));
 	if (typeof content !== "string" || !content.trim()) throw new Error("It returned no text.");

@@ -46,7 +46,10 @@ export interface Network {
 	connector?(lookup: LookupFunction): buildConnector.connector;
 }
 
-const SYSTEM: Network = { resolve: (hostname) => resolveName(hostname, { all: true }) };
+const SYSTEM: Network = {
+	// Names under .localhost are loopback by definition, though not every system knows it.
+	resolve: (hostname) => resolveName(hostname.endsWith(".localhost") ? "localhost" : hostname, { all: true }),
+};
 
 export class HttpClient {
 	private readonly network: Network;
@@ -115,7 +118,8 @@ export class HttpClient {
 		}
 	}
 
-	private async resolve(url: URL): Promise<LookupAddress[]> {
+	/** Every address of the URL's host. */
+	async resolve(url: URL): Promise<LookupAddress[]> {
 		const address = bareHost(url);
 		const family = isIP(address);
 		return family ? [{ address, family }] : this.network.resolve(address);

@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 
 const CONNECTION_LOST =
 	/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|ERR_STREAM_PREMATURE_CLOSE)$/;
+const NO_TLS = /wrong.version.number|packet.length.too.long/i;
 const CAUSES: [code: RegExp, cause: string, step: string][] = [
 	[/^(ENOTFOUND|ENODATA)$/, "Unknown host", "Check its spelling."],
 	[/^EAI_/, "DNS failed", "Check the network connection."],
@@ -16,10 +17,22 @@ const CAUSES: [code: RegExp, cause: string, step: string][] = [
 export const isConnectionLost = (error: unknown): boolean =>
 	CONNECTION_LOST.test((error as NodeJS.ErrnoException).code ?? "");
 
+/** Whether an explained error could mean that the server wants https in place of http, or the reverse. */
+export function mayBeWrongScheme(error: unknown): boolean {
+	const { cause } = error as Error;
+	if (!cause) return false;
+	return (
+		isConnectionLost(cause) || /^(ECONNREFUSED|EPROTO|ERR_SSL_|HPE_)/.test((cause as NodeJS.ErrnoException).code ?? "")
+	);
+}
+
 /** Errors of our own have no code, and are returned as they are. */
 export function explain(error: unknown, url: URL, proxied = false): unknown {
 	const { code, message } = error as NodeJS.ErrnoException;
 	if (typeof code !== "string") return error;
+	if (NO_TLS.test(message)) {
+		return new Error(`Unreadable answer: ${url.host} does not speak https. Try the scheme http.`, { cause: error });
+	}
 	const [, cause = "Request failed", step = "Try again."] = CAUSES.find(([pattern]) => pattern.test(code)) ?? [];
 	const proxy = proxied ? " A proxy is set: check HTTP_PROXY, HTTPS_PROXY and NO_PROXY too." : "";
 	const detail = message.trim().slice(0, 200) || code;

@@ -1,7 +1,8 @@
 /** What a site reader is, and what the readers share: JSON from an API, and a page built from sections. */
 import { unquoteJson } from "../../../core/args.ts";
+import { bodyText, toPage } from "../convert.ts";
 import type { Download, Downloader } from "../download.ts";
-import { decodeText, markdownPage, type Page } from "../page.ts";
+import { markdownPage, type Page } from "../page.ts";
 
 export interface SiteReader {
 	/** Such as `GitHub's API`, for the note that says that it failed. */
@@ -18,9 +19,14 @@ export interface Section {
 
 /** The shape is taken on trust: a reader that meets another one throws, and the page is read in its place. */
 export function jsonOf<Shape>(download: Download): Shape {
-	const json = unquoteJson(decodeText(download));
+	const json = unquoteJson(bodyText(download));
 	if (typeof json === "string") throw new Error(`HTTP ${download.status}: its answer is not complete JSON.`);
 	return json as Shape;
+}
+
+/** A repository's file. One that holds HTML is source code like any other. */
+export function filePage(download: Download, signal: AbortSignal): Promise<Page> {
+	return toPage({ ...download, kind: download.kind === "html" ? "text" : download.kind }, signal);
 }
 
 export function pageOf(url: URL, title: string, sections: Section[], note: string): Page {

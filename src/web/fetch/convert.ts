@@ -1,0 +1,89 @@
+/** From a download to a page. */
+import { formatSize, resizeImage } from "@earendil-works/pi-coding-agent";
+import { abortable } from "../../core/abortable.ts";
+import { imageType } from "../../core/images.ts";
+import { serialQueue } from "../../core/serial.ts";
+import { safeLine } from "../../core/text.ts";
+import { type Extracted, htmlToMarkdown } from "../extract/html.ts";
+import { pdfToMarkdown } from "../extract/pdf.ts";
+import { withoutCredentials } from "../http/client.ts";
+import type { Download } from "./download.ts";
+import { decodeBody } from "./encoding.ts";
+import type { Page } from "./page.ts";
+
+const LARGE_BYTES = 1024 * 1024;
+const MAX_HTML_SECONDS = 120;
+/**
+ * Converting takes many times a file's size in memory, and one thread gains nothing by doing two at once. Each kind
+ * has its own queue, so that an ordinary page never waits for a huge one.
+ */
+const QUEUES = { small: serialQueue(), large: serialQueue(), pdf: serialQueue() };
+
+/** A page, with what its HTML says about where its content is. */
+export type ConvertedPage = Page & Partial<Omit<Extracted, "markdown">>;
+
+export function toPage(download: Download, signal: AbortSignal): Promise<ConvertedPage> {
+	const size = download.bytes.length > LARGE_BYTES ? "large" : "small";
+	const inTurn = QUEUES[download.kind === "pdf" ? "pdf" : size];
+	return abortable(
+		inTurn(() => convert(download, signal)),
+		signal,
+	);
+}
+
+export const bodyText = ({ bytes, headers }: Download): string => decodeBody(bytes, headers["content-type"]).text;
+
+async function convert(download: Download, signal: AbortSignal): Promise<ConvertedPage> {
+	signal.throwIfAborted();
+	const { kind, cut, bytes, headers } = download;
+	if (kind === "binary") {
+		const type = safeLine(headers["content-type"] ?? "of no stated type").slice(0, 80);
+		throw new Error(`Binary file: it is ${type}, not text, a PDF or an image. If needed, download it with a shell.`);
+	}
+	const page: Page = {
+		url: withoutCredentials(download.url).href,
+		title: "",
+		text: "",
+		isMarkdown: kind !== "text",
+		anchors: new Map(),
+		notes: [],
+		volatile: /no-store|no-cache|max-age=0\b/i.test(headers["cache-control"] ?? ""),
+	};
+	if (kind === "pdf" || kind === "image") {
+		const option = kind === "pdf" ? "web.fetch.maxPdfBytes" : "web.fetch.maxBytes";
+		if (cut) throw new Error(`Too large: the file is over ${formatSize(bytes.length)}. The user can raise ${option}.`);
+		return { ...page, ...(kind === "pdf" ? await readPdf(bytes, signal) : await readImage(bytes)) };
+	}
+	const { text, doubt } = decodeBody(bytes, headers["content-type"]);
+	if (doubt) page.notes.push(doubt);
+	if (cut)
+		page.notes.push(`The download was cut at ${formatSize(bytes.length)} (web.fetch.maxBytes), so the end is missing.`);
+	return { ...page, ...(kind === "html" ? await readHtml(text, page.url, signal) : { text }) };
+}
+
+/** The time limit keeps one page from holding its queue for good. */
+async function readHtml(html: string, url: string, signal: AbortSignal): Promise<Partial<ConvertedPage>> {
+	const deadline = AbortSignal.timeout(MAX_HTML_SECONDS * 1000);
+	try {
+		const { markdown, ...rest } = await htmlToMarkdown(html, url, { signal: AbortSignal.any([signal, deadline]) });
+		return { ...rest, text: markdown };
+	} catch (error) {
+		if (deadline.aborted)
+			throw new Error(`Too slow: the page was not read in ${MAX_HTML_SECONDS} s. Use another source.`);
+		throw error;
+	}
+}
+
+async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page>> {
+	const { title, markdown, pages, anchors } = await pdfToMarkdown(new Uint8Array(bytes), signal);
+	if (!markdown) throw new Error(`No text layer: this ${pages}-page PDF is scanned or drawn. Look for a text version.`);
+	return { title, anchors, text: markdown };
+}
+
+/** A damaged image would make the provider refuse the whole conversation, so it is decoded here first. */
+async function readImage(bytes: Buffer): Promise<Partial<Page>> {
+	const image = await resizeImage(bytes, imageType(bytes) ?? "");
+	if (!image) throw new Error("Unreadable image: it is damaged or too large to decode. Use another source.");
+	const { data, mimeType, originalWidth, originalHeight } = image;
+	return { title: `Image, ${originalWidth}×${originalHeight}`, image: { data, mimeType } };
+}

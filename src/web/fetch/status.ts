@@ -1,0 +1,37 @@
+/** An HTTP error status, in words that give the next step and what the server said. */
+import { safeText, shorten } from "../../core/text.ts";
+import { formatWait, retryAfterMs } from "../http/errors.ts";
+import type { Download } from "./download.ts";
+import type { Page } from "./page.ts";
+
+/** Enough for a stack trace. */
+const MAX_QUOTE_CHARS = 4000;
+/** A page for a missing one is mostly the site's own suggestions. */
+const MAX_MISSING_QUOTE_CHARS = 1000;
+
+const isMissing = (status: number): boolean => status === 404 || status === 410;
+
+/** `page` is the error page, if it could be read. */
+export function statusError(download: Download, page?: Page): Error {
+	const { status, url } = download;
+	const message = `HTTP ${status}: ${url.origin}${url.pathname.slice(0, 200)}. ${adviceFor(download)}`;
+	const quote = page && quoteOf(page, isMissing(status) ? MAX_MISSING_QUOTE_CHARS : MAX_QUOTE_CHARS);
+	return new Error(quote ? `${message}\nThe server said:\n${quote}` : message);
+}
+
+/** The title and text of a page that is not what was asked for. Of a long one the end stays too, where a traceback has its cause. */
+export function quoteOf({ title, text }: Page, maxChars: number): string {
+	const whole = safeText(text.includes(title) ? text : `${title}\n${text}`).trim();
+	if (whole.length <= maxChars) return whole;
+	const end = whole.slice(-maxChars / 4).toWellFormed();
+	return `${shorten(whole, maxChars - end.length)}\n…${end}`;
+}
+
+function adviceFor({ status, headers }: Download): string {
+	const waitMs = retryAfterMs(headers);
+	if (waitMs) return `Try again in ${formatWait(waitMs)}.`;
+	if (isMissing(status)) return "Check the URL, or search for the page.";
+	if (status === 401 || status === 403) return "The page needs a sign-in or refuses tools. Use another source.";
+	if (status === 500) return "The server failed on this request.";
+	return status === 429 || status > 500 ? "Try again later." : "Check the URL.";
+}
