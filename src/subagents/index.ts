@@ -77,7 +77,7 @@ export function registerSubagents(
 	host.onStart(async () => {
 		const folder = statePath("worktrees");
 		if (!existsSync(folder) || readdirSync(folder).length === 0) return;
-		host.report("worktrees", await (await loadRuntime()).recoverWorktrees());
+		host.report("worktrees", await (await loadRuntime()).recoverIsolatedWork());
 	});
 	pi.on("before_agent_start", (event) => {
 		prompt = event.systemPromptOptions;

@@ -8,7 +8,7 @@ import { subagentsCommand } from "./command.ts";
 import { type Links, Supervisor } from "./supervisor/supervisor.ts";
 import { FleetScreen } from "./view/screen.ts";
 
-export { recoverWorktrees } from "./worktrees/worktree.ts";
+export { recoverIsolatedWork } from "./isolation/recovery.ts";
 
 export interface Runtime {
 	supervisor: Supervisor;

@@ -22,7 +22,7 @@ export const Input = Type.Partial(
 		fork: Type.Boolean({ description: "Child sees this conversation" }),
 		background: Type.Boolean({ description: "Return now; the result wakes you" }),
 		todo: Type.Integer({ description: "Todo id that it completes" }),
-		action: Type.Enum(["status", "steer", "cancel", "resume"], {
+		action: Type.Enum(["status", "steer", "cancel", "resume", "apply"], {
 			type: "string",
 			description: "On child id; task is the message",
 		}),

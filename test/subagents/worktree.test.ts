@@ -66,15 +66,13 @@ test("from a sub-folder of a dirty tree, the patch reproduces the work byte for 
 	expect(isAbsolute(patch) && patch.endsWith(".patch")).toBe(true);
 	expectNoWorktree(box);
 	await rpc.command("/subagents apply worker#1");
-	expect(rpc.ui("confirm")[0].message).toContain("9 files changed");
+	expect(rpc.ui("confirm")[0].message).toContain("9 files");
 	expect(state()).toEqual(before);
 
 	approve = true;
 	expect(await rpc.command("/subagents apply 1")).toContain("Applied");
 	expect(contents(box.cwd)).toEqual(contents(box.path("~/expected")));
 	expect(await rpc.command("/subagents apply 1")).toContain("already applied");
-	box.write("dirty.txt", "other\n");
-	expect(await rpc.command("/subagents apply 1")).toMatch(/does not fit.*Nothing was changed/s);
 });
 
 test.each([
@@ -124,7 +122,7 @@ test("a file that the child wrote is in the patch although git ignores it", asyn
 	box.write(".git/info/exclude", "*.log");
 	const rpc = startRpc(box, { answer: () => true });
 	const [{ text }] = await rpc.prompt();
-	expect(text).toMatch(/worktree: notes\/\[plan\].md\n.*ignores them: .env, a.log$/s);
+	expect(text).toMatch(/1 file: notes\/\[plan\].md \+1\n.*ignores them: .env, a.log$/s);
 	await rpc.command("/subagents apply 1");
 	expect(readFileSync(box.path("notes/[plan].md"), "utf8")).toBe("mine");
 });
@@ -157,7 +155,7 @@ test("parallel jobs get a worktree each, a chain shares one, and a failed child 
 	expect(outcomes.map(({ changedFiles }) => changedFiles?.join())).toEqual([
 		"a",
 		"b",
-		"",
+		"inner/f",
 		undefined,
 		"c,d",
 		"fail",
@@ -166,9 +164,6 @@ test("parallel jobs get a worktree each, a chain shares one, and a failed child 
 	expect([0, 1, 4, 6].map((index) => outcomes[index].answer)).toEqual(["a\n", "b\n", "c\nd\n", "e\nfail\n"]);
 	expect(outcomes[5].status).toBe("failed");
 	expect(contents(box.cwd)).toEqual({});
-	// A patch cannot hold a repository, so that worktree is kept.
-	const kept = /The worktree stays in (.*), as not all/.exec(results[0].text)?.[1] as string;
-	expect(existsSync(join(kept, "inner", "f"))).toBe(true);
 });
 
 test("outside a repository nothing starts, and the budget is kept", async () => {
@@ -195,7 +190,7 @@ async function busyChild(background: boolean) {
 }
 
 function expectSaved(box) {
-	const [patch, ...others] = stored(box, "patches");
+	const [patch, ...others] = stored(box, "patches").filter((name) => name.endsWith(".patch"));
 	expect(others).toEqual([]);
 	expect(readFileSync(join(box.agentDir, "pi-essentials", "patches", patch), "utf8")).toContain("+kept");
 	expectNoWorktree(box);
@@ -247,7 +242,7 @@ test.each([
 test("after a crash, the next start saves the patch and removes the worktree", async () => {
 	const { box, rpc, pid } = await busyChild(true);
 	await runJson(box);
-	expect(stored(box, "worktrees")).toHaveLength(2);
+	expect(stored(box, "worktrees")).toHaveLength(3);
 	rpc.child.kill("SIGKILL");
 	process.kill(pid);
 	await rpc.exited;
@@ -265,7 +260,7 @@ test("if the patch cannot be written, the worktree stays", async () => {
 	);
 	commitAll(box);
 	const [{ text, details }] = (await runJson(box)).results;
-	expect(details.children[0].note).toMatch(/^The worktree stays in /);
-	const kept = /The worktree stays in (.*), as not all of it could be saved: EEXIST/.exec(text)?.[1] as string;
+	expect(details.children[0].note).toMatch(/^The copy stays in /);
+	const kept = /The copy stays in (.*), as not all of it could be saved: EEXIST/.exec(text)?.[1] as string;
 	expect(readFileSync(join(kept, "work.txt"), "utf8")).toBe("kept\n");
 });

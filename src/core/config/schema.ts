@@ -105,6 +105,13 @@ export const ConfigSchema = group({
 			default: [],
 			description: "Variables that a child's shell keeps although they look like secrets.",
 		}),
+		setup: Type.Optional(Type.String({ description: "A command to run in each new copy of an isolated child." })),
+		copyFolder: Type.Optional(
+			Type.String({
+				minLength: 1,
+				description: "Where the copies of isolated children are made, if not in our own folder.",
+			}),
+		),
 		runner: Type.Enum(["in-process", "process"], {
 			default: "in-process",
 			description: "Whether a child runs inside Pi or as a Pi process of its own.",

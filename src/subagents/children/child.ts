@@ -2,9 +2,9 @@
 import type { Message, Usage } from "@earendil-works/pi-ai";
 import { isRecord } from "../../core/args.ts";
 import { safeLine, textOf } from "../../core/text.ts";
+import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
 import type { Place } from "../tools/place.ts";
-import type { SavedWork } from "../worktrees/worktree.ts";
 import { Run } from "./run.ts";
 
 /** `read src/app.ts`: a tool's name and the start of its first text argument. */

@@ -10,10 +10,7 @@ type SharedTool = Declaration & { promptGuidelines?: string[] };
 
 /** What the child must know of the folder that it works in. */
 export function placeRules({ place }: Child): string[] {
-	if (!place.worktree) return [];
-	return [
-		"You work in a temporary git worktree, and your changes are returned as a patch. Stay inside it. Files that git ignores, such as dependencies, are not there.",
-	];
+	return place.copy?.briefing ?? [];
 }
 
 function rulesFor(child: Child, tools: SharedTool[]): string[] {

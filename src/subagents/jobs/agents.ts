@@ -19,6 +19,8 @@ export interface Agent {
 	/** Names, which may hold `*`. Absent means all that the parent can share. */
 	tools?: string[];
 	deniedTools: string[];
+	/** It always works in a copy of the project. */
+	isolated?: boolean;
 }
 
 export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
@@ -78,12 +80,15 @@ export function parseAgent(text: string, path: string): Agent {
 	const level = fields.thinking === false ? "off" : textField(fields, "thinking")?.toLowerCase();
 	const thinking = THINKING_LEVELS.find((known) => known === level);
 	if (level && !thinking) throw new Error(`"thinking" must be one of ${THINKING_LEVELS.join(", ")}`);
+	const isolation = textField(fields, "isolation")?.toLowerCase() ?? "none";
+	if (isolation !== "none" && isolation !== "worktree") throw new Error('"isolation" must be none or worktree');
 	return {
 		name: name.replaceAll(" ", "-"),
 		description,
 		prompt: body || description,
 		model: textField(fields, "model"),
 		thinking,
+		isolated: isolation === "worktree" || undefined,
 		// A rule such as `Bash(git diff:*)` cannot be enforced here: it grants nothing, and denies the whole tool.
 		tools: fields.tools === undefined ? undefined : toolNames(fields.tools, "tools"),
 		deniedTools: toolNames(fields.disallowedtools ?? [], "disallowedTools").map((rule) => rule.replace(/\(.*/s, "")),

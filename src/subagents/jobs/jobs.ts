@@ -83,7 +83,7 @@ function toJob(fields: Fields, choices: Choices): Job {
 		model: named?.model ?? choices.model,
 		thinking: named?.thinking ?? agent.thinking ?? choices.thinking,
 		outputSchema: checkSchema(fields.outputSchema),
-		isolated: isolation === "worktree",
+		isolated: isolation === "worktree" || agent.isolated === true,
 		fork,
 		todo: todo as number | undefined,
 	};

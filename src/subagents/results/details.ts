@@ -1,6 +1,7 @@
 /** The facts of a result, for its card. Pi writes them to the session file, so they stay small. */
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Status } from "../children/run.ts";
+import type { FileChange } from "../isolation/patches.ts";
 
 export interface Summary {
 	id: string;
@@ -12,10 +13,15 @@ export interface Summary {
 	ms: number;
 	/** The size of its patch, such as `3 files`. */
 	patch?: string;
+	patchFile?: string;
+	/** The first files of its patch. */
+	changes?: FileChange[];
 }
 
 export interface Details {
 	children: Summary[];
+	/** The first files that `apply` changed. */
+	applied?: FileChange[];
 }
 
 /** What the `subagent` tool returns. */

@@ -1,12 +1,11 @@
 /** What the parent is told about its children, within the output limits. */
 import { limitOutput } from "../../core/output.ts";
-import { listSome, plural } from "../../core/text.ts";
+import { plural } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
+import type { SavedWork } from "../isolation/save.ts";
 import type { Outcome } from "../tool.ts";
-import type { SavedWork } from "../worktrees/worktree.ts";
 import type { Report, Summary } from "./details.ts";
-
-const MAX_LISTED_FILES = 40;
+import { describeWork, MAX_LISTED_FILES } from "./patches.ts";
 
 /** Bytes for each text: short ones stay whole, and long ones share what is left equally. */
 export function shareBytes(sizes: readonly number[], each: number, total: number): number[] {
@@ -25,20 +24,8 @@ function summarize(child: Child, work?: SavedWork): Summary {
 	const { id, run, tokens, cost, job } = child;
 	const note = run.active ? job.task : (work?.problem ?? run.reason ?? child.answer);
 	const patch = work?.patch && plural(work.files.length, "file");
-	return { id, status: run.status, note: note.trimStart().slice(0, 200), tokens, cost, ms: run.elapsedMs, patch };
-}
-
-function describeWork({ id }: Child, { files, patch, ignored, problem }: SavedWork): string[] {
-	const lines = patch
-		? [
-				`Changed in its worktree: ${listSome(files, MAX_LISTED_FILES)}`,
-				`Patch, not applied: ${patch}`,
-				`The user can apply it with /subagents apply ${id}`,
-			]
-		: [];
-	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listSome(ignored, MAX_LISTED_FILES)}`);
-	if (problem) lines.push(problem);
-	return lines.length > 0 ? lines : ["It changed no file in its worktree."];
+	const summary = { id, status: run.status, note: note.trimStart().slice(0, 200), tokens, cost, ms: run.elapsedMs };
+	return { ...summary, patch, patchFile: work?.patch, changes: work?.changes.slice(0, MAX_LISTED_FILES) };
 }
 
 export function headline(child: Child): string {
@@ -64,7 +51,7 @@ function layOut(lane: Child[]): Section[] {
 		const answer = done && child !== lastDone ? "" : child.answer;
 		const work = child === lastWorker ? child.work : undefined;
 		const head = headline(child) + (answer && !done ? "\nWhat it had so far:" : "");
-		return { child, head, answer, work, tail: [...(work ? describeWork(child, work) : []), ...child.run.notes] };
+		return { child, head, answer, work, tail: [...(work ? describeWork(child.id, work) : []), ...child.run.notes] };
 	});
 }
 

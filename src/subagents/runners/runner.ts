@@ -8,7 +8,10 @@ import type {
 	ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
 
-export type Declaration = Pick<AgentTool, "name" | "description" | "parameters" | "prepareArguments" | "executionMode">;
+export type Declaration = Pick<
+	AgentTool,
+	"name" | "description" | "parameters" | "prepareArguments" | "executionMode" | "constrainedSampling"
+>;
 
 /** All that a child is told, apart from the prompt. */
 export interface Briefing {

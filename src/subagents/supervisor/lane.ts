@@ -1,4 +1,6 @@
-/** A lane: children that run one after another, in one worktree if they are isolated. A lone job is a lane of one. */
+/** A lane: children that run one after another, in one copy if they are isolated. A lone job is a lane of one. */
+
+import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
 import { errorMessage } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
@@ -6,8 +8,9 @@ import type { Origin } from "../children/origin.ts";
 import type { Slots } from "../children/slots.ts";
 import { converse } from "../conversation/converse.ts";
 import type { Services } from "../conversation/services.ts";
+import { Copy } from "../isolation/copy.ts";
 import { insertPrevious } from "../jobs/jobs.ts";
-import { Worktree } from "../worktrees/worktree.ts";
+import { SHELLS } from "../tools/place.ts";
 import { settleTodo } from "./todos.ts";
 
 export interface LaneServices extends Services {
@@ -35,9 +38,33 @@ async function runChild(child: Child, services: LaneServices, work: () => Promis
 	}
 }
 
+/** Starts the copy that `first` and the rest of its lane will work in. */
+function openCopy(first: Child, lane: Child[], { ctx }: Origin, { forwarder, limits }: LaneServices): Promise<Copy> {
+	const { setup, copyFolder } = limits();
+	const tools = lane.flatMap((child) => forwarder.toolsFor(child, ctx));
+	const options = {
+		task: first.job.task,
+		earlier: first.work,
+		hasShell: tools.some(({ name }) => SHELLS.includes(name)),
+		shell: forwarder.ownShell(ctx),
+		withheld: [...new Set(lane.flatMap((child) => forwarder.withheldFrom(child, ctx)))],
+		setup,
+		copyFolder,
+	};
+	return Copy.open(first.home, options, first.run.signal);
+}
+
+/** Puts the child to work in `copy`, and fails it if that cannot be filled. Returns its prompt. */
+function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
+	const { run } = child;
+	child.place = copy.place;
+	copy.place.copy.ready(false).catch((error) => run.end("failed", errorMessage(error)));
+	return abortable(copy.introduce(message), run.signal);
+}
+
 /** Never rejects: each child holds its own outcome. `message` resumes a child in place of its first task. */
 export async function runLane(lane: Child[], origin: Origin, services: LaneServices, message?: string): Promise<void> {
-	let worktree: Worktree | undefined;
+	let copy: Copy | undefined;
 	let previous: Child | undefined;
 	for (const child of lane) {
 		if (previous && previous.run.status !== "done") {
@@ -46,15 +73,13 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 		}
 		const task = lane.length > 1 ? insertPrevious(child.job.task, previous?.answer ?? "") : child.job.task;
 		await runChild(child, services, async () => {
-			if (child.job.isolated) {
-				worktree ??= await Worktree.open(child.home, child.work);
-				child.place = worktree.place;
-			}
-			await converse(child, message ?? task, origin, services);
+			if (child.job.isolated) copy ??= await openCopy(child, lane, origin, services);
+			const prompt = copy ? await enterCopy(child, copy, message ?? task) : (message ?? task);
+			await converse(child, prompt, origin, services);
 		});
 		previous = child;
 	}
-	if (!worktree) return;
-	const work = await worktree.close();
-	for (const child of lane) if (child.place === worktree.place) child.work = work;
+	if (!copy) return;
+	const work = await copy.close();
+	for (const child of lane) if (child.place === copy.place) child.work = work;
 }

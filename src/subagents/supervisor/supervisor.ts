@@ -17,6 +17,7 @@ import { cancel, childrenOf, reopen, status, steer } from "./actions.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
+import { Patches } from "./patches.ts";
 import { spawn } from "./spawn.ts";
 
 /** What the supervisor reads at each use, as it changes in a session. */
@@ -31,6 +32,7 @@ export class Supervisor {
 	readonly fleet = new Fleet();
 	readonly budget: Budget;
 	readonly forwarder: Forwarder;
+	readonly patches: Patches;
 	private readonly ctx: ExtensionContext;
 	private readonly links: Links;
 	private readonly services: LaneServices;
@@ -51,6 +53,13 @@ export class Supervisor {
 		this.services = { pi, limits, fleet: this.fleet, budget: this.budget, forwarder, slots, todos: links.todos };
 		this.mailbox = new Mailbox(pi, ctx, (work) => forwarder.asMainAgent(work));
 		this.launcher = new Launcher(this.services, this.mailbox);
+		this.patches = new Patches({
+			pi,
+			fleet: this.fleet,
+			forwarder,
+			onApplied: async () => [],
+			onUndone: async () => [],
+		});
 	}
 
 	get limits(): Limits {
@@ -74,6 +83,8 @@ export class Supervisor {
 				return cancel(args, call, this.services);
 			case "resume":
 				return this.resume(args, call);
+			case "apply":
+				return this.patches.applyForModel(args.id, call);
 			default:
 				return this.start(args, call);
 		}
@@ -97,7 +108,7 @@ export class Supervisor {
 	}
 
 	private async start(args: Arguments, call: SubagentCall): Promise<Report> {
-		if (args.id) throw new Error('"id" needs an "action": status, steer, cancel or resume.');
+		if (args.id) throw new Error('"id" needs an "action": status, steer, cancel, resume or apply.');
 		const lanes = await spawn(args, call, this.links.custom(), this.services);
 		return this.launcher.launch(lanes, call, args.background);
 	}

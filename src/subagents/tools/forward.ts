@@ -1,43 +1,59 @@
 /** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
 import { AsyncLocalStorage } from "node:async_hooks";
-import {
-	type AgentToolResult,
-	type BashSpawnContext,
-	createBashToolDefinition,
-	createPowerShellToolDefinition,
-	type ExtensionToolContext,
-	SettingsManager,
-} from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
+import { abortable } from "../../core/abortable.ts";
 import { type Fields, isRecord } from "../../core/args.ts";
 import type { Host } from "../../core/host.ts";
-import { errorMessage } from "../../core/text.ts";
+import { errorMessage, textOf } from "../../core/text.ts";
+import { type AllowedCall, Interceptor } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import type { Declaration } from "../runners/runner.ts";
-import { chooseTools, LOOKUPS, parentHas } from "./access.ts";
-import { FILE_TOOLS, GIT_LOCATION, inside, placePath, powerShellQuote, shellQuote } from "./place.ts";
-import { secretNames, without } from "./secrets.ts";
+import { canBeAimed, chooseTools, fitsCopy, parentHas } from "./access.ts";
+import { commandForGates } from "./commands.ts";
+import { Gates } from "./gates.ts";
+import { Loans } from "./loans.ts";
+import { filterLookup, widenLookup } from "./lookups.ts";
+import { absolutePath, FILE_TOOLS, LOOKUPS, type Place, pathForGates, pathInCopy, SHELLS } from "./place.ts";
+import { type OwnShell, ownShell, runShell } from "./shell.ts";
 
 /** A forwarded call, as the code that runs inside it sees it. */
 interface Forwarded {
 	child?: Child;
-	/** Set while the call has a lookup tool on loan. */
-	borrowed?: string;
+	/** Set if the call has a lookup tool on loan. */
+	giveBack?(): void;
 }
 
 type Result = AgentToolResult<unknown>;
+type SharedTool = Declaration & { promptGuidelines?: string[] };
+
+const STOPPED = "The subagent was stopped.";
 
 export const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
+
+/** The call as the parent would have made it, for the project's own files. */
+function argumentsForGates(name: string, args: Fields, place: Place, parentCwd: string): Fields {
+	if (name === "bash" && place.copy && typeof args.command === "string") {
+		return { ...args, command: commandForGates(args.command, place.copy) };
+	}
+	if (!FILE_TOOLS.includes(name) || (!place.copy && place.cwd === parentCwd)) return args;
+	const path = pathForGates(String(args.path || "."), place, parentCwd);
+	return path === "." && !args.path ? args : { ...args, path };
+}
 
 export class Forwarder {
 	private readonly host: Host;
 	private readonly current = new AsyncLocalStorage<Forwarded>();
-	/** Lookup tools that we have switched on, with the calls that still need each. */
-	private readonly loans = new Map<string, number>();
+	private readonly interceptor: Interceptor;
+	private readonly loans: Loans;
+	private dialogsOpened = 0;
 
 	constructor(host: Host) {
 		this.host = host;
-		// A loan ends at `tool_call`, when Pi has found the tool. A switch of mode would take a longer one for the user's choice.
-		host.pi.on("tool_call", () => this.giveBack(this.current.getStore()));
+		this.interceptor = new Interceptor(host.pi, [...FILE_TOOLS, ...SHELLS]);
+		this.loans = new Loans(host);
+		// A loan ends when Pi has found the tool. A switch of mode would take a longer one for the user's choice.
+		host.pi.on("tool_call", () => this.current.getStore()?.giveBack?.());
+		host.pi.on("ui_prompt_start", () => void this.dialogsOpened++);
 	}
 
 	/** The child whose tool call is running. */
@@ -49,28 +65,28 @@ export class Forwarder {
 		this.current.run({}, work);
 	}
 
-	/** Keeps the parent's requests as they were, whether or not a loan happened to be open during one. */
 	hiddenTools(declared: readonly { name: string }[]): string[] {
-		const hidden = [...this.loans].filter(([name, calls]) => calls > 0 || !declared.some((tool) => tool.name === name));
-		return hidden.map(([name]) => name);
+		return this.loans.hiddenTools(declared);
 	}
 
-	toolsFor({ job, parent }: Child, ctx: ExtensionToolContext): (Declaration & { promptGuidelines?: string[] })[] {
-		const { pi, config } = this.host;
+	gates(ctx: ExtensionToolContext, signal: AbortSignal | undefined): Gates {
+		return new Gates(this.interceptor, ctx, signal);
+	}
+
+	toolsFor(child: Child, ctx: ExtensionToolContext): SharedTool[] {
 		const callable = new Map(ctx.tools.map((tool) => [tool.name, tool]));
-		const held = parent?.tools;
-		const names = chooseTools(job.agent, {
-			callable: held ?? [...callable.keys(), ...LOOKUPS],
-			active: held ?? this.parentTools(),
-			allowNested: config.subagents.allowNested,
-		});
-		return pi
-			.getAllTools()
-			.filter(({ name }) => names.includes(name))
+		return this.offered(child, ctx)
+			.filter((tool) => this.fits(tool, child))
 			.map(({ name, description, parameters, promptGuidelines }) => {
-				const { prepareArguments, executionMode } = callable.get(name) ?? {};
-				return { name, description, parameters, promptGuidelines, prepareArguments, executionMode };
+				const { prepareArguments, executionMode, constrainedSampling } = callable.get(name) ?? {};
+				const declared = { name, description, parameters, promptGuidelines };
+				return { ...declared, prepareArguments, executionMode, constrainedSampling };
 			});
+	}
+
+	/** The tools that the child would have in place, but that could change the user's files from its copy. */
+	withheldFrom(child: Child, ctx: ExtensionToolContext): string[] {
+		return this.offered(child, ctx).flatMap((tool) => (this.fits(tool, child) ? [] : tool.name));
 	}
 
 	/**
@@ -78,93 +94,71 @@ export class Forwarder {
 	 * even if the tool ignores its signal.
 	 */
 	async call(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<Result> {
-		if (!child.run.active) return failure("The subagent was stopped.");
-		const active = this.parentTools();
-		if (!parentHas(name, active)) return failure(`${name} is switched off for now.`);
-		const signal = AbortSignal.any([child.run.signal]);
+		const { run, place } = child;
 		const context: Forwarded = { child };
-		if (LOOKUPS.includes(name) && !active.includes(name)) this.borrow(name, context);
-		let stop = (): void => {};
 		try {
-			const placed = isRecord(args) ? this.place(child, name, args, ctx.cwd) : args;
-			return await new Promise<Result>((resolve, reject) => {
-				stop = () => resolve(failure("The subagent was stopped."));
-				signal.addEventListener("abort", stop);
-				this.current
-					.run(context, () => ctx.executeTool(name, placed, { signal }))
-					.then(({ result, isError }) => resolve({ ...result, isError }), reject);
-			});
+			const needsFiles = FILE_TOOLS.includes(name) || SHELLS.includes(name) || name === "subagent";
+			if (needsFiles && place.copy) await abortable(place.copy.ready(!FILE_TOOLS.includes(name)), run.signal);
+			if (!run.active) return failure(STOPPED);
+			const forwarding = this.current.run(context, () => this.forward(child, ctx, name, args));
+			const result = await abortable(forwarding, run.signal);
+			const notes = place.copy?.notes.splice(0) ?? [];
+			return { ...result, content: [...result.content, ...notes.map((text) => ({ type: "text" as const, text }))] };
 		} catch (error) {
-			return failure(errorMessage(error));
+			return failure(run.active ? errorMessage(error) : STOPPED);
 		} finally {
-			signal.removeEventListener("abort", stop);
 			// What the call left behind, such as a server's connection, keeps this context but is no longer the child's.
 			context.child = undefined;
-			this.giveBack(context);
+			context.giveBack?.();
 		}
 	}
 
-	private parentTools(): string[] {
-		return this.host.pi.getActiveTools().filter((name) => !this.loans.get(name));
+	/** The parent's `bash` for commands that no model wrote. */
+	ownShell(ctx: ExtensionToolContext): OwnShell {
+		return ownShell(this.host, ctx);
 	}
 
-	/** Only an active tool can be called, so a lookup tool is switched on for the start of the call. */
-	private borrow(name: string, call: Forwarded): void {
-		call.borrowed = name;
-		this.loans.set(name, (this.loans.get(name) ?? 0) + 1);
-		this.host.tools.activate(name);
+	private offered({ job, parent }: Child, ctx: ExtensionToolContext): ToolInfo[] {
+		const all = this.host.pi.getAllTools();
+		// Only the output of Pi's own lookups can be held to the gates on `read`.
+		const lendable = all.filter(({ name, sourceInfo }) => LOOKUPS.includes(name) && sourceInfo.source === "builtin");
+		const names = chooseTools(job.agent, {
+			callable: parent?.tools ?? [...ctx.tools, ...lendable].map(({ name }) => name),
+			active: parent?.tools ?? this.loans.parentTools(),
+			allowNested: this.host.config.subagents.allowNested,
+		});
+		return all.filter(({ name }) => names.includes(name));
 	}
 
-	private giveBack(call: Forwarded | undefined): void {
-		if (!call?.borrowed) return;
-		const name = call.borrowed;
-		call.borrowed = undefined;
-		const left = (this.loans.get(name) ?? 1) - 1;
-		this.loans.set(name, left);
-		if (left === 0) this.host.tools.deactivate(name);
+	private fits(tool: ToolInfo, { job, place }: Child): boolean {
+		return !(job.isolated || place.copy) || fitsCopy(tool, job.agent);
 	}
 
-	private place(child: Child, name: string, args: Fields, parentCwd: string): Fields {
-		const { cwd, worktree } = child.place;
-		if (FILE_TOOLS.includes(name) && worktree) {
-			const path = placePath(name, typeof args.path === "string" ? args.path : ".", child.place);
-			if (name === "write" && inside(worktree.path, path)) worktree.written.add(path);
-			return { ...args, path };
-		}
-		if ((name !== "bash" && name !== "powershell") || this.takeOverShell(name, parentCwd)) return args;
-		// Another extension owns the shell, so the command is all that we can change.
-		const unset = this.unwanted(child, process.env).filter((variable) => /^[a-z_]\w*$/i.test(variable));
-		const prefix =
-			name === "bash"
-				? [unset.length > 0 && `unset ${unset.join(" ")}`, worktree && `cd ${shellQuote(cwd)} || exit`]
-				: [
-						...unset.map((variable) => `$env:${variable} = $null`),
-						worktree && `Set-Location -ErrorAction Stop -LiteralPath ${powerShellQuote(cwd)}`,
-					];
-		return { ...args, command: [...prefix.filter(Boolean), args.command].join("\n") };
+	private async forward(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<Result> {
+		const { place, run } = child;
+		const active = this.loans.parentTools();
+		// Asked at each call, as another extension may take a tool's name at any time.
+		const tool = this.host.pi.getAllTools().find((tool) => tool.name === name);
+		const lent = LOOKUPS.includes(name) && !active.includes(name);
+		const usable = tool && this.fits(tool, child) && (!lent || tool.sourceInfo.source === "builtin");
+		if (!usable || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
+
+		const shown = isRecord(args) && canBeAimed(tool) ? argumentsForGates(name, args, place, ctx.cwd) : args;
+		const context = this.current.getStore();
+		if (lent && context) context.giveBack = this.loans.borrow(name);
+		return this.interceptor.call(ctx, { name, args: shown }, run.signal, (call) => {
+			if (SHELLS.includes(call.name)) return runShell(this.host, call, place, ctx.cwd);
+			const path = absolutePath(String(call.args.path || "."), ctx.cwd);
+			const actual = place.copy ? pathInCopy(call.name, path, place.copy) : path;
+			const aimed = place.copy ? { ...call.args, path: actual } : call.args;
+			return lent ? this.runLookup(call, aimed, actual, this.gates(ctx, run.signal)) : call.run(aimed);
+		});
 	}
 
-	private unwanted(child: Child, env: NodeJS.ProcessEnv): string[] {
-		return [...secretNames(env, this.host.config.subagents.keepEnv), ...(child.place.worktree ? GIT_LOCATION : [])];
-	}
-
-	/** Swaps Pi's shell tool for the same with a hook. Gates then see the child's command as it was written. */
-	private takeOverShell(name: "bash" | "powershell", cwd: string): boolean {
-		const { pi, tools } = this.host;
-		const owner = tools.ownerOf(name);
-		// Asked at each call, as another extension may take the shell at any time.
-		if (owner?.source !== "builtin") return owner?.path === tools.ownerOf("subagent")?.path;
-		const spawnHook = (spawn: BashSpawnContext): BashSpawnContext => {
-			const child = this.caller;
-			return child
-				? { ...spawn, cwd: child.place.cwd, env: without(spawn.env, this.unwanted(child, spawn.env)) }
-				: spawn;
-		};
-		const settings = SettingsManager.inMemory(pi.getSettings());
-		const bash = { spawnHook, shellPath: settings.getShellPath(), commandPrefix: settings.getShellCommandPrefix() };
-		const shell =
-			name === "bash" ? createBashToolDefinition(cwd, bash) : createPowerShellToolDefinition(cwd, { spawnHook });
-		tools.register(shell);
-		return true;
+	private async runLookup({ name, args, run }: AllowedCall, aimed: Fields, actual: string, gates: Gates) {
+		const { content } = await run(widenLookup(name, aimed));
+		const lookup = { name, args, shown: String(args.path || "."), actual };
+		const text = await filterLookup(textOf(content), lookup, { gates, questions: () => this.dialogsOpened });
+		return { content: [{ type: "text" as const, text }], details: undefined };
 	}
 }

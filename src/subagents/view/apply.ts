@@ -1,42 +1,39 @@
-/** `/subagents apply`: shows a saved patch, and applies it on the user's yes. */
-import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
-import { basename } from "node:path";
-import { text as readText } from "node:stream/consumers";
+/** `/subagents apply`: lists the saved patches, or shows what one would change and applies it on the user's yes. */
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { statePath } from "../../core/files.ts";
-import { tell } from "../../core/host.ts";
-import { errorMessage, safeText } from "../../core/text.ts";
+import { displayPath } from "../../core/files.ts";
+import { listSome, plural, safeLine, safeText, shorten } from "../../core/text.ts";
 import type { Subcommand } from "../../ui/command.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { MenuRow } from "../../ui/menu.ts";
-import type { Fleet } from "../children/fleet.ts";
-import { applyPatch, gitAt, gitDirOf, isApplied, repositoryRoot } from "../worktrees/git.ts";
+import type { Preview } from "../isolation/apply.ts";
+import { type ListedPatch, listPatches } from "../isolation/patch-list.ts";
+import { patchName } from "../isolation/patches.ts";
+import { describeChanges } from "../results/patches.ts";
+import type { Patches } from "../supervisor/patches.ts";
+import { followLinks, inside } from "../tools/place.ts";
 
 const MAX_SHOWN_BYTES = 256 * 1024;
+const MAX_LISTED = 15;
 const COLORS: Record<string, ThemeColor> = { "+": "toolDiffAdded", "-": "toolDiffRemoved", "@": "dim", d: "accent" };
+const STATES = { pending: "not applied", applied: "applied", replaced: "replaced by a later patch", gone: "gone" };
 
-async function readDiff(patch: string): Promise<string[]> {
-	const stream = createReadStream(patch, { end: MAX_SHOWN_BYTES });
-	const lines = safeText(await readText(stream))
+function diffLines(diff: Buffer): string[] {
+	const lines = safeText(diff.toString("utf8", 0, MAX_SHOWN_BYTES))
 		.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n?)*/gm, "(binary)\n")
 		.replace(/^index \w+\.\..*\n(--- .*\n\+\+\+ .*\n)?/gm, "")
+		.trimEnd()
 		.split("\n");
-	return stream.bytesRead > MAX_SHOWN_BYTES ? [...lines, `The rest is in ${patch}`] : lines;
+	return diff.length > MAX_SHOWN_BYTES ? [...lines, "The rest is too long to show."] : lines;
 }
 
-async function confirm(
-	ctx: ExtensionContext,
-	dialogs: Dialogs,
-	title: string,
-	summary: string,
-	patch: string,
-): Promise<boolean> {
+async function confirm(ctx: ExtensionContext, dialogs: Dialogs, title: string, preview: Preview): Promise<boolean> {
 	// Without a UI there is nobody to ask but the one who typed the command.
 	if (!ctx.hasUI) return true;
-	if (ctx.mode !== "tui") return dialogs.confirm(ctx, { title, body: `${summary}\n\n${patch}` });
-	const lines = [...summary.split("\n"), "", ...(await readDiff(patch))];
+	const summary = safeLine(describeChanges(preview.changes));
+	if (ctx.mode !== "tui") return dialogs.confirm(ctx, { title, body: summary });
+	const lines = [summary, "", ...diffLines(await preview.diff())];
 	let drawn: { width: number; rows: MenuRow<number>[] } | undefined;
 	function rows(style: Style, width: number): MenuRow<number>[] {
 		if (drawn?.width === width) return drawn.rows;
@@ -46,71 +43,47 @@ async function confirm(
 		drawn = { width, rows: styled.map((text, item) => ({ text, item })) };
 		return drawn.rows;
 	}
-	return (
-		(await dialogs.menu(ctx, { title, rows, actions: () => [{ key: "y", label: "apply", run: () => true }] })) ?? false
-	);
+	const actions = () => [{ key: "y" as const, label: "apply", run: () => true }];
+	return (await dialogs.menu(ctx, { title, rows, actions })) ?? false;
 }
 
-export async function reviewAndApply(
-	ctx: ExtensionContext,
-	dialogs: Dialogs,
-	name: string,
-	patch: string,
-): Promise<void> {
-	// From a sub-folder, git would silently skip the files outside it.
-	const root = await repositoryRoot(ctx.cwd);
-	const git = gitAt(root, await gitDirOf(root));
-	try {
-		await applyPatch(git, patch, "--check");
-	} catch (error) {
-		if (await isApplied(git, patch)) return tell(ctx, `The patch of ${name} is already applied.`);
-		const cure = `Nothing was changed. To merge it, commit your changes and run git apply --3way on ${patch}`;
-		throw new Error(`The patch of ${name} does not fit your files. ${errorMessage(error)}\n${cure}`);
+/** Returns what to tell the user. */
+export function reviewAndApply(ctx: ExtensionContext, dialogs: Dialogs, patches: Patches, id: string): Promise<string> {
+	return patches.applyForUser(id, ctx.cwd, (label, root) => {
+		const elsewhere = inside(root, followLinks(ctx.cwd)) ? "" : ` to ${displayPath(root)}`;
+		return (preview) => confirm(ctx, dialogs, safeLine(`Apply the work of ${label}${elsewhere}?`), preview);
+	});
+}
+
+export function applyCommand(patches: Patches, dialogs: Dialogs): Subcommand {
+	const idOf = ({ patch }: ListedPatch): string => patches.holders([patch]).at(-1)?.id ?? patchName(patch);
+
+	function describe(listed: ListedPatch): string {
+		const { state, savedAt, task, files, count } = listed;
+		const when = savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+		const names = listSome([...files, ...Array(count - files.length)], Math.min(5, files.length));
+		const lines = [
+			`${idOf(listed)} · ${STATES[state]} · ${when}`,
+			shorten(task, 120),
+			`${plural(count, "file")}: ${names}`,
+		];
+		return lines.filter(Boolean).map(safeLine).join("\n  ");
 	}
-	const summary = safeText(await applyPatch(git, patch, "--stat", "--summary"));
-	if (!(await confirm(ctx, dialogs, `Apply the patch of ${name}?`, summary, patch))) return;
-	await applyPatch(git, patch);
-	tell(ctx, `Applied the patch of ${name}. Nothing is staged.\n${summary}`);
-}
 
-const patchPath = (name: string): string => statePath("patches", `${name}.patch`);
+	async function list(cwd: string): Promise<string> {
+		const saved = await listPatches(cwd, MAX_LISTED);
+		if (saved.length === 0) return "No patch is saved for this project.";
+		return ["Choose one with /subagents apply <id>:", ...saved.map(describe)].join("\n");
+	}
 
-/** The patches of every session, newest first. */
-function savedPatches(): { name: string; savedAt: Date }[] {
-	return (existsSync(statePath("patches")) ? readdirSync(statePath("patches")) : [])
-		.filter((file) => file.endsWith(".patch"))
-		.map((file) => ({ name: basename(file, ".patch"), savedAt: statSync(statePath("patches", file)).mtime }))
-		.sort((a, b) => b.savedAt.getTime() - a.savedAt.getTime());
-}
-
-function listPatches(): string {
-	const lines = savedPatches()
-		.slice(0, 10)
-		.map(({ name, savedAt }) => `${name}  ${savedAt.toLocaleString()}`);
-	return lines.length > 0 ? ["Choose one with /subagents apply <id>:", ...lines].join("\n") : "No patch is saved.";
-}
-
-export function applyCommand(fleet: Fleet, dialogs: Dialogs): Subcommand {
 	return {
-		about: "Review and apply a worktree's patch",
-		run(id, ctx) {
-			const saved = savedPatches().find(({ name }) => name === id || `${name}.patch` === id);
-			if (saved) return reviewAndApply(ctx, dialogs, saved.name, patchPath(saved.name));
-			if (!id) return listPatches();
-			if (fleet.children.length === 0) throw new Error(`There is no patch "${id}". ${listPatches()}`);
-			const { run, work, id: name } = fleet.find(id);
-			if (run.lane) throw new Error(`${name} has no patch until its job ends.`);
-			if (!work?.patch)
-				throw new Error(`${name} left no patch. ${work?.problem ?? "It changed no file in a worktree."}`);
-			return reviewAndApply(ctx, dialogs, name, work.patch);
-		},
-		complete() {
-			const children = fleet.children.filter(({ work }) => work?.patch);
-			const others = savedPatches().filter(({ name }) => !children.some(({ work }) => work?.patch === patchPath(name)));
-			return [
-				...children.map(({ id, job }) => ({ value: id, description: job.task.slice(0, 80) })),
-				...others.map(({ name, savedAt }) => ({ value: name, description: savedAt.toLocaleString() })),
-			];
+		about: "Review and merge an isolated child's work, or list the patches",
+		run: (id, ctx) => (id ? reviewAndApply(ctx, dialogs, patches, id) : list(ctx.cwd)),
+		async complete() {
+			const pending = (await listPatches(process.cwd(), MAX_LISTED)).filter(({ state }) => state === "pending");
+			const choices = pending.map((listed) => ({ value: idOf(listed), description: shorten(listed.task, 80) }));
+			const own = pending.filter(({ patch }) => patches.holders([patch]).length > 0);
+			return own.length > 1 ? [...choices, { value: "all", description: "Every finished child's work" }] : choices;
 		},
 	};
 }

@@ -8,7 +8,7 @@ import type { Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { headline } from "../results/report.ts";
-import { powerShellQuote, shellQuote } from "../tools/place.ts";
+import { powerShellQuote, shellQuote } from "../tools/commands.ts";
 import { passagesOf } from "./transcript.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import { tell } from "../../core/host.ts";
 import { errorMessage } from "../../core/text.ts";
+import { tellOutcome } from "../../ui/command.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Panel } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
@@ -56,7 +57,7 @@ export class FleetScreen {
 			const { ctx, dialogs, supervisor } = this;
 			// The inspector stays open for long, so it takes no turn in the queue: a child's question opens over it.
 			const toApply = await showInspector(ctx, supervisor, this.signal, child);
-			if (toApply?.work?.patch) await reviewAndApply(ctx, dialogs, toApply.id, toApply.work.patch);
+			if (toApply) await tellOutcome(ctx, () => reviewAndApply(ctx, dialogs, supervisor.patches, toApply.id));
 		} catch (error) {
 			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
 		} finally {

@@ -1,0 +1,222 @@
+/** An isolated child's own copy of the project. It is filled while the child's first reply streams. */
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, realpath } from "node:fs/promises";
+import { homedir, hostname } from "node:os";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { statePath } from "../../core/files.ts";
+import { errorMessage } from "../../core/text.ts";
+import { absolutePath, type CopyPlace, followLinks, inProject, inside, type Place } from "../tools/place.ts";
+import type { OwnShell } from "../tools/shell.ts";
+import { cloneRepository, saveIgnoreRules } from "./clone.ts";
+import { copyExtras, dependencyFolders, includedFiles } from "./extras.ts";
+import { locate, pathIn } from "./git.ts";
+import { foldersAbove, listProject } from "./listing.ts";
+import { describeConflict, planMerge, readPatch } from "./merge.ts";
+import { patchState } from "./patches.ts";
+import { checkWritable, hiddenFiles } from "./sandbox.ts";
+import { type CopyRecord, copyRecord, recordCopy, type SavedWork, saveAndRemove, storePath } from "./save.ts";
+import { TreeStore } from "./store.ts";
+import { planSwap, stage, swapIn } from "./swap.ts";
+
+const MAX_TASK_CHARS = 200;
+const MAX_TOLD_CONFLICTS = 20;
+
+export interface CopyOptions {
+	task: string;
+	/** A resumed child's work so far. */
+	earlier?: SavedWork;
+	/** Whether commands will run in the copy, which then needs the dependencies. */
+	hasShell: boolean;
+	shell: OwnShell;
+	/** The tools that the child goes without. */
+	withheld: string[];
+	/** `subagents.copyFolder` and `subagents.setup`. */
+	copyFolder?: string;
+	setup?: string;
+}
+
+function describeCopy({ hasShell, setup, withheld }: CopyOptions): string[] {
+	const there = ["the user's files, uncommitted ones included", "those that .worktreeinclude names"];
+	if (hasShell) there.push("node_modules", "the git history, without remotes or stash");
+	return [
+		"You work in a private copy of the project, and your changes, committed or not, go back as a patch. Use relative paths.",
+		`The copy has ${there.join("; ")}. Other files that git ignores, such as build output, are not there.`,
+		...(setup ? ["The project's setup command has run in it."] : []),
+		...(withheld.length > 0
+			? [`You go without these tools, which would not act on the copy: ${withheld.join(", ")}.`]
+			: []),
+	];
+}
+
+function chooseName(root: string, folder: string, earlier: SavedWork | undefined): string {
+	const isFree = (name: string): boolean => !existsSync(copyRecord(name).path) && !existsSync(join(folder, name));
+	if (earlier && isFree(earlier.name)) return earlier.name;
+	const project = basename(root).replace(/[^\w-]+/g, "_");
+	return `${project.slice(0, 30)}-${randomBytes(3).toString("hex")}`;
+}
+
+export class Copy {
+	readonly place: Place & { copy: CopyPlace };
+	private readonly name: string;
+	private readonly record: CopyRecord;
+	private readonly options: CopyOptions;
+	private readonly closing = new AbortController();
+	/** The files and folders that were copied from the project. */
+	private copied = new Set<string>();
+	private dependencies: Promise<void> = Promise.resolve();
+	/** Resolves to what a resumed child must be told. */
+	private files: Promise<string | undefined> = Promise.resolve(undefined);
+
+	private constructor(from: Place, root: string, folder: string, options: CopyOptions) {
+		this.name = chooseName(root, folder, options.earlier);
+		this.options = options;
+		const path = join(folder, this.name);
+		const task = options.task.slice(0, MAX_TASK_CHARS);
+		this.record = {
+			pid: process.pid,
+			host: hostname(),
+			repository: root,
+			path,
+			task,
+			base: "",
+			replaces: "",
+			extras: [],
+		};
+		const project = inProject(root, from.copy);
+		const copy: CopyPlace = {
+			path,
+			project,
+			origins: [root, ...(from.copy?.path === root ? from.copy.origins : [project])],
+			briefing: describeCopy(options),
+			written: new Set(),
+			notes: [],
+			lacks: (name) => !this.copied.has(name),
+			ready: async (forShell) => {
+				await this.files;
+				if (forShell) await this.dependencies;
+			},
+		};
+		this.place = { cwd: join(path, relative(root, followLinks(from.cwd))), copy };
+	}
+
+	/** Starts a copy of the repository around `from`. It resolves as soon as the folder exists: see `place.copy.ready`. */
+	static async open(from: Place, options: CopyOptions, signal: AbortSignal): Promise<Copy> {
+		await from.copy?.ready(true);
+		const { root } = await locate(from.cwd).catch((error) => {
+			throw new Error(`Isolation needs a git repository (${errorMessage(error)}). Leave out "isolation".`);
+		});
+		const folder = options.copyFolder ? absolutePath(options.copyFolder, homedir()) : statePath("worktrees");
+		await mkdir(folder, { recursive: true, mode: 0o700 });
+		const copy = new Copy(from, root, await realpath(folder), options);
+		const { name, record, place } = copy;
+		try {
+			await copyRecord(name).write(record);
+			await mkdir(record.path, { mode: 0o700 });
+			await mkdir(place.cwd, { recursive: true });
+			if (options.hasShell && options.shell.maybeSandboxed) await checkWritable(options.shell, record.path, signal);
+		} catch (error) {
+			await saveAndRemove(name, record);
+			throw error;
+		}
+		copy.files = copy.fill(copy.closing.signal);
+		// Whoever needs the files hears of a failure.
+		copy.files.catch(() => {});
+		return copy;
+	}
+
+	/** `message` for a resumed child, with any conflicts between its earlier work and the files as they are now. */
+	async introduce(message: string): Promise<string> {
+		const news = this.options.earlier?.patch && (await this.files);
+		return news ? `${message}\n\n${news}` : message;
+	}
+
+	/** Saves the patch and removes the copy. */
+	async close(): Promise<SavedWork> {
+		const { name, record, place, options } = this;
+		this.closing.abort();
+		await this.files.catch(() => {});
+		await this.dependencies;
+		const written = [...place.copy.written].map((file) => relative(record.path, file).replaceAll(sep, "/"));
+		const work = await saveAndRemove(name, record, written);
+		return record.base ? work : (options.earlier ?? work);
+	}
+
+	private async fill(signal: AbortSignal): Promise<string | undefined> {
+		const { record, options } = this;
+		const store = await TreeStore.create(storePath(this.name), record.repository);
+		const { tree, names, included } = await this.checkOut(store, signal);
+		let base = tree;
+		const folders = options.hasShell ? dependencyFolders(record.repository, names) : [];
+		record.extras = [...included, ...folders];
+		await this.addExtras(included, "The files that .worktreeinclude names", signal);
+		this.dependencies = this.addExtras(folders, "The node_modules folders", signal);
+		if (options.setup) {
+			await this.dependencies;
+			await options.shell.run(options.setup, record.path, signal).catch((error) => {
+				throw new Error(`subagents.setup failed in its copy: ${errorMessage(error).slice(-2000)}`);
+			});
+			// What the setup changed is not the child's work.
+			base = await recordCopy(store, record, names);
+		}
+		const news = await this.restoreEarlierWork(store);
+		record.base = base;
+		await copyRecord(this.name).write(record);
+		return news;
+	}
+
+	private async checkOut(store: TreeStore, signal: AbortSignal) {
+		const { repository: root, path } = this.record;
+		const { shell, hasShell } = this.options;
+		// Our own folders can be inside the project, as when it is the user's home.
+		const ownFolders = [dirname(path), followLinks(statePath())].filter((own) => inside(root, own));
+		const isOurs = (name: string): boolean =>
+			ownFolders.some((own) => inside(own === root ? path : own, join(root, name)));
+		const [listing, named] = await Promise.all([listProject(root, isOurs), includedFiles(root)]);
+		const question = { root, copy: path, files: [...listing.files, ...named] };
+		const hidden = hasShell && shell.maybeSandboxed ? await hiddenFiles(shell, question, signal) : new Set();
+		const included = new Set(named.filter((name) => !hidden.has(name) && !isOurs(name)));
+		const names = listing.files.filter((name) => !hidden.has(name) && !included.has(name));
+
+		signal.throwIfAborted();
+		const tree = await store.record(root, names);
+		signal.throwIfAborted();
+		await store.checkOut(tree, path);
+		for (const folder of listing.emptyFolders) await mkdir(pathIn(path, folder), { recursive: true });
+		for (const folder of listing.repositories) await cloneRepository(join(root, folder), join(path, folder));
+		await saveIgnoreRules(root, store);
+		this.copied = new Set([...names, ...included, ...names.flatMap(foldersAbove)]);
+		return { tree, names, included: [...included] };
+	}
+
+	/** The child can do without them, so a failure is only a note. */
+	private async addExtras(names: string[], what: string, signal: AbortSignal): Promise<void> {
+		await copyExtras(this.record.repository, this.record.path, names, signal).catch((error) => {
+			this.place.copy.notes.push(`[${what} were not copied: ${errorMessage(error)}. Install or make what you need.]`);
+		});
+	}
+
+	private async restoreEarlierWork(store: TreeStore): Promise<string | undefined> {
+		const { path, repository } = this.record;
+		const patch = this.options.earlier?.patch;
+		if (!patch) return undefined;
+		const state = patchState(patch, repository);
+		if (state === "gone") return "Your earlier changes have expired. Your copy has the user's files as they are now.";
+		if (state === "applied")
+			return "Your earlier changes were applied. Your copy has the user's files as they are now.";
+
+		const { changes, conflicts } = await planMerge(store, path, [await readPatch(store, path, patch)]);
+		const swap = planSwap(path, join(path, ".git/pi-essentials-earlier"), changes);
+		stage(swap, await store.read(changes));
+		swapIn(swap);
+		for (const change of changes) this.place.copy.written.add(join(path, change.path));
+		this.record.replaces = patch;
+		if (conflicts.length === 0) return undefined;
+		return [
+			"Your earlier changes are merged with the user's files as they are now. Settle these conflicts, and remove their markers.",
+			`Check a file that has none as well. Your own version is in ${patch}.`,
+			...conflicts.slice(0, MAX_TOLD_CONFLICTS).map(describeConflict),
+			...conflicts.slice(MAX_TOLD_CONFLICTS).map(({ path }) => path),
+		].join("\n");
+	}
+}

@@ -1,0 +1,156 @@
+/** Works out what merging patches into a working tree would change. It writes nothing there. */
+import { shorten } from "../../core/text.ts";
+import { readBarePatch } from "./bare-patch.ts";
+import { decodeName, gitText } from "./git.ts";
+import { Disk, foldersAbove, listProject } from "./listing.ts";
+import { packPath, patchName, recordOf } from "./patches.ts";
+import { type Change, changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
+
+/** The names on the conflict markers. */
+const OURS = "current-files";
+const THEIRS = "subagent";
+const MARKED = new RegExp(`^<{7} ${OURS}.*?^>{7} ${THEIRS}[^\\r\\n]*`, "gms");
+const MAX_EXCERPT_CHARS = 1500;
+
+/** What one patch brings. */
+export interface Incoming {
+	name: string;
+	changes: Change[];
+	/** Every file that was there when the work began. With it, a file that has moved since can be followed. */
+	known?: Files;
+}
+
+export interface Conflict {
+	/** The name of the {@link Incoming} that met it. */
+	source: string;
+	path: string;
+	reason: string;
+	/** The lines between the markers, where both sides changed text. */
+	excerpt?: string;
+}
+
+export interface Merge {
+	/** The files concerned as they are now, and merged. With conflicts, the merged ones hold markers. */
+	before: Files;
+	after: Files;
+	changes: Change[];
+	conflicts: Conflict[];
+}
+
+export async function readPack(store: TreeStore, pack: string, span: Span): Promise<[Files, Files]> {
+	await store.unpack(pack);
+	return Promise.all([store.files(span.base), store.files(span.result)]);
+}
+
+export async function readPatch(store: TreeStore, root: string, patch: string): Promise<Incoming> {
+	const name = patchName(patch);
+	const record = recordOf(patch).read();
+	if (!record.base) return { name, changes: changesBetween(...(await readBarePatch(store, root, patch))) };
+	const [before, after] = await readPack(store, packPath(name), record);
+	return { name, changes: changesBetween(before, after), known: before };
+}
+
+/** The files on disk that the merge must see: those touched and, if one is missing, those that it may have become. */
+async function filesConcerned(root: string, disk: Disk, incoming: Incoming[]): Promise<string[]> {
+	const names = new Set(incoming.flatMap(({ changes }) => changes.map(({ path }) => path)));
+	for (const { changes, known } of incoming) {
+		if (!known || changes.every(({ path, before }) => !before || disk.isFile(path))) continue;
+		for (const name of (await listProject(root)).files) if (!known.has(name)) names.add(name);
+	}
+	return [...names].filter((name) => disk.isFile(name));
+}
+
+async function mergeTrees(store: TreeStore, root: string): Promise<string[]> {
+	const command = ["merge-tree", "--write-tree", "--name-only", "-z", OURS, THEIRS];
+	try {
+		return decodeName(await store.git(command, { root, mayDecline: true })).split("\0");
+	} catch (error) {
+		if (!/usage: git merge-tree|unknown rev --write-tree/.test(String(error))) throw error;
+		throw new Error(`Merging needs git 2.38 or later, and this is ${await gitText(root, ["version"])}.`);
+	}
+}
+
+/** The conflicts in the output of `merge-tree -z`: a tree, names, an empty field, then messages with their paths. */
+function parseConflicts(fields: string[]): Map<string, string> {
+	const reasons = new Map<string, string>();
+	for (let at = fields.indexOf("") + 1; fields[at]; ) {
+		const count = Number(fields[at]);
+		const [path = "", kind = "", message = ""] = [at + 1, at + count + 1, at + count + 2].map((index) => fields[index]);
+		at += count + 3;
+		if (!kind.startsWith("CONFLICT") || reasons.has(path)) continue;
+		if (kind.includes("binary")) reasons.set(path, "both sides changed this binary file");
+		else if (kind.includes("contents")) reasons.set(path, "both sides changed the same part");
+		else reasons.set(path, message.replace(/^CONFLICT \(.*?\): |\s+Version .* left in tree\.|\.?\n$/g, ""));
+	}
+	return reasons;
+}
+
+async function mergeOne(store: TreeStore, root: string, ours: Files, { name, changes, known }: Incoming) {
+	// What the patch leaves alone is the same on all sides, so only a new file can be taken for one that has moved.
+	const base: Files = new Map([...ours].filter(([path]) => known?.has(path) ?? true));
+	const theirs = new Map(base);
+	for (const { path, before, after } of changes) {
+		if (before) base.set(path, before);
+		else base.delete(path);
+		if (after) theirs.set(path, after);
+		else theirs.delete(path);
+	}
+	await store.commit({ base, [OURS]: ours, [THEIRS]: theirs });
+	const output = await mergeTrees(store, root);
+	const files = await store.files(output[0] ?? "");
+	const reasons = parseConflicts(output);
+
+	const changed = changesBetween(ours, files);
+	const contents = await store.read(changed);
+	const markedParts = (id = ""): string[] => {
+		const content = contents.get(id);
+		return (content?.includes(OURS) && content.toString().match(MARKED)) || [];
+	};
+	const excerpts = new Map<string, string>();
+	for (const { path, before, after } of changed) {
+		const parts = markedParts(after?.id);
+		if (parts.length <= markedParts(before?.id).length) continue;
+		excerpts.set(path, shorten(parts.join("\n…\n"), MAX_EXCERPT_CHARS));
+		if (!reasons.has(path)) reasons.set(path, "the markers of an earlier conflict are still in it");
+	}
+	const conflicts = Array.from(reasons, ([path, reason]) => ({
+		source: name,
+		path,
+		reason,
+		excerpt: excerpts.get(path),
+	}));
+	return { files, conflicts };
+}
+
+/** What stands where `path` must go, such as an ignored folder or a link, and is not itself removed. */
+function obstacle(disk: Disk, path: string, removed: Set<string>): string | undefined {
+	const above = foldersAbove(path).find((folder) => disk.has(folder) && !disk.isFolder(folder));
+	if (above) return removed.has(above) ? undefined : above;
+	if (!disk.isFolder(path)) return disk.has(path) && !disk.isFile(path) ? path : undefined;
+	for (const name of disk.walk(path)) if (!removed.has(name)) return name;
+	return undefined;
+}
+
+/** Merges `incoming` in order with the files in `root` as they are now. It stops at the first that has conflicts. */
+export async function planMerge(store: TreeStore, root: string, incoming: Incoming[]): Promise<Merge> {
+	const disk = new Disk(root);
+	const before = await store.files(await store.record(root, await filesConcerned(root, disk, incoming)));
+	const merge: Merge = { before, after: before, changes: [], conflicts: [] };
+	for (const one of incoming) {
+		const { files, conflicts } = await mergeOne(store, root, merge.after, one);
+		const removed = new Set([...before.keys()].filter((path) => !files.has(path)));
+		for (const path of files.keys()) {
+			const blocker = before.has(path) ? undefined : obstacle(disk, path, removed);
+			if (!blocker) continue;
+			conflicts.push({ source: one.name, path, reason: `${blocker} is in its way`, excerpt: undefined });
+			files.delete(path);
+		}
+		Object.assign(merge, { after: files, changes: changesBetween(before, files), conflicts });
+		if (conflicts.length > 0) break;
+	}
+	return merge;
+}
+
+export function describeConflict({ path, reason, excerpt }: Conflict): string {
+	return [`${path}: ${reason}`, ...(excerpt ? [excerpt] : [])].join("\n");
+}

@@ -1,0 +1,102 @@
+/** Saved patches, and the record of which of them each project holds. */
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { pruneFolder, Store, statePath, writeAtomic } from "../../core/files.ts";
+import { splitFields } from "./git.ts";
+import { changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
+
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+const MAX_NAMED_FILES = 20;
+
+/** `replaced`: its child was resumed, and the next patch holds this work too. */
+export type PatchState = "pending" | "applied" | "replaced" | "gone";
+
+/** Lines are not counted in a binary file. */
+export interface FileChange {
+	path: string;
+	added?: number;
+	removed?: number;
+}
+
+const NO_RECORD = { repository: "", task: "", base: "", result: "", files: [] as string[], count: 0, replaced: false };
+/** Kept beside the patch, with a pack of the objects that a merge needs. A patch from 0.1 has neither. */
+export type PatchRecord = typeof NO_RECORD;
+
+const NO_LEDGER = {
+	/** The names of the patches that the project holds. */
+	applied: [] as string[],
+	/** The last change to the project's files. Writing its id here is what commits it. */
+	change: "",
+	/** What takes the last apply back, while there is one. `permissions` are those of the files that it deleted. */
+	undo: { patches: [] as string[], base: "", result: "", permissions: {} as Record<string, number> },
+};
+export type Ledger = typeof NO_LEDGER;
+export const NOTHING_TO_UNDO = NO_LEDGER.undo;
+
+export const patchPath = (name: string): string => statePath("patches", `${name}.patch`);
+export const patchName = (patch: string): string => basename(patch, ".patch");
+export const packPath = (name: string): string => statePath("patches", `${name}.pack`);
+
+export function recordOf(patch: string): Store<PatchRecord> {
+	return new Store(statePath("patches", `${patchName(patch)}.json`), 1, NO_RECORD);
+}
+
+export function ledgerOf(root: string): Store<Ledger> {
+	const key = createHash("sha256").update(root).digest("hex").slice(0, 16);
+	return new Store(statePath("applied", `${key}.json`), 1, NO_LEDGER);
+}
+
+/** The project that the patch was made for, or `current` if that is unknown or no longer there. */
+export function projectOf(patch: string, current: string): string {
+	const { repository } = recordOf(patch).read();
+	return existsSync(repository) ? repository : current;
+}
+
+export function patchState(patch: string, current = ""): PatchState {
+	if (!existsSync(patch)) return "gone";
+	if (ledgerOf(projectOf(patch, current)).read().applied.includes(patchName(patch))) return "applied";
+	return recordOf(patch).read().replaced ? "replaced" : "pending";
+}
+
+/** Reads the output of git's `--numstat -z`. */
+export function parseCounts(output: Buffer): FileChange[] {
+	return splitFields(output).map((line) => {
+		const [added, removed, ...name] = line.split("\t");
+		const path = name.join("\t");
+		return added === "-" ? { path } : { path, added: Number(added), removed: Number(removed) };
+	});
+}
+
+export async function countLines(store: TreeStore, { base, result }: Span): Promise<FileChange[]> {
+	return parseCounts(await store.git(["diff-tree", "-r", "--numstat", "-z", base, result]));
+}
+
+export function diffOf(store: TreeStore, { base, result }: Span): Promise<Buffer> {
+	return store.git(["diff-tree", "-r", "--patch", "--binary", "--full-index", base, result]);
+}
+
+/** Saves the difference from `before` to `after` under a name that starts with `name`, unless there is none. */
+export async function savePatch(
+	store: TreeStore,
+	{ before, after }: { before: Files; after: Files },
+	{ name, repository, task }: { name: string; repository: string; task: string },
+): Promise<{ patch?: string; changes: FileChange[] }> {
+	const changed = changesBetween(before, after);
+	if (changed.length === 0) return { changes: [] };
+	const span = await store.span(before, after);
+	const [changes, diff, pack] = await Promise.all([
+		countLines(store, span),
+		diffOf(store, span),
+		store.pack(span, changed),
+	]);
+	let patch = patchPath(name);
+	for (let round = 2; existsSync(patch); round++) patch = patchPath(`${name}-${round}`);
+	const files = changes.slice(0, MAX_NAMED_FILES).map(({ path }) => path);
+	await writeAtomic(packPath(patchName(patch)), pack);
+	await recordOf(patch).write({ repository, task, ...span, files, count: changes.length, replaced: false });
+	// The patch comes last, as it is what makes the others count.
+	await writeAtomic(patch, diff);
+	await pruneFolder(statePath("patches"), KEEP_MS);
+	return { patch, changes };
+}

@@ -1,0 +1,117 @@
+/** Turns what is in a copy into a patch, and removes the copy. It trusts nothing in the copy's own repository. */
+import { existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { Store, statePath } from "../../core/files.ts";
+import { errorMessage } from "../../core/text.ts";
+import { splitFields } from "./git.ts";
+import { DEPENDENCIES, Disk, LIST_UNTRACKED } from "./listing.ts";
+import { type FileChange, recordOf, savePatch } from "./patches.ts";
+import { TreeStore } from "./store.ts";
+
+export interface SavedWork {
+	/** The copy's name, which a resumed child gets again: its conversation is full of those paths. */
+	name: string;
+	/** Absent when nothing changed. */
+	patch?: string;
+	files: string[];
+	changes: FileChange[];
+	/** What the child made that the patch leaves out. */
+	ignored: string[];
+	problem?: string;
+}
+
+const NO_RECORD = {
+	pid: 0,
+	host: "",
+	repository: "",
+	path: "",
+	task: "",
+	/** The tree that the child started from. It is empty until the copy is whole. */
+	base: "",
+	/** The earlier patch whose work the copy holds. */
+	replaces: "",
+	/** The files and folders that were there from the start, but never enter the patch. */
+	extras: [] as string[],
+};
+/** Kept while a copy exists, so that another Pi can finish the job. */
+export type CopyRecord = typeof NO_RECORD;
+
+export const copyRecord = (name: string): Store<CopyRecord> =>
+	new Store(statePath("worktrees", `${name}.json`), 2, NO_RECORD);
+export const storePath = (name: string): string => statePath("worktrees", `${name}.git`);
+
+/** The files in `folder` of the copy that git would not ignore. A repository in there counts as a plain folder. */
+async function unignoredFiles(store: TreeStore, copy: string, folder = "."): Promise<string[]> {
+	const files: string[] = [];
+	for (const name of splitFields(await store.git(LIST_UNTRACKED, { root: join(copy, folder) }))) {
+		const path = posix.join(folder, name);
+		for (const file of name.endsWith("/") ? await unignoredFiles(store, copy, path) : [path]) files.push(file);
+	}
+	return files;
+}
+
+/** Records the copy's files: those in `known`, and any new ones that git would not ignore. */
+export async function recordCopy(
+	store: TreeStore,
+	{ path, extras }: CopyRecord,
+	known: Iterable<string>,
+	index?: string,
+): Promise<string> {
+	const names = new Set([...known, ...(await unignoredFiles(store, path))]);
+	for (const extra of extras) names.delete(extra);
+	const disk = new Disk(path);
+	const present = [...names].filter((name) => disk.isFile(name));
+	return store.record(path, present, index);
+}
+
+/** What the child staged or made with `write` is work even if git ignores it, unless the user has such a file too. */
+async function meantFiles(store: TreeStore, { path, repository }: CopyRecord, written: string[]): Promise<string[]> {
+	const staged = await store.git(["ls-files", "-z"], { index: join(path, ".git/index") }).then(splitFields, () => []);
+	const project = new Disk(repository);
+	const isNew = (name: string): boolean =>
+		!name.split("/").some((part) => part === ".git" || part === DEPENDENCIES) &&
+		!(existsSync(repository) && project.has(name));
+	return [...staged, ...written].filter(isNew);
+}
+
+async function save(name: string, record: CopyRecord, written: string[]): Promise<SavedWork> {
+	const store = new TreeStore(storePath(name));
+	const index = store.newIndex();
+	const [before, meant] = await Promise.all([store.files(record.base), meantFiles(store, record, written)]);
+	const after = await store.files(await recordCopy(store, record, [...before.keys(), ...meant], index));
+	const [{ patch, changes }, leftOut] = await Promise.all([
+		savePatch(store, { before, after }, { name, ...record }),
+		store.git([...LIST_UNTRACKED, "--ignored", "--directory"], { root: record.path, index }),
+	]);
+	if (existsSync(record.replaces)) {
+		await recordOf(record.replaces).update((earlier) => Object.assign(earlier, { replaced: true }));
+	}
+	const wasThere = (name: string): boolean => record.extras.some((extra) => extra.startsWith(name));
+	const ignored = splitFields(leftOut).filter((name) => !wasThere(name));
+	return { name, patch, files: changes.map(({ path }) => path), changes, ignored };
+}
+
+async function remove(name: string, { path }: CopyRecord): Promise<void> {
+	// From here on, what is left is not the child's work: after a crash it must not be saved as deletions.
+	const doomed = `${path}.removing`;
+	if (existsSync(path)) await rename(path, doomed);
+	await Promise.all(
+		[doomed, storePath(name)].map((folder) => rm(folder, { recursive: true, force: true, maxRetries: 3 })),
+	);
+	await rm(copyRecord(name).path, { force: true });
+}
+
+/** Saves the patch and removes the copy. If any work could be lost by that, the copy stays. */
+export async function saveAndRemove(name: string, record: CopyRecord, written: string[] = []): Promise<SavedWork> {
+	let work: SavedWork = { name, files: [], changes: [], ignored: [] };
+	try {
+		if (record.base && existsSync(record.path)) work = await save(name, record, written);
+	} catch (error) {
+		const problem = `The copy stays in ${record.path}, as not all of it could be saved: ${errorMessage(error)}.`;
+		return { ...work, problem };
+	}
+	// The work is safe, and the next start of Pi tries again.
+	await remove(name, record).catch(() => {});
+	return work;
+}

@@ -1,0 +1,38 @@
+/** Words for a child's patch, and for what became of it. */
+import { listSome, plural } from "../../core/text.ts";
+import { type Conflict, describeConflict } from "../isolation/merge.ts";
+import { type FileChange, patchState } from "../isolation/patches.ts";
+import type { SavedWork } from "../isolation/save.ts";
+
+export const MAX_LISTED_FILES = 40;
+const MAX_SHOWN_CONFLICTS = 15;
+
+/** `src/a.ts +3 -1`. */
+function describeChange({ path, added, removed }: FileChange): string {
+	const counts = added === undefined ? ["(binary)"] : [added && `+${added}`, removed && `-${removed}`];
+	return [path.toWellFormed(), ...counts.filter(Boolean)].join(" ");
+}
+
+export function describeChanges(changes: FileChange[]): string {
+	return `${plural(changes.length, "file")}: ${listSome(changes.map(describeChange), MAX_LISTED_FILES)}`;
+}
+
+export function describeConflicts(conflicts: Conflict[]): string {
+	const brief = conflicts.slice(MAX_SHOWN_CONFLICTS).map(({ path }) => path);
+	const more = brief.length > 0 ? [`Also in conflict: ${listSome(brief, 200)}`] : [];
+	return [...conflicts.slice(0, MAX_SHOWN_CONFLICTS).map(describeConflict), ...more].join("\n").toWellFormed();
+}
+
+/** The lines that end an isolated child's result. */
+export function describeWork(id: string, { changes, patch, ignored, problem }: SavedWork): string[] {
+	const lines: string[] = [];
+	if (patch) {
+		const state = patchState(patch);
+		lines.push(`Changed in its copy, ${describeChanges(changes)}`);
+		lines.push(`Patch, ${state === "pending" ? "not applied" : state}: ${patch}`);
+		if (state === "pending") lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
+	}
+	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listSome(ignored, MAX_LISTED_FILES)}`);
+	if (problem) lines.push(problem);
+	return lines.length > 0 ? lines : ["It changed no file in its copy."];
+}
