@@ -76,6 +76,7 @@ test("headers that hold no secret leave results and errors whole", async () => {
 		"X-Project-Key": "PLATFORM",
 		"X-Auth-Email": "ada@example.test",
 		"X-Tenant-Key": "acme-corp-2024",
+		"X-Auth-Database": "postgres",
 		"X-Auth-Key": SECRET,
 	};
 	const { box } = await withServers(() => ({ jira: { url: site.url, headers } }));

@@ -13,8 +13,9 @@ const MIN_SURE_LENGTH = 8;
 
 /** Names that say whose or where a secret is, as `X-Auth-Email` and `TOKEN_FILE` do. */
 const DESCRIBES_SECRET = /(email|user|name|id|ur[il]|host|domain|path|file|dir|type|mode|method|provider)$/i;
-/** Keys that open something, unlike a project's or a partition's. */
-const ACCESS_KEY = /(api|access|secret|private|auth|licen[cs]e|subscription|app|service|master|admin).?key$|^key$/i;
+/** Names such as `X-Project-Key`, `X-Auth-Org` and `MAX_TOKENS`, whose value is a secret only if it looks like one. */
+const LABEL = /(project|space|tenant|org|team|board|issue|repo|site|partition|sort|cache|public).?key|^max|limit|ttl/i;
+const AUTH_DETAIL = /auth[-_](?!.*(key|token|secret|pass|header|code|cookie))/i;
 
 const isWord = (value: string): boolean => /^\p{L}{1,15}$/u.test(value);
 const isPlace = (value: string): boolean => /^([/.~]|[a-z]:\\|\w+:\/\/)|^[\w.+-]+@[\w-]+\.[a-z.]+$/i.test(value);
@@ -27,7 +28,7 @@ function looksRandom(value: string): boolean {
 
 function namesSecret(name: string, value: string): boolean {
 	if (!isSecretName(name) || DESCRIBES_SECRET.test(name)) return false;
-	return !/key$/i.test(name) || ACCESS_KEY.test(name) || looksRandom(value);
+	return looksRandom(value) || !(LABEL.test(name) || AUTH_DETAIL.test(name));
 }
 
 /** As it is, and as an address or a JSON string would hold it. */
@@ -51,8 +52,7 @@ export class Secrets {
 	add(secret: string | undefined): void {
 		if (!secret) return;
 		this.suspect(secret);
-		// A password such as `postgres` is also a word.
-		if (secret.length < MIN_SURE_LENGTH || isWord(secret)) return;
+		if (secret.length < MIN_SURE_LENGTH) return;
 		for (const spelling of spellingsOf(secret)) this.sure.add(spelling);
 	}
 
@@ -61,6 +61,7 @@ export class Secrets {
 		const value = written.trim().replace(/^(Bearer|Basic|Token) +/i, "");
 		const url = /^\w[\w+.-]*:\/\//.test(value) ? URL.parse(value) : null;
 		if (url) this.inspectUrl(url);
+		else if (namesSecret(name, value) && /pass|pwd/i.test(name)) this.addPassword(value);
 		else if (isSecretValue(value) || namesSecret(name, value)) this.add(value);
 		else if (looksRandom(value)) this.suspect(value);
 		if (/cookie$/i.test(name)) this.inspectPairs(value);
@@ -69,7 +70,8 @@ export class Secrets {
 	/** For a value that the user kept out of the entry, in a variable or a command, perhaps for its secrecy. */
 	inspectIndirect(name: string, value: string): void {
 		this.inspect(name, value);
-		if (!isWord(value) && !isPlace(value) && !DESCRIBES_SECRET.test(name) && !/\s/.test(value)) this.suspect(value);
+		const isOrdinary = isWord(value) || isPlace(value) || /\s/.test(value);
+		if (!isOrdinary && !DESCRIBES_SECRET.test(name) && !LABEL.test(name)) this.suspect(value);
 	}
 
 	/** Takes `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X` and addresses. */
@@ -109,9 +111,15 @@ export class Secrets {
 		for (const spelling of spellingsOf(value)) this.suspected.add(spelling);
 	}
 
+	/** A password such as `postgres` is also a word of the results. */
+	private addPassword(password: string): void {
+		if (isWord(password)) this.suspect(password);
+		else this.add(password);
+	}
+
 	private inspectUrl({ username, password, pathname, searchParams }: URL): void {
-		this.add(password);
-		this.add(percentDecode(password));
+		this.addPassword(password);
+		this.addPassword(percentDecode(password));
 		for (const part of [username, ...pathname.split("/")]) this.inspect("", percentDecode(part));
 		for (const [name, value] of searchParams) this.inspect(name, value);
 	}

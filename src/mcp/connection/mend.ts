@@ -12,7 +12,8 @@ export const QUOTED_NUMBERS = "pi-essentials/quotedNumbers";
 const LINE_FEED = 0x0a;
 /** A double holds 17 significant digits at most. */
 const MAX_EXACT_DIGITS = 17;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|-?Infinity|NaN/g;
+/** A pattern for a whole string would overflow the stack on a long one. */
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|-?Infinity|NaN/g;
 const MAY_BE_INEXACT = /[\d.]{16}|NaN|Infinity/;
 
 function isExact(number: string): boolean {
@@ -24,7 +25,11 @@ function isExact(number: string): boolean {
 /** JSON text with quotes around each number that parsing would change, and around Python's `NaN` and `Infinity`. */
 export function quoteInexactNumbers(json: string): string {
 	if (!MAY_BE_INEXACT.test(json)) return json;
-	return json.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') || isExact(token) ? token : `"${token}"`));
+	let inString = false;
+	return json.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
+		if (token === '"') inString = !inString;
+		return token === '"' || inString || isExact(token) ? token : `"${token}"`;
+	});
 }
 
 function mendError(error: unknown): Fields {
@@ -69,8 +74,8 @@ function parseExactly(json: string): { value: unknown; isQuoted: boolean } {
 	const value: unknown = JSON.parse(quoted);
 	const result = isRecord(value) ? value.result : undefined;
 	if (quoted === json) return { value, isQuoted: false };
-	if (!isRecord(result) || "tools" in result) return { value: JSON.parse(json), isQuoted: false };
-	result._meta = { [QUOTED_NUMBERS]: true };
+	if (!isRecord(result) || result.tools || result.inputRequests) return { value: JSON.parse(json), isQuoted: false };
+	result._meta = { ...(result._meta as Fields), [QUOTED_NUMBERS]: true };
 	return { value, isQuoted: true };
 }
 

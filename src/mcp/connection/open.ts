@@ -45,7 +45,11 @@ function createClient({ server, credentials, timeoutMs, elicit, sample }: LinkOp
 	});
 	for (const [method, answer] of Object.entries({ "elicitation/create": elicit, "sampling/createMessage": sample })) {
 		if (!answer) continue;
-		client.setRequestHandler(method, (params, { signal }) => answer(isRecord(params) ? params : {}, signal));
+		client.setRequestHandler(method, (params, { signal }) => {
+			const request = isRecord(params) ? params : {};
+			// A sampling request goes on to the provider.
+			return answer(answer === sample ? credentials.secrets.redactResult(request) : request, signal);
+		});
 	}
 	client.onNotification("notifications/message", (params) =>
 		logMessage(server.name, params, credentials.secrets.redact),
