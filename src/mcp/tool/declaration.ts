@@ -88,7 +88,7 @@ export function mcpDeclaration(servers: string): Omit<ToolDefinition<typeof Para
 		name: "mcp",
 		label: "MCP",
 		description:
-			`Tools of MCP servers: ${servers}. search (query: the task; only server: list its tools), then call (tool, args). ` +
+			`Tools of MCP servers: ${servers}. search by query (the task), or by server alone to list its tools; then call (tool, args). ` +
 			"describe: full schema. resources, then read (uri). status: why tools are missing. auth signs in. " +
 			"disable lasts for this project until enable.",
 		parameters: Parameters,
