@@ -110,6 +110,43 @@ describe("failures and limits", () => {
 		await expect(fetchOne({ body: "not gzip", headers: { "content-encoding": "gzip" } })).rejects.toThrow(/^Damaged/);
 	});
 
+	test("an error page gives its body line by line, and a long one its end too", async () => {
+		const trace = "TypeError: user is undefined<br> &nbsp; &nbsp;at show (/app/routes.js:12:9)";
+		const express = html(
+			`<!DOCTYPE html><html><head><title>Error</title></head><body><pre>${trace}</pre></body></html>`,
+		);
+		await expect(fetchOne({ ...express, status: 500 })).rejects.toThrow(/user is undefined\n +at show \(\/app\/routes/);
+		await expect(fetchOne({ ...typed("text/markdown", "# Moved"), status: 410 })).rejects.toThrow("# Moved");
+		const traceback = `Traceback:\n${"  File \x1b[31ma.py\n".repeat(9000)}KeyError: 'id'`;
+		const { message } = await fetchOne({ status: 500, body: traceback }).catch((error) => error);
+		expect(message).toMatch(/Traceback:\n {2}File a\.py.*KeyError: 'id'$/s);
+		expect(message.length).toBeLessThan(4200);
+	});
+
+	test("cookies last for one fetch, and go only where they belong", async () => {
+		const cookies = [
+			"pass=1; Domain=.site.test; Path=/; Secure",
+			"own=1",
+			"admin=1; Domain=site.test; Path=/admin",
+			"old=1; Domain=site.test; Max-Age=0",
+			"foreign=1; Domain=other.test",
+		];
+		const net = await internet({
+			"www.site.test": ({ headers }) => redirect(headers.cookie ? "https://other.test/" : "https://id.site.test/"),
+			"id.site.test": { status: 302, headers: { location: "https://www.site.test/", "set-cookie": cookies } },
+			"other.test": "the page",
+		});
+		for (const path of ["a", "b"]) expect((await net.fetch(`www.site.test/${path}`)).content).toBe("the page");
+		const sent = [undefined, undefined, "pass=1", undefined];
+		expect(net.requests.map(({ headers }) => headers.cookie)).toEqual([...sent, ...sent]);
+	});
+
+	test("a cookie that comes with a meta refresh goes along, also from http to https", async () => {
+		const bounce = html('<meta http-equiv="refresh" content="0;url=https://a.test/in">', { "set-cookie": "seen=1" });
+		const net = await internet({ "a.test/": bounce, "a.test/in": ({ headers }) => `${headers.cookie}` });
+		expect((await net.fetch("http://a.test/")).content).toBe("seen=1");
+	});
+
 	test("redirects and meta refreshes are followed, and loops end", async () => {
 		const refresh = (to: string) => html(`<meta http-equiv="refresh" content="0;url=${to}"><p>Here</p>`);
 		const net = await internet({
@@ -219,6 +256,13 @@ describe("the cache", () => {
 		vi.setSystemTime(Date.now() + 60 * 60_000);
 		await expect(net.fetch({ cacheId })).rejects.toThrow(/^Unknown cacheId/);
 		expect((await net.fetch("a.test")).content).toBe("version 3");
+	});
+
+	test("a call with both url and cacheId is refused only if they are different pages", async () => {
+		const net = await internet({ "a.test": "first", "b.test": "second" });
+		const { cacheId } = await net.fetch("a.test");
+		await expect(net.fetch({ url: "b.test", cacheId, offset: 1 })).rejects.toThrow("of another page");
+		expect((await net.fetch({ url: "b.test", cacheId: "none", offset: 1 })).content).toBe("econd");
 	});
 
 	test("a page that its server calls changeable is downloaded again, except to read on", async () => {

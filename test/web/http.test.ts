@@ -76,6 +76,13 @@ test("network failures name their cause", async () => {
 	await expect(fetch(site.url)).rejects.toThrow(/^Connection refused/);
 });
 
+test("an opened host that is written without a scheme is tried with both", async () => {
+	const site = await loopback((_request, response) => response.end("plain"));
+	const fetch = fetcherFor(["here.test"]);
+	expect(await fetch(`here.test:${site.port}/docs`)).toBe("plain");
+	await expect(fetch(`https://here.test:${site.port}/`)).rejects.toThrow("does not speak https. Try the scheme http.");
+});
+
 test("a proxy carries names that only it can resolve, and the guard still holds", async () => {
 	const { site, tunnels } = await proxiedSite();
 	const fetch = fetcherFor();

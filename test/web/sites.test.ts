@@ -42,6 +42,48 @@ describe("GitHub", () => {
 		expect(net.requests[0].url.searchParams.get("ref")).toBe("v1+b");
 	});
 
+	test("an LFS file is read in place of its pointer, also from a raw URL", async () => {
+		const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 7\n`;
+		const net = await internet({
+			"raw.githubusercontent.com": pointer,
+			"media.githubusercontent.com/media/o/r/main/a.csv": "a,b\n1,2",
+		});
+		for (const url of ["github.com/o/r/blob/main/a.csv", "raw.githubusercontent.com/o/r/main/a.csv"]) {
+			expect((await net.fetch(url)).content).toBe("a,b\n1,2");
+		}
+		expect((await net.fetch("raw.githubusercontent.com/o/r/main/gone")).notes[0]).toMatch(/^Git LFS failed/);
+	});
+
+	test("a ref with slashes is told from the folder", async () => {
+		const onBranch =
+			(name: string) =>
+			({ url }) =>
+				url.searchParams.get("ref") === "release/1.x" ? json([{ name, type: "file", html_url: "u" }]) : json({}, 404);
+		const net = await internet({
+			[`${API}/contents/docs`]: onBranch("a.md"),
+			[`${API}/contents/`]: onBranch("top.md"),
+		});
+		expect((await net.fetch("github.com/o/r/tree/release/1.x/docs")).content).toBe("- [a.md](u)");
+		expect((await net.fetch("github.com/o/r/tree/release/1.x")).content).toBe("- [top.md](u)");
+		await expect(net.fetch("github.com/o/r/tree/release/1.x/gone")).rejects.toThrow("It was not found");
+	});
+
+	test.each([
+		[230, true],
+		[1200, false],
+	])("of %i reviews the last verdict is there, or a note says why not", async (count, isWhole) => {
+		const reviews = Array.from({ length: count }, (_, at) =>
+			post(at, "", 2, { state: at === count - 1 ? "APPROVED" : "COMMENTED" }),
+		);
+		const net = await internet({
+			[`${API}/pulls/8`]: json(issue),
+			[`${API}/pulls/8/reviews`]: ({ url }) =>
+				json(reviews.slice((url.searchParams.get("page") - 1) * 100).slice(0, 100)),
+		});
+		const { text } = await net.fetch("github.com/o/r/pull/8");
+		expect([text.includes("Review (approved)"), text.includes("first 1000 reviews")]).toEqual([isWhole, !isWhole]);
+	});
+
 	test("an issue has its comments, page after page, and says when there are more", async () => {
 		const net = await internet({
 			[`${API}/issues/7`]: json({ ...issue, comments: 450 }),
@@ -158,4 +200,66 @@ test("an npm page comes from the user's own registry, through the real npm", asy
 		expect((await net.fetch(`www.npmjs.com/package/${name}`)).notes).toEqual([]);
 	}
 	expect(asked).toEqual(["/@s/p", "/@s/p", "/gone"]);
+});
+
+test("a GitLab file is read raw, on any host, unless a sign-in page comes in its place", async () => {
+	const net = await internet({
+		"git.test/g/s/p/-/raw/release/1.x/a.html": {
+			body: "<html>\n<p>two</p>\nthree\n",
+			headers: { "content-type": "text/plain" },
+		},
+		"git.test/g/private/-/raw/main/a": redirect("/users/sign_in"),
+		"git.test": PAGE,
+	});
+	const { content } = await net.fetch("git.test/g/s/p/-/blob/release/1.x/a.html?ref_type=heads#L2-2");
+	expect([content, net.requests[0].url.search]).toEqual(["<p>two</p>\n", "?ref_type=heads"]);
+	expect((await net.fetch("git.test/g/private/-/blob/main/a")).text).toMatch(/may be private.*The web page itself/s);
+});
+
+describe("Discourse", () => {
+	const FORUM = html('<meta name="generator" content="Discourse 3.4"><p>The web page itself</p>');
+	const post = (number: number) => ({
+		id: 1000 + number,
+		post_number: number,
+		username: `u${number}`,
+		created_at: "2026-01-02T03:04:05Z",
+		cooked: `<p>Words ${number}.</p><pre><code class="lang-sh">a &lt; b</code></pre>`,
+		accepted_answer: number === 2,
+	});
+	const posts = (first: number, count: number) => Array.from({ length: count }, (_, at) => post(first + at));
+	function forum(count: number, overrides = {}) {
+		const stream = posts(1, count).map(({ id }) => id);
+		return internet({
+			"f.test": FORUM,
+			"f.test/forum/t/12.json": json({ title: "It breaks", post_stream: { posts: posts(1, 20), stream } }),
+			"f.test/forum/t/12/posts.json": ({ url }) =>
+				json({ post_stream: { posts: url.searchParams.getAll("post_ids[]").map((id) => post(id - 1000)) } }),
+			"f.test/forum/t/12/400.json": json({ post_stream: { posts: posts(395, 20) } }),
+			...overrides,
+		});
+	}
+
+	test.each(["t/it-breaks/12", "t/12", "t/12/3", "t/2024-plans/12/3?u=a"])(
+		"%s gives every post in order",
+		async (path) => {
+			const { content, notes } = await (await forum(65)).fetch(`f.test/forum/${path}`);
+			expect(content).toMatch(
+				/^# It breaks\n\n## Post 1 · @u1 · 2026-01-02\n\nWords 1\.\n\n```sh\na < b\n```\n\n## Post 2 · accepted/,
+			);
+			expect(content.match(/(?<=Words )\d+/g).map(Number)).toEqual(posts(1, 65).map(({ post_number }) => post_number));
+			expect(notes).toEqual(["Read through Discourse's API: 65 of 65 posts."]);
+		},
+	);
+
+	test("a link far into a long thread starts at its post, and the note says what is missing", async () => {
+		const { content, notes } = await (await forum(500)).fetch("f.test/forum/t/a/12/400");
+		expect([content.slice(0, 11), notes[0]]).toEqual(["## Post 400", expect.stringContaining("320 of 500 posts")]);
+	});
+
+	test("a limit leaves the posts that came, and the page is read if none did or it is no thread", async () => {
+		const net = await forum(65, { "f.test/forum/t/12/posts.json": { status: 429 } });
+		expect((await net.fetch("f.test/forum/t/a/12")).notes[0]).toContain("20 of 65 posts");
+		expect((await net.fetch("f.test/forum/t/a/13")).text).toMatch(/Discourse's API failed.*The web page itself/s);
+		expect((await net.fetch("f.test/forum/latest")).notes).toEqual([]);
+	});
 });

@@ -1,9 +1,11 @@
 /** A body's bytes as text, in the encoding that its BOM, its header or the text itself declares. */
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { getBOMEncoding, normalizeEncoding, TextDecoder as WebDecoder } from "@exodus/bytes/encoding.js";
 import iconv from "iconv-lite";
 
 const UTF8 = "utf-8";
+/** What the web calls the encodings that browsers refuse, such as ISO-2022-KR. */
+const UNSUPPORTED = "replacement";
 /** A `<meta>` belongs in the first kilobyte, but often comes after long scripts. */
 const DECLARATION_BYTES = 1024 * 1024;
 const CHARSET = /charset\s*=\s*["']?([\w:.-]+)/i;
@@ -45,20 +47,29 @@ export function wideEncodingOf(bytes: Buffer, contentType = ""): string | undefi
 
 export function decodeBody(bytes: Buffer, contentType = ""): Decoded {
 	const certain = wideEncodingOf(bytes, contentType) ?? getBOMEncoding(bytes);
-	if (certain) return decodeAs(certain, bytes);
-
-	const labels = [CHARSET.exec(contentType)?.[1], declaredWithin(bytes, contentType)];
-	const declared = labels.filter((label) => label !== undefined).map(standardName);
+	const labels = certain ? [certain] : [CHARSET.exec(contentType)?.[1], declaredWithin(bytes, contentType)];
+	const declared = labels.flatMap((label) => supportedName(label ?? "") ?? []);
 	const other = declared.find((name) => name !== UTF8);
-	// Servers name one encoding for all their files, so where two are declared the bytes decide.
-	if (other && !(declared.includes(UTF8) && readsAsUtf8(bytes))) return decodeAs(other, bytes);
-	if (readsAsUtf8(bytes)) return decodeAs(UTF8, bytes);
-	const doubt = "It is not UTF-8 and declares no other encoding. It was read as Windows-1252, so letters may be wrong.";
-	return { ...decodeAs("windows-1252", bytes), doubt };
+	if (other) {
+		// Servers name one encoding for all their files, so where UTF-8 is declared too, the bytes decide.
+		const isUtf8Instead = declared.includes(UTF8) && !isAscii(bytes) && utf8Share(bytes) > 0.9;
+		return decodeAs(isUtf8Instead ? UTF8 : other, bytes);
+	}
+	const encoding = certain === UTF8 || utf8Share(bytes) >= 0.5 ? UTF8 : "windows-1252";
+	const unsupported = labels.find((label) => label && normalizeEncoding(label) === UNSUPPORTED);
+	if (encoding === UTF8 && !unsupported) return decodeAs(UTF8, bytes);
+	const cause = unsupported
+		? `Its encoding, ${unsupported}, is not supported`
+		: "It does not declare its true encoding";
+	return { ...decodeAs(encoding, bytes), doubt: `${cause}. It was read as ${encoding}, so letters may be wrong.` };
 }
 
-const standardName = (label: string): string =>
-	normalizeEncoding(label) ?? normalizeEncoding(label.replaceAll("_", "-")) ?? label;
+/** The web's name for an encoding, or the label itself if only iconv knows it. */
+function supportedName(label: string): string | undefined {
+	const name = normalizeEncoding(label) ?? normalizeEncoding(label.replaceAll("_", "-"));
+	if (name) return name === UNSUPPORTED ? undefined : name;
+	return iconv.encodingExists(label) && !/^(binary|hex|base64)$/i.test(label) ? label : undefined;
+}
 
 function declaredWithin(bytes: Buffer, contentType: string): string | undefined {
 	const head = bytes.toString("latin1", 0, 2000);
@@ -76,20 +87,16 @@ function metaCharset(bytes: Buffer): string | undefined {
 	return undefined;
 }
 
-/** A few stray bytes, or a last character that was cut, leave it UTF-8. */
-function readsAsUtf8(bytes: Buffer): boolean {
-	if (isUtf8(bytes)) return true;
-	const text = new TextDecoder().decode(bytes.subarray(0, DECLARATION_BYTES), { stream: true });
+/** How much of what lies beyond ASCII is good UTF-8, from 0 to 1. A last character that was cut does not count. */
+function utf8Share(bytes: Buffer): number {
+	if (isUtf8(bytes)) return 1;
+	const text = new TextDecoder().decode(bytes, { stream: true });
 	const beyondAscii = text.replace(/[\0-\x7f]+/g, "");
-	const readable = beyondAscii.replaceAll("\ufffd", "");
-	return readable.length >= beyondAscii.length * 0.75;
+	return beyondAscii ? beyondAscii.replaceAll("\ufffd", "").length / beyondAscii.length : 1;
 }
 
 /** The web's own encodings are read as a browser reads them, and others, such as UTF-32 and DOS code pages, by iconv. */
 function decodeAs(encoding: string, bytes: Buffer): Decoded {
-	const isStandard = normalizeEncoding(encoding) === encoding && encoding !== "replacement";
-	if (isStandard) return { encoding, text: new WebDecoder(encoding).decode(bytes) };
-	if (iconv.encodingExists(encoding)) return { encoding, text: iconv.decode(bytes, encoding) };
-	const doubt = `Its encoding, ${encoding}, is not supported. It was read as UTF-8, so letters may be wrong.`;
-	return { ...decodeAs(UTF8, bytes), doubt };
+	const text = normalizeEncoding(encoding) ? new WebDecoder(encoding).decode(bytes) : iconv.decode(bytes, encoding);
+	return { encoding, text };
 }
