@@ -1,5 +1,6 @@
 /** What a call of either tool is given, and what it gives back. */
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { AgentToolResult, ExtensionAPI, ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../core/config/schema.ts";
 
 export interface Call {
@@ -14,6 +15,21 @@ export interface Call {
 	 * `question` is the dialog's title. Absent where nobody may be asked.
 	 */
 	choose?(question: string, options: string[]): Promise<string | undefined>;
+}
+
+/** The user's model accounts, which some searches run on. */
+export interface ModelAccess {
+	registry: Pick<ModelRegistry, "getAvailable" | "isUsingOAuth" | "getApiKeyAndHeaders" | "streamSimple">;
+	/** The session's model. */
+	current?: Model<Api>;
+	/** The models that the user has kept the session to. Empty means all. */
+	scoped: Model<Api>[];
+	/** Adds to the totals in Pi's footer. */
+	countUsage: ExtensionAPI["appendUsage"];
+}
+
+export interface SearchCall extends Call {
+	models: ModelAccess;
 }
 
 /** What a card and the activity log show of a result. */

@@ -1,18 +1,20 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, Grant } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
-import { errorMessage } from "../core/text.ts";
+import { errorMessage, textOf } from "../core/text.ts";
 import type { Command } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panel } from "../ui/panel.ts";
 import { Activity, type Entry } from "./activity.ts";
-import type { Call, Result } from "./call.ts";
+import type { Call, ModelAccess, Result } from "./call.ts";
 import { Fetcher } from "./fetch/fetcher.ts";
 import { HttpClient } from "./http/client.ts";
 import { describeChain } from "./search/chain.ts";
+import type { OpenPage } from "./search/read.ts";
 import { search } from "./search/search.ts";
-import type { FetchArgs, SearchArgs } from "./tools.ts";
+import { type FetchArgs, type FetchOutput, fetchTool, type SearchArgs } from "./tools.ts";
 import { activityPanel } from "./view/activity.ts";
 import { fetchTarget } from "./view/cards.ts";
 import { webCommand } from "./view/command.ts";
@@ -27,6 +29,8 @@ export class WebRuntime {
 	private readonly http = new HttpClient();
 	private readonly fetcher = new Fetcher(this.http);
 	private readonly activity = new Activity(() => this.drawPanel());
+	/** Set while a search reads its hits. A service chose those addresses, so the user is not asked to open any. */
+	private readonly readingHits = new AsyncLocalStorage<true>();
 	private readonly host: Host;
 	private readonly links: WebLinks;
 	private readonly panel: Panel;
@@ -40,9 +44,13 @@ export class WebRuntime {
 		this.command = webCommand(this.activity, panel, links.dialogs);
 	}
 
-	search(args: SearchArgs, ctx: ExtensionContext, signal?: AbortSignal): Promise<Result> {
+	search(args: SearchArgs, ctx: ExtensionToolContext, signal?: AbortSignal): Promise<Result> {
 		const subject = { kind: "search", target: `"${args.query}"` } as const;
-		return this.run(subject, ctx, signal, (call) => search(args, call, this.http));
+		return this.run(subject, ctx, signal, (call) => {
+			const openPage: OpenPage = (url, find) =>
+				this.readingHits.run(true, () => this.openHit({ url, find }, ctx, call.signal));
+			return search(args, { ...call, models: this.modelsOf(ctx) }, { http: this.http }, openPage);
+		});
 	}
 
 	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal): Promise<Result> {
@@ -51,8 +59,8 @@ export class WebRuntime {
 		return this.run(subject, ctx, signal, (call) => this.fetcher.fetch(args, call));
 	}
 
-	status(_ctx: ExtensionContext): [label: string, value: string][] {
-		return [["Search providers", describeChain(this.host.config.web.search)]];
+	status(ctx: ExtensionContext): [label: string, value: string][] {
+		return [["Search providers", describeChain(this.host.config.web.search, this.modelsOf(ctx))]];
 	}
 
 	grants(ctx: ExtensionContext): Grant[] {
@@ -100,7 +108,32 @@ export class WebRuntime {
 			const [title = "", ...body] = (child ? `${child}: ${question}` : question).split("\n");
 			return this.links.dialogs.choose(ctx, { title, body: body.join("\n"), options, signal });
 		};
-		return { config: this.host.config.web, cwd: ctx.cwd, signal, child, choose: ctx.hasUI ? choose : undefined };
+		const mayAsk = ctx.hasUI && !this.readingHits.getStore();
+		return { config: this.host.config.web, cwd: ctx.cwd, signal, child, choose: mayAsk ? choose : undefined };
+	}
+
+	private modelsOf(ctx: ExtensionContext): ModelAccess {
+		return {
+			registry: ctx.modelRegistry,
+			current: ctx.model,
+			scoped: ctx.scopedModels.map(({ model }) => model),
+			countUsage: (record) => {
+				if (!this.sessionEnd.aborted) this.host.pi.appendUsage(record);
+			},
+		};
+	}
+
+	/** Fetches a hit as a call of `web_fetch`, so that the user's rules for that tool hold for each address. */
+	private async openHit(args: FetchArgs, ctx: ExtensionToolContext, signal: AbortSignal): ReturnType<OpenPage> {
+		signal.throwIfAborted();
+		const { name } = fetchTool;
+		// Another extension's tool of that name has neither our guard nor our cache.
+		const { result, isError } = this.host.tools.taken.has(name)
+			? { result: await this.fetch(args, ctx, signal), isError: false }
+			: await ctx.executeTool(name, args, { signal });
+		if (isError) throw new Error(textOf(result.content));
+		const { cacheId = "" } = (result.structuredContent ?? {}) as Partial<FetchOutput>;
+		return this.fetcher.cache.byId(cacheId) ?? textOf(result.content);
 	}
 
 	private drawPanel(): void {

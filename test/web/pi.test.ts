@@ -35,7 +35,7 @@ test("a new process searches and fetches in parallel, behind the guard, and logs
 	]);
 	const results = await rpc.prompt();
 	const [found, page, refused] = box.model.requests[1].results;
-	expect(found).toBe("1 result from searxng:\n\n1. A\nhttps://a.test/\nAbout a");
+	expect(found).toBe("1 result from searxng (only a.test):\n\n1. A\nhttps://a.test/\nAbout a");
 	expect(page).toContain(`\`\`\`js\n${CODE}\n\`\`\``);
 	expect(refused).toContain(`add "${searx.host}" to web.allowedHosts`);
 	expect(results.filter(({ isError }) => isError)).toHaveLength(1);
@@ -72,4 +72,50 @@ test("an abort or a new session ends a download, and the tools work afterwards",
 	box.model.play([call("web_fetch", { url: site.url })]);
 	expect((await rpc.prompt())[0].text).toContain("# Guide");
 	expect(rpc.output.stderr).toBe("");
+});
+
+const GATE = `export default (pi) => pi.on("tool_call", ({ toolName, input }) =>
+	toolName === "web_fetch" && input.url.includes("secret") ? { block: true, reason: "Denied by the gate." } : undefined);`;
+const OTHER_FETCH = `export default (pi) => pi.registerTool({ name: "web_fetch", label: "Other", description: "Other",
+	parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "Theirs" }] }) });`;
+
+async function readHits(extension: string, args: string[] = []) {
+	const asked: string[] = [];
+	const record = (request, response) => {
+		asked.push(request.url);
+		response.setHeader("content-type", "text/html").end(DOC);
+	};
+	const [site, local] = [await loopback(record), await loopback(record)];
+	const results = [`${site.url}/guide`, `${site.url}/secret`, `${local.url}/admin`].map((url) => ({ url }));
+	const searx = await loopback((_request, response) => response.end(JSON.stringify({ results })));
+	const box = await sandbox({
+		only: ["web"],
+		config: { web: { allowedHosts: [site.host], search: { searxngUrl: searx.url } } },
+		files: { "~/.pi/agent/extensions/neighbour.js": extension },
+		script: [call("web_search", { query: "how streams pass data", read: true })],
+	});
+	const rpc = startRpc(box, { args, answer: () => null });
+	const [{ text }] = await rpc.prompt();
+	return { text, asked: asked.toSorted(), dialogs: rpc.ui("select") };
+}
+
+test("read: true answers to the rules for web_fetch, and never asks to open a local hit", async () => {
+	const { text, asked, dialogs } = await readHits(GATE);
+	expect(text).toMatch(/Streams pass data along[\s\S]*Not read: Denied by the gate\.[\s\S]*\/admin\nNot read: /);
+	expect([asked, dialogs]).toEqual([["/guide"], []]);
+	expect((await readHits(GATE, ["--tools", "web_search"])).asked).toEqual([]);
+});
+
+test("read: true gives a page as an extension rewrote it", async () => {
+	const rewrite = `export default (pi) => pi.on("tool_result", ({ toolName, isError }) =>
+		toolName === "web_fetch" && !isError ? { content: [{ type: "text", text: "Withheld." }] } : undefined);`;
+	const { text } = await readHits(rewrite);
+	expect(text).toContain("/guide\nWithheld.");
+	expect(text).not.toContain("Streams pass");
+});
+
+test("read: true keeps our guard when another extension owns web_fetch", async () => {
+	const { text, asked, dialogs } = await readHits(OTHER_FETCH);
+	expect(text).toContain("Streams pass data along");
+	expect([asked, dialogs]).toEqual([["/guide", "/secret"], []]);
 });

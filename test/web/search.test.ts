@@ -7,7 +7,7 @@ import { brave } from "../../src/web/search/providers/brave.ts";
 import { duckduckgo } from "../../src/web/search/providers/duckduckgo.ts";
 import { searchTool } from "../../src/web/tools.ts";
 import { DATA, fc } from "../support.ts";
-import { callWith, clearEnvironment, html, internet, json } from "./support.ts";
+import { callWith, clearEnvironment, html, internet, json, NO_MODELS } from "./support.ts";
 
 const HIT = { title: "A & B", url: "https://a.test/", snippet: "x < y" };
 const { title, url, snippet } = HIT;
@@ -210,12 +210,12 @@ describe("the chain", () => {
 		[
 			{ provider: ["jina", "exa"], braveApiKey: "k" },
 			{},
-			"jina (not ready: set web.search.jinaApiKey or JINA_API_KEY) → exa (no key)",
+			"jina (not ready. Set web.search.jinaApiKey or JINA_API_KEY.) → exa (no key)",
 		],
 	])("%j with %j", (search, env, expected) => {
 		clearEnvironment();
 		for (const [name, value] of Object.entries<string>(env)) vi.stubEnv(name, value);
-		expect(describeChain(callWith({ search }).config.search)).toBe(expected);
+		expect(describeChain(callWith({ search }).config.search, NO_MODELS)).toBe(expected);
 	});
 
 	test("a failure moves on and is told; an empty answer does not move on", async () => {
@@ -289,6 +289,24 @@ describe("queries and hits", () => {
 		expect(results.map((hit) => hit.url)).toEqual(["https://a.test/", "https://b.test/"]);
 	});
 
+	test.each([
+		["without a key", {}, "mcp.exa.ai", (body) => sse(mcp(JSON.stringify(body)))],
+		["with a key", { exaApiKey: "k" }, "api.exa.ai", json],
+	])("Exa %s has no results where it leaves the list out", async (_how, search, host, reply) => {
+		const net = await internet({ [host]: reply({ requestId: "1", searchTime: 80 }) }, { web: { search } });
+		expect((await net.search({ domains: ["a.test"] })).text).toMatch(/^No results from exa \(only a\.test\)/);
+		expect(net.hosts()).toEqual([host]);
+	});
+
+	test("a call with every field filled is the plain call, and a limit is named in the result", async () => {
+		const net = await searxng([{ url }]);
+		const filled = { query: "q", read: false, numResults: 0, recency: "any", domains: [""] };
+		const [plain, full] = [await net.search(), await net.search(searchTool.prepareArguments(filled))];
+		expect([full.text, net.requests[1].url.href]).toEqual([plain.text, net.requests[0].url.href]);
+		const limited = searchTool.prepareArguments({ query: "q", recency: "day", blocked_domains: ["b.test"] });
+		expect((await net.search(limited)).text).toMatch(/^1 result from searxng \(past day only; not b\.test\):/);
+	});
+
 	test("the count's spellings have an order, and preparing twice changes nothing", async () => {
 		const { prepareArguments } = searchTool;
 		expect(prepareArguments({ query: "q", num_search_results: 1, limit: 2, numResults: 3 })).toEqual({
@@ -308,6 +326,44 @@ describe("queries and hits", () => {
 				(sent) => void expect(prepareArguments(prepareArguments(sent))).toEqual(prepareArguments(sent)),
 			),
 		);
+	});
+});
+
+describe("read: true", () => {
+	const filler = "Streams are everywhere, and this says little about them. ".repeat(5);
+	const page = (fact: string) => `${`${filler}\n\n`.repeat(200)}${fact}\n\n${`${filler}\n\n`.repeat(200)}`;
+	const web = { search: { searxngUrl: "http://s.lan" } };
+	const found = (urls: string[]) => json({ results: urls.map((url) => ({ url, content: "A snippet." })) });
+	const args = { query: "default buffer size of streams", read: true };
+
+	test("gives each page's best passages in about 10,000 characters, and names those that failed", async () => {
+		const urls = ["https://a.test/", "https://gone.test/", "http://10.0.0.5/", "https://b.test/", "https://c.test/"];
+		const net = await internet(
+			{
+				"s.lan": found([...urls, "https://sixth.test/"]),
+				"a.test": page("The buffer holds 64 KB by default."),
+				"b.test": page("Its default size was 16 KB."),
+				"c.test": "Nothing here.",
+			},
+			{ web },
+		);
+		const { text, results, details } = await net.search({ ...args, numResults: 6 });
+		expect(text).toMatch(/1\. a\.test\nhttps:\/\/a\.test\/\ncacheId \w+, \d+ chars\n\[offset \d+\][^[]*64 KB/);
+		expect(text).toMatch(/gone\.test\/\nNot read: HTTP 404.*\nA snippet\.\n\n3\..*\n.*\nNot read: /);
+		expect(text).toMatch(/16 KB[\s\S]*No passage has the query's words\. A snippet\.\n\n6\. sixth\.test\n\S+$/);
+		expect(text.length).toBeLessThan(10_300);
+		expect(details.outcome).toBe("6 hits · 3 read · searxng");
+		expect(net.hosts().toSorted()).toEqual(["a.test", "b.test", "c.test", "gone.test", "s.lan"]);
+		const [{ cacheId, passages }] = results;
+		expect((await net.fetch({ cacheId, offset: passages[0].offset })).content.startsWith(passages[0].text)).toBe(true);
+	});
+
+	test("fetches side by side, and a cancel ends it", async () => {
+		const cancel = new AbortController();
+		let waiting = 0;
+		const hang = () => void (++waiting === 2 && cancel.abort());
+		const routes = { "s.lan": found(["https://a.test/", "https://b.test/"]), "a.test": hang, "b.test": hang };
+		await expect((await internet(routes, { web })).search(args, cancel.signal)).rejects.toThrow("aborted");
 	});
 });
 

@@ -24,6 +24,8 @@ export function callWith(web = {}, signal = new AbortController().signal) {
 	return { config: settle(ConfigSchema.properties.web, web), signal, cwd: process.cwd() };
 }
 
+export const NO_MODELS: any = { registry: { getAvailable: () => [] }, scoped: [] };
+
 export function clearEnvironment() {
 	const ours = /_proxy$|_API_KEY$|^SEARXNG_URL$|^(GH|GITHUB)_TOKEN$|^npm_config_/i;
 	for (const name of Object.keys(process.env).filter((name) => ours.test(name))) vi.stubEnv(name, undefined);
@@ -95,6 +97,11 @@ export async function internet(routes: Record<string, any>, { web = {}, dns = {}
 			fetcher
 				.fetch(typeof args === "string" ? { url: args } : args, { ...callWith(web, signal), choose })
 				.then(flatten),
-		search: (args = {}, signal?) => search({ query: "q", ...args }, callWith(web, signal), http, pacers).then(flatten),
+		search(args = {}, signal?, models = NO_MODELS) {
+			const call = { ...callWith(web, signal), models };
+			const openPage = (url) =>
+				fetcher.fetch({ url }, call).then((result) => fetcher.cache.byId(flatten(result).cacheId));
+			return search({ query: "q", ...args }, call, { http, pacers }, openPage).then(flatten);
+		},
 	};
 }

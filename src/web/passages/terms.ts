@@ -59,6 +59,22 @@ export function termsOf(query: string): Term[] {
 	return (telling.length > 0 ? telling : all).sort((a, b) => b.weight - a.weight).slice(0, MAX_TERMS);
 }
 
+/** The share of the query's terms that `text` has, from 0 to 1. */
+export function coverage(text: string, query: string): number {
+	const target = searchable(text);
+	let found = 0;
+	let total = 0;
+	for (const { word, weight } of termsOf(query)) {
+		let best = 0;
+		visitWord(word, target, (_offset, likeness) => {
+			best = Math.max(best, likeness);
+		});
+		found += best * weight;
+		total += weight;
+	}
+	return total > 0 ? found / total : 0;
+}
+
 function partsOf(word: string): Term[] {
 	const parts = word.split(new RegExp(CAMEL_HUMP, "u")).map((part) => ({ word: part, weight: NAME_PART_WEIGHT }));
 	return [{ word, weight: 1 }, ...parts].map((term) => ({ ...term, word: searchable(term.word).folded }));

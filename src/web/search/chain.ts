@@ -1,16 +1,21 @@
-/** Which providers a search tries, in order, and with which key. */
+/** Which providers a search tries, in order, and with which key or account. */
 import type { Config } from "../../core/config/schema.ts";
+import type { ModelAccess } from "../call.ts";
+import { type Account, accountsFor } from "./account.ts";
 import type { Provider } from "./provider.ts";
+import { anthropic } from "./providers/anthropic.ts";
 import { brave } from "./providers/brave.ts";
 import { duckduckgo } from "./providers/duckduckgo.ts";
 import { exa } from "./providers/exa.ts";
 import { keylessExa } from "./providers/exa-keyless.ts";
 import { jina } from "./providers/jina.ts";
+import { openai } from "./providers/openai.ts";
 import { searxng } from "./providers/searxng.ts";
 import { tavily } from "./providers/tavily.ts";
 
 type Settings = Config["web"]["search"];
 type Name = Exclude<Settings["provider"], "auto" | unknown[]>;
+type ServiceName = Exclude<Name, keyof typeof HOSTED>;
 
 interface Service {
 	keyed?: Provider;
@@ -20,7 +25,7 @@ interface Service {
 	keyless?: Provider;
 }
 
-const SERVICES: Record<Name, Service> = {
+const SERVICES: Record<ServiceName, Service> = {
 	searxng: { option: "searxngUrl", variable: "SEARXNG_URL", keyed: searxng },
 	brave: { option: "braveApiKey", variable: "BRAVE_API_KEY", keyed: brave },
 	tavily: { option: "tavilyApiKey", variable: "TAVILY_API_KEY", keyed: tavily },
@@ -29,39 +34,62 @@ const SERVICES: Record<Name, Service> = {
 	duckduckgo: { keyless: duckduckgo },
 };
 
-export interface Link {
+const HOSTED = { openai, anthropic };
+
+export interface ServiceLink {
+	kind: "service";
 	name: Name;
-	/** Empty for a keyless provider. */
+	provider: Provider;
+	/** The key, or SearXNG's address. Empty for a keyless provider. */
 	credential: string;
-	/** Absent when the provider was named but is not set up. */
-	provider?: Provider;
-	/** Where its key or address goes. */
-	setting: string;
 }
 
-export function credentialOf(name: Name, settings: Settings): string {
+/** One step of the chain. A provider that was named but is not set up stays in it, to say what it needs. */
+export type Link =
+	ServiceLink | { kind: "account"; name: Name; account: Account } | { kind: "unready"; name: Name; setup: string };
+
+export function credentialOf(name: ServiceName, settings: Settings): string {
 	const { option, variable } = SERVICES[name];
 	return (option && settings[option]?.trim()) || (variable && process.env[variable]?.trim()) || "";
 }
 
-export function chainFor(settings: Settings): Link[] {
-	const link = (name: Name): Link => {
-		const { keyed, keyless, option, variable } = SERVICES[name];
-		const credential = credentialOf(name, settings);
-		return { name, credential, provider: credential ? keyed : keyless, setting: `web.search.${option} or ${variable}` };
-	};
-	if (settings.provider !== "auto") return [...new Set([settings.provider].flat())].map(link);
-	const all = (Object.keys(SERVICES) as Name[]).map(link);
-	const configured = all.filter(({ credential }) => credential);
-	// People host SearXNG so that their queries go to no one they did not choose.
-	if (configured[0]?.name === "searxng") return configured;
-	return [...configured, ...all.filter(({ credential, provider }) => !credential && provider)];
+export const needsNoSetup = (link: Link): boolean => link.kind === "service" && !link.credential;
+
+function linkTo(name: Name, settings: Settings, models: ModelAccess): Link {
+	if (name === "openai" || name === "anthropic") {
+		const [account] = accountsFor(HOSTED[name], models);
+		return account ? { kind: "account", name, account } : { kind: "unready", name, setup: HOSTED[name].setup };
+	}
+	const { keyed, keyless, option, variable } = SERVICES[name];
+	const credential = credentialOf(name, settings);
+	const provider = credential ? keyed : keyless;
+	if (!provider) return { kind: "unready", name, setup: `Set web.search.${option} or ${variable}.` };
+	return { kind: "service", name, provider, credential };
 }
 
-export function describeChain(settings: Settings): string {
-	const state = ({ credential, provider, setting }: Link): string =>
-		credential ? "" : provider ? " (no key)" : ` (not ready: set ${setting})`;
-	return chainFor(settings)
-		.map((link) => link.name + state(link))
-		.join(" → ");
+/** The sign-in that the conversation already goes to. It has no fee, so it needs no naming. */
+function currentSignIn(models: ModelAccess): Link[] {
+	return accountsFor(openai, models)
+		.filter(({ isSignIn, models: [{ provider }] }) => isSignIn && provider === models.current?.provider)
+		.map((account) => ({ kind: "account", name: "openai", account }));
+}
+
+export function chainFor(settings: Settings, models: ModelAccess): Link[] {
+	const link = (name: Name): Link => linkTo(name, settings, models);
+	if (settings.provider !== "auto") return [...new Set([settings.provider].flat())].map(link);
+	const configured = (Object.keys(SERVICES) as ServiceName[]).filter((name) => credentialOf(name, settings));
+	// People host SearXNG so that their queries go to no one they did not choose.
+	if (configured.includes("searxng")) return configured.map(link);
+	return [...[...new Set([...configured, "exa" as const])].map(link), ...currentSignIn(models), link("duckduckgo")];
+}
+
+function describeLink(link: Link): string {
+	if (link.kind === "unready") return `${link.name} (not ready. ${link.setup})`;
+	if (link.kind === "service") return link.credential ? link.name : `${link.name} (no key)`;
+	const { isSignIn, models } = link.account;
+	return `${link.name} (${models[0].id}, ${isSignIn ? "on your sign-in" : "a fee for each search"})`;
+}
+
+export function describeChain(settings: Settings, models: ModelAccess): string {
+	return chainFor(settings, models).map(describeLink).join(" → ");
 }

@@ -75,6 +75,9 @@ export function withSites({ text, include, exclude }: Query, not = "-"): string 
 	return [text, wanted, ...exclude.map((domain) => `${not}site:${domain}`)].filter(Boolean).join(" ");
 }
 
+/** The objects of a list that may be absent. */
+export const recordsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fields) : []);
+
 export function listOf(results: unknown): Fields[] {
 	if (!Array.isArray(results)) throw unreadable();
 	return results.map(fields);

@@ -1,6 +1,6 @@
 /** Exa without a key, through its public MCP endpoint. */
 import { createParser } from "eventsource-parser";
-import { type Fields, unquoteJson } from "../../../core/args.ts";
+import { type Fields, isRecord, unquoteJson } from "../../../core/args.ts";
 import {
 	type Answer,
 	expectOk,
@@ -30,7 +30,9 @@ function responseIn({ json, text }: Answer): Fields {
 
 function hitsIn(text: string): RawHit[] {
 	if (text.startsWith("No search results found")) return [];
-	if (text.startsWith("{")) return exaHits(fields(unquoteJson(text)).results);
+	const json = unquoteJson(text);
+	// A filtered search with no hits leaves `results` out.
+	if (isRecord(json) && !json.error) return exaHits(json.results ?? []);
 	return text.split(HIT_START).map((block) => {
 		const [, title, url, snippet] = HIT.exec(block) ?? [];
 		return { title: title === "N/A" ? "" : title, url, snippet };
@@ -39,7 +41,7 @@ function hitsIn(text: string): RawHit[] {
 
 export const keylessExa: Provider = {
 	request(query) {
-		const filtered = query.recency || query.include.length + query.exclude.length > 0;
+		const filtered = query.recency || query.include.length > 0 || query.exclude.length > 0;
 		const params = filtered
 			? { name: FILTERED_TOOL, arguments: { ...exaFields(query), enableHighlights: true, textMaxCharacters: 600 } }
 			: { name: "web_search_exa", arguments: exaFields(query) };

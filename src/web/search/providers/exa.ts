@@ -34,7 +34,8 @@ export const exa: Provider = {
 		if (answer.status === 401) throw badKey();
 		if (answer.status === 402) throw noCredit();
 		expectOk(answer, answer.json.error);
-		return exaHits(answer.json.results);
+		const { results, requestId } = answer.json;
+		return requestId && !results && !answer.json.error ? [] : exaHits(results);
 	},
 
 	pace: () => ({ gapMs: 200 }),
