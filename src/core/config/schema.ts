@@ -4,7 +4,7 @@ import { type Static, type TProperties, type TUnsafe, Type } from "typebox";
 const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
-const PROVIDERS = ["searxng", "brave", "tavily", "exa", "jina", "duckduckgo"] as const;
+const PROVIDERS = ["searxng", "brave", "tavily", "exa", "jina", "duckduckgo", "openai", "anthropic"] as const;
 
 /** What the loader reads of an option's schema. */
 export interface OptionSchema {
@@ -64,7 +64,7 @@ export const ConfigSchema = group({
 				default: "auto",
 				description: "`auto`, one provider, or a list to try in order.",
 			}),
-			timeoutMs: harmless(count(15_000, "How long one provider may take.")),
+			timeoutMs: harmless(count(15_000, "How long one provider may take; at least 60 s for `openai` and `anthropic`.")),
 			maxResults: harmless(count(5, "Results when the call names no count.", 1, 20)),
 			searxngUrl: Type.Optional(
 				Type.String({
