@@ -63,13 +63,13 @@ const suite: Suite = async (report) => {
 	for (const [scored, texts] of Object.entries(readings)) {
 		const { overall, byType } = score(labels, texts);
 		const rows: [name: string, share: number, atLeast?: number][] = [
-			["Code blocks fenced and verbatim", overall.codeFenced, 0.98],
-			["Table rows", overall.rows, 0.98],
+			["Code blocks fenced and verbatim", overall.codeFenced, 0.99],
+			["Table rows", overall.rows, 0.99],
 			["Headings", overall.headings],
-			[`Word F1, ${labels.length} pages`, overall.f1, 0.89],
-			["Word recall", overall.recall, 0.95],
+			[`Word F1, ${labels.length} pages`, overall.f1, 0.9],
+			["Word recall", overall.recall, 0.97],
 			["Word F1, articles", byType.article.f1, 0.95],
-			["Word F1, forums", byType.forum.f1, 0.78],
+			["Word F1, forums", byType.forum.f1, 0.8],
 			["Word F1, documentation", byType.documentation.f1],
 		];
 		for (const [name, share, atLeast] of rows) {

@@ -2,7 +2,18 @@
 import { isReaderOnlyClass } from "./hidden.ts";
 import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
-import { type Element, hasChild, isCell, leadingText, type Node, setDropped, setOf, visitEach } from "./tree.ts";
+import {
+	type Attributes,
+	type Element,
+	HEADINGS,
+	hasChild,
+	isCell,
+	leadingText,
+	type Node,
+	setDropped,
+	setOf,
+	visitEach,
+} from "./tree.ts";
 import { anyWord, wordsOfName } from "./words.ts";
 
 const ICONS = setOf("svg i span img");
@@ -14,8 +25,8 @@ const MAX_LABEL_CHARS = 100;
 const TICK = anyWord("check checkmark tick yes");
 const CROSS = anyWord("times xmark cross close (?:lucide|bi|icon|feather|octicon)-x");
 
-/** Where an icon stands: as all that its cell shows, beside other text, or where it is only an ornament. */
-type Place = "alone" | "beside text" | undefined;
+/** Where an icon stands: as all that its cell shows, beside other text, in some box, or where it is no value. */
+type Place = "alone" | "beside text" | "box" | undefined;
 
 /** `elements` must be measured. */
 export function labelIcons(elements: Element[]): Work {
@@ -31,11 +42,15 @@ export function labelIcons(elements: Element[]): Work {
 /** Text for screen readers stays if it speaks for an icon beside it. */
 function revealLabel(label: Element): void {
 	const { class: name } = label.attributes;
-	if (!name || !isReaderOnlyClass(name) || isCell(label) || !placeOf(label)) return;
-	const isOtherIcon = (node: Node) => node !== label && isIcon(node);
+	if (!name || !isReaderOnlyClass(name) || isCell(label)) return;
+	const place = placeOf(label);
+	if (!place) return;
 	const wrapper = label.parent as Element;
-	const isInIcon = wrapper.chars === label.chars && !wrapper.isBlock;
-	if (!isInIcon && !hasChild(wrapper, isOtherIcon)) return;
+	const fillsWrapper = wrapper.chars === label.chars;
+	const isBesideIcon = hasChild(wrapper, (node) => node !== label && isIcon(node));
+	const isInIcon = fillsWrapper && !wrapper.isBlock;
+	const speaksForIcon = place === "box" ? fillsWrapper && isBesideIcon : isBesideIcon || isInIcon;
+	if (!speaksForIcon) return;
 	label.attributes = {};
 	label.children = [" ", ...label.children, " "];
 }
@@ -54,7 +69,8 @@ function labelOf(icon: Element): string | undefined {
 	const spoken = attributes["aria-label"] || (title && leadingText(title as Element));
 	if (place === "alone") return spoken || attributes.alt || attributes.title || signOf(icon);
 	if (attributes["aria-hidden"] === "true" || /avatar/i.test(attributes.class ?? "")) return undefined;
-	return spoken || attributes.alt;
+	// Outside text, a drawing's title or a small picture is most often a logo.
+	return place === "box" ? attributes["aria-label"] : spoken || attributes.alt;
 }
 
 /** A tick or a cross that has no text alternative, by the name that icon sets give it. */
@@ -70,11 +86,12 @@ function placeOf(icon: Element): Place {
 	let above: Element | undefined = icon;
 	for (let level = 0; above && level <= MAX_WRAPPERS; level++, above = above.parent) {
 		if (above !== icon && above.dropped) return undefined;
+		if (above.tag === "pre" || above.tag === "code" || HEADINGS.has(above.tag)) return undefined;
 		isInControl ||= CONTROLS.has(above.tag);
 		if (isCell(above) && above.chars === 0) return "alone";
 		if (isCell(above) || TEXT_BLOCKS.has(above.tag)) return isInControl ? undefined : "beside text";
 	}
-	return undefined;
+	return isInControl ? undefined : "box";
 }
 
 function replaceWithText(icon: Element, text: string): void {
@@ -82,11 +99,11 @@ function replaceWithText(icon: Element, text: string): void {
 	setDropped(icon, true);
 	for (const child of icon.children) if (typeof child !== "string") child.dropped = true;
 	Object.assign(icon, { children: [` ${text} `], chars: text.length, prose: 0, linkChars: 0, links: 0 });
-	if (!isCell(icon)) Object.assign(icon, { tag: "span", attributes: withoutLooks(icon) });
+	if (!isCell(icon)) Object.assign(icon, { tag: "span", attributes: hidingAttributes(icon) });
 	setDropped(icon, false);
 }
 
 /** Keeps what hides an icon from everyone, as with the unused one of a tick and a cross. */
-function withoutLooks({ attributes: { hidden, style, class: name } }: Element): Element["attributes"] {
+function hidingAttributes({ attributes: { hidden, style, class: name } }: Element): Attributes {
 	return { hidden, style, class: /(?:^|\s)(?:hidden|d-none)(?:\s|$)/.test(name ?? "") ? name : undefined };
 }

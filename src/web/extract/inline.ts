@@ -110,7 +110,6 @@ export function areApart(first: Element, second: Element): boolean {
 	if (first.chars < 2 || second.chars < 2 || !/^(?:a|button|label|time|span)$/.test(second.tag)) return false;
 	if (first.tag !== "span") return /^(?:a|button|label|time)$/.test(first.tag);
 	const { tag, prose } = first.parent as Element;
-	return (
-		(tag === "div" || tag === "li" || tag === "a") && first.chars < 40 && prose === 0 && "class" in first.attributes
-	);
+	const isLabel = first.chars < 40 && "class" in first.attributes;
+	return isLabel && prose === 0 && /^(?:div|li|a|time)$/.test(tag);
 }

@@ -68,7 +68,7 @@ function isDataValue(element: Element): boolean {
 function isFurniture(element: Element): boolean {
 	switch (element.attributes.role === "complementary" ? "aside" : element.tag) {
 		case "aside":
-			return !isRemark(element);
+			return !isRemark(element) && !isPostAuthor(element);
 		case "button":
 			return !isCaption(element);
 		case "noscript":
@@ -92,6 +92,11 @@ function isControl(box: Element): boolean {
 
 export function isInSentence({ isBlock, parent }: Element): boolean {
 	return !isBlock && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
+}
+
+/** The box beside a post that says who wrote it. */
+function isPostAuthor({ attributes, parent, prose }: Element): boolean {
+	return prose === 0 && parent?.tag === "article" && /author/i.test(attributes.class ?? "");
 }
 
 /** A button that is the title of what it unfolds. */

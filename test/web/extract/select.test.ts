@@ -185,6 +185,12 @@ describe("a thread", () => {
 		).not.toContain("[…]");
 	});
 
+	test("names each post's author", async () => {
+		const post = (text: string) => `<article><aside class="authorPane"><a href="/u">maker</a></aside>${text}</article>`;
+		const { markdown } = await read(thread(post(question), post(sentences("Reply")), post(sentences("Last"))));
+		expect(markdown.match(/maker/g)).toHaveLength(3);
+	});
+
 	test("keeps repeated code whole", async () => {
 		const code = `<pre>${"const answer = compute(question);\n".repeat(20)}</pre>`;
 		expect(

@@ -91,6 +91,9 @@ describe("an icon's text alternative", () => {
 	test.each([
 		['<ul><li><svg></svg><span class="sr-only">Not included:</span>SSO</ul>', "- Not included: SSO"],
 		['<ul><li><img class="icon" src="x.png" alt="No"> SSO</ul>', "- No SSO"],
+		['<div>SSO</div><div><svg></svg><span class="sr-only">No</span></div>', "SSO\n\nNo"],
+		['<div><span role="img" aria-label="4 of 5 stars"></span></div>', "4 of 5 stars"],
+		['<ul><li><pre>a<span aria-label="Error"></span>b</pre></ul>', "- ```\n  ab\n  ```"],
 		['<p>Press <svg aria-label="Settings"></svg> twice', "Press Settings twice"],
 		['<dl><dt>SSO<dd><span class="sr-only">No</span><i class="x"></i></dl>', "- SSO\n  No"],
 		[
