@@ -79,7 +79,8 @@ export function writeImage(image: Element, context: WriteContext): void {
 	else if (!isDecorative(image) && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
 		const source = addressOf(attributes["data-src"], context) ?? addressOf(attributes.src, context);
 		const label = alt.replace(/[[\]]/g, "\\$&");
-		if (source || alt) out.inline(`![${label}](${source ?? ""})`);
+		if (link && !source) out.text(alt);
+		else if (source || alt) out.inline(`![${label}](${source ?? ""})`);
 	}
 }
 

@@ -12,6 +12,7 @@ const ROLES = setOf("navigation banner contentinfo search dialog alertdialog men
 /** The id of any other element names what it is about, not what it is. */
 const BOXES = setOf("div section ul ol td");
 const SIGNATURE = /(?:^|[\s_-])(?<!post-)signature(?:container)?(?:\s|$)/i;
+const FOLD_TITLE = /summary|accordion|model|schema/i;
 const CONTENTS = /(?<![a-z])toc(?![a-z])|table.?of.?contents/i;
 const CONTROL =
 	anyLabel(String.raw`advert(?:isement)?; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
@@ -74,14 +75,22 @@ function isFurniture(element: Element): boolean {
 		case "noscript":
 			return element.chars < 500;
 		case "a":
-			// A playground's address repeats the whole sample, and an avatar is its member's initial.
-			if (element.chars < 3) return /avatar/i.test(element.attributes.class ?? "");
-			return (element.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(leadingText(element).trim());
+			return isAvatar(element) || isPlaygroundLink(element);
 		case "div":
 			return isControl(element) || isSignature(element) || isContents(element);
 		default:
 			return isContents(element);
 	}
+}
+
+/** A member's initial, in place of a picture. */
+function isAvatar({ chars, attributes }: Element): boolean {
+	return chars < 3 && /avatar/i.test(attributes.class ?? "");
+}
+
+/** Its address repeats the whole sample of code. */
+function isPlaygroundLink(link: Element): boolean {
+	return (link.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(leadingText(link).trim());
 }
 
 /** A box that says only "Share" or the like. In a table's cell or as code, the same word is data. */
@@ -90,6 +99,7 @@ function isControl(box: Element): boolean {
 	return !/^t[dh]$/.test(box.parent?.tag ?? "") && !findNear(box, ({ tag }) => tag === "code");
 }
 
+/** A word in a sentence is content, whatever it is called. */
 export function isInSentence({ isBlock, parent }: Element): boolean {
 	return !isBlock && hasChild(parent, (child) => typeof child === "string" && child.trim().length > 3);
 }
@@ -105,12 +115,15 @@ function isCaption(button: Element): boolean {
 	if (!parent) return false;
 	const isHeading = button.topHeading < 7 || (HEADINGS.has(parent.tag) && button.chars === parent.chars);
 	const isQuestion = leadingText(button).trimEnd().endsWith("?");
-	const opensText =
-		unfolds(button) &&
-		parent.prose > 0 &&
-		parent.linkChars < parent.chars / 2 &&
-		!CONTROL.test(leadingText(button).trim());
-	return isHeading || isQuestion || opensText || (parent.tag === "p" && isInSentence(button));
+	const isWord = parent.tag === "p" && isInSentence(button);
+	return isHeading || isQuestion || isWord || opensContent(button, parent);
+}
+
+/** A menu's button unfolds too, but it opens links, and is not called a summary. */
+function opensContent(button: Element, parent: Element): boolean {
+	if (!unfolds(button) || CONTROL.test(leadingText(button).trim())) return false;
+	const isBesideText = parent.prose > 0 && parent.linkChars < parent.chars / 2;
+	return isBesideText || FOLD_TITLE.test(button.attributes.class ?? "");
 }
 
 /** The lines under each post of a forum's member. In an API manual the same word marks what matters most. */

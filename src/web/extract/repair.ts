@@ -2,7 +2,7 @@
 import { isCodeWidget, isGutter } from "./code.ts";
 import { isDecorative } from "./inline.ts";
 import type { Work } from "./slices.ts";
-import { Element, findNear, isKept, leadingText, lineage, visitEach } from "./tree.ts";
+import { Element, findNear, HEADINGS, isKept, leadingText, lineage, visitEach } from "./tree.ts";
 
 const PRE = { tag: "pre", isBlock: true };
 const CAPTION = /(?:^|[\s_-])caption(?:-text)?(?:\s|$)/;
@@ -31,6 +31,7 @@ export function repair(elements: Element[]): Work {
 		const { tag, attributes, parent } = element;
 		if (attributes.role && (tag === "div" || tag === "span")) makeTablePart(element);
 		if (tag === "pre" && element.children.length < 10) splitVersions(element);
+		if (tag === "pre" && isBadge(element)) Object.assign(element, { tag: "code", isBlock: false });
 		if (tag === "script" && attributes.type?.startsWith("math/tex")) {
 			const display = attributes.type.includes("display") ? "block" : "inline";
 			Object.assign(element, { tag: "math", dropped: false, attributes: { display } });
@@ -50,6 +51,12 @@ export function repair(elements: Element[]): Work {
 			else if (isGutter(element) && isBesideCode(element)) element.dropped = true;
 		}
 	});
+}
+
+/** A word in a `<pre>` within a heading, such as a version, is no block of code. */
+function isBadge(pre: Element): boolean {
+	const isInHeading = lineage(pre).some(({ tag }, level) => level < 5 && HEADINGS.has(tag));
+	return isInHeading && /^.{0,30}$/.test(leadingText(pre).trim());
 }
 
 /** A table built from boxes has columns too. */

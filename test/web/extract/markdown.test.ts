@@ -20,6 +20,7 @@ describe("prose", () => {
 		"nothing needless is escaped": ["a_b * 2 [x] &lt;T&gt; C:\\dir #1", "a_b * 2 [x] <T> C:\\dir #1"],
 		"prose never opens a block": ["<p># a<p>``` b<p>&gt; c", "\\# a\n\n\\``` b\n\n\\> c"],
 		"a heading is one plain line": ["<h2><b>a</b><br><div>b</div></h2><h3> </h3>", "## a b"],
+		"a version in a heading": ["<h2>API <small><pre> 1.0 </pre></small></h2>", "## API `1.0`"],
 		"nested quotes": ["<blockquote><p>a<blockquote>b</blockquote>c</blockquote>", "> a\n>\n> > b\n>\n> c"],
 		"powers keep their meaning": ["10<sup>6</sup> x<sub>i+1</sub> 2<sup>nd</sup>", "10^6 x_(i+1) 2nd"],
 		"labels that touch": ['<div><span class="a">3 beds</span><span class="a">2 baths</span></div>', "3 beds 2 baths"],
@@ -165,6 +166,7 @@ describe("links and pictures", () => {
 			"![a \\[b\\]](https://site.test/docs/c.png)",
 		],
 		"a data: picture": ['<img alt="plot" src="data:image/png;base64,AA">', "![plot]()"],
+		"a link around a picture with no address": ['<a href="/a"><img alt="Build"></a>', "[Build](https://site.test/a)"],
 		"icons and emoji": ['a<img alt="x" width="16" src="i.png"> <img alt="🎉" src="e.png">', "a 🎉"],
 		"a figure": [
 			'<figure><img src="/a.png"><figcaption>A cat</figcaption></figure>',

@@ -88,6 +88,10 @@ describe("is kept", () => {
 			"the button that unfolds it",
 			`<div><button aria-expanded="false">KEPT</button><div>${sentences("Text")}</div></div>`,
 		],
+		[
+			"an operation's summary",
+			'<div><button class="op-summary" aria-expanded="false"><span>GET</span> KEPT</button></div>',
+		],
 		["a folded table", `<div class="specs" hidden><table>${"<tr><td>KEPT<td>12 kg".repeat(20)}</table></div>`],
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
