@@ -8,14 +8,14 @@ type Json = Record<string, unknown>;
 const MAX_DEPTH = 200;
 /** Fields for machines, for the site around the page, or for a state that the page is not in. */
 const NOT_CONTENT =
-	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|compiledSource|css|style|class(?:Name)?|src[sS]et|sizes|alt|d|notFound|forbidden|unauthorized|error|loading|fallback)$/;
+	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|css|style|class(?:Name)?|src[sS]et|sizes|alt|d|notFound|forbidden|unauthorized|error|loading|fallback)$/;
 const TITLES = setOf("title headline heading question");
 const UNSHOWN = setOf("script style meta title link svg template");
 const HTML_TEXT = /<\/(?:p|div|li|h[1-6]|a|b|strong|em|span|pre|td)>|<(?:p|br ?\/?)>/i;
 const MARKDOWN_BLOCK = /^(?:#{1,6} |```)/m;
 const SCRIPT = /\b_?jsxs?\(|\bfunction\s*\(.*\bvar\s|[;}]\w+[=({]\S{40}/;
 
-/** The page's text as HTML, once for each kind of data that it carries, the surest first. */
+/** The page's text as HTML, once for each kind of data that it carries. */
 export function* carriedHtml(carriers: Element[], description = ""): Generator<string> {
 	const contentOf = (script: Element) => script.children.join("");
 	const withId = (id: string) => carriers.find(({ attributes }) => attributes.id === id);
@@ -29,7 +29,9 @@ export function* carriedHtml(carriers: Element[], description = ""): Generator<s
 	yield linkedDataHtml(items, 0);
 
 	const nextData = withId("__NEXT_DATA__");
-	const props = nextData && asObject(parseJson(contentOf(nextData))).props;
+	const nextJson = nextData ? contentOf(nextData) : "";
+	// Where the body is compiled MDX, only scraps around it can be read, and they would pass for the page.
+	const { props } = asObject(nextJson.includes('"compiledSource"') ? undefined : parseJson(nextJson));
 	if (props) yield new PropsReader(description).data(asObject(props).pageProps ?? props);
 
 	const { rows, roots } = flightRows(carriers.map(contentOf));

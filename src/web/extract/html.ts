@@ -98,12 +98,13 @@ function* read(html: string, whole: boolean): Work<{ head: Head; selection: Sele
 function* carriedContent(head: Head, shown: Element, isEmpty: boolean): Work<Selection | undefined> {
 	if (shown.chars >= THIN_CHARS || shown.codeBlocks > 0) return undefined;
 	const minChars = isEmpty ? MIN_CARRIED_CHARS : Math.max(PARAGRAPH, shown.chars * 3);
+	let fullest: Selection | undefined;
 	for (const html of carriedHtml(head.carriers, head.description)) {
 		const { selection } = yield* read(html, false);
 		const { chars, linkChars } = selection.content;
-		if (chars - linkChars >= minChars) return selection;
+		if (chars - linkChars >= minChars && chars > (fullest?.content.chars ?? 0)) fullest = selection;
 	}
-	return undefined;
+	return fullest;
 }
 
 function* writeContent({ content, headline }: Selection, context: WriteContext): Work {

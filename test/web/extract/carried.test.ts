@@ -93,6 +93,7 @@ test.each([
 	["a description in JSON-LD", linkedData({ "@type": "WebSite", description: TEXT })],
 	["translations and addresses", nextData({ messages: { a: TEXT }, image: `https://a.test/${"a".repeat(99)}` })],
 	["compiled code", nextData({ mdx: `const { a, b } = props; return _jsx("p", { children: "${TEXT}" })` })],
+	["scraps around compiled MDX", nextData({ source: { compiledSource: "a()" }, teaser: TEXT })],
 	["broken data", `<script id="__NEXT_DATA__">{"props":</script>${flight('0:["$","p",null,{"chi', "\n1:Tffff,")}`],
 	["rows that point at each other", flight('0:["$1"]\n1:["$2","$1"]\n2:"$1"\n')],
 	["data nested very deep", `<script id="__NEXT_DATA__">{"props":${"[".repeat(50_000)}${"]".repeat(50_000)}}</script>`],

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { decodeBuffer } from "encoding-sniffer";
 import { describe, expect, test } from "vitest";
 import { htmlToMarkdown } from "../../../src/web/extract/html.ts";
 import { DATA } from "../../support.ts";
@@ -266,7 +265,7 @@ test("the saved pages are read to the stated quality", async ({ skip }) => {
 	const { labels, readPage } = loadSet(join(DATA, "pages"));
 	const texts = new Map();
 	for (const { id, url, encoding = "utf-8" } of labels) {
-		const html = decodeBuffer(readPage(id), { userEncoding: encoding });
+		const html = new TextDecoder(encoding).decode(readPage(id));
 		const { markdown, commentsAt } = await htmlToMarkdown(html, url || "https://site.test/");
 		texts.set(id, markdown.slice(0, commentsAt));
 	}
