@@ -1,5 +1,5 @@
 /** What features offer each other. `src/index.ts` hands these over, so that no feature imports another. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 export interface Problem {
 	message: string;
@@ -94,10 +94,15 @@ export interface SubagentsFeature extends Feature {
 }
 
 /** The features that have been registered. */
+export interface McpFeature extends Feature {
+	/** Runs `/essentials import`, and returns what to tell the user. Absent under `--no-mcp`. */
+	importFromClients?(ctx: ExtensionCommandContext): Promise<string | undefined>;
+}
+
 export type Features = Partial<{
 	todos: TodosFeature;
 	questions: QuestionsFeature;
 	subagents: SubagentsFeature;
 	web: Feature;
-	mcp: Feature;
+	mcp: McpFeature;
 }>;

@@ -12,7 +12,6 @@ import { lazy } from "./lazy.ts";
 import { errorMessage } from "./text.ts";
 import { Format } from "./versioned.ts";
 
-const MAX_USER_FILE_BYTES = 5 * 1024 * 1024;
 const LOCK_WAIT_MS = 40_000;
 const LAST_RENAME_PAUSE_MS = 3000;
 const loadLockfile = lazy(() => import("proper-lockfile"));
@@ -39,12 +38,12 @@ export function projectFolders(cwd: string): string[] {
 }
 
 /** The text of a config or agent file without its BOM, or undefined if there is none. */
-export function readUserFile(path: string): string | undefined {
+export function readUserFile(path: string, maxMegabytes = 5): string | undefined {
 	const stats = statSync(path, { throwIfNoEntry: false });
 	if (!stats) return undefined;
 	// A cloned repository can link the name to a device or a pipe, which would never end.
 	if (!stats.isFile()) throw new Error("it is not a regular file");
-	if (stats.size > MAX_USER_FILE_BYTES) throw new Error("it is larger than 5 MB");
+	if (stats.size > maxMegabytes * 1024 * 1024) throw new Error(`it is larger than ${maxMegabytes} MB`);
 	return new TextDecoder().decode(readFileSync(path));
 }
 

@@ -1,15 +1,14 @@
 /** Living beside Pi's built-in MCP support, which ours replaces when a config file names a server. */
-import { join } from "node:path";
-import { type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../core/files.ts";
 import { tell } from "../core/host.ts";
-import { choicesStore, projectFilePath } from "./config/load.ts";
+import { choicesStore, projectFilePath, userFilePath } from "./config/load.ts";
 import type { Server } from "./config/server.ts";
 
 const SETTING = "-builtin:mcp";
 export const OUTLIVES = `The setting outlives an uninstall of pi-essentials: remove "${SETTING}" from settings.json then.`;
 
-async function tellOnce(ctx: ExtensionContext, topic: string, message: string): Promise<void> {
+export async function tellOnce(ctx: ExtensionContext, topic: string, message: string): Promise<void> {
 	try {
 		const store = choicesStore();
 		if (store.read().told.includes(topic)) return;
@@ -26,7 +25,7 @@ export function pointToSetting(ctx: ExtensionContext): Promise<void> {
 }
 
 export async function nameMissedFiles(ctx: ExtensionContext, servers: Server[]): Promise<void> {
-	const read = [join(getAgentDir(), "mcp.json"), projectFilePath(ctx.cwd)];
+	const read = [userFilePath(), projectFilePath(ctx.cwd)];
 	const missed = servers.filter(({ scope, source }) => scope !== "extension" && !read.includes(source));
 	const files = [...new Set(missed.map(({ source }) => displayPath(source)))].join(", ");
 	const message = `Pi's built-in MCP serves this session and does not read ${files}. Start Pi in that project to use it.`;

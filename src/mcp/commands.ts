@@ -1,10 +1,12 @@
 /** `/mcp` and its subcommands, with Tab completion and a selector where a server's name is left out. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Command, Subcommand } from "../ui/command.ts";
+import { addServers, confirmEdit, removeServer } from "./add.ts";
 import { usesOAuth } from "./auth/credentials.ts";
+import { findServer } from "./catalog/names.ts";
 import { splitWords } from "./config/command-line.ts";
 import { isUsable, type Server } from "./config/server.ts";
-import type { ManageAction } from "./servers/manage.ts";
+import type { ManageAction, ManageRequest } from "./servers/manage.ts";
 import { type HubParts, showHub } from "./view/hub.ts";
 
 type CommandParts = Omit<HubParts, "ctx">;
@@ -30,23 +32,33 @@ const SERVER_SUBCOMMANDS: Record<ManageAction, ServerSubcommand> = {
 	"auth-complete": { about: "Finish a sign-in with the address that the browser ended on", fits: signsIn },
 	logout: { about: "Forget a sign-in", fits: (server) => !server.unapproved && usesOAuth(server.entry) },
 };
+const REMOVE: ServerSubcommand = { about: "Take a server out of your own file", fits: ({ scope }) => scope === "user" };
+const CONFIRM: ServerSubcommand = {
+	about: "Review a server that was edited in this session",
+	fits: ({ unconfirmed }) => unconfirmed === true,
+};
 
-function serverSubcommand(action: ManageAction, { catalog, pool, manager, dialogs }: CommandParts): Subcommand {
-	const { about, fits, all } = SERVER_SUBCOMMANDS[action];
-
+/** A subcommand that acts on one server, or on all. `act` is not called if the user closes the selector. */
+function serverSubcommand(
+	word: string,
+	{ about, fits, all }: ServerSubcommand,
+	{ host, catalog, pool, dialogs }: CommandParts,
+	act: (request: ManageRequest, ctx: ExtensionCommandContext) => Promise<string>,
+): Subcommand {
 	async function pickServer(ctx: ExtensionContext): Promise<string | undefined> {
 		const names = catalog.servers.filter(fits).map(({ name }) => name);
-		if (names.length === 0) throw new Error(`There is no server that /mcp ${action} applies to.`);
-		if (!ctx.hasUI) throw new Error(`Name the server: /mcp ${action} ${names.join("|")}`);
-		return dialogs.select(ctx, `/mcp ${action}: which server?`, names);
+		if (names.length === 0) throw new Error(`There is no server that /mcp ${word} applies to.`);
+		if (!ctx.hasUI) throw new Error(`Name the server: /mcp ${word} ${names.join("|")}`);
+		return dialogs.select(ctx, `/mcp ${word}: which server?`, names);
 	}
 
 	return {
 		about,
 		async run(rest, ctx) {
+			await host.refresh(ctx);
 			const [typedName, pasted] = splitWords(rest);
 			const name = typedName ?? (all ? undefined : await pickServer(ctx));
-			return name || all ? manager.run(action, { name, pasted }) : undefined;
+			return name || all ? act({ name, pasted }, ctx) : undefined;
 		},
 		complete: () =>
 			catalog.servers.filter(fits).map((server) => ({
@@ -58,12 +70,29 @@ function serverSubcommand(action: ManageAction, { catalog, pool, manager, dialog
 }
 
 export function mcpCommand(parts: CommandParts): Command {
+	const { host, catalog, manager } = parts;
+	const managing = (action: ManageAction): Subcommand =>
+		serverSubcommand(action, SERVER_SUBCOMMANDS[action], parts, (request) => manager.run(action, request));
 	const actions = Object.keys(SERVER_SUBCOMMANDS) as ManageAction[];
 	return {
-		bare: (ctx) => (ctx.mode === "tui" ? showHub({ ...parts, ctx }) : parts.manager.run("status", {})),
+		async bare(ctx) {
+			await host.refresh(ctx);
+			return ctx.mode === "tui" ? showHub({ ...parts, ctx }) : manager.run("status", {});
+		},
 		subcommands: {
-			...Object.fromEntries(actions.map((action) => [action, serverSubcommand(action, parts)])),
-			login: { ...serverSubcommand("auth", parts), about: "The same as auth" },
+			add: {
+				about: "Try a URL, command line or JSON entry, and save it if it works",
+				async run(rest, ctx) {
+					await host.refresh(ctx);
+					return addServers(rest, { ...parts, ctx });
+				},
+			},
+			remove: serverSubcommand("remove", REMOVE, parts, ({ name = "" }, ctx) => removeServer(name, { ...parts, ctx })),
+			confirm: serverSubcommand("confirm", CONFIRM, parts, ({ name }, ctx) =>
+				confirmEdit(findServer(catalog, name), { ...parts, ctx }),
+			),
+			...Object.fromEntries(actions.map((action) => [action, managing(action)])),
+			login: { ...managing("auth"), about: "The same as auth" },
 		},
 	};
 }

@@ -1,60 +1,74 @@
 /** MCP: decides whether we or Pi's built-in support serve this session, and follows the session's life. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Feature } from "../core/contracts.ts";
+import type { McpFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
+import { serialQueue } from "../core/serial.ts";
 import { piFlags } from "../pi/argv.ts";
+import { redirectSubcommand } from "../pi/redirect.ts";
 import { nameMissedFiles, pointToSetting } from "./built-in.ts";
-import { allProblems, loadServers, type McpConfig } from "./config/load.ts";
+import { LiveConfig } from "./config/live.ts";
+import { loadServers, type McpConfig } from "./config/load.ts";
+import { pointToImport } from "./import/pointer.ts";
 import { type McpLinks, McpSession } from "./session.ts";
 
-export function registerMcp(host: Host, links: McpLinks): Feature {
+export function registerMcp(host: Host, links: McpLinks): McpFeature {
 	const { pi } = host;
 	if (piFlags().noMcp) return { status: async () => [["Servers", "off with --no-mcp"]] };
+	const live = new LiveConfig(host, links.dialogs);
+	const inTurn = serialQueue();
 	let session: McpSession | undefined;
+	let ownsCommand = true;
 	let started = false;
-	let summary = "none configured";
 
-	function readConfig(ctx: ExtensionContext): McpConfig {
-		if (!host.config.mcp.enabled) return { servers: [], problems: [], autoEnableCodemode: false };
-		const consents = host.consent.allows.bind(host.consent);
-		const config = loadServers({ cwd: ctx.cwd, consents, registered: pi.getMcpServers() });
-		host.report("mcp", allProblems(config, ctx.cwd));
-		return config;
+	const open = (config: McpConfig) => new McpSession(host, { ...links, live, refresh, ownsCommand }, config);
+	// Whoever has `/mcp` serves the servers that extensions register.
+	const read = (ctx: ExtensionContext) => live.read(ctx, ownsCommand ? pi.getMcpServers() : []);
+
+	function refresh(ctx: ExtensionContext): Promise<void> {
+		return inTurn(async () => session?.apply(ctx, await read(ctx)));
 	}
 
-	/** Registering `/mcp` while Pi loads replaces its own MCP support, so it waits until there is a server. */
-	function takeOver(config: McpConfig): void {
-		if (config.servers.length === 0) return;
-		session ??= new McpSession(host, { ...links, readConfig }, config);
-	}
-
-	async function follow(ctx: ExtensionContext): Promise<void> {
+	async function start(ctx: ExtensionContext): Promise<void> {
 		started = true;
-		const config = readConfig(ctx);
-		if (!session && config.servers.length > 0 && hasMcpCommand(host)) {
-			summary = "left to the other /mcp";
-			return nameMissedFiles(ctx, config.servers);
-		}
-		takeOver(config);
-		await session?.apply(ctx, config);
-		if (session && ctx.hasUI && !pi.getSettings().extensions?.includes("-builtin:mcp")) {
+		const otherCommand = session ? undefined : mcpCommandSource(host);
+		ownsCommand = otherCommand === undefined;
+		const config = await read(ctx);
+		// Pi's own support reads its files only at start, so servers that come later are ours to serve.
+		const isBuiltInIdle = otherCommand === "builtin" && config.servers.length === 0;
+		if (!ownsCommand && !isBuiltInIdle) return nameMissedFiles(ctx, config.servers);
+		session ??= open(config);
+		await session.apply(ctx, config);
+		if (!ctx.hasUI) return;
+		pointToImport(pi, ctx, config.servers);
+		if (!ownsCommand) redirectSubcommand(ctx.ui, "mcp", "add");
+		else if (config.servers.length > 0 && !pi.getSettings().extensions?.includes("-builtin:mcp")) {
 			await pointToSetting(ctx);
 		}
 	}
 
+	// Registering `/mcp` while Pi loads replaces its own MCP support, with a warning, so that takes a server.
 	// Until the session starts, the project can only be guessed, and has no consent.
-	if (!hasMcpCommand(host)) takeOver(loadServers({ cwd: process.cwd() }));
-	host.onStart(follow);
+	const guessed = mcpCommandSource(host) ? undefined : loadServers({ cwd: process.cwd() });
+	if (guessed?.servers.length) session = open(guessed);
+	host.onStart((ctx) => (started ? refresh(ctx) : start(ctx)));
+	host.onRefresh(refresh);
 	// A server that another extension registers before our start is read then.
-	pi.on("mcp_servers_change", (_event, ctx) => (started ? follow(ctx) : undefined));
-	return { status: async () => (session ? session.status() : [["Servers", summary]]) };
+	pi.on("mcp_servers_change", (_event, ctx) => (started ? refresh(ctx) : undefined));
+	return {
+		status: async () => (session ? session.status() : [["Servers", "left to the other /mcp"]]),
+		async importFromClients(ctx) {
+			if (!session) throw new Error("Another /mcp serves this session. Start Pi in this project to import.");
+			return session.importFromClients(ctx);
+		},
+	};
 }
 
-function hasMcpCommand({ pi }: Host): boolean {
+/** Who has registered `/mcp`, such as `builtin`. */
+function mcpCommandSource({ pi }: Host): string | undefined {
 	try {
-		return pi.getCommands().some(({ name }) => name === "mcp");
+		return pi.getCommands().find(({ name }) => name === "mcp")?.sourceInfo.source;
 	} catch {
 		// Pi is still loading extensions, and ours will replace its own.
-		return false;
+		return undefined;
 	}
 }

@@ -1,5 +1,5 @@
 /** The lazy boundary: everything that needs the MCP client, put together for one session. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import { displayPath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
@@ -7,10 +7,12 @@ import type { Dialogs } from "../ui/dialogs.ts";
 import { describeStore } from "./auth/store.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { mcpCommand } from "./commands.ts";
+import type { LiveConfig } from "./config/live.ts";
 import type { Choice } from "./config/load.ts";
 import { saveChoice } from "./config/save.ts";
 import type { Server } from "./config/server.ts";
 import type { Surroundings } from "./connection/link.ts";
+import { importFromClients } from "./import/command.ts";
 import { runPrompt } from "./prompts.ts";
 import { elicit } from "./servers/elicitation.ts";
 import { ServerManager } from "./servers/manage.ts";
@@ -34,6 +36,8 @@ export interface RuntimeNeeds {
 	context(): ExtensionContext;
 	currentChild: CurrentChild;
 	questions(): QuestionsFeature | undefined;
+	live: LiveConfig;
+	ownsCommand: boolean;
 	/** Reads the config again and applies it. */
 	reload(): Promise<void>;
 }
@@ -68,11 +72,12 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 }
 
 export function createRuntime(needs: RuntimeNeeds) {
-	const { host, dialogs, catalog, context, reload } = needs;
+	const { host, dialogs, catalog, context, reload, live, ownsCommand } = needs;
 
 	async function save(server: Server, choice: Choice): Promise<string> {
 		const ctx = context();
 		const path = await saveChoice(host, ctx, server.name, choice);
+		live.accepted.acceptChoice(server.name, choice);
 		await reload();
 		return displayPath(path, ctx.cwd);
 	}
@@ -87,12 +92,14 @@ export function createRuntime(needs: RuntimeNeeds) {
 	});
 	catalog.watch(() => approvals.noteEnabled(catalog.usable));
 	const parts = { catalog, pool, manager, approvals };
+	const commandParts = { ...parts, host, dialogs, signIns, live, ownsCommand };
 
 	return {
 		pool,
 		runAction: (args: McpArguments, call: ToolCall) => runAction(args, { ...parts, ...call }),
 		callServerTool: (call: ServerCall) => callServerTool(call, parts),
-		command: mcpCommand({ ...parts, host, dialogs }),
+		command: mcpCommand(commandParts),
+		importFromClients: (ctx: ExtensionCommandContext) => importFromClients({ ...commandParts, ctx }),
 		runPrompt: (call: PromptCall, ctx: ExtensionContext) => runPrompt(call, { ...parts, pi: host.pi, ctx, dialogs }),
 		/** Lines for `/essentials`. */
 		status: async (): Promise<[string, string][]> => [

@@ -1,5 +1,5 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
-import type { ExtensionContext, MessageUpdateEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext, MessageUpdateEvent } from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
@@ -7,6 +7,7 @@ import { registerCommand, tellOutcome } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
+import type { LiveConfig } from "./config/live.ts";
 import type { McpConfig } from "./config/load.ts";
 import type { Runtime } from "./runtime.ts";
 import { mcpDeclaration, nameServers, prepareArguments } from "./tool/declaration.ts";
@@ -29,7 +30,11 @@ export interface McpLinks {
 }
 
 interface SessionLinks extends McpLinks {
-	readConfig(ctx: ExtensionContext): McpConfig;
+	live: LiveConfig;
+	/** Reads the files again and applies them. */
+	refresh(ctx: ExtensionContext): Promise<void>;
+	/** False while Pi's built-in support has `/mcp`, which it keeps until the next start or `/reload`. */
+	ownsCommand: boolean;
 }
 
 export class McpSession {
@@ -43,6 +48,9 @@ export class McpSession {
 	private conversing = false;
 	/** The list of servers that the model has, from the tool's description or a later message. */
 	private announcedServers: string | undefined;
+	/** The servers whose entry was edited since the model was last told. */
+	private readonly editedServers = new Set<string>();
+	private appliedConfig: string | undefined;
 	/** Each is turned on once, so that it stays off when the user or plan mode turns it off. */
 	private readonly activatedTools = new Set<string>();
 	private directToolsListed: Promise<unknown> | undefined;
@@ -73,10 +81,14 @@ export class McpSession {
 		});
 	}
 
-	async apply(ctx: ExtensionContext, config = this.links.readConfig(ctx)): Promise<void> {
+	async apply(ctx: ExtensionContext, config: McpConfig): Promise<void> {
 		this.ctx = ctx;
+		const text = JSON.stringify(config);
+		if (text === this.appliedConfig) return;
+		this.appliedConfig = text;
+		if (this.conversing) this.noteEdits(config);
 		this.catalog.setConfig(config, ctx.cwd);
-		if (!this.conversing) this.declareTool();
+		if (!this.conversing || this.announcedServers === undefined) this.declareTool();
 		this.activateReachingTools(config);
 		await this.loaded?.pool.dropOutdated();
 
@@ -89,7 +101,11 @@ export class McpSession {
 	}
 
 	async status(): Promise<[string, string][]> {
-		return (await this.runtime()).status();
+		return this.catalog.servers.length > 0 ? (await this.runtime()).status() : [["Servers", "none configured"]];
+	}
+
+	async importFromClients(ctx: ExtensionCommandContext): Promise<string | undefined> {
+		return (await this.runtime()).importFromClients(ctx);
 	}
 
 	private context(): ExtensionContext {
@@ -105,7 +121,7 @@ export class McpSession {
 			host: this.host,
 			catalog: this.catalog,
 			context: () => this.context(),
-			reload: () => this.apply(this.context()),
+			reload: () => this.links.refresh(this.context()),
 		});
 		this.loaded.pool.watch(() => this.drawFooter());
 		return this.loaded;
@@ -125,21 +141,30 @@ export class McpSession {
 
 	private declareTool(): void {
 		const servers = nameServers(this.catalog.usable);
-		if (servers === this.announcedServers) return;
+		// Without a server the tool would only cost tokens.
+		const isUnneeded = this.announcedServers === undefined && this.catalog.servers.length === 0;
+		if (isUnneeded || servers === this.announcedServers) return;
 		this.announcedServers = servers;
 		this.host.tools.declare({
 			...mcpDeclaration(servers),
 			...mcpCard,
 			prepareArguments: (sent) => asGatesRead(prepareArguments(sent), this.catalog),
-			execute: async (_id, args, signal, onUpdate, ctx) =>
-				(await this.runtime()).runAction(args, { ctx, signal, onUpdate }),
+			execute: async (_id, args, signal, onUpdate, ctx) => {
+				await this.links.refresh(ctx);
+				const news = this.takeNews();
+				if (news) this.host.pi.sendMessage(news, { deliverAs: "steer", triggerTurn: false });
+				return (await this.runtime()).runAction(args, { ctx, signal, onUpdate });
+			},
 		});
 	}
 
 	private declareCommands(): void {
 		const { pi } = this.host;
 		const load = async () => (await this.runtime()).command;
-		registerCommand(pi, "mcp", { description: "Manage MCP servers: state, tools, sign-in", load });
+		if (this.links.ownsCommand) {
+			registerCommand(pi, "mcp", { description: "Manage MCP servers: add, state, tools, sign-in", load });
+		}
+		registerCommand(pi, "mcp-add", { description: "Add an MCP server", load, implies: "add" });
 		registerCommand(pi, "mcp-auth", { description: "Sign in to an MCP server", load, implies: "auth" });
 	}
 
@@ -157,14 +182,31 @@ export class McpSession {
 			.catch(() => {});
 	}
 
-	/** Tells the model of changed servers in a message: a changed description would void the provider's cache. */
+	private noteEdits({ servers }: McpConfig): void {
+		for (const { name, entry } of servers) {
+			const before = this.catalog.usable.find((server) => server.name === name);
+			if (before && JSON.stringify(before.entry) !== JSON.stringify(entry)) this.editedServers.add(name);
+		}
+	}
+
+	/** What has changed since the model was told. It goes in a message: a changed description would void the cache. */
+	private takeNews() {
+		const { usable } = this.catalog;
+		const servers = nameServers(usable);
+		const edited = usable.map(({ name }) => name).filter((name) => this.editedServers.has(name));
+		this.editedServers.clear();
+		const isSameList = this.announcedServers === undefined || servers === this.announcedServers;
+		if (isSameList && edited.length === 0) return undefined;
+		this.announcedServers = servers;
+		const edits = edited.length > 0 ? ` The settings of ${edited.join(", ")} changed, so their tools may have.` : "";
+		return { customType: "mcp-servers", content: `The MCP servers are now: ${servers}.${edits}`, display: false };
+	}
+
 	private async beforePrompt() {
 		this.conversing = true;
 		await this.directToolsListed;
-		const servers = nameServers(this.catalog.usable);
-		if (servers === this.announcedServers) return undefined;
-		this.announcedServers = servers;
-		return { message: { customType: "mcp-servers", content: `The MCP servers are now: ${servers}.`, display: false } };
+		const message = this.takeNews();
+		return message && { message };
 	}
 
 	/** Pi's `codemode` and `tool_search` see only registered tools, so the missing lists are fetched before they run. */

@@ -34,6 +34,16 @@ export function essentialsCommand(parts: Parts): Command {
 					await askConsent(host, dialogs, ctx);
 				},
 			},
+			import: {
+				about: "Bring MCP servers and agents from Claude, Cursor, Codex and others",
+				run(_rest, ctx) {
+					const { mcp } = features;
+					if (!mcp?.importFromClients || !host.config.mcp.enabled) {
+						throw new Error("Importing needs the mcp feature, which is off. /essentials says why.");
+					}
+					return mcp.importFromClients(ctx);
+				},
+			},
 			revoke: {
 				about: "Take back all that you approved or allowed in this project",
 				run: (_rest, ctx) => revokeAll(parts, ctx),

@@ -85,6 +85,8 @@ export interface TerminalOptions {
 	mode?: "fullscreen" | "regular";
 	/** Loaded before ours. */
 	extensions?: ExtensionFactory[];
+	/** Pi's own extensions, which only its CLI loads by itself. */
+	builtIns?: { name: string; factory: ExtensionFactory; builtin: true }[];
 	/** A session file to resume. */
 	resume?: string;
 }
@@ -92,14 +94,18 @@ export interface TerminalOptions {
 export type PiTerminal = Awaited<ReturnType<typeof startTerminal>>;
 
 export async function startTerminal(box: Sandbox, options: TerminalOptions = {}) {
-	const { columns = 80, rows = 24, mode: tuiMode = "fullscreen", extensions = [], resume } = options;
+	const { columns = 80, rows = 24, mode: tuiMode = "fullscreen", extensions = [], builtIns = [], resume } = options;
 	enterSandbox(box);
 	const { agentDir } = box;
 	const events: any[] = [];
 	const recorder: ExtensionFactory = (pi) => void pi.on("tool_execution_end", (event) => void events.push(event));
 	const runtime = await createAgentSessionRuntime(
 		async ({ cwd, sessionManager, sessionStartEvent }) => {
-			const resourceLoaderOptions = { noExtensions: true, extensionFactories: [recorder, ...extensions, essentials] };
+			const resourceLoaderOptions = {
+				noExtensions: true,
+				additionalExtensionPaths: builtIns.map(({ name }) => `builtin:${name}`),
+				extensionFactories: [...builtIns, recorder, ...extensions, essentials],
+			};
 			const services = await createAgentSessionServices({ cwd, agentDir, resourceLoaderOptions });
 			const [failure] = services.resourceLoader.getExtensions().errors;
 			if (failure) throw new Error(failure.error);

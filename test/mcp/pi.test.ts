@@ -228,11 +228,8 @@ test("a project's servers wait for the user's consent, which our own edit keeps 
 
 	const changed = `${readFileSync(path, "utf8")}\n// edited`;
 	box.write(".pi/mcp.json", changed);
-	expect(await rpc.command("/mcp disable theirs")).toContain("pi-essentials/mcp.json");
-	expect([readFileSync(path, "utf8"), await rpc.command("/mcp status theirs")]).toEqual([
-		changed,
-		expect.stringContaining("needs approval"),
-	]);
+	expect(await rpc.command("/mcp disable theirs")).toContain("only the user can approve");
+	expect(readFileSync(path, "utf8")).toBe(changed);
 });
 
 test("a server's prompts, questions and requests for the model go through the user", async () => {
@@ -330,7 +327,7 @@ test("the hub shows state, errors and tools, and acts on its keys; Tab completes
 	await pi.sees(/Tools of good[\s\S]*mcp__good__pid\(\)/);
 	pi.press(KEY.esc);
 	await pi.sees(/❯ ● good +running/);
-	pi.press(KEY.down, KEY.enter);
+	pi.press(KEY.down, KEY.down, KEY.enter);
 	await pi.sees("built-in MCP is off");
 	expect(JSON.parse(readFileSync(box.path("~/.pi/agent/settings.json"), "utf8")).extensions).toEqual(["-builtin:mcp"]);
 	pi.press(KEY.esc);

@@ -138,9 +138,9 @@ test("$env:NAME is a variable, unless it is PowerShell's own, and an entry's own
 	expect(argsOf({ command: "npx", args: ["A:${AUTH}"], env: { AUTH: "x" } })).toEqual(["A:${AUTH}"]);
 });
 
-test("escaped text comes back as it was", () => {
+test("escaped text comes back as it was", async () => {
 	const piece = fc.constantFrom("$", "{", "}", "!", "env:", "A", ":-", "input:", " ");
-	fc.assert(
+	await fc.assert(
 		fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
 			const text = pieces.join("");
 			expect([expandWord(escapeWord(text), "/"), expandValue(escapeValue(text), "/")]).toEqual([text, text]);
@@ -149,9 +149,9 @@ test("escaped text comes back as it was", () => {
 	);
 });
 
-test("a pattern fits what its regular expression would, and none stalls", () => {
+test("a pattern fits what its regular expression would, and none stalls", async () => {
 	const text = (...letters) => fc.array(fc.constantFrom(...letters), { maxLength: 7 }).map((all) => all.join(""));
-	fc.assert(
+	await fc.assert(
 		fc.property(text("a", "1", "*", "?"), text("a", "1"), (pattern, name) => {
 			const plain = new RegExp(`^${pattern.replaceAll("*", ".*").replaceAll("?", ".")}$`);
 			expect(fitsPattern(pattern, name)).toBe(plain.test(name));
@@ -161,9 +161,9 @@ test("a pattern fits what its regular expression would, and none stalls", () => 
 	expect(fitsPattern(`${"*?".repeat(40)}!`, "a".repeat(80))).toBe(false);
 });
 
-test("adding restrictions keeps all of each", () => {
+test("adding restrictions keeps all of each", async () => {
 	const names = fc.array(fc.constantFrom("a", "b", "c"));
 	const one = fc.record({ includeLists: fc.array(names), excludeTools: names, inheritEnv: fc.boolean() });
-	fc.assert(fc.property(one, one, (a, b) => keepsAll(a, addUp(a, b)) && keepsAll(b, addUp(a, b))));
+	await fc.assert(fc.property(one, one, (a, b) => keepsAll(a, addUp(a, b)) && keepsAll(b, addUp(a, b))));
 	expect(keepsAll({ includeLists: [["a"]] }, { includeLists: [["a", "b"]] })).toBe(false);
 });

@@ -80,6 +80,8 @@ const SPELLINGS = new Map<unknown, string>([
 	["lazykeepalive", "keep-alive"],
 ]);
 
+/** A `timeout` below this is always in seconds. */
+const LEAST_MILLISECONDS = 5000;
 const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
 
 function respell(value: unknown): unknown {
@@ -140,7 +142,7 @@ function authFields({ auth, oauth, scopes: ownScopes }: Fields): Fields {
 function timeoutFields({ type, timeout }: Fields): Fields {
 	if (typeof timeout !== "number") return {};
 	const fromOpenCode = type === "local" || type === "remote";
-	const isMilliseconds = (timeout >= 5000 && timeout % 1000 === 0) || timeout > 24 * 60 * 60;
+	const isMilliseconds = (timeout >= LEAST_MILLISECONDS && timeout % 1000 === 0) || timeout > 24 * 60 * 60;
 	return fromOpenCode || isMilliseconds ? { timeout: undefined, requestTimeoutMs: timeout } : {};
 }
 
@@ -186,6 +188,32 @@ export function parseEntry(written: unknown): Entry {
 	const needed = entry.type === "stdio" ? "command" : "url";
 	if (entry.type && !entry[needed]) throw new Error(`"${needed}" is missing`);
 	return entry as Entry;
+}
+
+/** Equal for entries that run or reach the same thing in the same way. */
+export function launchOf({ type, command, args, env, envFile, cwd, url, headers, auth, oauth }: Entry): string {
+	const sorted = (values = {}) => Object.entries(values).sort();
+	return JSON.stringify([type, command, args, sorted(env), envFile, cwd, url, sorted(headers), auth, sorted(oauth)]);
+}
+
+/** An entry as it is saved in a file: in Pi's own spelling where there is one, and without defaults. */
+export function writtenForm({ type, args, auth, requestTimeoutMs, includeLists = [], ...rest }: Entry): Fields {
+	const { command, url, ...others } = rest;
+	const seconds = Math.ceil((requestTimeoutMs ?? 0) / 1000);
+	// Each spelling of the key holds one list, and a tool must be in all.
+	const lists = [...new Map(includeLists.map((list) => [String(list), list])).values()].map((list, index) => [
+		["includeTools", "allowedTools", "enabledTools"][index] ?? `include${"_".repeat(index)}Tools`,
+		list,
+	]);
+	const fields = {
+		...(type === "stdio" ? { command, args: args?.length ? args : undefined } : { url }),
+		type: type === "sse" ? type : undefined,
+		auth: auth === "none" ? false : auth,
+		...(seconds > 0 && (seconds < LEAST_MILLISECONDS ? { timeout: seconds } : { requestTimeoutMs })),
+		...Object.fromEntries(lists),
+		...others,
+	};
+	return JSON.parse(JSON.stringify(fields));
 }
 
 /** Hidden if a restriction says so; else the tool's own `toolExposure`, the first pattern that fits, or its server's. */

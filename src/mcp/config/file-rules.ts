@@ -13,10 +13,11 @@ export function settingsRestrictions(json: Fields): Restrictions {
 	return readRestrictions(Object.fromEntries(given.filter(([, value]) => value !== undefined)));
 }
 
-/** Claude Code's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */
+/** Claude Code's and Cursor's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */
 function claudeRules({ permissions }: Fields, server: string): Restrictions {
 	const toolsIn = (rules: unknown): string[] =>
 		textsOf(rules)
+			.map((rule) => rule.replace(/^Mcp\((.*):(.*)\)$/, "mcp__$1__$2"))
 			.filter((rule) => rule.startsWith("mcp__") || rule === "*")
 			.flatMap((rule) => withoutServer(rule.replace(/\(.*/s, ""), server));
 	const { deny, ask } = fieldsOf(permissions);

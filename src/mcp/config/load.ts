@@ -11,7 +11,7 @@ import { errorMessage } from "../../core/text.ts";
 import { describeEffects } from "./effects.ts";
 import { type Entry, parseEntry } from "./entry.ts";
 import { fileRestrictions, settingsRestrictions, switchesOff } from "./file-rules.ts";
-import { addUp, type Restrictions, restricts } from "./restrictions.ts";
+import { addUp, type Restrictions, restricts, SWITCHES } from "./restrictions.ts";
 import { type Server, serverId } from "./server.ts";
 import { expandValue, expandWord } from "./variables.ts";
 
@@ -70,6 +70,7 @@ function keyOf({ name, entry, scope, source, folder }: Server): string {
 		[name, entry.type, entry.auth, entry.oauth, entry.protocol, scope === "project" && source],
 		words.map((word) => word && expandWord(word, folder)),
 		values.map(([key, value]) => [key, expandValue(value, folder)]),
+		SWITCHES.filter((key) => entry[key] === false),
 	];
 	return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 24);
 }
@@ -251,9 +252,9 @@ export function loadServers(sources: Sources): McpConfig {
 export function allProblems({ servers, problems }: McpConfig, cwd: string): Problem[] {
 	const broken = servers.filter(({ problem, entry, unapproved }) => problem && entry.enabled !== false && !unapproved);
 	return problems.concat(
-		broken.map(({ name, source, problem }) => ({
+		broken.map(({ name, source, problem, unconfirmed }) => ({
 			message: `MCP server "${name}" in ${displayPath(source, cwd)} cannot start: ${problem}.`,
-			cure: CORRECT_IT,
+			cure: unconfirmed ? `Review it with /mcp confirm ${name}.` : CORRECT_IT,
 		})),
 	);
 }

@@ -150,6 +150,8 @@ export class Connection {
 		this.closed = true;
 		const busy = [...this.runs].filter((run) => run.requests > 0);
 		if (this.current) this.retire(this.current, "it was closed");
+		// The calls that still run have lost nothing.
+		this.restartReason = undefined;
 		await Promise.all(busy.map(({ ending }) => ending.signal.aborted || once(ending.signal, "abort")));
 		await this.close();
 	}

@@ -41,7 +41,7 @@ export class Pool {
 	}
 
 	state(server: Server): ServerState {
-		if (server.unapproved) return "needs approval";
+		if (server.unapproved || server.unconfirmed) return "needs approval";
 		if (server.entry.enabled === false) return "disabled";
 		return server.problem ? "invalid" : (this.connections.get(server.key)?.state ?? "idle");
 	}
@@ -52,7 +52,8 @@ export class Pool {
 		const source = displayPath(server.source, this.catalog.cwd);
 		if (server.unapproved) return `${about} is in ${source}, which only the user can approve, in /mcp.`;
 		if (server.entry.enabled === false) return `${about} is disabled. To use it: /mcp enable ${server.name}`;
-		if (server.problem) return `${about} cannot start: ${server.problem}. Correct ${source}, then /reload.`;
+		if (server.unconfirmed) return `${about} was edited in ${source}, which only the user can confirm, in /mcp.`;
+		if (server.problem) return `${about} cannot start: ${server.problem}. Correct ${source}.`;
 		return this.connections.get(server.key)?.error;
 	}
 
@@ -66,7 +67,7 @@ export class Pool {
 
 	/** Also for a server that is turned off, which can still be signed out of. */
 	credentials(server: Server): Credentials {
-		if (server.unapproved) throw new Error(this.trouble(server));
+		if (server.unapproved || server.unconfirmed) throw new Error(this.trouble(server));
 		return (
 			this.connections.get(server.key)?.credentials ?? new Credentials(server, this.surroundingsOf(server).providerKey)
 		);

@@ -66,7 +66,7 @@ export function statusTable(views: ServerStatus[], problems: Problem[] = []): st
 	const table = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
 	const skipped = problems.map(({ message }) => message);
 	return [
-		...(views.length > 0 ? table : ["No MCP server is configured."]),
+		...(views.length > 0 ? table : ["No MCP server is configured. Use /mcp add or /essentials import."]),
 		...views.flatMap(({ notes }) => notes),
 		...skipped,
 	].join("\n");

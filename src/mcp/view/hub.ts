@@ -1,29 +1,21 @@
 /** The `/mcp` hub: every server with its state, and keys that act on the one under the cursor. */
-import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
+import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type KeyId, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { Host } from "../../core/host.ts";
-import { errorMessage, safeLine } from "../../core/text.ts";
+import { errorMessage, safeLine, safeText } from "../../core/text.ts";
 import { askConsent } from "../../ui/consent-dialog.ts";
-import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { MenuAction, MenuRow } from "../../ui/menu.ts";
+import { type AddParts, addServers, confirmEdit, removeServer } from "../add.ts";
 import { usesOAuth } from "../auth/credentials.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
-import type { Catalog } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { EXPOSURES } from "../config/entry.ts";
 import { isUsable, type Server } from "../config/server.ts";
 import type { ManageAction, ServerManager } from "../servers/manage.ts";
-import type { Pool } from "../servers/pool.ts";
 import { describeServers, type ServerStatus } from "../servers/status.ts";
-import { LOOKS, SETTING_ROW, serverRow, settingRow, toolRows } from "./rows.ts";
+import { ADD_ROW, addRow, LOOKS, SETTING_ROW, serverRow, settingRow, toolRows } from "./rows.ts";
 
-export interface HubParts {
-	host: Host;
-	ctx: ExtensionContext;
-	dialogs: Dialogs;
-	catalog: Catalog;
-	pool: Pool;
+export interface HubParts extends AddParts {
 	manager: ServerManager;
 }
 
@@ -68,6 +60,12 @@ async function chooseExposure({ catalog, manager, ctx, dialogs }: HubParts, name
 	);
 }
 
+async function confirmRemoval(parts: HubParts, name: string): Promise<string | undefined> {
+	const body = "Its entry, with any key in it, and its sign-in are deleted.";
+	const agreed = await parts.dialogs.confirm(parts.ctx, { title: `Remove ${name}?`, body });
+	return agreed ? removeServer(name, parts) : undefined;
+}
+
 function serverActions(parts: HubParts, server: Server): HubAction[] {
 	const { name } = server;
 	const { host, pool, manager, ctx } = parts;
@@ -82,6 +80,9 @@ function serverActions(parts: HubParts, server: Server): HubAction[] {
 	const waiting = host.consent.inState("waiting").flatMap(({ path }) => (path.endsWith("mcp.json") ? path : []));
 	const approve = async (): Promise<undefined> => void (await askConsent(host, parts.dialogs, ctx, waiting));
 	if (server.unapproved) return [screen("enter", "review", approve)];
+	const removal = server.scope === "user" && screen("delete", "remove", () => confirmRemoval(parts, name));
+	if (server.unconfirmed)
+		return [screen("enter", "review", () => confirmEdit(server, parts)), ...(removal ? [removal] : [])];
 	const usable = isUsable(server);
 	const signsIn = usable && usesOAuth(server.entry);
 	const toggle = state === "disabled" ? "enable" : "disable";
@@ -94,6 +95,7 @@ function serverActions(parts: HubParts, server: Server): HubAction[] {
 		waiting.length > 0 && screen("a", "approve project", approve),
 		signsIn && state !== "needs sign-in" && manage("o", "sign out", "logout"),
 		usable && screen("x", "exposure", () => chooseExposure(parts, name)),
+		removal,
 	].filter((action) => action !== false);
 }
 
@@ -127,11 +129,17 @@ export async function showHub(parts: HubParts): Promise<void> {
 		);
 		const longest = Math.max(...views.map(({ server }) => server.name.length));
 		const list = views.map((view) => serverRow(view, Math.min(longest, Math.max(8, width - 30), 32), style, width));
+		list.push(addRow(style));
 		if (offersSetting) list.push(settingRow(style));
 		const { item, text, color } = outcome ?? {};
 		// A server's trouble is under its row already.
 		if (text && color && !views.some(({ notes }) => notes.some((note) => text.includes(note)))) {
-			list.find((row) => row.item === item)?.detail?.unshift(style.fg(color, safeLine(text)));
+			const row = list.find((one) => one.item === item) ?? list[0];
+			row?.detail?.unshift(
+				...safeText(text)
+					.split("\n")
+					.map((line) => style.fg(color, line)),
+			);
 		}
 		const skipped = catalog.problems.flatMap(({ message }) => wrapTextWithAnsi(safeLine(message), width));
 		return [...list, ...skipped.map((line) => ({ text: style.fg("warning", line) }))];
@@ -140,6 +148,8 @@ export async function showHub(parts: HubParts): Promise<void> {
 	function actions(item = ""): MenuAction<() => Promise<void>>[] {
 		const server = catalog.servers.find(({ name }) => name === item);
 		const offered = server ? serverActions(parts, server) : [];
+		if (item === ADD_ROW)
+			offered.push({ key: "enter", label: "add", work: () => addServers("", parts), takesScreen: true });
 		if (item === SETTING_ROW) {
 			offered.push({ key: "enter", label: "turn the built-in off", work: () => turnOffBuiltIn(catalog.cwd) });
 		}

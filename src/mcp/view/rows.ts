@@ -21,8 +21,9 @@ export const LOOKS: Record<ServerState, [mark: string, color: ThemeColor]> = {
 	disabled: ["–", "dim"],
 };
 const STATE_WIDTH = 14;
-/** No server can have this name. */
-export const SETTING_ROW = "\0";
+/** No server can have these names. */
+export const ADD_ROW = "\0add";
+export const SETTING_ROW = "\0setting";
 
 export function serverRow(view: ServerStatus, nameWidth: number, style: Style, width: number): MenuRow<string> {
 	const { server, state, offers, source, notes } = view;
@@ -48,6 +49,11 @@ export function serverRow(view: ServerStatus, nameWidth: number, style: Style, w
 		detail,
 		text: `${head} ${style.fg("muted", offers.length > room ? offers.replace(/,.*/, "") : offers)}`,
 	};
+}
+
+export function addRow(style: Style): MenuRow<string> {
+	const hint = "From a URL, a command line or a JSON entry. /essentials import brings those of other clients.";
+	return { item: ADD_ROW, text: style.fg("muted", "+ Add a server"), detail: [style.fg("dim", hint)] };
 }
 
 export function settingRow(style: Style): MenuRow<string> {

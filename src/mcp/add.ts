@@ -1,0 +1,144 @@
+/** `/mcp add`, `remove` and `confirm`: the user's changes to which servers there are. */
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { Fields } from "../core/args.ts";
+import { displayPath } from "../core/files.ts";
+import { type Host, tell } from "../core/host.ts";
+import { errorMessage, listSome, plural } from "../core/text.ts";
+import type { Dialogs } from "../ui/dialogs.ts";
+import { usesOAuth } from "./auth/credentials.ts";
+import { OUTLIVES, turnOffBuiltIn, warnsAtStart } from "./built-in.ts";
+import type { Catalog } from "./catalog/catalog.ts";
+import { findServer } from "./catalog/names.ts";
+import { exposureOf, writtenForm } from "./config/entry.ts";
+import type { LiveConfig } from "./config/live.ts";
+import { readServer, userFilePath } from "./config/load.ts";
+import { readForEdit, removeEntry, saveEntries } from "./config/save.ts";
+import type { Server } from "./config/server.ts";
+import { type NamedEntry, readTyped } from "./config/typed.ts";
+import type { Pool } from "./servers/pool.ts";
+import type { SignIns } from "./servers/sign-ins.ts";
+
+export interface AddParts {
+	host: Host;
+	ctx: ExtensionCommandContext;
+	dialogs: Dialogs;
+	catalog: Catalog;
+	pool: Pool;
+	signIns: SignIns;
+	live: LiveConfig;
+	/** False while Pi's built-in support has `/mcp`. */
+	ownsCommand: boolean;
+}
+
+const WHAT_TO_ADD = "a URL, a command line or a JSON entry";
+const SHOWN_TOOLS = 30;
+
+const asUserServer = (name: string, written: Fields, cwd: string): Server =>
+	readServer(name, written, { source: userFilePath(), scope: "user", folder: cwd });
+
+/** Saves entries that the user has chosen, and applies them without asking again. */
+export async function saveServers(entries: [string, Fields][], { host, ctx, live }: AddParts): Promise<void> {
+	await saveEntries(entries);
+	const servers = entries.map(([name, written]) => asUserServer(name, written, ctx.cwd));
+	live.accepted.accept(servers.filter(({ entry }) => entry.type));
+	await host.refresh(ctx);
+}
+
+/** Offers the setting that stops Pi's warning, and the reload that hands us `/mcp`. Returns what is left to tell. */
+export async function takeOverFromBuiltIn(report: string, { ctx, dialogs, ownsCommand }: AddParts): Promise<string> {
+	if (!ctx.hasUI || !warnsAtStart(ctx.cwd)) return report;
+	const turnOff = "Turn Pi's built-in MCP off";
+	const reload = `${turnOff}, and reload now`;
+	const lines = [report, "", `Pi warns at each start that pi-essentials replaces its built-in MCP. ${OUTLIVES}`];
+	const waitsForReload = "The model can use the servers now. /mcp shows them after a /reload, which stops subagents.";
+	if (!ownsCommand) lines.push(waitsForReload);
+	const options = [...(ownsCommand ? [] : [reload]), turnOff, "Not now"];
+	const answer = await dialogs.choose(ctx, { title: "Stop Pi's start-up warning?", body: lines.join("\n"), options });
+	const outcome = answer === turnOff || answer === reload ? [report, await turnOffBuiltIn(ctx.cwd)] : [report];
+	if (answer !== reload) return [...outcome, ...(ownsCommand ? [] : [waitsForReload])].join("\n");
+	// The context is stale after a reload, so nothing can be told then.
+	tell(ctx, outcome.join("\n"));
+	await ctx.reload();
+	return "";
+}
+
+/** Connects, and signs in if the server asks for that. Throws why it does not work. */
+async function tryOut(server: Server, { ctx, pool, signIns }: AddParts): Promise<void> {
+	if (server.problem) throw new Error(`${server.name} cannot start: ${server.problem}.`);
+	tell(ctx, `Connecting to ${server.name}…`);
+	try {
+		await pool.connection(server).listed();
+	} catch (error) {
+		if (pool.state(server) !== "needs sign-in" || !usesOAuth(server.entry)) throw error;
+		if (!ctx.hasUI) throw new Error(`${server.name} needs a sign-in, so add it in an interactive Pi.`);
+		await signIns.run(server);
+	}
+}
+
+async function addOne([name, entry]: NamedEntry, parts: AddParts): Promise<string> {
+	const { ctx, dialogs, catalog } = parts;
+	const earlier = catalog.server(name);
+	const otherName = "To keep both, put another name first: /mcp add NAME …";
+	if (earlier?.scope === "project" || (earlier && earlier.name !== name)) {
+		throw new Error(`${displayPath(earlier.source, ctx.cwd)} has a server ${earlier.name}. ${otherName}`);
+	}
+	const body = `You have a server ${name} in ${displayPath(earlier?.source ?? "")}. ${otherName}`;
+	if (earlier && !(await dialogs.confirm(ctx, { title: `Replace ${name}?`, body }))) throw new Error(body);
+
+	const written = writtenForm({ ...entry, enabled: undefined });
+	const server = asUserServer(name, written, ctx.cwd);
+	await tryOut(server, parts);
+	await saveServers([[name, written]], parts);
+	const listed = catalog.listing(server)?.tools ?? [];
+	const tools = listed.map((tool) => tool.name).filter((tool) => exposureOf(server, tool) !== "hidden");
+	const names = tools.length > 0 ? `: ${listSome(tools, SHOWN_TOOLS)}` : "";
+	return `Added ${name} to ${displayPath(userFilePath())}. It has ${plural(tools.length, "tool")}${names}.`;
+}
+
+/** Saves each server that `typed` describes, once it has listed its tools. */
+export async function addServers(typed: string, parts: AddParts): Promise<string | undefined> {
+	const { ctx, dialogs, pool } = parts;
+	if (!typed && !ctx.hasUI) throw new Error(`/mcp add takes ${WHAT_TO_ADD}.`);
+	const text = typed || (await dialogs.input(ctx, `Add an MCP server: paste ${WHAT_TO_ADD}`));
+	if (!text?.trim()) return undefined;
+	const entries = readTyped(text);
+	// A file that cannot take the server is found before a sign-in is spent on it.
+	readForEdit(userFilePath());
+	const added: string[] = [];
+	const failed: string[] = [];
+	for (const entry of entries) {
+		try {
+			added.push(await addOne(entry, parts));
+		} catch (error) {
+			failed.push(`${entry[0]} was not saved. ${errorMessage(error)}`);
+			await pool.dropOutdated();
+		}
+	}
+	if (added.length === 0) throw new Error(failed.join("\n"));
+	const report = [...added, ...failed].join("\n");
+	// Where we have `/mcp` already, the hub offers the setting.
+	return parts.ownsCommand ? report : takeOverFromBuiltIn(report, parts);
+}
+
+export async function removeServer(name: string, { host, ctx, catalog, signIns }: AddParts): Promise<string> {
+	const server = findServer(catalog, name);
+	const file = displayPath(server.source, ctx.cwd);
+	if (server.scope !== "user") {
+		throw new Error(`${server.name} comes from ${file}, not a file of your own. Use /mcp disable ${server.name}.`);
+	}
+	readForEdit(server.source);
+	if (usesOAuth(server.entry) && !server.problem) await signIns.signOut(server);
+	await removeEntry(server.source, server.name);
+	await host.refresh(ctx);
+	const next = catalog.server(server.name);
+	const remains = next ? ` The one in ${displayPath(next.source, ctx.cwd)} now applies.` : "";
+	return `Removed ${server.name} from ${file}.${remains}`;
+}
+
+/** Asks again about an edit that the user did not confirm at first. */
+export async function confirmEdit(server: Server, { host, ctx, live }: AddParts): Promise<string> {
+	if (!server.unconfirmed) return `${server.name} has no edit to confirm.`;
+	if (!(await live.ask(ctx, [server]))) return `${server.name} stays off.`;
+	await host.refresh(ctx);
+	return `${server.name} may run.`;
+}
