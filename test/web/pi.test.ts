@@ -20,7 +20,7 @@ async function start() {
 	});
 	const web = { allowedHosts: [site.host], search: { searxngUrl: searx.url }, fetch: { timeoutMs: 80_000 } };
 	const box = await sandbox({ only: ["web"], config: { web } });
-	return { box, searx, site, waiting, rpc: startRpc(box) };
+	return { box, searx, site, waiting, rpc: startRpc(box, { answer: () => null }) };
 }
 
 test("a new process searches and fetches in parallel, behind the guard, and logs it", async () => {
