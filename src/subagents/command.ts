@@ -7,7 +7,8 @@ import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panel } from "../ui/panel.ts";
 import type { Child } from "./children/child.ts";
 import { type Agent, withBuiltIns } from "./jobs/agents.ts";
-import { headline } from "./results/report.ts";
+import { labelOf } from "./jobs/jobs.ts";
+import { headline, statusLines } from "./results/report.ts";
 import type { Supervisor } from "./supervisor/supervisor.ts";
 import { applyCommand } from "./view/apply.ts";
 import { openPane } from "./view/herdr.ts";
@@ -27,15 +28,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }:
 	const { fleet } = supervisor;
 
 	function offer(fits: (child: Child) => boolean = () => true): Completion[] {
-		return fleet.children.filter(fits).map(({ id, job }) => ({ value: id, description: job.task.slice(0, 80) }));
-	}
-
-	/** Reads `<id> <message>`. */
-	function addressed(rest: string, subcommand: string): [Child, string] {
-		const [id, message] = splitFirstWord(rest);
-		const child = fleet.find(id);
-		if (!message) throw new Error(`Add a message: /subagents ${subcommand} <id> <message>`);
-		return [child, message];
+		return fleet.children.filter(fits).map(({ id, job }) => ({ value: id, description: labelOf(job) }));
 	}
 
 	function listAgents(): string {
@@ -51,11 +44,13 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }:
 		const child = id ? fleet.find(id) : undefined;
 		if (ctx.mode === "tui") return screen.inspect(child);
 		if (child) return `${headline(child)}\n${child.answer}`;
-		return [...fleet.children.map(headline), supervisor.budget.summary].join("\n");
+		return [...fleet.children.flatMap(statusLines), supervisor.budget.summary].join("\n");
 	}
 
 	function steer(rest: string): string {
-		const [child, message] = addressed(rest, "steer");
+		const [id, message] = splitFirstWord(rest);
+		const child = fleet.find(id);
+		if (!message) throw new Error("Add a message: /subagents steer <id> <message>");
 		child.steer(message);
 		return `${child.id} will read that before its next step.`;
 	}
@@ -71,9 +66,17 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }:
 	}
 
 	function resume(rest: string): string {
-		const [child, message] = addressed(rest, "resume");
-		supervisor.resumeInBackground(child, message);
+		const [id, words] = splitFirstWord(rest);
+		const child = fleet.find(id);
+		const [, model, message = words] = /^--model[=\s]\s*(\S+)\s*(.*)$/s.exec(words) ?? [];
+		if (!message && child.run.status === "done") throw new Error("Add a message: /subagents resume <id> <message>");
+		supervisor.resumeInBackground(child, message, model);
 		return `Resumed ${child.id} in the background.`;
+	}
+
+	function background(id: string): string {
+		const moved = supervisor.sendToBackground(id ? fleet.find(id) : undefined);
+		return `Sent ${moved.map((child) => child.id).join(", ")} to the background.`;
 	}
 
 	async function pane(id: string): Promise<string> {
@@ -93,6 +96,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }:
 				run: cancel,
 				complete: () => [...offer(isActive), { value: "all", description: "Every running child" }],
 			},
+			background: { about: "Let Pi go on while its children work", run: background },
 			resume: {
 				about: "Give a finished child more to do",
 				run: resume,

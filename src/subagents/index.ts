@@ -2,23 +2,25 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import {
-	type BuildSystemPromptOptions,
 	CONFIG_DIR_NAME,
 	type ExtensionContext,
 	getAgentDir,
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { SubagentsFeature, TodosFeature } from "../core/contracts.ts";
-import { statePath } from "../core/files.ts";
+import { pruneFolder, statePath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
+import { LastRequest } from "../pi/last-request.ts";
 import { registerCommand } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panels } from "../ui/panel.ts";
 import { type Agent, loadCustomAgents, withBuiltIns } from "./jobs/agents.ts";
 import type { Runtime } from "./runtime.ts";
-import { describeTool, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
+import { CHILD_ENTRY, describeTool, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
 import { card, renderResultMessage } from "./view/card.ts";
+
+const KEEP_CONVERSATIONS_MS = 30 * 24 * 60 * 60 * 1000;
 
 const loadRuntime = lazy(() => import("./runtime.ts"));
 
@@ -28,15 +30,18 @@ export function registerSubagents(
 ): SubagentsFeature {
 	const { pi } = host;
 	const panel = panels.create("subagents");
+	const request = new LastRequest(pi);
 	let session: ExtensionContext | undefined;
 	let custom: Agent[] = [];
-	let prompt: BuildSystemPromptOptions | undefined;
 	let runtime: Runtime | undefined;
 
 	async function getRuntime(): Promise<Runtime> {
 		const { startRuntime } = await loadRuntime();
 		if (!session) throw new Error("No session is running.");
-		runtime ??= startRuntime(host, session, { panel, dialogs, todos, custom: () => custom, prompt: () => prompt });
+		if (!runtime) {
+			runtime = startRuntime(host, session, { panel, dialogs, todos, request, custom: () => custom });
+			await runtime.supervisor.catchUp();
+		}
 		return runtime;
 	}
 
@@ -79,8 +84,10 @@ export function registerSubagents(
 		if (!existsSync(folder) || readdirSync(folder).length === 0) return;
 		host.report("worktrees", await (await loadRuntime()).recoverIsolatedWork());
 	});
-	pi.on("before_agent_start", (event) => {
-		prompt = event.systemPromptOptions;
+	host.onStart(async (ctx) => {
+		void pruneFolder(statePath("children"), KEEP_CONVERSATIONS_MS);
+		const entries = ctx.sessionManager.getEntries();
+		if (entries.some((entry) => entry.type === "custom" && entry.customType === CHILD_ENTRY)) await getRuntime();
 	});
 	pi.on("session_shutdown", () => {
 		session = undefined;

@@ -1,44 +1,64 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
 import { type Static, Type } from "typebox";
-import { type Fields, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { type Fields, isFiller, looseList, mergeAliases, unquoteJson, withoutFillers } from "../core/args.ts";
 import { safeLine, shorten } from "../core/text.ts";
 
 /** The type of the message that carries a background result. */
 export const RESULT_MESSAGE = "essentials-subagent-result";
 
+/** The type of the session entries that hold a child's record. */
+export const CHILD_ENTRY = "essentials-subagent-child";
+
 const MAX_ABOUT_CHARS = 120;
 
-const ListedJob = Type.Object({ agent: Type.Optional(Type.String()), task: Type.String() });
+const text = (description?: string) => Type.Optional(Type.String(description ? { description } : {}));
+const choice = <const Values extends string[]>(values: readonly [...Values], description: string) =>
+	Type.Optional(Type.Enum(values, { type: "string", description }));
 
-export const Input = Type.Partial(
-	Type.Object({
-		agent: Type.String(),
-		task: Type.String(),
-		tasks: Type.Array(ListedJob, { description: "Jobs run in parallel; each may set model, outputSchema, todo" }),
-		chain: Type.Array(ListedJob, { description: "Jobs run in order; {previous} in a task is the last answer" }),
-		model: Type.String({ description: "provider/id" }),
-		outputSchema: Type.Unsafe<Fields>({ type: "object", description: "JSON Schema for the answer" }),
-		isolation: Type.Enum(["worktree"], { type: "string", description: "Edit a copy, return a patch" }),
-		fork: Type.Boolean({ description: "Child sees this conversation" }),
-		background: Type.Boolean({ description: "Return now; the result wakes you" }),
-		todo: Type.Integer({ description: "Todo id that it completes" }),
-		action: Type.Enum(["status", "steer", "cancel", "resume", "apply"], {
-			type: "string",
-			description: "On child id; task is the message",
-		}),
-		id: Type.String(),
-	}),
+/** Only what tends to differ between jobs is declared here too. The other fields of a job work as well. */
+const ListedJob = Type.Object(
+	{ task: Type.String(), agent: text(), description: text(), todo: Type.Optional(Type.Integer()) },
+	{ additionalProperties: true },
 );
+
+export const Input = Type.Object({
+	action: choice(
+		["run", "status", "steer", "cancel", "resume", "apply"],
+		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch",
+	),
+	id: text("Child, as worker#1; all to cancel or apply"),
+	agent: text(),
+	task: text("Or the message to steer or resume"),
+	description: text("Short label"),
+	tasks: Type.Optional(Type.Array(ListedJob, { description: "Parallel jobs; other fields are their defaults" })),
+	chain: Type.Optional(Type.Array(ListedJob, { description: "Jobs in order; {previous} is the last answer" })),
+	model: text("provider/id"),
+	cwd: text(),
+	check: text("Command that must pass when it is done, as npm test"),
+	isolation: choice(["none", "worktree"], "worktree: edits a copy, returns a patch file to apply"),
+	outputSchema: Type.Optional(
+		Type.Unsafe<Fields>({ type: "object", additionalProperties: true, description: "JSON Schema for the answer" }),
+	),
+	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
+	background: Type.Optional(Type.Boolean({ description: "Return now; each result wakes you" })),
+	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
+});
+
+const STATUSES = ["queued", "running", "done", "failed", "stopped", "cancelled", "interrupted", "skipped"] as const;
+const Command = Type.Object({ command: Type.String(), exitCode: Type.Optional(Type.Integer()) });
 
 const Outcome = Type.Object({
 	id: Type.String(),
-	status: Type.Enum(["queued", "running", "done", "failed", "stopped", "cancelled", "skipped"], { type: "string" }),
-	answer: Type.Optional(Type.String()),
+	status: Type.Enum(STATUSES, { type: "string" }),
+	answer: text(),
 	output: Type.Optional(Type.Unknown({ description: "The answer, under outputSchema" })),
-	error: Type.Optional(Type.String()),
-	file: Type.Optional(Type.String({ description: "Holds the whole answer, if it was cut" })),
-	patch: Type.Optional(Type.String()),
+	error: text(),
+	file: text("Holds the whole answer, if it was cut"),
+	patch: text("The path of its patch file"),
 	changedFiles: Type.Optional(Type.Array(Type.String())),
+	commands: Type.Optional(Type.Array(Command, { description: "Its last commands" })),
+	check: Type.Optional(Command),
+	unseenUrls: Type.Optional(Type.Array(Type.String(), { description: "Cited, but never fetched or found" })),
 });
 
 export const Output = Type.Object({ children: Type.Array(Outcome) });
@@ -50,36 +70,49 @@ export function describeTool(custom: { name: string; description: string }[]): s
 	const listed = custom.map(({ name, description }) => `\n${name}: ${shorten(safeLine(description), MAX_ABOUT_CHARS)}`);
 	return (
 		"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
-		"Agents: scout (read-only research), worker (edits), reviewer (checks changes), oracle (second opinion)." +
+		"Agents: worker (default; edits), scout (reads files and web; no shell), reviewer (checks changes), oracle (second opinion)." +
 		listed.join("")
 	);
 }
 
+const SPELLINGS = {
+	agent: ["subagent_type"],
+	task: ["prompt", "message"],
+	outputSchema: ["output_schema"],
+	background: ["async", "run_in_background"],
+};
+
+/** Other tools' names for a job's description. */
+const CAPTIONS = ["label", "name", "title"];
+
 function prepareJob(value: unknown, name?: string): Fields {
-	const job = mergeAliases(looseObject(value, name), {
-		agent: ["subagent_type"],
-		task: ["prompt", "message"],
-		outputSchema: ["output_schema"],
-		background: ["async", "run_in_background"],
-	});
-	// Some models fill in every field, with "" or [] for those that they do not mean.
-	for (const [key, field] of Object.entries(job)) {
-		if (field === "" || (typeof field === "object" && Object.keys(field ?? {}).length === 0)) delete job[key];
+	const job = mergeAliases(withoutFillers(value, { name }), SPELLINGS);
+	for (const caption of CAPTIONS) {
+		job.description ??= job[caption];
+		delete job[caption];
 	}
-	if (job.todo === 0) delete job.todo;
+	for (const flag of ["fork", "background"]) {
+		if (job[flag] === "true" || job[flag] === "false") job[flag] = job[flag] === "true";
+	}
 	if (job.isolation === "none") delete job.isolation;
-	if (job.fork === "true" || job.fork === "false") job.fork = job.fork === "true";
-	if (job.outputSchema) job.outputSchema = unquoteJson(job.outputSchema);
+	if (job.action === "run") delete job.action;
 	if (typeof job.todo === "string" && /^#?\d+$/.test(job.todo)) job.todo = Number(job.todo.replace("#", ""));
-	return job;
+	job.outputSchema = unquoteJson(job.outputSchema);
+	return withoutFillers(job);
+}
+
+function prepareJobs(value: unknown, key: string): Fields[] {
+	const isBareTask = (item: unknown): boolean => typeof item === "string" && unquoteJson(item) === item;
+	const items = (looseList(value) ?? []).map((item) => (isBareTask(item) ? { task: item } : item));
+	return items.map((item, index) => prepareJob(item, `${key}[${index}]`)).filter((job) => !isFiller(job));
 }
 
 export function prepareArguments(value: unknown): Arguments {
 	const args = prepareJob(value);
-	for (const key of ["tasks", "chain"]) {
-		const toJob = (job: unknown): unknown =>
-			typeof job === "string" && unquoteJson(job) === job ? { task: job } : job;
-		if (args[key]) args[key] = looseList(args[key])?.map((job, index) => prepareJob(toJob(job), `${key}[${index}]`));
-	}
-	return args;
+	for (const key of ["tasks", "chain"]) args[key] = prepareJobs(args[key], key);
+	const prepared = withoutFillers(args);
+	// A model that must fill every field may pick any action, and "status" has no use for a whole job.
+	const hasJob = prepared.tasks || prepared.chain || (prepared.agent && prepared.task);
+	if (prepared.action === "status" && !prepared.id && hasJob) delete prepared.action;
+	return prepared;
 }

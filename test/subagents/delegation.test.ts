@@ -65,11 +65,13 @@ describe.each(["in-process", "process"])("the %s runner", (runner) => {
 		await expect.poll(() => box.asChildren()).toHaveLength(1);
 		box.parent.push(delegate({ action: "status" }), delegate({ action: "steer", id: 1, message: "look left" }));
 		const [status] = await rpc.prompt();
-		expect(status.text).toBe("[scout#1 running] 0 turns so far; now thinking\n1/16 spawned");
+		expect(status.text).toBe("[scout#1 running] 0 turns so far; now thinking\n  Task: look\n1/16 spawned");
 		const from = rpc.events.length;
 		reply.open("First.");
 		await rpc.waitFor(({ type }) => type === "agent_settled", from);
-		expect(box.asParent().at(-1)?.prompts.at(-1)).toContain("[scout#1 done]\nRead: look left");
+		expect(box.asParent().at(-1)?.prompts.at(-1)).toContain(
+			"[scout#1 done]\nFirst.\n\n(After a further message:)\nRead: look left",
+		);
 		const { data } = await rpc.send({ type: "get_session_stats" });
 		expect(data.cost).toBeCloseTo(box.model.requests.length * 0.002, 6);
 	});

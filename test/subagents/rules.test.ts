@@ -9,6 +9,7 @@ import { Slots } from "../../src/subagents/children/slots.ts";
 import { findAgent, loadCustomAgents, parseAgent } from "../../src/subagents/jobs/agents.ts";
 import { insertPrevious, planLanes } from "../../src/subagents/jobs/jobs.ts";
 import { modelName, resolveModel } from "../../src/subagents/jobs/models.ts";
+import { validateAnswer } from "../../src/subagents/jobs/output-schema.ts";
 import { shareBytes } from "../../src/subagents/results/report.ts";
 import { describeTool, Input, prepareArguments } from "../../src/subagents/tool.ts";
 import { chooseTools } from "../../src/subagents/tools/access.ts";
@@ -27,13 +28,13 @@ const models: any[] = [
 	"a/claude-sonnet-4-5-20250929",
 	"a/claude-sonnet-4-5",
 ].map((name) => ({ provider: name.split("/")[0], id: name.split("/")[1] }));
-const choices = { custom: [], maxParallel: 2, model: models[0], available: () => models };
+const choices = { custom: [], cwd: process.cwd(), maxParallel: 2, model: models[0], available: () => models };
 const plan = (args: unknown) => planLanes(prepareArguments(args), choices);
 const agentWith = (lines: string) => parseAgent(`---\ndescription: Helps\n${lines}\n---\nHelp.`, "helper.md");
 
 test("the declaration fits its share of the prompt", () => {
-	const sent = { type: "function", function: { name: "subagent", description: describeTool([]), parameters: Input } };
-	expect(encode(JSON.stringify(sent)).length).toBeLessThanOrEqual(385);
+	const sent = { name: "subagent", description: describeTool([]), parameters: Input };
+	expect(encode(JSON.stringify(sent)).length).toBeLessThanOrEqual(470);
 });
 
 describe("arguments", () => {
@@ -54,14 +55,16 @@ describe("arguments", () => {
 	test.each([
 		[{ agent: "scout" }, 'exactly one of "task", "tasks" and "chain"'],
 		[{ agent: "scout", task: "a", chain: ["b"] }, "exactly one"],
-		[{ task: "a" }, '"agent" is missing. Choose from scout, worker, reviewer, oracle.'],
 		[{ tasks: [{ agent: "../x", task: "a" }] }, 'tasks[0]: There is no agent "../x"'],
 		[{ agent: "scout", tasks: ["a", "b", "c"] }, "One call takes 2 tasks, not 3"],
 		[{ agent: "scout", task: " " }, '"task" is missing'],
 		[{ agent: "scout", task: "x".repeat(3_000_000) }, "larger than 2 MB"],
-		[{ agent: "scout", task: "a", outputSchema: { type: "array" } }, '"type": "object"'],
+		[{ agent: "scout", task: "a", outputSchema: { count: "integer" } }, "must be a JSON Schema"],
 		[{ agent: "scout", task: "a", outputSchema: { properties: { a: { pattern: "(" } } } }, "is not valid"],
-		[{ agent: "scout", tasks: [{ task: "a", isolation: "docker" }] }, 'can only be "worktree"'],
+		[{ agent: "scout", tasks: [{ task: "a", isolation: "docker" }] }, 'is "none" or "worktree"'],
+		[{ task: "a", cwd: "package.json" }, '"cwd" must be a folder that exists'],
+		[{ isolation: "worktree", chain: ["a", { task: "b", cwd: "src" }] }, 'need the same "cwd"'],
+		[{ tasks: [{ task: "a", check: ["npm", "test"] }] }, '"check" must be text'],
 	])("refusal %#", (args, message) => expect(() => plan(args)).toThrow(message));
 
 	test("any input gives jobs or a plain error", async () => {
@@ -236,6 +239,59 @@ test("whatever is cancelled when, slots are never exceeded and every child is le
 test("a field that would be ignored is refused, unless it is only a caption", () => {
 	const job = { agent: "worker", task: "a" };
 	expect(() => plan({ ...job, worktree: true })).toThrow(/no "worktree".*isolation/);
-	expect(() => plan({ tasks: [{ ...job, cwd: "elsewhere" }] })).toThrow(/tasks\[0\].*no "cwd"/);
+	expect(() => plan({ tasks: [{ ...job, tools: "read" }] })).toThrow(/tasks\[0\].*no "tools"/);
 	expect(plan({ tasks: [{ ...job, description: "A job", cwd: null, fork: "true" }] })[0][0].fork).toBe(true);
+});
+
+describe("a model that fills every field", () => {
+	const fillerFor = (schema) =>
+		schema.enum?.[0] ??
+		{ string: "", integer: 0, boolean: false, object: {}, array: schema.items && [filled(schema.items, {})] }[
+			schema.type
+		];
+	function filled(schema, plain) {
+		const fill = ([key, field]) => {
+			const given = plain[key];
+			return [key, Array.isArray(given) ? given.map((job) => filled(field.items, job)) : (given ?? fillerFor(field))];
+		};
+		return Object.fromEntries(Object.entries<any>(schema.properties).map(fill));
+	}
+
+	test.each([
+		{ task: "a" },
+		{ agent: "scout", tasks: [{ task: "a" }, { task: "b", agent: "oracle", todo: 2 }], fork: true },
+		{ chain: [{ task: "a" }, { task: "b" }], isolation: "worktree", check: "npm test" },
+		{ action: "status" },
+		{ action: "resume", id: "worker#1", model: "a/main" },
+		{ action: "apply", id: "all" },
+	])("means the same by %j", (plain) => expect(prepareArguments(filled(Input, plain))).toEqual(plain));
+
+	test("starts a child although it picked the action status", () => {
+		expect(prepareArguments({ agent: "scout", task: "a", action: "status", id: "" })).toEqual({
+			agent: "scout",
+			task: "a",
+		});
+		expect(prepareArguments({ action: "status", task: "check on them" }).action).toBe("status");
+	});
+
+	test("does not undo the call's defaults with a job's fillers, or lose a schema's own blanks", () => {
+		const outputSchema = { type: "object", properties: { n: { minimum: 0 } }, additionalProperties: false };
+		const job = { task: "a", isolation: "none", model: "", cwd: " ", outputSchema: { type: "", properties: {} } };
+		expect(plan({ isolation: "worktree", outputSchema, tasks: [job] })[0][0]).toMatchObject({
+			agent: { name: "worker" },
+			isolated: true,
+			outputSchema,
+		});
+	});
+});
+
+test.each([
+	[{ type: "array", items: { type: "string" } }, ["a"], [{}]],
+	[{ enum: ["yes", "no"] }, "no", "maybe"],
+	[{ type: "array", items: { $ref: "#/$defs/id" }, $defs: { id: { type: "integer" } } }, [1], ["x"]],
+	[{ type: "array", items: { $ref: "#" } }, [[[]]], [[{}]]],
+])("the outputSchema %j need not describe an object", (outputSchema, fits, misfits) => {
+	const [[job]] = plan({ task: "a", outputSchema });
+	expect(validateAnswer(job.outputSchema, fits)).toEqual(fits);
+	expect(() => validateAnswer(job.outputSchema, misfits)).toThrow("Validation failed");
 });

@@ -4,8 +4,14 @@ import type { ModelRequest, Reply, Step } from "../harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../harness/sandbox.ts";
 import { call, sandbox } from "../support.ts";
 
-export const isChild = (request: ModelRequest) => request.system.includes("You are a subagent.");
+export const isChild = (request: ModelRequest) => request.raw.includes("You are a subagent.");
 export const delegate = (args: object) => call("subagent", args);
+
+/** Files that give Pi the command `/again`, as RPC has no `/reload`. */
+export const RELOAD = {
+	"~/.pi/agent/extensions/again.ts":
+		'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });',
+};
 
 /** A reply that never comes. */
 export const hang = ({ signal }: ModelRequest) =>
@@ -47,6 +53,7 @@ export async function family(
 	return {
 		...box,
 		parent,
+		script,
 		asChildren: () => box.model.requests.filter(isChild),
 		asParent: () => box.model.requests.filter((request) => !isChild(request)),
 	};

@@ -44,7 +44,7 @@ test("the panel opens the inspector, where a child is steered, cancelled, resume
 	await pi.sees(/Heard left.*Patch of 1 file/s);
 	pi.press(KEY.down, "x");
 	await pi.sees("The user cancelled it.");
-	await expect.poll(() => box.asParent().at(-1)?.prompts.at(-1)).toContain("worker#2 cancelled");
+	await expect.poll(() => box.asParent().at(-1)?.prompts.at(-1)).toContain("worker#1 done");
 	pi.press(KEY.up);
 	pi.type("rright\r");
 	await pi.sees(/Heard right.*a apply/s);
@@ -57,16 +57,19 @@ test("the panel opens the inspector, where a child is steered, cancelled, resume
 });
 
 test("Esc stops foreground children only, and does not lose a background result", async () => {
+	const answer = gate<string>();
 	const box = await family(
 		[
 			delegate({ agent: "scout", task: "quick", background: true }),
 			delegate({ agent: "scout", task: "slow", background: true }),
 			delegate({ agent: "scout", task: "slow" }),
 		],
-		(request) => (request.prompts[0] === "quick" ? "Quick answer." : hang(request)),
+		(request) => (request.prompts[0] === "quick" ? answer.opened : hang(request)),
 	);
 	const pi = await startTerminal(box, { rows: 40 });
 	const turn = pi.prompt();
+	await pi.sees("3 running · 3/16");
+	answer.open("Quick answer.");
 	await pi.sees("2 running · 3/16");
 	pi.press(KEY.esc);
 	await turn;

@@ -231,8 +231,8 @@ test.each([
 	await expect.poll(() => isRunning(pid)).toBe(false);
 	if (name === "/reload" || name.startsWith("/resume")) {
 		box.parent.push(delegate({ action: "status" }));
-		expect((await rpc.prompt())[0].text).toBe("1/16 spawned");
-		expect(box.asParent().at(-1)?.raw).toMatch(/worker#1 cancelled.*Patch, not applied/s);
+		expect((await rpc.prompt())[0].text).toMatch(/Task: work\n.*Patch.*1\/16 spawned/s);
+		expect(box.asParent().at(-1)?.raw).toMatch(/worker#1 (cancelled|interrupted).*Patch, not applied/s);
 	}
 	await rpc.stop();
 	expect(rpc.output.stderr).toBe("");

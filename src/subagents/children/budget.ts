@@ -1,19 +1,42 @@
-/** How many children a session may start. The count is kept in the session, so it holds across a reload. */
+/** What a session's children may use: how many there are, their cost and their tokens. It holds across a restart. */
+import type { Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { abortable } from "../../core/abortable.ts";
 import type { Config } from "../../core/config/schema.ts";
+import { serialQueue } from "../../core/serial.ts";
+import { plural } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
 
 const TALLY_ENTRY = "essentials-subagents";
+const USAGE_KIND = "subagent";
+const LIFT = "Lift the limit for this session";
 
 export type Limits = Config["subagents"];
+type Cap = "spawnBudget" | "maxCost" | "maxTokens";
+
+/** Resolves to the chosen option, or to undefined if the user closed the dialog or there is no UI. */
+export type Ask = (question: {
+	title: string;
+	body: string;
+	options: string[];
+	signal?: AbortSignal;
+}) => Promise<string | undefined>;
 
 interface Tally {
 	/** The number in the newest child's id. */
 	lastNumber: number;
 	spawned: number;
+	/** What the user allowed in place of a configured cap, with `null` for no limit. It lapses if they edit that cap. */
+	raised?: Partial<Record<Cap, { configured: number; limit: number | null }>>;
 }
 
 const FORMAT = new Format<Tally>(1);
+
+const AMOUNTS: Record<Cap, (amount: number) => string> = {
+	spawnBudget: (count) => plural(count, "child", "children"),
+	maxCost: (dollars) => `$${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`,
+	maxTokens: (count) => `${count.toLocaleString("en")} tokens`,
+};
 
 function savedTally(entries: SessionEntry[]): Tally {
 	const entry = entries.findLast((entry) => entry.type === "custom" && entry.customType === TALLY_ENTRY);
@@ -24,33 +47,72 @@ function savedTally(entries: SessionEntry[]): Tally {
 export class Budget {
 	private readonly pi: ExtensionAPI;
 	private readonly limits: () => Limits;
+	private readonly ask: Ask;
 	private readonly tally: Tally;
+	private readonly spent = { maxCost: 0, maxTokens: 0 };
+	/** The configured caps that the user chose to keep. They are not asked about those again. */
+	private readonly kept = new Map<Cap, number>();
+	/** Children that reach a cap together wait for one answer. */
+	private readonly inTurn = serialQueue();
 
-	constructor(pi: ExtensionAPI, limits: () => Limits, entries: SessionEntry[]) {
+	constructor(pi: ExtensionAPI, limits: () => Limits, ask: Ask, entries: SessionEntry[]) {
 		this.pi = pi;
 		this.limits = limits;
+		this.ask = ask;
 		this.tally = savedTally(entries);
+		for (const entry of entries) if (entry.type === "usage" && entry.kind === USAGE_KIND) this.count(entry.usage);
 	}
 
 	get summary(): string {
-		return `${this.tally.spawned}/${this.limits().spawnBudget} spawned`;
+		const limit = this.limitOf("spawnBudget");
+		const parts = [`${this.tally.spawned}${limit === Infinity ? "" : `/${limit}`} spawned`];
+		for (const cap of ["maxCost", "maxTokens"] as const) {
+			if (this.limitOf(cap) < Infinity) parts.push(`limit ${AMOUNTS[cap](this.limitOf(cap))}`);
+		}
+		return parts.join(" · ");
 	}
 
-	/** Takes `wanted` children from the budget, or none. Returns the number for the first one's id. */
-	take(wanted: number): number {
-		const { spawnBudget } = this.limits();
-		const left = Math.max(0, spawnBudget - this.tally.spawned);
-		if (wanted > left) {
-			throw new Error(
-				`This session has ${left} of its ${spawnBudget} children left, and the call needs ${wanted}. ` +
-					"Resume an earlier child or do the work yourself; the user can raise subagents.spawnBudget.",
-			);
-		}
-		const first = this.tally.lastNumber + 1;
-		this.tally.spawned += wanted;
-		this.tally.lastNumber += wanted;
-		this.save();
-		return first;
+	/** The cap on cost or tokens that has been reached, if one has. */
+	get reached(): "maxCost" | "maxTokens" | undefined {
+		return (["maxCost", "maxTokens"] as const).find((cap) => this.spent[cap] >= this.limitOf(cap));
+	}
+
+	/** Counts what a child used, and adds it to the session's totals. */
+	charge(note: string, provider: string, model: string, usage: Usage): void {
+		this.count(usage);
+		this.write(() => this.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage, note }));
+	}
+
+	/** Resolves once children may spend more, which can take the user's word. Else it rejects, naming the cap. */
+	allowSpending(signal?: AbortSignal): Promise<void> {
+		return this.decide(signal, async () => {
+			for (let cap = this.reached; cap; cap = this.reached) {
+				const [spent, limit] = [this.spent[cap], this.limitOf(cap)].map(AMOUNTS[cap]);
+				const problem = `This session's children have used ${spent}, and the limit is ${limit} (subagents.${cap}).`;
+				if (!(await this.raise(cap, problem, this.spent[cap], signal))) {
+					throw new Error(`${problem} Only the user can raise it.`);
+				}
+			}
+		});
+	}
+
+	/** Takes `wanted` children from the budget, or none. Resolves to the number for the first one's id. */
+	take(wanted: number, signal?: AbortSignal): Promise<number> {
+		return this.decide(signal, async () => {
+			const { tally } = this;
+			const limit = this.limitOf("spawnBudget");
+			const left = Math.max(0, limit - tally.spawned);
+			const problem = `This session has ${left} of its ${limit} children left, and the call needs ${wanted}.`;
+			if (wanted > left && !(await this.raise("spawnBudget", problem, tally.spawned, signal, wanted))) {
+				throw new Error(
+					`${problem} Resume an earlier child or do the work yourself; the user can raise subagents.spawnBudget.`,
+				);
+			}
+			tally.spawned += wanted;
+			tally.lastNumber += wanted;
+			this.save();
+			return tally.lastNumber - wanted + 1;
+		});
 	}
 
 	/** Gives back children that never started. */
@@ -60,11 +122,57 @@ export class Budget {
 		this.save();
 	}
 
+	/** The user has asked for more work themselves, so their earlier "stop" no longer stands. */
+	askAgain(): void {
+		this.kept.clear();
+	}
+
+	private limitOf(cap: Cap): number {
+		const configured = this.limits()[cap] ?? Infinity;
+		const raised = this.tally.raised?.[cap];
+		return raised?.configured === configured ? (raised.limit ?? Infinity) : configured;
+	}
+
+	private decide<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+		const inTurn = this.inTurn(() => {
+			signal?.throwIfAborted();
+			return work();
+		});
+		return abortable(inTurn, signal);
+	}
+
+	/** Offers the configured amount once more on top of `used`. A cap of 0 is a plain no. */
+	private async raise(cap: Cap, problem: string, used: number, signal?: AbortSignal, atLeast = 0): Promise<boolean> {
+		const configured = this.limits()[cap];
+		if (!configured || this.kept.get(cap) === configured) return false;
+		const more = Math.max(configured, atLeast);
+		const extend = `Allow ${AMOUNTS[cap](more)} more`;
+		const options = [extend, LIFT, "Stop"];
+		const answer = await this.ask({ title: "Let the subagents go on?", body: problem, options, signal });
+		signal?.throwIfAborted();
+		if (answer !== extend && answer !== LIFT) {
+			this.kept.set(cap, configured);
+			return false;
+		}
+		this.tally.raised = { ...this.tally.raised, [cap]: { configured, limit: answer === LIFT ? null : used + more } };
+		this.save();
+		return true;
+	}
+
+	private count({ cost, totalTokens }: Usage): void {
+		this.spent.maxCost += cost.total;
+		this.spent.maxTokens += totalTokens;
+	}
+
 	private save(): void {
+		this.write(() => this.pi.appendEntry(TALLY_ENTRY, FORMAT.stamp(this.tally)));
+	}
+
+	private write(append: () => void): void {
 		try {
-			this.pi.appendEntry(TALLY_ENTRY, FORMAT.stamp(this.tally));
+			append();
 		} catch {
-			// Pi reports a session that it cannot write. The tally in memory still holds until a reload.
+			// Pi reports a session that it cannot write. The counts in memory still hold until a reload.
 		}
 	}
 }

@@ -1,10 +1,11 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
-import type { Message, Usage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Message, Usage } from "@earendil-works/pi-ai";
 import { isRecord } from "../../core/args.ts";
 import { safeLine, textOf } from "../../core/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
 import type { Place } from "../tools/place.ts";
+import { Conversation } from "./conversation.ts";
 import { Run } from "./run.ts";
 
 /** `read src/app.ts`: a tool's name and the start of its first text argument. */
@@ -13,18 +14,28 @@ export function describeCall(name: string, args: unknown): string {
 	return safeLine(`${name} ${subject?.slice(0, 200) ?? ""}`);
 }
 
+const LATER_REPORT = "(After a further message:)";
+
+/** The replies with which a model ended its work. A steer or a failed check makes it end more than once. */
+export function reportsIn(replies: AssistantMessage[]): string[] {
+	const isFinal = ({ stopReason, content }: AssistantMessage): boolean =>
+		stopReason !== "error" && !content.some(({ type }) => type === "toolCall");
+	return replies
+		.filter(isFinal)
+		.map(({ content }) => textOf(content))
+		.filter((text) => text.trim());
+}
+
 export class Child {
 	readonly id: string;
 	readonly number: number;
-	readonly job: Job;
+	/** Resuming the child may change its model and check. */
+	job: Job;
 	/** The child that started it, if the main agent did not. */
 	readonly parent: Child | undefined;
 	/** The folder that its job is for. An isolated child works in a copy of it. */
-	readonly home: Place;
-	/** The conversation that it was forked from. */
-	inherited: Message[] = [];
-	/** Its own conversation, without what it was forked from. */
-	readonly messages: Message[] = [];
+	home: Place;
+	readonly conversation: Conversation;
 	/** Steering messages that its model has not seen yet. */
 	readonly inbox: string[] = [];
 	run = new Run(0);
@@ -38,34 +49,42 @@ export class Child {
 	/** Hands a steering message to the runner, while there is one. */
 	deliver: ((text: string) => void) | undefined;
 
-	constructor(number: number, job: Job, home: Place, parent?: Child) {
+	constructor(number: number, job: Job, home: Place, parent?: Child, conversation = new Conversation()) {
 		this.id = `${job.agent.name}#${number}`;
 		this.number = number;
 		this.job = job;
 		this.parent = parent;
+		this.conversation = conversation;
 		this.home = home;
 		this.place = home;
 	}
 
-	/** Whether it has a conversation to go on with. */
+	/** Its own messages, without what it was forked from. Those of a child that has ended are read from disk. */
+	get messages(): Message[] {
+		return this.conversation.messages;
+	}
+
+	/** Whether it has had a conversation to go on with. */
 	get started(): boolean {
-		return this.messages.length > 0;
+		return this.conversation.started;
 	}
 
 	get activity(): string {
-		const { status, reason, calls, streaming } = this.run;
+		const { status, reason, calls, streaming, atCap } = this.run;
 		if (status !== "running") return reason ?? status;
+		if (atCap) return "waiting for you";
 		const call = [...calls].at(-1);
 		if (call) return call.name === "ask_user_question" ? "waiting for you" : describeCall(call.name, call.args);
 		return streaming ? "writing" : "thinking";
 	}
 
-	/** Its last reply if it is done; else all that it has said, or failing that, done. */
+	/** Its reports if it is done; else all that it has said, and its last calls. */
 	get answer(): string {
-		const { output, status, firstMessage, streaming } = this.run;
-		if (output) return JSON.stringify(output);
+		const { output, status, firstMessage, streaming, preview } = this.run;
+		if (output !== undefined) return JSON.stringify(output);
 		const replies = this.messages.slice(firstMessage).filter((message) => message.role === "assistant");
-		if (status === "done") return textOf(replies.at(-1)?.content ?? "");
+		if (this.conversation.unreadable) return preview && `${preview}\n(${this.conversation.unreadable})`;
+		if (status === "done") return reportsIn(replies).join(`\n\n${LATER_REPORT}\n`);
 		const said = [...replies.map(({ content }) => textOf(content)), streaming].filter((text) => text.trim());
 		const calls = replies.flatMap(({ content }) => content.filter((part) => part.type === "toolCall")).slice(-5);
 		const did = calls.map((call) => describeCall(call.name, call.arguments)).join("; ");

@@ -26,13 +26,13 @@ export class Fleet {
 		if (child && !second) return child;
 		const problem = name && !second ? `There is no child "${name.slice(0, 80)}".` : "Name one child by its id.";
 		const known = among.map((other) => other.id).join(", ");
-		throw new Error(`${problem} ${known ? `Choose from ${known}.` : "None has run since the session was loaded."}`);
+		throw new Error(`${problem} ${known ? `Choose from ${known}.` : "None has run in this session."}`);
 	}
 
 	/** Stops children, and resolves once those that were running have saved their work. */
-	async cancel(children: Child[], reason: string): Promise<void> {
+	async cancel(children: Child[], reason: string, status: "cancelled" | "interrupted" = "cancelled"): Promise<void> {
 		const lanes = children.filter(({ run }) => run.status === "running").map(({ run }) => run.lane);
-		for (const { run } of children) run.end("cancelled", reason);
+		for (const { run } of children) run.end(status, reason);
 		this.changed();
 		await Promise.all(lanes);
 	}
@@ -44,9 +44,11 @@ export class Fleet {
 
 	/** Pi does not say whose a dialog is, so any child in a tool call may be the one that it holds up. */
 	waitsForUser(child: Child): boolean {
-		const asks = ({ run }: Child): boolean => [...run.calls].some(({ name }) => name === "ask_user_question");
+		const asks = ({ run }: Child): boolean =>
+			run.atCap || [...run.calls].some(({ name }) => name === "ask_user_question");
+		if (asks(child)) return true;
 		if (child.run.calls.size === 0) return false;
-		if (this.dialogOpen || asks(child)) return true;
+		if (this.dialogOpen) return true;
 		return this.active.some((other) => other.descendsFrom(child) && asks(other));
 	}
 

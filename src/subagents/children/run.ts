@@ -1,4 +1,5 @@
 /** One stretch of a child's work, from a task to an ending. Resuming the child starts a new run. */
+import { type Evidence, noEvidence } from "../evidence/evidence.ts";
 import type { Outcome } from "../tool.ts";
 
 export type Status = Outcome["status"];
@@ -10,7 +11,16 @@ export class Run {
 	reason: string | undefined;
 	/** Its answer under `outputSchema`. */
 	output: unknown;
+	/** It has had a message since it gave `output`. */
+	outputIsStale = false;
+	/** The start of its answer, once it has ended. */
+	preview = "";
+	evidence: Evidence = noEvidence();
 	turns = 0;
+	/** It has been told that its turns or time are nearly used up. */
+	warned = false;
+	/** It waits for the user to say whether children may spend more. */
+	atCap = false;
 	rejectedResults = 0;
 	/** It has been told once that it owes an answer under `outputSchema`. */
 	reminded = false;
@@ -24,8 +34,8 @@ export class Run {
 	endedAt: number | undefined;
 	/** Set until its lane has ended and saved its patch. */
 	lane: Promise<void> | undefined;
-	/** The model has read the outcome, so it needs no waking. */
-	reported = false;
+	/** In the background, until the model has read the outcome: the session entry whose branch the result belongs to. */
+	owedTo: string | undefined;
 	/** Where the run begins in the child's messages. */
 	readonly firstMessage: number;
 	private readonly stopper = new AbortController();

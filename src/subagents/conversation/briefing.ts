@@ -1,37 +1,91 @@
-/** What a child is told before its task: its system prompt and its tools. */
+/** What a child is told before its task: its role, its rules and its tools. */
+import { getCurrentTools, type Message, type Tool } from "@earendil-works/pi-ai";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
+import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";
 import type { Briefing, Declaration } from "../runners/runner.ts";
-
-/** The tool through which a child answers under `outputSchema`. */
-export const SUBMIT = "submit_result";
+import { LOOKUPS } from "../tools/place.ts";
 
 type SharedTool = Declaration & { promptGuidelines?: string[] };
 
-/** What the child must know of the folder that it works in. */
-export function placeRules({ place }: Child): string[] {
-	return place.copy?.briefing ?? [];
+export interface Opening extends Omit<Briefing, "history"> {
+	/** The first message of the run. */
+	prompt: string;
 }
 
-function rulesFor(child: Child, tools: SharedTool[]): string[] {
-	const { outputSchema, fork } = child.job;
+/** How a child with an `outputSchema` is to answer. One that shares its parent's tools has no tool for it. */
+export function answerRule({ job, tools }: Child): string {
+	if (tools.includes(SUBMIT)) return `Give your final answer by calling ${SUBMIT}.`;
+	return `Your final reply must be only JSON that fits this schema: ${JSON.stringify(job.outputSchema)}`;
+}
+
+function roleOf(child: Child, moreRules: string[]): string {
+	const { agent, outputSchema, fork, check } = child.job;
 	const rules = [
 		"You are a subagent. The agent that gave you the task sees only your final answer, so make that complete in itself.",
 		"If a tool that you need is missing or refused, say so in your answer. Do not work around it.",
 	];
 	if (fork)
 		rules.push("The conversation before your task is that agent's. Use it as background, and do only your task.");
-	rules.push(...placeRules(child));
-	if (outputSchema) rules.push(`Give your final answer by calling ${SUBMIT}.`);
-	const guidelines = new Set(tools.flatMap(({ promptGuidelines }) => promptGuidelines ?? []));
-	return [...rules, ...guidelines];
+	rules.push(...(child.place.copy?.briefing ?? []));
+	if (check) rules.push(`When you finish, this command is run and must pass: ${check}`);
+	if (outputSchema) rules.push(answerRule(child));
+	return `${agent.prompt}\n\n${[...rules, ...moreRules].join("\n")}`;
 }
 
-export function brief(child: Child, shared: SharedTool[], { prompt }: Origin): Omit<Briefing, "history"> {
-	const { agent, outputSchema } = child.job;
-	const { appendSystemPrompt = "", contextFiles = [], skills = [] } = prompt ?? {};
-	const customPrompt = `${agent.prompt}\n\n${rulesFor(child, shared).join("\n")}`;
+/** The task of a fork that sends its parent's system prompt and tools, which say nothing of its own role. */
+function taskWithRole(child: Child, task: string, declared: Tool[]): string {
+	const usable = declared.map(({ name }) => name).filter((name) => child.tools.includes(name));
+	const role = roleOf(child, [
+		`You may call only these tools, and any other is refused: ${usable.join(", ") || "none"}.`,
+		`Your working directory is ${child.place.cwd}`,
+	]);
+	return `<role>\n${role}\n</role>\n\n${task}`;
+}
+
+/** `messages`, fit to follow another system prompt and other tools. A provider can refuse thinking that it signed there. */
+export function withoutPrefix(messages: Message[]): Message[] {
+	return messages.flatMap((message): Message[] => {
+		if (message.role !== "assistant") return message.role === "system" ? [] : [message];
+		const content = message.content.filter(({ type }) => type !== "thinking");
+		// Under another model's name, Pi also drops the ids and signatures that refer to the thinking.
+		return [{ ...message, content, model: "earlier" }];
+	});
+}
+
+/** The tools that the child's conversation declares, if its prefix can stay as it is. Else the prefix is dropped. */
+function settlePrefix({ conversation }: Child, shared: SharedTool[]): Tool[] | undefined {
+	const { context } = conversation;
+	if (context.length === 0) return undefined;
+	const declared = getCurrentTools(context);
+	// Lookup tools are worth less than the cache. Any other tool that the model is not shown is worth more.
+	const isShown = ({ name }: SharedTool): boolean =>
+		LOOKUPS.includes(name) || declared.some((tool) => tool.name === name);
+	if (context[0]?.role === "system" && shared.every(isShown)) return declared;
+	conversation.replaceContext(withoutPrefix(context));
+	return undefined;
+}
+
+/** Settles which tools the child has and what its requests start with. `shared` are the parent's tools that it may call. */
+export function brief(child: Child, task: string, shared: SharedTool[], origin: Origin): Opening {
+	const declared = settlePrefix(child, shared);
 	const tools: Declaration[] = [...shared];
-	if (outputSchema) tools.push({ name: SUBMIT, description: "Give your final answer.", parameters: outputSchema });
-	return { system: { customPrompt, appendSystemPrompt, contextFiles, skills }, tools };
+	const { outputSchema } = child.job;
+	if (outputSchema) {
+		const parameters = submitParameters(outputSchema);
+		const known = declared?.find(({ name }) => name === SUBMIT);
+		const isDeclared = !declared || JSON.stringify(known?.parameters) === JSON.stringify(parameters);
+		if (isDeclared) tools.push({ name: SUBMIT, description: "Give your final answer.", parameters });
+	}
+	child.tools = tools.map(({ name }) => name);
+	// The rest are registered too, so that a call to one gets a refusal that explains itself.
+	tools.push(...(declared ?? []).filter(({ name }) => !child.tools.includes(name)));
+
+	const guidelines = new Set(shared.flatMap(({ promptGuidelines }) => promptGuidelines ?? []));
+	const { appendSystemPrompt = "", contextFiles = [], skills = [] } = origin.prompt ?? {};
+	return {
+		system: { customPrompt: roleOf(child, [...guidelines]), appendSystemPrompt, contextFiles, skills },
+		tools,
+		prompt: declared && !child.started ? taskWithRole(child, task, declared) : task,
+	};
 }

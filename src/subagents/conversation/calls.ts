@@ -1,27 +1,70 @@
-/** Answers a child's tool calls. */
+/** Answers a child's tool calls, and keeps the evidence of what they did. */
 import type { AgentToolResult, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { isRecord } from "../../core/args.ts";
+import { exitCodeOf } from "../../pi/exit-code.ts";
 import type { Child } from "../children/child.ts";
+import { addCommand } from "../evidence/evidence.ts";
+import { commandLabel } from "../evidence/text.ts";
+import { SUBMIT, submittedAnswer } from "../jobs/output-schema.ts";
 import { failure } from "../tools/forward.ts";
-import { SUBMIT } from "./briefing.ts";
+import { SHELLS } from "../tools/place.ts";
 import type { Services } from "./services.ts";
+
+interface Call {
+	name: string;
+	args: unknown;
+}
+type Result = AgentToolResult<unknown>;
+
+/** Runs one of the parent's tools in the child's place, and shows it as what the child is doing. */
+export async function forward(
+	child: Child,
+	call: Call,
+	ctx: ExtensionToolContext,
+	services: Services,
+): Promise<Result> {
+	const { fleet, forwarder } = services;
+	const { calls } = child.run;
+	calls.add(call);
+	fleet.changed();
+	const result = await forwarder.call(child, ctx, call.name, call.args);
+	calls.delete(call);
+	fleet.changed();
+	return result;
+}
+
+async function forwardObserved(
+	child: Child,
+	call: Call,
+	ctx: ExtensionToolContext,
+	services: Services,
+): Promise<Result> {
+	const { name, args } = call;
+	const { evidence } = child.run;
+	const knownFiles = evidence.files.length;
+	const result = await services.files.observe(child, name, args, () => forward(child, call, ctx, services));
+	if (SHELLS.includes(name) && isRecord(args)) {
+		addCommand(evidence, { command: commandLabel(String(args.command)), exitCode: exitCodeOf(result) });
+	}
+	// After a crash, the files that it had changed are what its parent most needs to know.
+	if (evidence.files.length !== knownFiles) services.records.save(child);
+	return result;
+}
 
 export async function answerCall(
 	child: Child,
-	call: { name: string; args: unknown },
+	call: Call,
 	ctx: ExtensionToolContext,
-	{ fleet, forwarder }: Services,
-): Promise<AgentToolResult<unknown>> {
-	const { run } = child;
-	if (call.name === SUBMIT && child.job.outputSchema) {
+	services: Services,
+): Promise<Result> {
+	const { run, job } = child;
+	if (!child.tools.includes(call.name)) return failure(`${call.name} is not one of your tools as ${job.agent.name}.`);
+	if (call.name === SUBMIT && job.outputSchema) {
 		// Pi has checked the arguments against the schema, and sent back any that did not fit.
-		run.output = call.args;
+		run.output = submittedAnswer(job.outputSchema, call.args);
+		run.outputIsStale = false;
 		return { content: [{ type: "text", text: "Received." }], details: {}, terminate: true };
 	}
-	if (!child.tools.includes(call.name)) return failure(`${call.name} is switched off for now.`);
-	run.calls.add(call);
-	fleet.changed();
-	const { content, isError } = await forwarder.call(child, ctx, call.name, call.args);
-	run.calls.delete(call);
-	fleet.changed();
+	const { content, isError } = await forwardObserved(child, call, ctx, services);
 	return { content, details: {}, isError };
 }

@@ -6,30 +6,44 @@ import { runAsProcess } from "../runners/process.ts";
 import type { Assignment } from "../runners/runner.ts";
 import { brief } from "./briefing.ts";
 import { answerCall } from "./calls.ts";
-import { limitTime } from "./clock.ts";
-import { conclude } from "./ending.ts";
+import { runCheck } from "./check.ts";
+import { nextPrompt } from "./ending.ts";
 import { recordEvent } from "./events.ts";
+import { checkFolderAccess } from "./folder.ts";
+import { RunLimits } from "./limits.ts";
 import type { Services } from "./services.ts";
 
 export async function converse(child: Child, task: string, origin: Origin, services: Services): Promise<void> {
-	const { run, job } = child;
+	const { run, job, conversation } = child;
 	const { ctx } = origin;
-	const { pi, fleet, forwarder } = services;
-	const limits = services.limits();
-	const runner = limits.runner === "process" ? runAsProcess : runInProcess;
-	const tools = forwarder.toolsFor(child, ctx);
-	child.tools = tools.map(({ name }) => name);
-	const briefing = brief(child, tools, origin);
+	const { pi, forwarder } = services;
+	const runner = services.limits().runner === "process" ? runAsProcess : runInProcess;
+	const { system, tools, prompt: firstPrompt } = brief(child, task, forwarder.toolsFor(child, ctx), origin);
+	await checkFolderAccess(child, ctx, services);
+	const limits = new RunLimits(child, services, services.limits());
+	/** A stopped runner does not wait for its calls, whose evidence is still to come. */
+	const calls = new Set<Promise<unknown>>();
 
 	const assign = (prompt: string): Assignment => ({
-		...briefing,
-		history: [...child.inherited, ...child.messages],
+		system,
+		tools,
+		history: [...conversation.context],
 		prompt,
 		cwd: child.place.cwd,
+		sessionId: conversation.sessionId,
+		cacheId: conversation.cacheId,
 		model: job.model,
 		thinking: job.thinking,
 		signal: run.signal,
-		callTool: (name, args) => answerCall(child, { name, args }, ctx, services),
+		async callTool(name, args) {
+			const call = answerCall(child, { name, args }, ctx, services);
+			calls.add(call);
+			const result = await call.finally(() => calls.delete(call));
+			if (!result.terminate) limits.warnIfNearEnd();
+			return result;
+		},
+		beforeRequest: () => limits.beforeRequest(),
+		onCompacted: (messages) => conversation.replaceContext(messages),
 		onEvent: (event) => recordEvent(child, event, services),
 		onReady(steer) {
 			child.deliver = steer;
@@ -37,16 +51,20 @@ export async function converse(child: Child, task: string, origin: Origin, servi
 		},
 	});
 
-	const stopClock = limitTime(child, fleet, limits.timeoutMs);
 	try {
-		let prompt: string | undefined = task;
+		let prompt: string | undefined = firstPrompt;
 		while (prompt !== undefined && run.active) {
 			await runner(assign(prompt), { pi, ctx });
 			child.deliver = undefined;
-			prompt = conclude(child);
+			prompt = nextPrompt(child);
+			if (prompt === undefined && run.active) prompt = await runCheck(child, ctx, services);
+			// A steer may have come while the check ran.
+			if (prompt === undefined && child.inbox.length > 0) prompt = nextPrompt(child);
 		}
+		run.end("done");
 	} finally {
 		child.deliver = undefined;
-		stopClock();
+		limits.close();
+		await Promise.allSettled(calls);
 	}
 }

@@ -1,6 +1,8 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Budget, Limits } from "../children/budget.ts";
 import type { Fleet } from "../children/fleet.ts";
+import type { Records } from "../children/records.ts";
+import type { FileWatch } from "../evidence/files.ts";
 import type { Forwarder } from "../tools/forward.ts";
 
 /** What a session's children share. */
@@ -11,4 +13,6 @@ export interface Services {
 	fleet: Fleet;
 	budget: Budget;
 	forwarder: Forwarder;
+	records: Records;
+	files: FileWatch;
 }

@@ -1,21 +1,28 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
+import { statSync } from "node:fs";
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
-import { type Api, type Model, validateToolArguments } from "@earendil-works/pi-ai";
-import { type Fields, isRecord } from "../../core/args.ts";
-import { errorMessage } from "../../core/text.ts";
-import { isValidationFailure } from "../../pi/validation.ts";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Fields } from "../../core/args.ts";
+import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { type Arguments, Input } from "../tool.ts";
-import { type Agent, findAgent, withBuiltIns } from "./agents.ts";
+import { absolutePath } from "../tools/place.ts";
+import { type Agent, findAgent } from "./agents.ts";
 import { resolveModel } from "./models.ts";
+import { checkSchema } from "./output-schema.ts";
 
 const MAX_TASK_BYTES = 2 * 1024 * 1024;
 
-/** Other tools' names for a job's caption, which changes nothing. */
-const CAPTIONS = ["description", "label", "name", "title"];
+const MAX_LABEL_CHARS = 100;
+const DEFAULT_AGENT = "worker";
 
 export interface Job {
 	agent: Agent;
 	task: string;
+	description?: string;
+	/** An absolute path, if the job is not for its parent's folder. */
+	cwd?: string;
+	/** A command that must pass before the job is done. */
+	check?: string;
 	model: Model<Api>;
 	thinking?: ThinkingLevel;
 	outputSchema?: Fields;
@@ -27,6 +34,8 @@ export interface Job {
 export interface Choices {
 	custom: Agent[];
 	maxParallel: number;
+	/** Where a relative `cwd` starts. */
+	cwd: string;
 	/** The parent's, which a job inherits. */
 	model: Model<Api>;
 	thinking?: ThinkingLevel;
@@ -39,47 +48,42 @@ export function checkTask(task: unknown): string {
 	throw new Error("The task is larger than 2 MB. Put the material in a file and give its path.");
 }
 
-function checkSchema(schema: unknown): Fields | undefined {
-	if (schema === undefined) return undefined;
-	const isObjectSchema = isRecord(schema) && (schema.type === "object" || (!schema.type && schema.properties));
-	if (!isObjectSchema) {
-		throw new Error('"outputSchema" must be a JSON Schema with "type": "object". Put a list or text in a property.');
-	}
-	const parameters = { ...schema, type: "object" };
-	const name = "result";
-	try {
-		// Pi compiles a schema when it first checks something against it.
-		validateToolArguments({ name, description: "", parameters }, { type: "toolCall", id: "", name, arguments: {} });
-	} catch (error) {
-		const cause = errorMessage(error);
-		if (!isValidationFailure(cause, name)) throw new Error(`"outputSchema" is not valid: ${cause}`);
-	}
-	return parameters;
+function optionalText(fields: Fields, key: string): string | undefined {
+	const value = fields[key];
+	if (value === undefined || typeof value === "string") return value;
+	throw new Error(`"${key}" must be text.`);
 }
 
-/** Pi checks only `agent` and `task` of a job in a list, as declaring the rest twice more would cost every request. */
+/** The absolute path of an existing folder. */
+export function checkFolder(written: string, base: string): string {
+	const path = absolutePath(written, base);
+	if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+	throw new Error(`"cwd" must be a folder that exists, and ${path} is not.`);
+}
+
+/** Pi checks only the declared fields of a job in a list, so the others are checked here. */
 function toJob(fields: Fields, choices: Choices): Job {
-	// Were `cwd`, `tools` or `worktree` ignored, the child would act where and how its parent did not mean it to.
-	const unknown = Object.keys(fields).find((key) => !(key in Input.properties) && !CAPTIONS.includes(key));
+	// Were `tools` or `worktree` ignored, the child would act where and how its parent did not mean it to.
+	const unknown = Object.keys(fields).find((key) => !(key in Input.properties));
 	if (unknown) {
-		const known = "agent, task, model, outputSchema, isolation, fork and todo";
+		const known = "agent, task, description, model, cwd, check, outputSchema, isolation, fork and todo";
 		throw new Error(`A job has no "${unknown.slice(0, 80)}". It takes ${known}; say the rest in the task.`);
 	}
 	const task = checkTask(fields.task);
-	if (typeof fields.agent !== "string") {
-		const names = withBuiltIns(choices.custom).map(({ name }) => name);
-		throw new Error(`"agent" is missing. Choose from ${names.join(", ")}.`);
-	}
-	const agent = findAgent(fields.agent, choices.custom);
-	const { model = agent.model, todo, isolation, fork = false } = fields;
-	if (model !== undefined && typeof model !== "string") throw new Error('"model" must be text, as in provider/id.');
+	const agent = findAgent(optionalText(fields, "agent") ?? DEFAULT_AGENT, choices.custom);
+	const model = optionalText(fields, "model") ?? agent.model;
+	const cwd = checkFolder(optionalText(fields, "cwd") ?? ".", choices.cwd);
+	const { todo, isolation, fork = false } = fields;
 	if (todo !== undefined && !Number.isInteger(todo)) throw new Error('"todo" must be the number of a todo.');
-	if (isolation !== undefined && isolation !== "worktree") throw new Error('"isolation" can only be "worktree".');
+	if (isolation !== undefined && isolation !== "worktree") throw new Error('"isolation" is "none" or "worktree".');
 	if (typeof fork !== "boolean") throw new Error('"fork" must be true or false.');
 	const named = model ? resolveModel(model, choices.available(), choices.model) : undefined;
 	return {
 		agent,
 		task,
+		description: optionalText(fields, "description"),
+		cwd: cwd === choices.cwd ? undefined : cwd,
+		check: optionalText(fields, "check"),
 		model: named?.model ?? choices.model,
 		thinking: named?.thinking ?? agent.thinking ?? choices.thinking,
 		outputSchema: checkSchema(fields.outputSchema),
@@ -92,26 +96,40 @@ function toJob(fields: Fields, choices: Choices): Job {
 /** Lanes run side by side. The jobs of one lane run in order, and share a worktree if any asks for one. */
 export function planLanes(args: Arguments, choices: Choices): Job[][] {
 	const { tasks, chain, ...shared } = args;
-	if ([shared.task, tasks, chain].filter((form) => form !== undefined).length !== 1) {
-		throw new Error('Give exactly one of "task", "tasks" and "chain", or an "action".');
+	const forms = [shared.task, tasks, chain].filter((form) => form !== undefined);
+	if (forms.length !== 1) {
+		const missing = forms.length === 0 ? '"task" is missing. ' : "";
+		throw new Error(`${missing}Give exactly one of "task", "tasks" and "chain", or another "action".`);
 	}
 	const list = tasks ?? chain;
 	if (!list) return [[toJob(shared, choices)]];
 	if (tasks && tasks.length > choices.maxParallel) {
 		throw new Error(`One call takes ${choices.maxParallel} tasks, not ${tasks.length}. Merge some, or call again.`);
 	}
+	const { check, todo, description: _ofWholeCall, ...defaults } = shared;
 	const jobs = list.map((fields, index) => {
 		try {
-			return toJob({ ...shared, ...fields }, choices);
+			// A chain is one piece of work, which its last step finishes.
+			const finishes = tasks !== undefined || index === list.length - 1;
+			return toJob({ ...defaults, ...(finishes ? { check, todo } : {}), ...fields }, choices);
 		} catch (error) {
 			throw new Error(`${tasks ? "tasks" : "chain"}[${index}]: ${errorMessage(error)}`, { cause: error });
 		}
 	});
 	if (tasks) return jobs.map((job) => [job]);
-	return [jobs.map((job) => ({ ...job, isolated: jobs.some(({ isolated }) => isolated) }))];
+	const isolated = jobs.some((job) => job.isolated);
+	if (isolated && jobs.some(({ cwd }) => cwd !== jobs[0]?.cwd)) {
+		throw new Error('The steps of an isolated chain share one copy, so they need the same "cwd".');
+	}
+	return [jobs.map((job) => ({ ...job, isolated }))];
 }
 
 /** `split` and `join`, because `replaceAll` would expand a `$&` in the answer. */
 export function insertPrevious(task: string, previous: string): string {
 	return task.split("{previous}").join(previous);
+}
+
+/** What a job is called in a list: its description, or the start of its task. */
+export function labelOf({ description, task }: Job): string {
+	return shorten(safeLine((description ?? task).slice(0, 1000)), MAX_LABEL_CHARS);
 }

@@ -2,7 +2,9 @@
 import { limitOutput } from "../../core/output.ts";
 import { plural } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
+import { evidenceLines, withoutForgedMarks } from "../evidence/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
+import { labelOf } from "../jobs/jobs.ts";
 import type { Outcome } from "../tool.ts";
 import type { Report, Summary } from "./details.ts";
 import { describeWork, MAX_LISTED_FILES } from "./patches.ts";
@@ -22,10 +24,19 @@ export function shareBytes(sizes: readonly number[], each: number, total: number
 
 function summarize(child: Child, work?: SavedWork): Summary {
 	const { id, run, tokens, cost, job } = child;
-	const note = run.active ? job.task : (work?.problem ?? run.reason ?? child.answer);
-	const patch = work?.patch && plural(work.files.length, "file");
-	const summary = { id, status: run.status, note: note.trimStart().slice(0, 200), tokens, cost, ms: run.elapsedMs };
-	return { ...summary, patch, patchFile: work?.patch, changes: work?.changes.slice(0, MAX_LISTED_FILES) };
+	const note = run.active ? job.task : (work?.problem ?? run.reason ?? run.preview);
+	return {
+		id,
+		status: run.status,
+		note: note.trimStart().slice(0, 200),
+		description: job.description,
+		tokens,
+		cost,
+		ms: run.elapsedMs,
+		patch: work?.patch && plural(work.files.length, "file"),
+		patchFile: work?.patch,
+		changes: work?.changes.slice(0, MAX_LISTED_FILES),
+	};
 }
 
 export function headline(child: Child): string {
@@ -34,49 +45,89 @@ export function headline(child: Child): string {
 	return `[${child.id} ${status}]${reason ? ` ${reason}` : ""}`;
 }
 
-interface Section {
-	child: Child;
+/** A child's state, task and patch. */
+export function statusLines(child: Child): string[] {
+	const { job, work, run } = child;
+	const lines = [headline(child), `  Task: ${labelOf(job)}`];
+	if (work?.patch && !run.lane) lines.push(`  Patch of ${plural(work.files.length, "file")}: ${work.patch}`);
+	return lines;
+}
+
+/** One child's part of a result, before its answer is cut to size. It no longer depends on the child. */
+export interface Section {
 	head: string;
 	answer: string;
 	tail: string[];
-	work?: SavedWork;
+	summary: Summary;
+	outcome: Outcome;
+}
+
+function outcomeOf({ id, run, job }: Child, work: SavedWork | undefined): Outcome {
+	const { files, commands, check, unseenUrls } = run.evidence;
+	return {
+		id,
+		status: run.status,
+		output: run.status === "done" ? run.output : undefined,
+		error: run.reason,
+		patch: work?.patch,
+		changedFiles: job.isolated ? work?.files : files.map(({ path }) => path),
+		commands,
+		check: check && { command: check.command, exitCode: check.exitCode },
+		unseenUrls,
+	};
+}
+
+function sectionOf(child: Child, answer: string, work: SavedWork | undefined): Section {
+	const { run, started, conversation } = child;
+	const { evidence } = run;
+	const isPartial = answer !== "" && run.status !== "done";
+	const isCutOff = run.status === "interrupted" && started && !conversation.unreadable;
+	const resumeHint = isCutOff ? ['It does not restart by itself. Action "resume" lets it go on.'] : [];
+	return {
+		head: headline(child) + (isPartial ? "\nWhat it had so far:" : ""),
+		answer: withoutForgedMarks(answer),
+		tail: [...resumeHint, ...run.notes, ...evidenceLines(evidence), ...(work ? describeWork(child.id, work) : [])],
+		summary: { ...summarize(child, work), evidence: { ...evidence, files: evidence.files.slice(0, MAX_LISTED_FILES) } },
+		outcome: outcomeOf(child, work),
+	};
 }
 
 /** Of a chain, only the last answer and an unfinished step's text are shown: the others were handed on. */
-function layOut(lane: Child[]): Section[] {
+export function sectionsOf(lane: Child[]): Section[] {
 	const lastDone = lane.findLast(({ run }) => run.status === "done");
 	const lastWorker = lane.findLast(({ work, run }) => work && !run.lane);
 	return lane.map((child) => {
-		const done = child.run.status === "done";
-		const answer = done && child !== lastDone ? "" : child.answer;
-		const work = child === lastWorker ? child.work : undefined;
-		const head = headline(child) + (answer && !done ? "\nWhat it had so far:" : "");
-		return { child, head, answer, work, tail: [...(work ? describeWork(child.id, work) : []), ...child.run.notes] };
+		const wasHandedOn = child.run.status === "done" && child !== lastDone;
+		return sectionOf(child, wasHandedOn ? "" : child.answer, child === lastWorker ? child.work : undefined);
 	});
 }
 
-export async function reportOn(lanes: Child[][], maxOutputBytes: number): Promise<Report> {
-	const parts = lanes.flatMap(layOut);
-	const frame = parts.map(({ head, tail }) => [head, "", ...tail].join("\n")).join("\n\n");
-	const sizes = parts.map(({ answer }) => Buffer.byteLength(answer));
+/** Joins sections into one result. An answer gets up to `maxOutputBytes`, and the whole twice that. */
+export async function assemble(sections: Section[], maxOutputBytes: number): Promise<Report> {
+	const frame = sections.map(({ head, tail }) => [head, "", ...tail].join("\n")).join("\n\n");
+	const sizes = sections.map(({ answer }) => Buffer.byteLength(answer));
 	const shares = shareBytes(sizes, maxOutputBytes, 2 * maxOutputBytes - Buffer.byteLength(frame));
-	const sections: string[] = [];
+	const texts: string[] = [];
 	const children: Outcome[] = [];
-	for (const [index, { child, head, answer, tail, work }] of parts.entries()) {
-		const { id, run } = child;
-		const { text, file } = await limitOutput(answer, `${id}.${run.output ? "json" : "md"}`, shares[index]);
-		sections.push([head, text, ...tail].filter(Boolean).join("\n"));
-		const changes = { patch: work?.patch, changedFiles: work?.files };
-		children.push({ id, status: run.status, answer: text, output: run.output, error: run.reason, file, ...changes });
+	for (const [index, { head, answer, tail, outcome }] of sections.entries()) {
+		const name = `${outcome.id}.${outcome.output === undefined ? "md" : "json"}`;
+		const { text, file } = await limitOutput(answer, name, shares[index]);
+		texts.push([head, text, ...tail].filter(Boolean).join("\n"));
+		children.push({ ...outcome, answer: text, file });
 	}
-	const { text } = await limitOutput(sections.join("\n\n"), "subagents.md", 2 * maxOutputBytes);
+	const { text } = await limitOutput(texts.join("\n\n"), "subagents.md", 2 * maxOutputBytes);
 	return {
 		content: [{ type: "text", text }],
-		details: { children: parts.map(({ child, work }) => summarize(child, work)) },
+		details: { children: sections.map(({ summary }) => summary) },
 		// The round trip drops the fields that are not set, which JSON has no value for.
 		structuredContent: JSON.parse(JSON.stringify({ children })),
-		isError: lanes.every((lane) => lane.at(-1)?.run.status !== "done"),
 	};
+}
+
+/** The result of a call. It is an error only if no lane reached its end. */
+export async function reportOn(lanes: Child[][], maxOutputBytes: number): Promise<Report> {
+	const isError = lanes.every((lane) => lane.at(-1)?.run.status !== "done");
+	return { ...(await assemble(lanes.flatMap(sectionsOf), maxOutputBytes)), isError };
 }
 
 /** A line for each child, for a call that does not wait for answers. */
@@ -84,11 +135,17 @@ export function roster(children: Child[], text: string): Report {
 	return {
 		content: [{ type: "text", text }],
 		details: { children: children.map((child) => summarize(child)) },
-		structuredContent: { children: children.map(({ id, run }) => ({ id, status: run.status })) },
+		structuredContent: {
+			children: children.map(({ id, run, work }) => ({
+				id,
+				status: run.status,
+				...(work?.patch && { patch: work.patch }),
+			})),
+		},
 	};
 }
 
-/** Its card shows the text: the children's lines would stay in the transcript long after they were true. */
-export function receipt(children: Child[], text: string): Report {
-	return { ...roster(children, text), details: { children: [] } };
+/** Its card shows `notice`, or else the text: the children's lines would stay on screen long after they were true. */
+export function receipt(children: Child[], text: string, notice?: string): Report {
+	return { ...roster(children, text), details: { children: [], notice } };
 }

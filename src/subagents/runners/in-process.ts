@@ -1,5 +1,6 @@
 /** The default runner: an SDK session inside this Pi, on its providers and sign-ins. */
 import {
+	convertToLlm,
 	createAgentSession,
 	createExtensionRuntime,
 	type ExtensionAPI,
@@ -9,6 +10,7 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { modelRuntimeOf } from "../../pi/model-runtime.ts";
+import { keepPrefix } from "./prefix.ts";
 import type { Briefing, Runner } from "./runner.ts";
 
 /** How long a stopped provider may take to report what it used. */
@@ -42,7 +44,7 @@ function loaderFor(system: Briefing["system"]): ResourceLoader {
 
 export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 	const { cwd, tools, signal } = assignment;
-	const sessionManager = SessionManager.inMemory(cwd);
+	const sessionManager = SessionManager.inMemory(cwd, { id: assignment.sessionId });
 	for (const message of assignment.history) sessionManager.appendMessage(message);
 	const { session } = await createAgentSession({
 		cwd,
@@ -59,6 +61,14 @@ export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 		sessionManager,
 		settingsManager: settingsOf(pi, ctx),
 	});
+	const { agent } = session;
+	if (assignment.cacheId) agent.sessionId = assignment.cacheId;
+	const { transformContext } = agent;
+	agent.transformContext = async (messages, requestSignal) => {
+		await assignment.beforeRequest();
+		const transformed = (await transformContext?.(messages, requestSignal)) ?? messages;
+		return keepPrefix(transformed, assignment.history);
+	};
 	let giveUp: NodeJS.Timeout | undefined;
 	let stop = (): void => {};
 	const abandoned = new Promise<void>((resolve) => {
@@ -71,11 +81,12 @@ export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 	session.subscribe((event) => {
 		// An abort that comes while the prompt is being prepared finds nothing to stop.
 		if (event.type === "agent_start" && signal.aborted) stop();
+		if (event.type === "compaction_end" && event.result) assignment.onCompacted(convertToLlm(session.messages));
 		assignment.onEvent(event);
 	});
 	try {
 		if (signal.aborted) return;
-		assignment.onReady((content) => session.agent.steer({ role: "user", content, timestamp: Date.now() }));
+		assignment.onReady((content) => agent.steer({ role: "user", content, timestamp: Date.now() }));
 		await Promise.race([session.prompt(assignment.prompt, { expandPromptTemplates: false }), abandoned]);
 	} finally {
 		signal.removeEventListener("abort", stop);

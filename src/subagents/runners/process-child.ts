@@ -1,17 +1,20 @@
 /** The only extension of a child that runs as a process. It takes its briefing from the parent and sends calls back. */
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, on, once } from "node:events";
 import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { keepPrefix } from "./prefix.ts";
 import type { Briefing } from "./runner.ts";
 
 export type FromChild = { type: "ready" } | { type: "call"; id: number; name: string; args: unknown };
 export type ToChild =
 	| ({ type: "briefing" } & Briefing)
 	| { type: "result"; id: number; result: AgentToolResult<unknown> }
+	| { type: "proceed" }
 	| { type: "steer"; text: string };
 
 export default async function child(pi: ExtensionAPI): Promise<void> {
 	const send = (message: FromChild): void => void process.send?.(message);
 	const replies = new EventEmitter();
+	const permissions = on(replies, "proceed");
 	const steering: string[] = [];
 	let running = false;
 	let calls = 0;
@@ -26,6 +29,7 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
 	process.on("message", (message: ToChild) => {
 		if (message.type === "briefing") replies.emit("briefing", message);
 		else if (message.type === "result") replies.emit(`${message.id}`, message.result);
+		else if (message.type === "proceed") replies.emit("proceed");
 		else steering.push(message.text);
 		steer();
 	});
@@ -48,7 +52,10 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
 	pi.on("before_agent_start", ({ systemPromptOptions }) => {
 		Object.assign(systemPromptOptions, system, { selectedTools: tools.map(({ name }) => name) });
 	});
-	pi.on("context", ({ messages }) => ({ messages: [...history, ...messages] }));
+	pi.on("context_with_system", async ({ messages }) => {
+		await permissions.next();
+		return { messages: keepPrefix([...history, ...messages], history) };
+	});
 	pi.on("agent_start", () => {
 		running = true;
 		steer();

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { type AgentSessionEvent, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../../core/text.ts";
 import { piCommand } from "../../pi/argv.ts";
 import { modelName } from "../jobs/models.ts";
@@ -38,10 +38,11 @@ async function environmentFor(model: Model<Api>, { modelRegistry }: ExtensionCon
 	return { ...env, PI_ESSENTIALS_PROVIDER: model.provider, PI_ESSENTIALS_API_KEY: auth.apiKey };
 }
 
-function piArguments({ model, thinking }: Assignment): string[] {
+function piArguments({ model, thinking, sessionId, cacheId }: Assignment): string[] {
 	const bare = ["extensions", "skills", "prompt-templates", "themes", "context-files", "builtin-tools", "approve"];
 	return [
 		...["--mode", "json", "--no-session", "--extension", CHILD_EXTENSION],
+		...["--session-id", cacheId ?? sessionId],
 		...bare.map((name) => `--no-${name}`),
 		...["--provider", model.provider, "--model", model.id],
 		...(thinking ? ["--thinking", thinking] : []),
@@ -94,11 +95,14 @@ export const runAsProcess: Runner = async (assignment, { ctx }) => {
 		send({ type: "briefing", system, tools, history });
 		assignment.onReady((text) => send({ type: "steer", text }));
 	});
+	function onEvent(event: AgentSessionEvent): void {
+		assignment.onEvent(event);
+		if (event.type !== "turn_start") return;
+		// The child waits for this before each request. It follows the events, so all that was spent is counted by then.
+		void assignment.beforeRequest().then(() => signal.aborted || send({ type: "proceed" }));
+	}
 	try {
-		const [[code, killedBy]] = await Promise.all([
-			once(pi, "close"),
-			readEvents(pi.stdout as Readable, assignment.onEvent),
-		]);
+		const [[code, killedBy]] = await Promise.all([once(pi, "close"), readEvents(pi.stdout as Readable, onEvent)]);
 		if (code !== 0 && !signal.aborted) {
 			throw new Error(`Its Pi process ended with ${killedBy ?? `code ${code}`}. ${safeLine(stderr)}`.trim());
 		}

@@ -17,16 +17,24 @@ export type Declaration = Pick<
 export interface Briefing {
 	system: Required<Pick<BuildSystemPromptOptions, "customPrompt" | "appendSystemPrompt" | "contextFiles" | "skills">>;
 	tools: Declaration[];
+	/** If it starts with a system message, the prompt and tools that it declares are sent, and not those above. */
 	history: Message[];
 }
 
 export interface Assignment extends Briefing {
 	prompt: string;
 	cwd: string;
+	sessionId: string;
+	/** The id of the session whose cached prefix it shares. Providers route requests by it. */
+	cacheId?: string;
 	model: Model<Api>;
 	thinking?: ThinkingLevel;
 	signal: AbortSignal;
 	callTool(name: string, args: unknown): Promise<AgentToolResult<unknown>>;
+	/** Awaited before each request to the model. If `signal` has aborted by then, the request is not made. */
+	beforeRequest(): Promise<void>;
+	/** Gives the messages that replace the history after a compaction. */
+	onCompacted(messages: Message[]): void;
 	onEvent(event: AgentSessionEvent): void;
 	/** Call it once, with the way to steer the run. A message that comes too late may be dropped. */
 	onReady(steer: (text: string) => void): void;

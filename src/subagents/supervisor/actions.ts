@@ -1,9 +1,8 @@
 /** The model's actions on children that exist already. */
 import type { Child } from "../children/child.ts";
-import { Run } from "../children/run.ts";
 import { checkTask } from "../jobs/jobs.ts";
 import type { Report } from "../results/details.ts";
-import { headline, receipt, reportOn, roster } from "../results/report.ts";
+import { receipt, reportOn, roster, statusLines } from "../results/report.ts";
 import type { Arguments } from "../tool.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
@@ -15,7 +14,9 @@ export function childrenOf({ caller }: SubagentCall, { fleet }: LaneServices): C
 
 /** Reports what the children have. Once the main agent has read an outcome, it is not woken for it. */
 async function read(children: Child[], { caller }: SubagentCall, services: LaneServices): Promise<Report> {
-	for (const { run } of children) if (!caller && !run.lane) run.reported = true;
+	const unread = children.filter(({ run }) => !caller && !run.lane && run.owedTo);
+	for (const { run } of unread) run.owedTo = undefined;
+	services.records.save(...unread);
 	const lanes = children.map((child) => [child]);
 	return { ...(await reportOn(lanes, services.limits().maxOutputBytes)), isError: false };
 }
@@ -23,7 +24,7 @@ async function read(children: Child[], { caller }: SubagentCall, services: LaneS
 export async function status({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
 	const own = childrenOf(call, services);
 	if (id && id !== "all") return read([services.fleet.find(id, own)], call, services);
-	return roster(own, [...own.map(headline), services.budget.summary].join("\n"));
+	return roster(own, [...own.flatMap(statusLines), services.budget.summary].join("\n"));
 }
 
 export function steer({ id, task }: Arguments, call: SubagentCall, services: LaneServices): Report {
@@ -38,14 +39,4 @@ export async function cancel({ id }: Arguments, call: SubagentCall, services: La
 	if (children.length === 0) return roster([], "No child is running.");
 	await services.fleet.cancel(children, "Its parent cancelled it.");
 	return read(children, call, services);
-}
-
-/** Gives a child that has ended a new run, or says why it cannot have one. */
-export function reopen(child: Child): void {
-	const { id, run, parent } = child;
-	if (run.active) throw new Error(`${id} is still at work. Steer it instead.`);
-	if (run.lane) throw new Error(`The job that ${id} is part of has not ended. Resume it after that.`);
-	if (!child.started) throw new Error(`${id} never started. Give its task to a new child.`);
-	if (parent && !parent.run.active) throw new Error(`${id} worked for ${parent.id}. Resume that one.`);
-	child.run = new Run(child.messages.length);
 }

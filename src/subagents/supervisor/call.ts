@@ -1,3 +1,4 @@
+import type { Message } from "@earendil-works/pi-ai";
 import type { AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
@@ -6,6 +7,8 @@ import type { Origin } from "../children/origin.ts";
 export interface SubagentCall extends Origin {
 	signal?: AbortSignal;
 	onUpdate?: AgentToolUpdateCallback;
+	/** The main agent's conversation, as its model was last sent it. */
+	sent(): Message[];
 	/** The child that made the call, if the main agent did not. */
 	caller?: Child;
 }

@@ -2,20 +2,30 @@
 
 import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
-import { errorMessage } from "../../core/text.ts";
+import { errorMessage, shorten } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import type { Slots } from "../children/slots.ts";
 import { converse } from "../conversation/converse.ts";
 import type { Services } from "../conversation/services.ts";
+import { unseenUrls } from "../evidence/urls.ts";
 import { Copy } from "../isolation/copy.ts";
 import { insertPrevious } from "../jobs/jobs.ts";
 import { SHELLS } from "../tools/place.ts";
 import { settleTodo } from "./todos.ts";
 
+const PREVIEW_CHARS = 200;
+
 export interface LaneServices extends Services {
 	slots: Slots;
 	todos(): TodosFeature | undefined;
+}
+
+/** Keeps what is wanted of an ended child's conversation once that has left memory. */
+function sumUp({ run, answer, conversation }: Child): void {
+	run.preview = shorten(answer.trimStart(), PREVIEW_CHARS);
+	run.evidence.unseenUrls = unseenUrls(answer, [...conversation.context, ...conversation.messages]);
+	if (conversation.unsaved) run.notes.push(conversation.unsaved);
 }
 
 /** Runs `work` once the child has a slot, and ends the child if it throws. */
@@ -33,7 +43,8 @@ async function runChild(child: Child, services: LaneServices, work: () => Promis
 		run.end("failed", errorMessage(error));
 	} finally {
 		slots.free(child);
-		if (run.startedAt !== undefined) await settleTodo(child, services.todos());
+		sumUp(child);
+		if (!job.isolated) await settleTodo(child, services.todos());
 		fleet.changed();
 	}
 }
@@ -45,7 +56,7 @@ function openCopy(first: Child, lane: Child[], { ctx }: Origin, { forwarder, lim
 	const options = {
 		task: first.job.task,
 		earlier: first.work,
-		hasShell: tools.some(({ name }) => SHELLS.includes(name)),
+		hasShell: tools.some(({ name }) => SHELLS.includes(name)) || lane.some(({ job }) => job.check),
 		shell: forwarder.ownShell(ctx),
 		withheld: [...new Set(lane.flatMap((child) => forwarder.withheldFrom(child, ctx)))],
 		setup,
@@ -78,8 +89,11 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 			await converse(child, prompt, origin, services);
 		});
 		previous = child;
+		if (child !== lane.at(-1)) services.records.save(child);
 	}
-	if (!copy) return;
-	const work = await copy.close();
-	for (const child of lane) if (child.place === copy.place) child.work = work;
+	const work = await copy?.close();
+	for (const child of lane.filter(({ job }) => job.isolated)) {
+		if (work && child.place === copy?.place) child.work = work;
+		await settleTodo(child, services.todos());
+	}
 }

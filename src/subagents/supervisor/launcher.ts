@@ -7,11 +7,30 @@ import { headline, receipt, reportOn, roster } from "../results/report.ts";
 import type { SubagentCall } from "./call.ts";
 import { type LaneServices, runLane } from "./lane.ts";
 
+/** A lane that has been set going. */
+interface Started {
+	lane: Child[];
+	ending: Promise<void>;
+}
+
+/** A call of the main agent that waits for its children, and could stop waiting. */
+interface WaitingCall {
+	children: Child[];
+	detach(): void;
+}
+
+const idsOf = (children: Child[]): string => children.map(({ id }) => id).join(", ");
+
+function backgroundReceipt(children: Child[], notice: string): Report {
+	return receipt(children, `${notice} Each result arrives by itself; do not poll for it.`, notice);
+}
+
 export class Launcher {
 	private readonly services: LaneServices;
 	private readonly mailbox: Mailbox;
 	/** Everything that still uses the session, which must end before it does. */
 	private readonly unfinished = new Set<Promise<unknown>>();
+	private readonly waiting = new Set<WaitingCall>();
 
 	constructor(services: LaneServices, mailbox: Mailbox) {
 		this.services = services;
@@ -21,29 +40,31 @@ export class Launcher {
 	/** `message` resumes a child in place of its first task. */
 	async launch(lanes: Child[][], call: SubagentCall, background = false, message?: string): Promise<Report> {
 		const children = lanes.flat();
-		const { ctx, caller, signal } = call;
 		// Print and JSON mode end with the turn, and a child cannot be woken.
-		if (background && ctx.hasUI && !caller && !signal?.aborted) {
+		const canDetach = call.ctx.hasUI && !call.caller;
+		if (background && canDetach && !call.signal?.aborted) {
 			this.inBackground(lanes, call, message);
-			const ids = children.map(({ id }) => id).join(", ");
-			return receipt(children, `Started ${ids}. The result arrives after your turn ends; do not poll for it.`);
+			return backgroundReceipt(children, `Started ${idsOf(children)} in the background.`);
 		}
-		const interrupt = (): void => void this.services.fleet.cancel(children, "It was interrupted.");
-		signal?.addEventListener("abort", interrupt);
-		if (signal?.aborted) interrupt();
-		const stopShowing = this.showProgress(children, call);
-		try {
-			const running = this.run(lanes, call, message);
-			return await (caller ? this.lendSlot(caller, running) : running);
-		} finally {
-			stopShowing();
-			signal?.removeEventListener("abort", interrupt);
+		const started = this.start(lanes, call, message);
+		if ((await this.waitFor(started, call, canDetach)) === "ended") {
+			return reportOn(lanes, this.services.limits().maxOutputBytes);
 		}
+		this.mailbox.expect(children.map(({ run }) => run));
+		this.services.records.save(...children);
+		this.postWhenEnded(started);
+		return backgroundReceipt(children, `The user sent ${idsOf(children)} to the background.`);
 	}
 
 	inBackground(lanes: Child[][], origin: Origin, message?: string): void {
-		const runs = lanes.flat().map(({ run }) => run);
-		this.track(this.run(lanes, origin, message).then((result) => this.mailbox.post(result, runs)));
+		this.mailbox.expect(lanes.flat().map(({ run }) => run));
+		this.postWhenEnded(this.start(lanes, origin, message));
+	}
+
+	/** The calls that wait for `child`, or all that wait. */
+	waitingFor(child?: Child): WaitingCall[] {
+		const holds = (own: Child): boolean => !child || child === own || child.descendsFrom(own);
+		return [...this.waiting].filter(({ children }) => children.some(holds));
 	}
 
 	/** Resolves when every lane has ended and its result is posted. */
@@ -51,29 +72,57 @@ export class Launcher {
 		await Promise.allSettled(this.unfinished);
 	}
 
-	private async run(lanes: Child[][], origin: Origin, message?: string): Promise<Report> {
-		const { fleet, budget } = this.services;
-		const running = lanes.map((lane) => {
+	private start(lanes: Child[][], origin: Origin, message?: string): Started[] {
+		const { fleet, budget, records } = this.services;
+		records.save(...lanes.flat());
+		const started = lanes.map((lane) => {
 			const ending = runLane(lane, origin, this.services, message).finally(() => {
-				for (const { run } of lane) run.lane = undefined;
-				budget.refund(lane.filter(({ started }) => !started).length);
+				for (const { run, conversation } of lane) {
+					run.lane = undefined;
+					conversation.release();
+				}
+				budget.refund(lane.filter((child) => !child.started).length);
+				records.save(...lane);
 				fleet.changed();
 			});
 			for (const { run } of lane) run.lane = ending;
-			return this.track(ending);
+			return { lane, ending: this.track(ending) };
 		});
 		fleet.changed();
-		await Promise.all(running);
-		return reportOn(lanes, this.services.limits().maxOutputBytes);
+		return started;
+	}
+
+	private postWhenEnded(started: Started[]): void {
+		for (const { lane, ending } of started) this.track(ending.then(() => this.mailbox.post(lane)));
+	}
+
+	private async waitFor(started: Started[], call: SubagentCall, canDetach: boolean): Promise<"ended" | "detached"> {
+		const { signal, caller } = call;
+		const children = started.flatMap(({ lane }) => lane);
+		const { promise: detached, resolve } = Promise.withResolvers<"detached">();
+		const waitingCall = { children, detach: () => resolve("detached") };
+		if (canDetach) this.waiting.add(waitingCall);
+		const interrupt = (): void => void this.services.fleet.cancel(children, "It was interrupted.");
+		signal?.addEventListener("abort", interrupt);
+		if (signal?.aborted) interrupt();
+		const stopShowing = this.showProgress(children, call);
+		try {
+			const endings = Promise.all(started.map(({ ending }) => ending));
+			const ended = caller ? this.lendSlot(caller, endings) : endings;
+			return await Promise.race([detached, ended.then(() => "ended" as const)]);
+		} finally {
+			this.waiting.delete(waitingCall);
+			stopShowing();
+			signal?.removeEventListener("abort", interrupt);
+		}
 	}
 
 	/** A child that waits for its own children gives up its slot meanwhile, or they might never get one. */
-	private async lendSlot(caller: Child, work: Promise<Report>): Promise<Report> {
+	private async lendSlot(caller: Child, work: Promise<unknown>): Promise<void> {
 		const { fleet, slots } = this.services;
 		slots.free(caller);
-		const result = await work;
+		await work;
 		if (!fleet.active.some((other) => other.descendsFrom(caller))) await slots.take(caller);
-		return result;
 	}
 
 	/** Updates the call's card when a child's status changes. Returns how to stop. */

@@ -1,37 +1,82 @@
 /** Makes the children that a call asks for. */
+import type { Message } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Child } from "../children/child.ts";
-import { forkedHistory } from "../conversation/fork.ts";
+import { Conversation } from "../children/conversation.ts";
+import { withoutPrefix } from "../conversation/briefing.ts";
+import { shellForChecks } from "../conversation/check.ts";
 import type { Agent } from "../jobs/agents.ts";
-import { planLanes } from "../jobs/jobs.ts";
+import { type Job, planLanes } from "../jobs/jobs.ts";
+import { modelName } from "../jobs/models.ts";
 import type { Arguments } from "../tool.ts";
+import { inside, type Place } from "../tools/place.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { checkTodos } from "./todos.ts";
 
+/** The folder that a job is for. */
+export function homeOf(job: Job, caller: Child | undefined, ctx: ExtensionContext): Place {
+	const place = caller?.place ?? { cwd: ctx.cwd };
+	return job.cwd ? { ...place, cwd: job.cwd } : place;
+}
+
+/** Refuses a job that would give its child a power that the caller lacks. */
+function checkJob({ cwd, check }: Job, caller: Child | undefined, services: LaneServices): void {
+	if (check) shellForChecks(caller, services);
+	if (cwd && caller?.place.copy && !inside(caller.place.cwd, cwd)) {
+		throw new Error('You work in a copy, so "cwd" must be a folder inside your own.');
+	}
+}
+
+/** What the caller's model was sent for the reply that is delegating. */
+function lastRequestOf({ caller, sent }: SubagentCall): Message[] {
+	if (!caller) return sent();
+	const { context } = caller.conversation;
+	const delegating = context.findLastIndex(({ role }) => role === "assistant");
+	return context.slice(0, delegating);
+}
+
+/** On the caller's model, a fork repeats the caller's request to the byte, so the provider has it in its cache. */
+function inherit(conversation: Conversation, call: SubagentCall, isSameModel: boolean): void {
+	const messages = lastRequestOf(call);
+	const own = call.caller?.conversation;
+	const cacheId = own ? (own.cacheId ?? own.sessionId) : call.ctx.sessionManager.getSessionId();
+	if (isSameModel) conversation.replaceContext(messages, cacheId);
+	else conversation.replaceContext(withoutPrefix(messages));
+}
+
 /** Adds all of the call's children to the fleet, or none. They have not started yet. */
 export async function spawn(
 	args: Arguments,
-	{ ctx, caller }: SubagentCall,
+	call: SubagentCall,
 	custom: Agent[],
 	services: LaneServices,
 ): Promise<Child[][]> {
+	const { ctx, caller, signal } = call;
 	const model = caller?.job.model ?? ctx.model;
 	if (!model) throw new Error("No model is selected. The user can choose one with /model.");
+	const parentModel = modelName(model);
 	const planned = planLanes(args, {
 		custom,
 		model,
+		cwd: caller?.place.cwd ?? ctx.cwd,
 		maxParallel: services.limits().maxParallel,
 		thinking: caller ? caller.job.thinking : ctx.thinkingLevel,
 		available: () => ctx.modelRegistry.getAvailable(),
 	});
-	await checkTodos(planned.flat(), caller ? undefined : services.todos());
+	const jobs = planned.flat();
+	for (const job of jobs) checkJob(job, caller, services);
+	await checkTodos(jobs, caller ? undefined : services.todos());
+	await services.budget.allowSpending(signal);
+	let number = await services.budget.take(jobs.length, signal);
 
-	let number = services.budget.take(planned.flat().length);
-	const home = caller?.place ?? { cwd: ctx.cwd };
-	const lanes = planned.map((jobs) => jobs.map((job) => new Child(number++, job, home, caller)));
-	const forks = lanes.flat().filter(({ job }) => job.fork);
-	const history = forks.length > 0 ? forkedHistory(ctx, caller) : [];
-	for (const child of forks) child.inherited = history;
+	const isSaved = ctx.sessionManager.getSessionFile() !== undefined;
+	function create(job: Job): Child {
+		const conversation = new Conversation(isSaved);
+		if (job.fork) inherit(conversation, call, modelName(job.model) === parentModel);
+		return new Child(number++, job, homeOf(job, caller, ctx), caller, conversation);
+	}
+	const lanes = planned.map((lane) => lane.map(create));
 	services.fleet.children.push(...lanes.flat());
 	return lanes;
 }

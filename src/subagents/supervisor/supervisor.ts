@@ -2,30 +2,37 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TodosFeature } from "../../core/contracts.ts";
 import { type Host, tell } from "../../core/host.ts";
+import type { LastRequest } from "../../pi/last-request.ts";
+import { asToolCall } from "../../pi/tool-context.ts";
+import type { Dialogs } from "../../ui/dialogs.ts";
 import { Budget, type Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import { Fleet } from "../children/fleet.ts";
-import type { Origin } from "../children/origin.ts";
+import { Records, restoreChildren } from "../children/records.ts";
 import { Slots } from "../children/slots.ts";
+import { shellForChecks } from "../conversation/check.ts";
+import { FileWatch } from "../evidence/files.ts";
 import type { Agent } from "../jobs/agents.ts";
-import { checkTask } from "../jobs/jobs.ts";
 import type { Report } from "../results/details.ts";
 import { Mailbox } from "../results/mailbox.ts";
 import type { Arguments } from "../tool.ts";
 import { Forwarder } from "../tools/forward.ts";
-import { cancel, childrenOf, reopen, status, steer } from "./actions.ts";
+import { cancel, childrenOf, status, steer } from "./actions.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
 import { Patches } from "./patches.ts";
+import { reopen } from "./resume.ts";
 import { spawn } from "./spawn.ts";
+import { completeApplied } from "./todos.ts";
 
 /** What the supervisor reads at each use, as it changes in a session. */
 export interface Links {
 	todos(): TodosFeature | undefined;
 	/** The user's and the project's agents. */
 	custom(): Agent[];
-	prompt(): Origin["prompt"];
+	request: LastRequest;
+	dialogs: Pick<Dialogs, "choose">;
 }
 
 export class Supervisor {
@@ -38,28 +45,36 @@ export class Supervisor {
 	private readonly services: LaneServices;
 	private readonly mailbox: Mailbox;
 	private readonly launcher: Launcher;
-	/** The latest call, through which a child that the user resumes reaches its tools. */
-	private origin: Origin | undefined;
 
 	constructor(host: Host, ctx: ExtensionContext, links: Links) {
 		const { pi } = host;
 		const limits = (): Limits => host.config.subagents;
 		const forwarder = new Forwarder(host);
+		const { fleet } = this;
+		const entries = ctx.sessionManager.getEntries();
+		const budget = new Budget(pi, limits, (question) => links.dialogs.choose(ctx, question), entries);
+		const records = new Records(pi);
+		const files = new FileWatch(pi, ctx.cwd, () => forwarder.caller);
 		const slots = new Slots(() => limits().maxConcurrency);
 		this.ctx = ctx;
 		this.links = links;
 		this.forwarder = forwarder;
-		this.budget = new Budget(pi, limits, ctx.sessionManager.getEntries());
-		this.services = { pi, limits, fleet: this.fleet, budget: this.budget, forwarder, slots, todos: links.todos };
-		this.mailbox = new Mailbox(pi, ctx, (work) => forwarder.asMainAgent(work));
+		this.budget = budget;
+		this.services = { pi, limits, fleet, budget, forwarder, records, files, slots, todos: links.todos };
+		this.mailbox = new Mailbox(pi, ctx, {
+			maxOutputBytes: () => limits().maxOutputBytes,
+			asMainAgent: (work) => forwarder.asMainAgent(work),
+			onDelivered: (children) => records.save(...children),
+		});
 		this.launcher = new Launcher(this.services, this.mailbox);
 		this.patches = new Patches({
 			pi,
 			fleet: this.fleet,
 			forwarder,
-			onApplied: async () => [],
+			onApplied: (children) => completeApplied(children, links.todos()),
 			onUndone: async () => [],
 		});
+		fleet.children.push(...restoreChildren(entries, ctx.cwd));
 	}
 
 	get limits(): Limits {
@@ -72,8 +87,9 @@ export class Supervisor {
 		if (caller && !caller.tools.includes("subagent")) {
 			throw new Error("A subagent cannot delegate. Do the work yourself.");
 		}
-		this.origin = { ctx: given.ctx, prompt: this.links.prompt() };
-		const call = { ...given, ...this.origin, caller };
+		const { request } = this.links;
+		const sent = () => request.messages(this.forwarder.hiddenTools(given.ctx.tools));
+		const call = { ...given, prompt: request.prompt, sent, caller };
 		switch (args.action) {
 			case "status":
 				return status(args, call, this.services);
@@ -90,18 +106,36 @@ export class Supervisor {
 		}
 	}
 
-	/** Gives a child that has ended more to do. Its result goes to the main agent. */
-	resumeInBackground(child: Child, message: string): void {
-		if (!this.origin) throw new Error("No subagent has run since this session was loaded.");
-		reopen(child);
-		this.launcher.inBackground([[child]], this.origin, message);
+	/** Tells the model of background children whose results an earlier Pi did not get to deliver. */
+	catchUp(): Promise<void> {
+		return this.mailbox.catchUp(this.fleet.children);
+	}
+
+	/** The user gives a child that has ended more to do. Its result goes to the main agent. */
+	resumeInBackground(child: Child, message: string, model?: string): void {
+		const { ctx, prompt } = asToolCall(this.ctx, `resume-${child.number}`);
+		const task = reopen(child, { task: message || undefined, model }, ctx, this.links.custom());
+		this.budget.askAgain();
+		this.launcher.inBackground([[child]], { ctx, prompt: this.links.request.prompt ?? prompt }, task);
+	}
+
+	/** Whether the main agent waits for the child, and could go on without it. */
+	holdsUpParent(child: Child): boolean {
+		return this.launcher.waitingFor(child).length > 0;
+	}
+
+	/** Ends the wait of the call that `child` is part of, or of every call. Returns the children that go on. */
+	sendToBackground(child?: Child): Child[] {
+		const calls = this.launcher.waitingFor(child);
+		if (calls.length === 0) throw new Error(`Pi is not waiting for ${child?.id ?? "a subagent"}.`);
+		for (const { detach } of calls) detach();
+		return calls.flatMap(({ children }) => children);
 	}
 
 	async shutDown(): Promise<void> {
 		const cutShort = this.fleet.children.filter(({ run }) => run.lane);
-		this.mailbox.close();
-		await this.fleet.cancel(this.fleet.active, "Its session was closed or reloaded.");
-		await this.launcher.settled();
+		void this.fleet.cancel(this.fleet.active, "Its session was closed or reloaded.", "interrupted");
+		await this.mailbox.close(this.launcher.settled());
 		for (const patch of new Set(cutShort.flatMap(({ work }) => work?.patch ?? []))) {
 			tell(this.ctx, `A stopped subagent's work is in ${patch}. /subagents apply lists it.`);
 		}
@@ -113,10 +147,11 @@ export class Supervisor {
 		return this.launcher.launch(lanes, call, args.background);
 	}
 
-	private resume(args: Arguments, call: SubagentCall): Promise<Report> {
+	private async resume(args: Arguments, call: SubagentCall): Promise<Report> {
 		const child = this.fleet.find(args.id, childrenOf(call, this.services));
-		const message = checkTask(args.task);
-		reopen(child);
+		if (args.check) shellForChecks(call.caller, this.services);
+		await this.budget.allowSpending(call.signal);
+		const message = reopen(child, args, call.ctx, this.links.custom());
 		return this.launcher.launch([[child]], call, args.background, message);
 	}
 }

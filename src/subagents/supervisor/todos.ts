@@ -12,14 +12,34 @@ export async function checkTodos(jobs: Job[], todos: TodosFeature | undefined): 
 	await todos.checkDelegable(ids);
 }
 
+const untilApplied = ({ id }: Child): string => `The patch of ${id} is not applied yet`;
+
+/** Why the child's todo cannot be completed, if it cannot. */
+function blockerOf(child: Child): string | undefined {
+	const { run, work } = child;
+	if (run.status !== "done") return run.reason || run.status;
+	return work?.problem ?? (work?.patch ? untilApplied(child) : undefined);
+}
+
 /** Completes or blocks the child's todo, and notes that for its parent. Never rejects. */
-export async function settleTodo({ id, job, run }: Child, todos: TodosFeature | undefined): Promise<void> {
-	if (job.todo === undefined) return;
-	const failure = run.status === "done" ? undefined : run.reason || run.status;
+export async function settleTodo(child: Child, todos: TodosFeature | undefined): Promise<void> {
+	const { id, job, run } = child;
+	if (job.todo === undefined || run.startedAt === undefined) return;
 	try {
-		const line = await todos?.settle(job.todo, id, failure);
+		const line = await todos?.settle(job.todo, id, blockerOf(child));
 		if (line) run.notes.push(line);
 	} catch (error) {
 		run.notes.push(`Todo #${job.todo} was not updated: ${errorMessage(error)}`);
 	}
+}
+
+/** Completes the todos that waited only for these children's patches. Returns lines for the model. */
+export async function completeApplied(children: Child[], todos: TodosFeature | undefined): Promise<string[]> {
+	const lines: string[] = [];
+	for (const child of children) {
+		const { todo } = child.job;
+		const line = todo === undefined ? undefined : await todos?.completeBlocked(todo, untilApplied(child));
+		if (line) lines.push(line);
+	}
+	return lines;
 }

@@ -14,6 +14,7 @@ const MARKS: Record<Summary["status"], [ThemeColor, string]> = {
 	failed: ["error", "✗"],
 	stopped: ["warning", "■"],
 	cancelled: ["warning", "■"],
+	interrupted: ["warning", "■"],
 	skipped: ["dim", "–"],
 };
 
@@ -28,7 +29,7 @@ export function formatSpend(tokens: number, cost: number, unit = " tokens"): str
 
 function describeCall({ agent, task, tasks, chain, action, id, background, isolation }: Fields): string {
 	const words = (...parts: unknown[]): string => parts.filter((part) => typeof part === "string").join(" ");
-	if (action) return words(action, id, task);
+	if (action && action !== "run") return words(action, id, task);
 	const jobs = looseList(tasks || chain) ?? [];
 	const agents = jobs.map((job) => words((isRecord(job) && job.agent) || agent));
 	const how = [background === true && "background", isolation === "worktree" && "worktree"].filter(Boolean).join(", ");
@@ -37,7 +38,8 @@ function describeCall({ agent, task, tasks, chain, action, id, background, isola
 	return words(tasks ? `${plural(jobs.length, "task")} in parallel` : agents.join(" → "), tag);
 }
 
-function body({ children }: Details, style: Style, text: string): CardBody | undefined {
+function body({ children, notice }: Details, style: Style, text: string): CardBody | undefined {
+	if (notice) return { lines: [style.fg("toolOutput", safeLine(notice))], wrap: true };
 	if (children.length === 0) return undefined;
 	const lines = children.flatMap(({ id, status, note, tokens, cost, ms, patch }) => {
 		const ended = status !== "running" && ms > 0;

@@ -29,7 +29,7 @@ export interface InspectorHost {
 }
 
 interface Action {
-	key: "s" | "r" | "x" | "a" | "h";
+	key: "s" | "b" | "r" | "x" | "a" | "h";
 	label: string;
 	run(): unknown;
 }
@@ -144,6 +144,11 @@ class Inspector implements Component {
 		const actions: (Action | false)[] = [
 			active && { key: "s", label: "steer", run: () => this.compose() },
 			active && { key: "x", label: "cancel", run: () => fleet.cancel([child], "The user cancelled it.") },
+			supervisor.holdsUpParent(child) && {
+				key: "b",
+				label: "background",
+				run: () => supervisor.sendToBackground(child),
+			},
 			!lane && child.started && { key: "r", label: "resume", run: () => this.compose() },
 			!lane && child.work?.patch !== undefined && { key: "a", label: "apply", run: () => close(child) },
 			herdrAvailable(limits) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits) },

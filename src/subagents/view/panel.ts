@@ -8,7 +8,7 @@ import type { Fleet } from "../children/fleet.ts";
 import type { Status } from "../children/run.ts";
 import { formatSpend, mark } from "./card.ts";
 
-const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "done"];
+const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "interrupted", "done"];
 const WIDE = 60;
 
 /** `2 running · 1 done`. */

@@ -1,0 +1,46 @@
+/** What a child was seen to do in one run, whatever it says that it did. Plain data, as it goes into `details`. */
+
+const KEPT_COMMANDS = 3;
+
+export interface ChangedFile {
+	/** From the parent's folder, if it is inside that. */
+	path: string;
+	/** The lines of its edits and writes. A command's changes are not counted. */
+	added?: number;
+	removed?: number;
+	/** It changed only while a command ran, which someone else's program could have done too. */
+	byCommand?: boolean;
+	created?: boolean;
+	deleted?: boolean;
+}
+
+export interface CommandRun {
+	command: string;
+	/** Absent if it was refused, timed out or was stopped. */
+	exitCode?: number;
+}
+
+export interface Evidence {
+	/** What it changed in place. The changes of an isolated child are those of its patch. */
+	files: ChangedFile[];
+	/** The first of its edits and writes, as unified diffs. */
+	diff: string;
+	/** Its folder has too many files to see what its commands changed. */
+	unwatched?: boolean;
+	/** The last few, oldest first. */
+	commands: CommandRun[];
+	commandCount: number;
+	/** The last run of its job's check, with the end of the output if it failed. */
+	check?: CommandRun & { failures: number; output?: string };
+	/** Cited in its answer, but in nothing that it fetched or found. */
+	unseenUrls: string[];
+}
+
+export function noEvidence(): Evidence {
+	return { files: [], diff: "", commands: [], commandCount: 0, unseenUrls: [] };
+}
+
+export function addCommand(evidence: Evidence, run: CommandRun): void {
+	evidence.commands = [...evidence.commands, run].slice(-KEPT_COMMANDS);
+	evidence.commandCount++;
+}

@@ -1,0 +1,122 @@
+/** Sees which files a child changes when it works in place. */
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { type AgentToolResult, type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
+import { isRecord } from "../../core/args.ts";
+import type { Child } from "../children/child.ts";
+import { absolutePath, attempt, inside, LOOKUPS, WRITERS } from "../tools/place.ts";
+import type { ChangedFile, Evidence } from "./evidence.ts";
+import { changedBetween, scanFiles } from "./scan.ts";
+
+const MAX_DIFF_CHARS = 16_000;
+/** Comparing larger texts can take seconds. */
+const MAX_COMPARED_BYTES = 100_000;
+const READ_ONLY = ["read", ...LOOKUPS, "web_search", "web_fetch", "ask_user_question"];
+
+type Result = AgentToolResult<unknown>;
+
+/** The file that an `edit` or `write` call names. */
+function targetOf(name: string, args: unknown, cwd: string): string | undefined {
+	if (!WRITERS.includes(name) || !isRecord(args) || typeof args.path !== "string") return undefined;
+	return attempt(() => absolutePath(String(args.path), cwd));
+}
+
+/** Empty for a file that is not there, and undefined for one that is too large or cannot be read. */
+function smallText(path: string): string | undefined {
+	try {
+		const stats = statSync(path, { throwIfNoEntry: false });
+		if (!stats) return "";
+		return stats.isFile() && stats.size <= MAX_COMPARED_BYTES ? readFileSync(path, "utf8") : undefined;
+	} catch {
+		return undefined;
+	}
+}
+
+function addDiff(evidence: Evidence, file: ChangedFile, diff: string): void {
+	const lines = diff.slice(diff.indexOf("\n@@")).split("\n");
+	file.added = (file.added ?? 0) + lines.filter((line) => line.startsWith("+")).length;
+	file.removed = (file.removed ?? 0) + lines.filter((line) => line.startsWith("-")).length;
+	if (evidence.diff.length + diff.length <= MAX_DIFF_CHARS) evidence.diff += diff;
+}
+
+export class FileWatch {
+	private readonly root: string;
+	/** The commands under way, each with the files that other agents have edited meanwhile. */
+	private readonly commands = new Set<{ child: Child; editedByOthers: Set<string> }>();
+
+	/** `root` is the main agent's folder, and `caller` gives the child whose call is running. */
+	constructor(pi: ExtensionAPI, root: string, caller: () => Child | undefined) {
+		this.root = root;
+		const noteEdit = ({ toolName, input }: { toolName: string; input: unknown }): void => {
+			const editor = caller();
+			const path = targetOf(toolName, input, editor?.place.cwd ?? root);
+			for (const { child, editedByOthers } of this.commands) {
+				if (path && editor !== child && !editor?.descendsFrom(child)) editedByOthers.add(path);
+			}
+		};
+		// An edit can start before a command does, or end after it.
+		pi.on("tool_call", noteEdit);
+		pi.on("tool_result", noteEdit);
+	}
+
+	/** Runs one of the child's calls, and adds what it changed to the child's evidence. */
+	observe(child: Child, name: string, args: unknown, run: () => Promise<Result>): Promise<Result> {
+		if (child.place.copy || READ_ONLY.includes(name)) return run();
+		const path = targetOf(name, args, child.place.cwd);
+		return path ? this.observeEdit(child, path, name === "write", run) : this.observeCommand(child, run);
+	}
+
+	private async observeEdit(child: Child, path: string, isWrite: boolean, run: () => Promise<Result>): Promise<Result> {
+		const { evidence } = child.run;
+		const existed = existsSync(path);
+		const before = isWrite ? smallText(path) : undefined;
+		const result = await run();
+		const after = isWrite ? smallText(path) : undefined;
+		const canCompare = before !== undefined && after !== undefined;
+		if (result.isError || (existed && canCompare && before === after)) return result;
+		const file = this.entryFor(evidence, path, existed);
+		file.byCommand = undefined;
+		const reported = isRecord(result.details) ? result.details.patch : undefined;
+		const diff = canCompare ? generateUnifiedPatch(file.path, before, after) : reported;
+		if (typeof diff === "string") addDiff(evidence, file, diff);
+		return result;
+	}
+
+	/** Any tool that is not known to be harmless counts as a command. */
+	private async observeCommand(child: Child, run: () => Promise<Result>): Promise<Result> {
+		const { evidence } = child.run;
+		if (evidence.unwatched) return run();
+		const command = { child, editedByOthers: new Set<string>() };
+		this.commands.add(command);
+		const before = await scanFiles(child.place.cwd);
+		const result = await run();
+		const after = before && (await scanFiles(child.place.cwd));
+		this.commands.delete(command);
+		if (!before || !after) {
+			evidence.unwatched = true;
+			return result;
+		}
+		const known = new Map(evidence.files.map((file) => [file.path, file]));
+		for (const path of changedBetween(before, after).filter((path) => !command.editedByOthers.has(path))) {
+			const shown = this.display(path);
+			const file = known.get(shown) ?? { path: shown, byCommand: true, created: !before.has(path) };
+			known.set(shown, { ...file, deleted: !after.has(path) });
+		}
+		// A scratch file that came and went is no change.
+		evidence.files = [...known.values()].filter(({ created, deleted }) => !(created && deleted));
+		return result;
+	}
+
+	private entryFor(evidence: Evidence, path: string, existed: boolean): ChangedFile {
+		const shown = this.display(path);
+		const known = evidence.files.find((file) => file.path === shown);
+		if (known) return Object.assign(known, { deleted: false });
+		const file = { path: shown, created: !existed };
+		evidence.files.push(file);
+		return file;
+	}
+
+	private display(path: string): string {
+		return inside(this.root, path) ? relative(this.root, path) : path;
+	}
+}
