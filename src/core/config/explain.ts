@@ -22,6 +22,7 @@ function nearestKey({ key, schema }: Mistake): string | undefined {
 }
 
 function expected(schema: OptionSchema): string {
+	if (schema.examples) return `a value like ${JSON.stringify(schema.examples[0])}`;
 	if (schema.anyOf) return `${expected(schema.anyOf[0] ?? {})}, or a list of them`;
 	if (schema.enum) return `one of ${schema.enum.join(", ")}`;
 	if (schema.properties) return schema.properties.enabled ? "true, false or an object" : "an object";

@@ -28,7 +28,12 @@ export function resolveConfig(files: ConfigFile[], consents?: Consents, declined
 			const fields = Object.entries(schema.properties).filter(([name]) => name !== "$schema");
 			return Object.fromEntries(fields.map(([name, field]) => [name, resolve(field, key ? `${key}.${name}` : name)]));
 		}
-		const wanted = written.findLast((setting) => setting.key === key) ?? { key, value: schema.default, schema };
+		const given = written.filter((setting) => setting.key === key);
+		const last = given.at(-1) ?? { key, value: schema.default, schema };
+		// A map has the entries of every file.
+		const wanted = schema.patternProperties
+			? { ...last, value: Object.assign({}, ...given.map(({ value }) => value)) }
+			: last;
 		const refusal = declined.find(({ after }) => after.key === key && isDeepStrictEqual(after.value, wanted.value));
 		const setting = refusal?.before ?? wanted;
 		settings.push(setting);

@@ -5,11 +5,15 @@ const MB = 1024 * 1024;
 /** Node's timers fire at once past this. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 const PROVIDERS = ["searxng", "brave", "tavily", "exa", "jina", "duckduckgo", "openai", "anthropic"] as const;
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 
 /** What the loader reads of an option's schema. */
 export interface OptionSchema {
 	type?: string | string[];
 	properties?: Record<string, OptionSchema>;
+	/** For a map, whose keys the user chooses. */
+	patternProperties?: object;
+	examples?: unknown[];
 	default?: unknown;
 	description?: string;
 	enum?: readonly unknown[];
@@ -46,6 +50,11 @@ const panelKeys = (letter: string, panel: string) =>
 		userOnly: true,
 		harmless: true,
 	});
+const modelName = Type.String({ minLength: 1 });
+const AgentModel = Type.Union([
+	modelName,
+	group({ model: Type.Optional(modelName), thinking: Type.Optional(Type.Enum(THINKING_LEVELS)) }),
+]);
 
 export const ConfigSchema = group({
 	$schema: Type.Optional(Type.String()),
@@ -89,6 +98,11 @@ export const ConfigSchema = group({
 		}),
 	}),
 	subagents: feature("The `subagent` tool and `/subagents`.", {
+		models: Type.Record(Type.String(), AgentModel, {
+			default: {},
+			description: "A model and thinking level by agent, in place of those in its file.",
+			examples: [{ scout: "provider/id:low", oracle: { thinking: "high" } }],
+		}),
 		maxConcurrency: count(4, "Children that run at once."),
 		maxParallel: count(8, "Tasks in one call."),
 		maxOutputBytes: harmless(count(51_200, "Bytes of one child's answer; a whole call returns twice that.", 1024)),
