@@ -1,7 +1,7 @@
 /** `/mcp add`, `remove` and `confirm`: the user's changes to which servers there are. */
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../core/args.ts";
-import { displayPath } from "../core/files.ts";
+import { displayPath, parseJsonc } from "../core/files.ts";
 import { type Host, tell } from "../core/host.ts";
 import { errorMessage, listSome, plural } from "../core/text.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
@@ -10,8 +10,10 @@ import { OUTLIVES, turnOffBuiltIn, warnsAtStart } from "./built-in.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { findServer } from "./catalog/names.ts";
 import { exposureOf, writtenForm } from "./config/entry.ts";
+import { settingsRestrictions } from "./config/file-rules.ts";
 import type { LiveConfig } from "./config/live.ts";
 import { readServer, userFilePath } from "./config/load.ts";
+import { addUp } from "./config/restrictions.ts";
 import { readForEdit, removeEntry, saveEntries } from "./config/save.ts";
 import type { Server } from "./config/server.ts";
 import { type NamedEntry, readTyped } from "./config/typed.ts";
@@ -86,13 +88,17 @@ async function addOne([name, entry]: NamedEntry, parts: AddParts): Promise<strin
 	if (earlier && !(await dialogs.confirm(ctx, { title: `Replace ${name}?`, body }))) throw new Error(body);
 
 	const written = writtenForm({ ...entry, enabled: undefined });
-	const server = asUserServer(name, written, ctx.cwd);
+	// A file that cannot take the server is found before a sign-in is spent on it, and its settings hold for the trial.
+	const settings = settingsRestrictions(parseJsonc(readForEdit(userFilePath())));
+	const server = asUserServer(name, writtenForm({ ...entry, ...addUp(entry, settings), enabled: undefined }), ctx.cwd);
 	await tryOut(server, parts);
 	await saveServers([[name, written]], parts);
 	const listed = catalog.listing(server)?.tools ?? [];
 	const tools = listed.map((tool) => tool.name).filter((tool) => exposureOf(server, tool) !== "hidden");
 	const names = tools.length > 0 ? `: ${listSome(tools, SHOWN_TOOLS)}` : "";
-	return `Added ${name} to ${displayPath(userFilePath())}. It has ${plural(tools.length, "tool")}${names}.`;
+	const done = `Added ${name} to ${displayPath(userFilePath())}. It has ${plural(tools.length, "tool")}${names}.`;
+	// This project may have turned that name off.
+	return [done, parts.pool.trouble(catalog.server(name) ?? server)].filter(Boolean).join("\n");
 }
 
 /** Saves each server that `typed` describes, once it has listed its tools. */
@@ -102,8 +108,6 @@ export async function addServers(typed: string, parts: AddParts): Promise<string
 	const text = typed || (await dialogs.input(ctx, `Add an MCP server: paste ${WHAT_TO_ADD}`));
 	if (!text?.trim()) return undefined;
 	const entries = readTyped(text);
-	// A file that cannot take the server is found before a sign-in is spent on it.
-	readForEdit(userFilePath());
 	const added: string[] = [];
 	const failed: string[] = [];
 	for (const entry of entries) {

@@ -38,7 +38,7 @@ export function registerMcp(host: Host, links: McpLinks): McpFeature {
 		if (!ownsCommand && !isBuiltInIdle) return nameMissedFiles(ctx, config.servers);
 		session ??= open(config);
 		await session.apply(ctx, config);
-		if (!ctx.hasUI) return;
+		if (!ctx.hasUI || !host.config.mcp.enabled) return;
 		pointToImport(pi, ctx, config.servers);
 		if (!ownsCommand) redirectSubcommand(ctx.ui, "mcp", "add");
 		else if (config.servers.length > 0 && !pi.getSettings().extensions?.includes("-builtin:mcp")) {

@@ -80,6 +80,15 @@ test.each([
 	{ approveTools: "delete_*" },
 ])("%j stops the server by name", (written) => expect(() => github(written)).toThrow(`"${Object.keys(written)}"`));
 
+test.each([{ isActive: false }, { enable: false }, { Disabled: true }])("%j turns the server off", (written) => {
+	expect(github(written).entry.enabled).toBe(false);
+});
+
+test("an entry that lost its command is named, although it has a restriction", async () => {
+	const { problems } = await load({ [USER]: { mcpServers: { a: { comand: "x", args: [], excludeTools: ["t"] } } } });
+	expect(problems[0].message).toContain('needs a "command"');
+});
+
 test("other clients' spellings of the environment, scopes and time limits", () => {
 	const oauth = { scope: "a", scopes: ["b"], client_id: "id", redirectUri: "http://localhost:1/cb" };
 	expect(parseEntry({ url: "u", inheritEnv: false, oauth, scopes: ["c"] })).toMatchObject({

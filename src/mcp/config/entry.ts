@@ -82,6 +82,9 @@ const SPELLINGS = new Map<unknown, string>([
 
 /** A `timeout` below this is always in seconds. */
 const LEAST_MILLISECONDS = 5000;
+/** Other ways in which clients and people turn a server off. */
+const SAYS_ON = /^(is_?)?(enabled?|active)$/i;
+const SAYS_OFF = /^(is_?)?disabled?$/i;
 const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
 
 function respell(value: unknown): unknown {
@@ -176,6 +179,9 @@ export function parseEntry(written: unknown): Entry {
 		lifecycle: respell(raw.lifecycle),
 	};
 	if (raw.disabled !== undefined) fields.enabled = raw.disabled ? false : (raw.enabled ?? true);
+	for (const [key, value] of Object.entries(raw)) {
+		if ((value === false && SAYS_ON.test(key)) || (value === true && SAYS_OFF.test(key))) fields.enabled = false;
+	}
 	const entry: Fields = { ...readRestrictions(raw) };
 	for (const [key, [check, expected]] of Object.entries(RULES)) {
 		if (fields[key] === undefined) continue;

@@ -188,7 +188,9 @@ function merge(servers: Map<string, Server>, server: Server, allowed: boolean): 
 		if (earlier && switches.enabled === false) earlier.entry.enabled = false;
 		// A shared project file may switch a server that only some of its users have.
 		const saysNothing = Object.keys(switches).length === 0 && !restricts(server.entry);
-		return !earlier && allowed && saysNothing ? 'needs a "command" or a "url"' : undefined;
+		const { args, env, headers, cwd } = server.entry;
+		const isHalfWritten = saysNothing || Boolean(args ?? env ?? headers ?? cwd);
+		return !earlier && allowed && isHalfWritten ? 'needs a "command" or a "url"' : undefined;
 	}
 	if (allowed && earlier?.source === server.source && earlier.name !== server.name) {
 		return `was skipped: its tools would be named like those of "${earlier.name}"`;

@@ -42,7 +42,7 @@ const plainKey = (key: string): string => key.toLowerCase().replace(/[-_]/g, "")
 const INCLUDES = /^(include|included|allow|allowed|enabled)tools$/;
 const EXCLUDES = /^(exclude|excluded|deny|denied|disallowed|disabled|blocked)tools$/;
 const SOUNDS_RESTRICTIVE =
-	/allow|deny|denied|block|[a-z]list$|clude|approv|confirm|permission|polic|restrict|filter|sandbox|readonly|cafile|tools$/;
+	/allow|deny|denied|block|[a-z]list$|clude|approv|confirm|permission|polic|restrict|filter|sandbox|readonly|cafile|tools$|toolsets?$/;
 /** These give more than another client's default, so nothing is lost without them. */
 const GRANTS = /^(autoapprove|alwaysallow|samplingautoapprove|directtools|allowhttp|allowinsecure)/;
 

@@ -87,6 +87,7 @@ function serversOf(client: Client, cwd: string, skipped: string[]): FoundServer[
 		return defined.flatMap(({ name, raw }) => {
 			try {
 				const converted = restricted(name, convertEntry(raw, client, document), client, governing);
+				if (!converted.type) throw new Error('it needs a "command" or a "url"');
 				const entry = folder ? pinnedTo(folder, converted) : converted;
 				return [{ name, source, folder, clients: [client.name], entry, prompts: promptsOf(document, raw) }];
 			} catch (error) {
