@@ -6,6 +6,8 @@ import { type Element, MARKDOWN_TAG, setOf } from "./tree.ts";
 type Json = Record<string, unknown>;
 
 const MAX_DEPTH = 200;
+/** A field is judged by its start. */
+const SAMPLE_CHARS = 2000;
 /** Fields for machines, for the site around the page, or for a state that the page is not in. */
 const NOT_CONTENT =
 	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|css|style|class(?:Name)?|src[sS]et|sizes|alt|d|notFound|forbidden|unauthorized|error|loading|fallback)$/;
@@ -120,7 +122,7 @@ class PropsReader {
 	private field(text: string, key: string): string {
 		const nested = /^[[{]/.test(text) ? parseJson(text) : undefined;
 		if (nested) return this.data(nested);
-		if (this.seen.has(text) || (SCRIPT.test(text) && !MARKDOWN_BLOCK.test(text) && !HTML_TEXT.test(text))) return "";
+		if (this.seen.has(text) || isScript(text)) return "";
 		const isCode = key === "code" && /\s/.test(text);
 		if (!isCode && !readsAsText(text)) return "";
 		this.seen.add(text);
@@ -189,7 +191,14 @@ function richText(value: unknown, depth: number): string {
 	return typeof leaf === "string" ? leaf : richText(content ?? children ?? [], depth + 1);
 }
 
+function isScript(text: string): boolean {
+	const start = text.slice(0, SAMPLE_CHARS);
+	return SCRIPT.test(start) && !MARKDOWN_BLOCK.test(start) && !HTML_TEXT.test(start);
+}
+
 /** Several words, or a run of a script that has no spaces. Ids, addresses and short labels are neither. */
 function readsAsText(text: string): boolean {
-	return /(?:\p{L}\S{0,40}\s+){4}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}/u.test(text.slice(0, 2000));
+	return /(?:\p{L}\S{0,40}\s+){4}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}/u.test(
+		text.slice(0, SAMPLE_CHARS),
+	);
 }

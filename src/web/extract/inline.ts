@@ -79,7 +79,7 @@ export function writeImage(image: Element, context: WriteContext): void {
 	else if (!isDecorative(image) && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
 		const source = addressOf(attributes["data-src"], context) ?? addressOf(attributes.src, context);
 		const label = alt.replace(/[[\]]/g, "\\$&");
-		if (link && !source) out.text(alt);
+		if (link && !source && !attributes.src) out.text(alt);
 		else if (source || alt) out.inline(`![${label}](${source ?? ""})`);
 	}
 }

@@ -9,13 +9,12 @@ export interface Flight {
 	roots: string[];
 }
 
-const PUSH = /self\.__next_f\.push\(\s*\[\s*1\s*,\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+const PUSH = /self\.__next_f\.push\(\s*\[\s*1\s*,\s*"/g;
 const ROW_START = /^([\da-f]*):(?:T([\da-f]+),)?/;
 const REFERENCE = /"\$[L@]?([\da-f]+)"/g;
 
 export function flightRows(scripts: string[]): Flight {
-	const chunks = scripts.flatMap((script) => Array.from(script.matchAll(PUSH), ([, chunk]) => parseJson(chunk) ?? ""));
-	const stream = Buffer.from(chunks.join(""));
+	const stream = Buffer.from(scripts.map(pushedText).join(""));
 	const rows = new Map<string, unknown>();
 	const referenced = new Set<string | undefined>();
 	for (let at = 0; at < stream.length; ) {
@@ -35,6 +34,20 @@ export function flightRows(scripts: string[]): Flight {
 		for (const [, target] of payload.matchAll(REFERENCE)) referenced.add(target);
 	}
 	return { rows, roots: [...rows.keys()].filter((id) => !referenced.has(id)) };
+}
+
+/** The strings that one script pushes, joined. */
+function pushedText(script: string): string {
+	let text = "";
+	let end = 0;
+	for (const { 0: call, index } of script.matchAll(PUSH)) {
+		if (index < end) continue;
+		const start = index + call.length - 1;
+		end = start + 1;
+		while (end < script.length && script[end] !== '"') end += script[end] === "\\" ? 2 : 1;
+		text += parseJson(script.slice(start, end + 1)) ?? "";
+	}
+	return text;
 }
 
 /** Nothing, for what is not JSON: a page's data is often cut short or broken. */

@@ -43,16 +43,21 @@ export function* shortenRepeats(thread: Element): Work {
 	}
 }
 
-/** Code and the values of a table are never shortened. */
 function* addRuns(parent: Element, runs: Run[]): Work {
 	for (const [index, child] of parent.children.entries()) {
 		if (isDue()) yield;
 		if (typeof child === "string") {
 			if (child.trim()) runs.push({ parent, index, text: child.trim() });
-		} else if (!child.dropped && child.tag !== "pre" && !(isCell(child) && child.chars < MIN_REPEAT_CHARS)) {
+		} else if (!child.dropped && !isVerbatim(child)) {
 			yield* addRuns(child, runs);
 		}
 	}
+}
+
+/** Code and the values of a table are never shortened. A word of code goes with its sentence. */
+function isVerbatim(element: Element): boolean {
+	const { tag, chars } = element;
+	return tag === "pre" || (tag === "code" && chars > OPENING_CHARS) || (isCell(element) && chars < MIN_REPEAT_CHARS);
 }
 
 function shorten(repeat: Run[]): void {
@@ -61,7 +66,7 @@ function shorten(repeat: Run[]): void {
 	const { parent, index, text } = repeat[0] as Run;
 	const opening = text.length > OPENING_CHARS ? text.slice(0, OPENING_CHARS).replace(/\s+\S*$/, "") : text;
 	for (const run of repeat) run.parent.children[run.index] = "";
-	parent.children[index] = ` ${opening.toWellFormed()} […]`;
+	parent.children[index] = ` ${opening.toWellFormed()} [… as above]`;
 }
 
 /**

@@ -176,7 +176,7 @@ describe("a thread", () => {
 		const reply = `<blockquote>member0 said:${question}</blockquote>${sentences("Reply")}`;
 		const { markdown } = await read(thread(question, reply, sentences("Last")));
 		expect(markdown.match(/Question is here/g)).toHaveLength(9);
-		expect(markdown).toMatch(/> member0 said:\n>\n> Question is here.* \[…\]\n\nReply is here/);
+		expect(markdown).toMatch(/> member0 said:\n>\n> Question is here.* \[… as above\]\n\nReply is here/);
 	});
 
 	test.each([
@@ -185,7 +185,7 @@ describe("a thread", () => {
 	])("keeps %s whole", async (_, quoted) => {
 		expect(
 			(await read(thread(question, `<blockquote>${quoted}</blockquote>`, TEXT.slice(0, 99)))).markdown,
-		).not.toContain("[…]");
+		).not.toContain("as above");
 	});
 
 	test("names each post's author", async () => {
@@ -194,8 +194,8 @@ describe("a thread", () => {
 		expect(markdown.match(/maker/g)).toHaveLength(3);
 	});
 
-	test("keeps repeated code whole", async () => {
-		const code = `<pre>${"const answer = compute(question);\n".repeat(20)}</pre>`;
+	test.each(["pre", "code"])("keeps repeated code in <%s> whole", async (tag) => {
+		const code = `<${tag}>${"const answer = compute(question);<br>".repeat(20)}</${tag}>`;
 		expect(
 			(await read(thread(code, `<blockquote>${code}</blockquote>`, question))).markdown.match(/const/g),
 		).toHaveLength(40);
