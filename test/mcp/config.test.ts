@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { parseJsonc } from "../../src/core/files.ts";
 import { splitWords } from "../../src/mcp/config/command-line.ts";
-import { expandValue, expandWord, exposureOf, parseEntry } from "../../src/mcp/config/entry.ts";
+import { exposureOf, parseEntry } from "../../src/mcp/config/entry.ts";
 import { allProblems, loadServers } from "../../src/mcp/config/load.ts";
 import { withChoice } from "../../src/mcp/config/save.ts";
 import { isUsable } from "../../src/mcp/config/server.ts";
+import { expandValue, expandWord } from "../../src/mcp/config/variables.ts";
 import { targetOf } from "../../src/mcp/servers/status.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";

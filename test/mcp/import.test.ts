@@ -6,7 +6,7 @@ import { exposureOf, parseEntry, writtenForm } from "../../src/mcp/config/entry.
 import { loadServers } from "../../src/mcp/config/load.ts";
 import { findOffers } from "../../src/mcp/import/offers.ts";
 import { enterSandbox, KEY, startTerminal } from "../harness/terminal.ts";
-import { sandbox, startRpc } from "../support.ts";
+import { call, sandbox, startRpc } from "../support.ts";
 import { fixture } from "./servers.ts";
 import { USER, use } from "./support.ts";
 
@@ -250,4 +250,12 @@ test("in the terminal, a list is ticked and VS Code's prompt is asked", async ()
 	expect(JSON.parse(readFileSync(box.path(USER), "utf8"))).toEqual({
 		mcpServers: { two: { ...fixture(), env: { K: 'a$$b"' } } },
 	});
+});
+
+test("an imported agent can be delegated to at once", async () => {
+	const box = await sandbox({ only: ["mcp", "subagents"], files: { "~/.claude/agents/team/helper.md": AGENT } });
+	const rpc = startRpc(box, { answer: ({ options }) => options?.[0] ?? true });
+	await rpc.command("/essentials import");
+	box.model.play([call("subagent", { agent: "helper", task: "Say hi." }), "Hi."]);
+	expect((await rpc.prompt())[0]).toMatchObject({ isError: false, text: expect.stringContaining("Hi.") });
 });

@@ -14,7 +14,9 @@ function searcher(tools) {
 	};
 }
 
-test("the right one of 157 real tools is named for 99% of requests, within 3,000 characters on average", ({ skip }) => {
+test("the right tool of eight real servers is named for 99% of requests, within 3,000 characters on average", ({
+	skip,
+}) => {
 	skip(!hasRealTools, "the real tool lists are not on this machine");
 	const everyday = readFileSync(new URL("everyday-searches.txt", import.meta.url), "utf8")
 		.trim()

@@ -5,8 +5,9 @@ import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import { type Entry, expandValue, expandWord } from "../config/entry.ts";
+import type { Entry } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
+import { expandValue, expandWord } from "../config/variables.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
 import { Secrets } from "./secrets.ts";
 

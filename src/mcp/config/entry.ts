@@ -3,8 +3,6 @@ import { type Fields, isRecord, looseObject } from "../../core/args.ts";
 import { fitsPattern, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
 import { escapeValue, leaveToProgram } from "./variables.ts";
 
-export { expandValue, expandWord } from "./variables.ts";
-
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
 

@@ -7,7 +7,8 @@ import { type McpTransport, StdioTransport, StreamableHttpTransport } from "@ear
 import { readUserFile } from "../../core/files.ts";
 import { filterStdout } from "../../pi/mcp-stdout.ts";
 import { splitWords } from "../config/command-line.ts";
-import { type Entry, expandWord } from "../config/entry.ts";
+import type { Entry } from "../config/entry.ts";
+import { expandWord } from "../config/variables.ts";
 import { createFetch } from "./fetch.ts";
 import type { LinkOptions } from "./link.ts";
 import { lineFilter, mendOutputLine } from "./mend.ts";
