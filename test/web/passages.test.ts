@@ -136,6 +136,14 @@ describe("a passage", () => {
 		expect(content).toMatch(/^\[offset \d+, inside code\]\n~~~\nstep[^~]*needle[^~]*\n~~~\n\[The code goes on\.\]$/);
 	});
 
+	test("from deep in a list item names the item", () => {
+		const option = (name: string, last: string) => `- [${name}](#${name})\n${`  ${prose}\n\n`.repeat(9)}  ${last}\n`;
+		const text = `## Options\n\n${option("timeout", "Default: 30")}${option("retries", "Default: 3 times")}`;
+		expect(find(text, "3 times", 500).content).toMatch(/^\[offset \d+, under "Options", in "retries"\]/);
+		const pieces = cutPieces({ text, isMarkdown: true }, 0, 500);
+		expect(pieces.map(({ start }) => start)).toContain(text.indexOf("- [retries]"));
+	});
+
 	test("from a long table has its header and whole rows", () => {
 		const header = "| Plan | About | Price |\n| --- | --- | --- |\n";
 		const rows = Array.from({ length: 300 }, (_, n) => `| plan${n} | ${prose.repeat(n === 200 ? 6 : 1)} | $${n} |\n`);

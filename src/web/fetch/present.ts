@@ -68,7 +68,7 @@ const wordsOf = (text: string): string[] => text.toLowerCase().match(/\d+(?:\.\d
 /** Whether the heading that opens `content` says what the title does. A site's name is no news, but its version is. */
 function repeatsHeading(title: string, content: string): boolean {
 	const [, text = ""] = /^#{1,3} (.+)/m.exec(content.slice(0, 1000)) ?? [];
-	const headingWords = wordsOf(labelOf({ offset: 0, level: 1, text }));
+	const headingWords = wordsOf(labelOf({ text }));
 	const newIn = (text: string): string[] => wordsOf(text).filter((word) => !headingWords.includes(word));
 	const addsVersion = newIn(title).some((word) => word.includes("."));
 	if (headingWords.length === 0 || addsVersion) return false;

@@ -7,6 +7,7 @@ const MAX_HEADING_CHARS = 80;
 const HEADING_LINE = /^(#{1,6}) (.*)/gm;
 /** The line under a table's header, with the line breaks around it. */
 const TABLE_RULE = /\n[ \t>]*\| ?:?-[-:| ]*\r?\n/g;
+const TABLE_END = /\n(?![ \t>]*\|)/g;
 
 export interface Heading {
 	offset: number;
@@ -16,11 +17,15 @@ export interface Heading {
 	parent?: Heading;
 }
 
+export interface Table extends Span {
+	/** Where its first row starts. */
+	headerEnd: number;
+}
+
 interface Structure {
 	headings: Heading[];
 	fences: Span[];
-	/** The first two lines of each table. */
-	tableHeaders: Span[];
+	tables: Table[];
 }
 
 export type PageText = Pick<Page, "text" | "isMarkdown">;
@@ -36,11 +41,19 @@ function scan(text: string): Structure {
 		while (parent && parent.level >= hashes.length) parent = parent.parent;
 		headings.push({ offset: index, level: hashes.length, text: words, parent });
 	}
-	const tableHeaders = Array.from(text.matchAll(TABLE_RULE), ({ 0: rule, index }) => ({
-		start: lineAround(text, index).start,
-		end: index + rule.length,
-	}));
-	return { headings, fences, tableHeaders };
+	return { headings, fences, tables: findTables(text) };
+}
+
+function findTables(text: string): Table[] {
+	const tables: Table[] = [];
+	for (const { 0: rule, index } of text.matchAll(TABLE_RULE)) {
+		// A row of dashes starts no new table.
+		if (index < (tables.at(-1)?.end ?? 0)) continue;
+		const headerEnd = index + rule.length;
+		TABLE_END.lastIndex = headerEnd - 1;
+		tables.push({ start: lineStartAt(text, index), headerEnd, end: TABLE_END.exec(text)?.index ?? text.length });
+	}
+	return tables;
 }
 
 /** The index of the last of `items` that starts at or before `offset`, or -1. They must be in order. */
@@ -66,10 +79,8 @@ export function isInHeading(page: PageText, offset: number): boolean {
 	return heading !== undefined && offset <= heading.offset + heading.level + heading.text.length;
 }
 
-/** The line that holds `offset`, with its line break. */
-export function lineAround(text: string, offset: number): Span {
-	const start = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
-	return { start, end: text.indexOf("\n", offset) + 1 || text.length };
+function lineStartAt(text: string, offset: number): number {
+	return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
 }
 
 /** The code block that a cut at `offset` would split, or part from its last line break. */
@@ -85,7 +96,7 @@ export function structureOf(page: PageText): Structure {
 }
 
 /** A heading's words, without link targets. */
-export function labelOf({ text }: Heading): string {
+export function labelOf({ text }: Pick<Heading, "text">): string {
 	const words = text.slice(0, 400).replace(/\[([^[\]]*)\]\([^)]*\)/g, "$1");
 	return words.slice(0, MAX_HEADING_CHARS).toWellFormed().trim();
 }

@@ -13,6 +13,7 @@ const SENTENCE_END = /[.!?]\s+|[。！？]/;
 /** Where a piece may end, best first. */
 const PROSE_BREAKS = [BLOCK_END, ITEM_OR_ROW_END, SENTENCE_END, /\n/, / /];
 const CODE_BREAKS = [BLANK_LINES, /\n/, / /];
+const REST_OF_ITEM = /^\n*(?: {2}.*\n+)+(?=[-*+] )/;
 const ROW_START = /^[ \t>]*\|/;
 
 export interface Piece extends Span {
@@ -30,7 +31,7 @@ export function cutPieces(page: PageText, from: number, maxChars: number): Piece
 	function pieceAt(start: number): Piece {
 		const section = sectionAt(start);
 		const sectionEnd = headings[section + 1]?.offset ?? text.length;
-		const end = firstBreak(start, sectionEnd);
+		const end = endOfItem(start, firstBreak(start, sectionEnd));
 		const whole = fenceAt(end) ?? rowAt(start, end);
 		if (!whole || whole.end - whole.start > maxChars) return { start, end, section };
 		return { start, end: whole.end - start <= maxChars ? whole.end : whole.start, section };
@@ -58,6 +59,12 @@ export function cutPieces(page: PageText, from: number, maxChars: number): Piece
 			if (sectionEnd - start <= most) return sectionEnd;
 		}
 		return hardCut(text, start, most);
+	}
+
+	/** The rest of one list item does not run on into the next, where it would seem to be about that one. */
+	function endOfItem(start: number, end: number): number {
+		const rest = page.isMarkdown ? REST_OF_ITEM.exec(text.slice(start, end)) : null;
+		return rest ? start + rest[0].length : end;
 	}
 
 	/** The code block that a cut would split, with its line break. */

@@ -1,19 +1,15 @@
 /** Pieces of a page, gathered within a limit, and written out as passages that each say where they are. */
 import type { Span } from "../../core/fences.ts";
-import {
-	fenceAround,
-	headingIndexAt,
-	indexAt,
-	labelOf,
-	lineAround,
-	type PageText,
-	structureOf,
-} from "../fetch/structure.ts";
+import { shorten } from "../../core/text.ts";
+import { fenceAround, headingIndexAt, indexAt, labelOf, type PageText, structureOf } from "../fetch/structure.ts";
 import type { Passage } from "../tools.ts";
 import type { Piece } from "./pieces.ts";
 
 const BETWEEN = "\n\n";
-const IN_ROW = /^[ \t>]*\|/;
+const INDENTED = /^(?:[ \t]*\r?\n)* {2,}\S/;
+/** How far back a passage's list item is looked for. */
+const MAX_ITEM_CHARS = 20_000;
+const MAX_ITEM_NAME_CHARS = 60;
 
 export class Quotation {
 	/** The indexes of the pieces, in the order that they were added. */
@@ -86,12 +82,10 @@ export class Quotation {
 
 	/** The line that places a passage, then what it cannot be read without: its table's header, or its code's fence. */
 	private opening(offset: number): string {
-		const { headings } = structureOf(this.page);
-		const nearest = headings[headingIndexAt(headings, offset)];
-		const heading = nearest?.offset === offset ? nearest.parent : nearest;
-		// The page's own title places nothing.
-		const isTitle = heading === headings[0] && heading?.level === 1;
-		const place = heading && !isTitle ? `offset ${offset}, under "${labelOf(heading)}"` : `offset ${offset}`;
+		const [heading, item] = [this.headingOver(offset), this.listItemAt(offset)];
+		const place = [`offset ${offset}`, heading && `under "${heading}"`, item && `in "${item}"`]
+			.filter(Boolean)
+			.join(", ");
 		const fence = this.fenceAt(offset);
 		if (fence) return `[${place}, inside code]\n${fence}\n`;
 		const header = this.tableHeaderAt(offset);
@@ -110,13 +104,32 @@ export class Quotation {
 		return /`{3,}|~{3,}/.exec(this.page.text.slice(fence.start, fence.start + 100))?.[0];
 	}
 
+	/** The nearest heading that the passage does not show. The page's own title places nothing. */
+	private headingOver(offset: number): string | undefined {
+		const { headings } = structureOf(this.page);
+		const nearest = headings[headingIndexAt(headings, offset)];
+		const heading = nearest?.offset === offset ? nearest.parent : nearest;
+		const isTitle = heading === headings[0] && heading?.level === 1;
+		return heading && !isTitle ? labelOf(heading) : undefined;
+	}
+
+	/** The start of the list item that indented text belongs to. In a reference, that names the function or option. */
+	private listItemAt(offset: number): string | undefined {
+		const { text, isMarkdown } = this.page;
+		if (!isMarkdown) return undefined;
+		const before = text.slice(Math.max(0, offset - MAX_ITEM_CHARS), offset);
+		const lineStart = offset - before.length + before.lastIndexOf("\n") + 1;
+		if (!INDENTED.test(text.slice(lineStart, lineStart + 100))) return undefined;
+		const unindented = before.split("\n").findLast((line) => /^\S/.test(line));
+		const [, name] = /^(?:[-*+]|\d+\.) (.+)/.exec(unindented ?? "") ?? [];
+		return name && shorten(labelOf({ text: name }), MAX_ITEM_NAME_CHARS);
+	}
+
 	private tableHeaderAt(offset: number): string | undefined {
-		const { text } = this.page;
-		const { tableHeaders } = structureOf(this.page);
-		const header = tableHeaders[indexAt(tableHeaders, offset, ({ start }) => start)];
-		if (!header || header.start === offset || header.end - header.start > this.limit / 2) return undefined;
-		const { start } = lineAround(text, offset);
-		const isRow = IN_ROW.test(text.slice(start, start + 50)) && !text.slice(header.start, offset).includes("\n\n");
-		return isRow ? text.slice(header.start, Math.min(header.end, start)) : undefined;
+		const { tables } = structureOf(this.page);
+		const table = tables[indexAt(tables, offset, ({ start }) => start)];
+		if (!table || offset < table.headerEnd || offset >= table.end) return undefined;
+		const header = this.page.text.slice(table.start, table.headerEnd);
+		return header.length <= this.limit / 2 ? header : undefined;
 	}
 }

@@ -31,9 +31,9 @@ export function searchTarget(args: Fields): string {
 
 /** Sizes, providers and times are left to the panel. */
 function result({ outcome, lines, notes }: Details, style: Style, more: string): CardBody {
-	const found = style.fg("muted", `→ ${safeLine(lines.join(", ") || outcome)}`);
-	const warning = notes.length > 0 ? `${style.fg("warning", plural(notes.length, "note"))} ` : "";
-	return { afterCall: warning + found, lines: [], more };
+	const found = style.fg("muted", safeLine(lines.join(", ") || outcome));
+	const warning = notes.length > 0 ? style.fg("warning", `${plural(notes.length, "note")} · `) : "";
+	return { afterCall: style.fg("muted", "→ ") + warning + found, lines: [], more };
 }
 
 export const searchCard = toolCard<Details>({ title: "web_search", call: searchTarget, result });
