@@ -136,7 +136,8 @@ const suite: Suite = async (report) => {
 						await pi.withStall("/manual/10"),
 					];
 					const next = await pi.fetch("/manual/10", { offset: 3_000_000 });
-					const find = await pi.fetch("/manual/10", { find: "Method 9999" });
+					// With an offset, even a local page comes from the cache.
+					const find = await pi.fetch("/manual/10", { find: "Method 9999", offset: 1 });
 					return { one, sixStall: six.stall, ten: ten.ms, tenStall: ten.stall, next, find };
 				}),
 		});

@@ -37,7 +37,7 @@ test("a new process searches and fetches in parallel, behind the guard, and logs
 	const [found, page, refused] = box.model.requests[1].results;
 	expect(found).toBe("1 result from searxng (only a.test):\n\n1. A\nhttps://a.test/\nAbout a");
 	expect(page).toContain(`\`\`\`js\n${CODE}\n\`\`\``);
-	expect(refused).toContain(`add "${searx.host}" to web.allowedHosts`);
+	expect(refused).toContain(`the user declined to open ${searx.host}`);
 	expect(results.filter(({ isError }) => isError)).toHaveLength(1);
 	expect(results.find(({ name }) => name === "web_search")?.structuredContent.provider).toBe("searxng");
 
