@@ -14,7 +14,11 @@ const PLACES = [
 	["isolated", "worktree", "in-process"],
 	["isolated, as a process", "worktree", "process"],
 ];
-const FILES = { ".env": "TOKEN=hunter2\n", "a-1- b.txt": "TOKEN is documented\n", "private/plan.md": "TOKEN hunter3\n" };
+const FILES = {
+	".env": "TOKEN=hunter2\n",
+	"a-1- b.txt": "TOKEN is documented\n",
+	"private/plan.md": "TOKEN hunter3\n",
+};
 
 const permissionSystem = () => thirdParty("@gotgenes/pi-permission-system", "20.7.3");
 const RULES = "~/.pi/agent/extensions/pi-permission-system/config.json";
@@ -22,7 +26,11 @@ const RULES = "~/.pi/agent/extensions/pi-permission-system/config.json";
 async function withRules(permission: object, parent, child, options: any = {}) {
 	const box = await family(parent, child, {
 		...options,
-		files: { ...FILES, ...options.files, [RULES]: { permission: { "*": "allow", bash: { "*": "allow" }, ...permission } } },
+		files: {
+			...FILES,
+			...options.files,
+			[RULES]: { permission: { "*": "allow", bash: { "*": "allow" }, ...permission } },
+		},
 	});
 	commitAll(box);
 	const asked: string[] = [];
@@ -46,7 +54,11 @@ describe.each(PLACES)("under pi-permission-system, a child %s", (_name, isolatio
 		const read = { "*": "allow", "*.env": "deny", "private/*": "deny" };
 		const { box } = await withRules({ read }, [worker(isolation)], inTurn(lookups, "Done."), { limits: { runner } });
 		const { results, raw } = box.asChildren()[1];
-		const [match, denied, none] = ["a-1- b.txt:1: TOKEN is documented", expect.stringContaining("not permitted"), "No matches found"];
+		const [match, denied, none] = [
+			"a-1- b.txt:1: TOKEN is documented",
+			expect.stringContaining("not permitted"),
+			"No matches found",
+		];
 		expect(results).toEqual([match, denied, match, none, none, denied]);
 		expect(raw).not.toMatch(/hunter\d|plan.md/);
 	});
@@ -54,16 +66,24 @@ describe.each(PLACES)("under pi-permission-system, a child %s", (_name, isolatio
 	test("obeys rules on the project's paths, and is never outside it", async () => {
 		const child = ({ system }) => {
 			const cwd = /\/[^\n]*(project|project-\w{6})$/m.exec(system)?.[0];
-			const writes = [write("migrations/1.sql"), write(`${cwd}/migrations/2.sql`), write("alias/3.sql"), write(`${cwd}/ok.txt`)];
+			const writes = [
+				write("migrations/1.sql"),
+				write(`${cwd}/migrations/2.sql`),
+				write("alias/3.sql"),
+				write(`${cwd}/ok.txt`),
+			];
 			return [...writes, call("ls"), bash(`cd "${cwd}" && ls`), bash("rm .env")];
 		};
 		const rules = {
 			write: { "*": "allow", "migrations/*": "deny" },
-			bash: { "*": "deny", "ls *": "allow", "ln *": "allow", "cd *": "allow" },
+			bash: { "*": "ask", "rm *": "deny", "ls *": "allow", "ln *": "allow", "cd *": "allow" },
 			external_directory: "ask",
 		};
 		const steps = inTurn(bash("ln -s migrations alias"), child, "Done.");
-		const { box, asked } = await withRules(rules, [worker(isolation)], steps, { limits: { runner }, files: { "migrations/0.sql": "" } });
+		const { box, asked } = await withRules(rules, [worker(isolation)], steps, {
+			limits: { runner },
+			files: { "migrations/0.sql": "" },
+		});
 		const refused = box.asChildren()[2].results.map((text) => text.includes("not permitted"));
 		expect(refused).toEqual([false, true, true, true, false, false, false, true]);
 		expect(asked).toEqual([]);
@@ -76,7 +96,11 @@ test("the model cannot apply a file that it may not write, or see one in a confl
 	const { box, results, rpc } = await withRules(
 		{ write: { "*": "allow", "migrations/*": "deny" }, read: { "*": "allow", "private/*": "deny" } },
 		[
-			delegate({ agent: "worker", isolation: "worktree", tasks: ["mkdir migrations; touch fine migrations/1.sql", "echo child > private/plan.md"] }),
+			delegate({
+				agent: "worker",
+				isolation: "worktree",
+				tasks: ["mkdir migrations; touch fine migrations/1.sql", "echo child > private/plan.md"],
+			}),
 			apply("1"),
 			bash("sed -i s/TOKEN/token/ private/plan.md"),
 			apply("2"),
@@ -91,7 +115,12 @@ test("the model cannot apply a file that it may not write, or see one in a confl
 
 test("where every read is asked about, one lookup asks five times at most", async () => {
 	const files = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`many/${n}.txt`, "x"]));
-	const { asked, results } = await withRules({ read: "ask" }, [worker()], inTurn(call("ls", { path: "many" }), echoResults), { files });
+	const { asked, results } = await withRules(
+		{ read: "ask" },
+		[worker()],
+		inTurn(call("ls", { path: "many" }), echoResults),
+		{ files },
+	);
 	expect(asked).toHaveLength(5);
 	expect(results[0].text).toContain("Narrow the search");
 });
@@ -116,14 +145,20 @@ test.each(["in-process", "process"])("a child's tools are declared as its parent
 	expect(basic(box.asChildren()[0])).toEqual(basic(box.asParent()[0]));
 });
 
-const canSandbox = process.platform === "darwin" || spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-net", "true"]).status === 0;
+const canSandbox =
+	process.platform === "darwin" || spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-net", "true"]).status === 0;
 
 describe.runIf(canSandbox)("under pi-sandbox", () => {
 	async function sandboxed(parent, child, { copies = true, args = [] as string[], files = {} } = {}) {
 		const limits = copies ? { copyFolder: "~/copies" } : {};
 		const box = await family(parent, child, { limits, files: { ...FILES, ...files } });
 		mkdirSync(box.path("~/copies"));
-		const filesystem = { denyRead: [box.path("private")], allowRead: ["*.txt"], allowWrite: [".", "~/copies"], denyWrite: [".env"] };
+		const filesystem = {
+			denyRead: [box.path("private")],
+			allowRead: ["*.txt"],
+			allowWrite: [".", "~/copies"],
+			denyWrite: [".env"],
+		};
 		box.write("~/.pi/agent/sandbox.json", { network: { allowedDomains: [], deniedDomains: [] }, filesystem });
 		commitAll(box);
 		const { results, stderr } = await runJson(box, "go", ["-e", thirdParty("pi-sandbox", "0.4.3"), ...args]);
@@ -143,17 +178,24 @@ describe.runIf(canSandbox)("under pi-sandbox", () => {
 		expect(results[1]).toContain("denyWrite");
 		expect(results[2]).toBe("a-1- b.txt:1: TOKEN is documented");
 		expect(raw).not.toMatch(/hunter\d/);
-		expect(["~/escaped", "made.txt", "private/plan.md"].map((name) => existsSync(box.path(name)))).toEqual([false, true, true]);
+		expect(["~/escaped", "made.txt", "private/plan.md"].map((name) => existsSync(box.path(name)))).toEqual([
+			false,
+			true,
+			true,
+		]);
 	});
 
 	test("a copy that the shell cannot write is said at once, with the setting", async () => {
 		const { box, results } = await sandboxed([worker("worktree")], () => "Done.", { copies: false });
-		expect(results[0]).toMatchObject({ isError: true, text: expect.stringMatching(/cannot write in .*subagents.copyFolder/) });
+		expect(results[0]).toMatchObject({
+			isError: true,
+			text: expect.stringMatching(/cannot write in .*subagents.copyFolder/),
+		});
 		expect(box.asChildren()).toEqual([]);
 	});
 
 	test("with pi-permission-system too, an allow-list sees the child's command as it was written", async () => {
-		const permission = { "*": "allow", bash: { "*": "deny", "touch *": "allow" }, external_directory: "deny" };
+		const permission = { "*": "allow", bash: { "*": "ask", "touch *": "allow" }, external_directory: "deny" };
 		const options = { args: ["-e", permissionSystem()], files: { [RULES]: { permission } } };
 		const { results } = await sandboxed([worker("worktree")], inTurn(bash("touch made.txt"), echoResults), options);
 		expect(results[0].structuredContent.children[0].changedFiles).toEqual(["made.txt"]);

@@ -3,7 +3,16 @@ import { existsSync } from "node:fs";
 import { writeAtomic } from "../../core/files.ts";
 import { commit, newChangeId, withProjectLock } from "./journal.ts";
 import { type Conflict, type Incoming, type Merge, planMerge, readPack, readPatch } from "./merge.ts";
-import { countLines, diffOf, type FileChange, ledgerOf, NOTHING_TO_UNDO, packPath, patchName } from "./patches.ts";
+import {
+	countLines,
+	diffOf,
+	type FileChange,
+	ledgerOf,
+	NOTHING_TO_UNDO,
+	packPath,
+	patchName,
+	recordOf,
+} from "./patches.ts";
 import { type Change, changesBetween, TreeStore } from "./store.ts";
 import { permissionsOf } from "./swap.ts";
 
@@ -48,7 +57,9 @@ function wasReverted({ changes }: Incoming, { before: now }: Merge): boolean {
 /** A patch that was applied is left out, so that the user's later edits to it stay, unless they reverted all of it. */
 async function planApply(store: TreeStore, root: string, patches: string[]): Promise<Merge> {
 	const { applied } = ledgerOf(root).read();
-	const incoming = await Promise.all(patches.map((patch) => readPatch(store, root, patch)));
+	// A patch from 0.1 may be unreadable once the files have moved on.
+	const readable = patches.filter((patch) => recordOf(patch).read().base || !applied.includes(patchName(patch)));
+	const incoming = await Promise.all(readable.map((patch) => readPatch(store, root, patch)));
 	const merge = await planMerge(store, root, incoming);
 	const wanted = incoming.filter((one) => !applied.includes(one.name) || wasReverted(one, merge));
 	return wanted.length === incoming.length ? merge : planMerge(store, root, wanted);

@@ -1,5 +1,6 @@
 /** Reads a patch that has no record or pack beside it, as those that version 0.1 saved. */
 import { join } from "node:path";
+import { errorMessage } from "../../core/text.ts";
 import { encodeName, runGit, splitFields } from "./git.ts";
 import { Disk } from "./listing.ts";
 import { parseCounts } from "./patches.ts";
@@ -38,7 +39,9 @@ export async function readBarePatch(store: TreeStore, root: string, patch: strin
 	}
 	const index = hasOriginal ? original : current;
 	const before = await store.files(await store.treeOf(index));
-	await apply(index, "--cached");
+	await apply(index, "--cached").catch((error) => {
+		throw new Error(`${patch} no longer fits the files, and nothing was changed. ${errorMessage(error)}`);
+	});
 	const after = await store.files(await store.treeOf(index));
 	if (hasOriginal) await smudge(store, root, before);
 	await smudge(store, root, after);

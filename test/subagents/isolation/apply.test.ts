@@ -10,10 +10,17 @@ import { everything, numbered, project, read, sh, work } from "./support.ts";
 const NOTHING = { changes: [], conflicts: [] };
 
 test("a child that links node_modules to the user's loses them no file", async () => {
-	const root = project({ ".gitignore": "node_modules/\n", a: "a\n" }, "mkdir node_modules; touch node_modules/x; echo mine >> a; echo u > u");
+	const root = project(
+		{ ".gitignore": "node_modules/\n", a: "a\n" },
+		"mkdir node_modules; touch node_modules/x; echo mine >> a; echo u > u",
+	);
 	const { patch } = await work(root, `rm -r node_modules; ln -s '${root}/node_modules' .; echo child | tee -a a u`);
 	await applyPatches(root, [patch]);
-	expect([read(root, "a"), read(root, "u"), read(root, "node_modules/x")]).toEqual(["a\nmine\nchild\n", "u\nchild\n", ""]);
+	expect([read(root, "a"), read(root, "u"), read(root, "node_modules/x")]).toEqual([
+		"a\nmine\nchild\n",
+		"u\nchild\n",
+		"",
+	]);
 });
 
 test("a second apply changes nothing, even after the user edits what the first brought", async () => {
@@ -63,14 +70,20 @@ test("a patch outlives the objects that it started from", async () => {
 });
 
 test.each([
-	["odd names", `touch -- -x ':(top)' '*' 'a"b\\c' "$(printf 'new\\nline')" "$(printf 'tab\\t')" ' ' 日本 __proto__; mkdir "$(printf 'caf\\351')"; touch "$(printf 'caf\\351/é\\377')" "$(printf 'caf\\351/é')"`],
+	[
+		"odd names",
+		`touch -- -x ':(top)' '*' 'a"b\\c' "$(printf 'new\\nline')" "$(printf 'tab\\t')" ' ' 日本 __proto__; mkdir "$(printf 'caf\\351')"; touch "$(printf 'caf\\351/é\\377')" "$(printf 'caf\\351/é')"`,
+	],
 	["a file that becomes a folder", "rm a; mkdir -p a/b; echo x > a/b/c"],
 	["a folder that becomes a file", "rm -r dir; echo x > dir"],
 	["a folder that becomes a link", "mv dir moved; ln -s moved dir"],
 	["a link that becomes a folder", "rm link; mkdir link; echo other > link/f"],
 	["a link that becomes a file, and back", "rm link a; echo x > link; ln -s nowhere a"],
 	["modes, and a name's case", "chmod +x a; chmod -x run; mv dir/f dir/F"],
-	["a repository of the child's own", "git init -q inner; echo x > inner/x; echo y > inner/.gitignore; git -C inner add -A; git -C inner commit -qm x"],
+	[
+		"a repository of the child's own",
+		"git init -q inner; echo x > inner/x; echo y > inner/.gitignore; git -C inner add -A; git -C inner commit -qm x",
+	],
 	["everything deleted", "rm -r a dir link run .git"],
 ])("%s: applied exactly, and undone exactly", async (_name, script) => {
 	const root = project({ a: "a\n", "dir/f": "f\n", "dir/deep/g": "g\n", run: "r" }, "ln -s dir link; chmod +x run");
@@ -97,7 +110,13 @@ test.each([
 	["a file that the user deleted", "echo child > a", "rm a", "a", /deleted in current-files/],
 	["a file that the child deleted", "rm a", "echo user > a", "a", /deleted in subagent/],
 	["a new file that the user has, ignored", "echo c > new", "echo new > .gitignore; echo u > new", "new", /same part/],
-	["ignored files in a folder", "rm -r dir; touch dir", "echo '*.log' > .gitignore; touch dir/x.log", "dir", /dir.x.log is in its way/],
+	[
+		"ignored files in a folder",
+		"rm -r dir; touch dir",
+		"echo '*.log' > .gitignore; touch dir/x.log",
+		"dir",
+		/dir.x.log is in its way/,
+	],
 	["a file where a folder must go", "mkdir new; touch new/f", "touch new", "new/f", /new is in its way/],
 	["a link where a folder was", "touch dir/new", "mv dir ../away; ln -s ../away dir", "dir/new", /dir is in its way/],
 ])("a conflict over %s changes nothing", async (_name, child, user, path, reason) => {
@@ -140,7 +159,11 @@ test("undo keeps later edits, and changes nothing where they are in its way", as
 	expect(everything(root)).toEqual(before);
 	sh(root, "echo new > new");
 	await undoApply(root);
-	expect([read(root, "a"), existsSync(join(root, "new")), patchState(patch)]).toEqual([`${numbered(9)}user\n`, false, "pending"]);
+	expect([read(root, "a"), existsSync(join(root, "new")), patchState(patch)]).toEqual([
+		`${numbered(9)}user\n`,
+		false,
+		"pending",
+	]);
 });
 
 test("what the user edits during the review is merged too, and applies at once do not mix", async () => {

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { applyPatches } from "../../../src/subagents/isolation/apply.ts";
 import { everything, openCopy, project, read, sh, work } from "./support.ts";
 
-const VIEW = "git status --porcelain=v2; git diff HEAD; git diff --cached; git log --oneline --decorate --branches --tags";
+const VIEW =
+	"git status --porcelain=v2; git diff HEAD; git diff --cached; git log --oneline --decorate --branches --tags";
 const DIRTY = "echo staged >> a; git add a; echo unstaged >> a; echo notes > notes; rm b";
 const SUBMODULE = `git init -q ../lib; (cd ../lib; echo lib > l; git add l; git commit -qm l)
 	git submodule -q add ../lib lib; git commit -qm lib`;
@@ -24,17 +25,42 @@ test.each([
 	["skip-worktree edits", "git update-index --skip-worktree a; echo local >> a", ".", "a"],
 	["assume-unchanged edits", "git update-index --assume-unchanged a; echo local >> a", ".", "a"],
 	["a sparse checkout", "git sparse-checkout set --sparse-index other", ".", "a"],
-	["a merge in conflict", "git checkout -qb x; echo x > a; git commit -qam x; git checkout -q main; echo y > a; git commit -qam y; ! git merge x", ".", "a"],
+	[
+		"a merge in conflict",
+		"git checkout -qb x; echo x > a; git commit -qam x; git checkout -q main; echo y > a; git commit -qam y; ! git merge x",
+		".",
+		"a",
+	],
 	["a dirty submodule", `${SUBMODULE}; echo dirty >> lib/l`, ".", "lib/l"],
 	["a submodule that is not checked out", `${SUBMODULE}; git submodule -q deinit lib`, ".", "a"],
 	["a start inside a submodule", `${SUBMODULE}; echo dirty >> lib/l`, "lib", "l"],
 	["a nested repository without a commit", "git init -q inner; echo i > inner/i", ".", "inner/i"],
 	["Git LFS", LFS, ".", "x.bin"],
 	["a filter with a key in the git folder", KEYED_FILTER, ".", "secret"],
-	["ident and UTF-16", "echo 'a ident\nu working-tree-encoding=UTF-16' > .gitattributes; echo '$Id$' > a; printf '\\377\\376u\\0' > u; git add -A; git commit -qm i; rm a; git checkout -q a", ".", "a"],
-	["hooks that fail", `for h in post-checkout post-index-change reference-transaction; do printf '#!/bin/sh\\nexit 1' > .git/hooks/$h; chmod +x .git/hooks/$h; done`, ".", "a"],
-	["a linked worktree", `git worktree add -q ../linked; echo main >> b; git add b; cd ../linked; ${DIRTY}`, "../linked", "a"],
-	["a shallow clone", 'git commit -q --allow-empty -m two; git clone -q --depth 1 "file://$PWD" ../shallow', "../shallow", "a"],
+	[
+		"ident and UTF-16",
+		"echo 'a ident\nu working-tree-encoding=UTF-16' > .gitattributes; echo '$Id$' > a; printf '\\377\\376u\\0' > u; git add -A; git commit -qm i; rm a; git checkout -q a",
+		".",
+		"a",
+	],
+	[
+		"hooks that fail",
+		`for h in post-checkout post-index-change reference-transaction; do printf '#!/bin/sh\\nexit 1' > .git/hooks/$h; chmod +x .git/hooks/$h; done`,
+		".",
+		"a",
+	],
+	[
+		"a linked worktree",
+		`git worktree add -q ../linked; echo main >> b; git add b; cd ../linked; ${DIRTY}`,
+		"../linked",
+		"a",
+	],
+	[
+		"a shallow clone",
+		'git commit -q --allow-empty -m two; git clone -q --depth 1 "file://$PWD" ../shallow',
+		"../shallow",
+		"a",
+	],
 ])("with %s, the copy reads as the user's, and an edit comes back", async (_name, script, folder, edited) => {
 	const root = join(project({ a: "a\n", b: "b\n", "sub/c": "c\n" }, script), folder);
 	const view = `(${VIEW}) 2> /dev/null || true`;

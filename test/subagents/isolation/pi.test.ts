@@ -35,7 +35,11 @@ test("two workers build features side by side, and the model merges and tests th
 		(request) => (request.prompts[0] === "add" ? feature("add", "// One") : feature("sub", "// Two"))(request),
 		{
 			files: {
-				"package.json": { private: true, workspaces: ["packages/*"], scripts: { test: "node --test --test-reporter=tap" } },
+				"package.json": {
+					private: true,
+					workspaces: ["packages/*"],
+					scripts: { test: "node --test --test-reporter=tap" },
+				},
 				"packages/lib/package.json": { name: "lib", version: "1.0.0" },
 				"packages/lib/index.js": "// One\n// Two\n// Three\n",
 				"~/dep/package.json": { name: "dep", version: "1.0.0" },
@@ -76,14 +80,20 @@ test("a conflict shows itself and the way on; the child settles it, and goes on 
 	);
 	commitAll(box);
 	const [, all, first, second, settled, third, again, next, last, none] = (await runJson(box)).results;
-	expect(all).toMatchObject({ isError: true, text: expect.stringMatching(/^Nothing was changed.*First apply worker#1/s) });
+	expect(all).toMatchObject({
+		isError: true,
+		text: expect.stringMatching(/^Nothing was changed.*First apply worker#1/s),
+	});
 	expect(first.text).toContain("Applied");
 	expect(second.text).toMatch(/a: both sides.*one\n=======\ntwo\n.*action: "resume", id: "worker#2"/s);
 	expect(settled.text).toContain("<<<<<<< current-files\none");
 	expect(box.asChildren().some(({ prompts }) => prompts.at(-1)?.includes("Settle these conflicts"))).toBe(true);
 	expect([third.isError, again.text]).toEqual([false, expect.stringContaining("already applied")]);
 	expect(next.structuredContent.children[0]).toMatchObject({ answer: "both\n", changedFiles: ["b"] });
-	expect([last.details.applied, none.text]).toEqual([[{ path: "b", added: 0, removed: 0 }], expect.stringContaining("No finished patch")]);
+	expect([last.details.applied, none.text]).toEqual([
+		[{ path: "b", added: 0, removed: 0 }],
+		expect.stringContaining("No finished patch"),
+	]);
 	expect(read(box.cwd, "a")).toBe("both\n");
 });
 
@@ -138,7 +148,7 @@ test("after kill -9 in the middle of an apply, the next start takes it back, and
 test("every way to name the user's files leads to the copy", async () => {
 	const box = await family([delegate({ agent: "safe", task: "work", isolation: "none" })], (request) =>
 		inTurn(
-			bash(`cd "${box.cwd}" && rm gone && echo child > ~/proj/src/shell && ln -s ${"$(printenv HOME)"}/project made`),
+			bash(`cd "${box.cwd}" && rm gone && echo child > ~/proj/src/shell && ln -s "$(printenv HOME)/project" made`),
 			[
 				write("~/proj/src/a.txt"),
 				write("absolute/b.txt"),
@@ -162,7 +172,9 @@ test("every way to name the user's files leads to the copy", async () => {
 	const before = everything(box.cwd);
 	const [{ structuredContent, text }] = (await runJson(box)).results;
 	expect(everything(box.cwd)).toEqual(before);
-	expect(structuredContent.children[0].changedFiles.join()).toBe("c.txt,d.txt,e.txt,f.txt,gone,made,src/a.txt,src/b.txt,src/shell");
+	expect(structuredContent.children[0].changedFiles.join()).toBe(
+		"c.txt,d.txt,e.txt,f.txt,gone,made,src/a.txt,src/b.txt,src/shell",
+	);
 	expect(text).toMatch(/ENOENT.*gone.*the user's dist\/built.js/s);
 });
 
@@ -173,7 +185,10 @@ test("a tool that cannot be aimed is withheld, unless it is read-only or named, 
 	export default (pi) => [tool("edit"), tool("format"), tool("deploy"), tool("peek", { annotations: { readOnlyHint: true } }),
 		createWriteToolDefinition(process.cwd())].forEach((one) => pi.registerTool(one));`;
 	const box = await family([isolated({ agent: "own", task: "work" })], inTurn(write("made"), "Done."), {
-		files: { ...extension(TOOLS), "~/.pi/agent/agents/own.md": '---\ndescription: Own\ntools: "*, edit, deploy"\n---\nWork.' },
+		files: {
+			...extension(TOOLS),
+			"~/.pi/agent/agents/own.md": '---\ndescription: Own\ntools: "*, edit, deploy"\n---\nWork.',
+		},
 	});
 	commitAll(box);
 	expect((await runJson(box)).results[0].structuredContent.children[0].changedFiles).toEqual(["made"]);
@@ -206,9 +221,13 @@ test("a setup that fails ends the child with its output", async () => {
 
 test("a child's own isolated child is applied to that child's copy", async () => {
 	const lead = inTurn(bash("touch lead"), isolated({ task: "ls > seen" }), apply("all"), echoResults);
-	const box = await family([isolated({ task: "lead" })], (request) => (request.prompts[0] === "lead" ? lead : obey)(request), {
-		limits: { allowNested: true },
-	});
+	const box = await family(
+		[isolated({ task: "lead" })],
+		(request) => (request.prompts[0] === "lead" ? lead : obey)(request),
+		{
+			limits: { allowNested: true },
+		},
+	);
 	commitAll(box);
 	expect((await runJson(box)).results[0].structuredContent.children[0].changedFiles).toEqual(["lead", "seen"]);
 	expect(readdirSync(box.cwd)).toEqual([".git"]);
@@ -218,7 +237,10 @@ test("while a child works in its copy, the parent's own calls stay in the projec
 	const started = gate();
 	const waiting = 'touch "$HOME/started"; until [ -e "$HOME/go" ]; do sleep 0.02; done';
 	const box = await family(
-		[isolated({ task: waiting, background: true }), () => started.opened.then(() => [write("parent"), bash('pwd; touch "$HOME/go"')])],
+		[
+			isolated({ task: waiting, background: true }),
+			() => started.opened.then(() => [write("parent"), bash('pwd; touch "$HOME/go"')]),
+		],
 		obey,
 	);
 	commitAll(box);

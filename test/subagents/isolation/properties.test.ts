@@ -28,7 +28,9 @@ function perform(root: string, steps, who: "start" | "user" | "child") {
 		if (kind === "binary") fs.writeFileSync(path, `\0${who}${name}${line}`);
 		if (kind === "chmod" && isFile) fs.chmodSync(path, 0o755);
 		if (kind !== "line") continue;
-		const lines = (isFile ? fs.readFileSync(path, "utf8") : numbered(12).replaceAll("line", name.repeat(9))).split("\n");
+		const lines = (isFile ? fs.readFileSync(path, "utf8") : numbered(12).replaceAll("line", name.repeat(9))).split(
+			"\n",
+		);
 		lines[line + (who === "child" ? 8 : 0)] = `${who} in ${name}`;
 		fs.writeFileSync(path, lines.join("\n"));
 	}
@@ -78,62 +80,70 @@ async function scenario(start, staged, child, user) {
 const RUNS = Number(process.env.RUNS ?? 1);
 const seed = Number(process.env.SEED ?? 13);
 
-test("an apply gives each side its changes, or has conflicts and changes nothing; undo takes it back", async () => {
-	let merged = 0;
-	const property = fc.asyncProperty(edits(3, 8), edits(0, 2), edits(1, 4), edits(0, 3), async (...steps) => {
-		const { root, patch, base, theirs } = await scenario(...steps);
-		if (!patch) return void expect(theirs).toEqual(base);
-		const [before, ours] = [everything(root, { git: true }), everything(root, { folders: false })];
-		const names = Object.keys({ ...base, ...ours, ...theirs });
-		const { conflicts, changes } = await applyPatches(root, [patch]);
-		if (conflicts.length > 0) {
-			expect(names.some((name) => ours[name] !== base[name])).toBe(true);
-			return void expect(everything(root, { git: true })).toEqual(before);
-		}
-		const result = everything(root, { folders: false });
-		for (const name of names) {
-			if (theirs[name] === base[name]) expect(result[name]).toBe(ours[name]);
-			else if (ours[name] === base[name]) expect(result[name]).toBe(theirs[name]);
-			const written = `${ours[name]}\n${theirs[name]}`.match(/(user|child) in .*/g) ?? [];
-			for (const line of written) expect(result[name]).toContain(line);
-		}
-		expect(await applyPatches(root, [patch])).toEqual({ changes: [], conflicts: [] });
-		if (changes.length > 0) await undoApply(root);
-		expect(everything(root, { folders: false })).toEqual(ours);
-		merged++;
-	});
-	await fc.assert(property, { seed, numRuns: 25 * RUNS, endOnFailure: true });
-	expect(merged).toBeGreaterThan(8);
-}, 90_000 * RUNS);
+test(
+	"an apply gives each side its changes, or has conflicts and changes nothing; undo takes it back",
+	async () => {
+		let merged = 0;
+		const property = fc.asyncProperty(edits(3, 8), edits(0, 2), edits(1, 4), edits(0, 3), async (...steps) => {
+			const { root, patch, base, theirs } = await scenario(...steps);
+			if (!patch) return void expect(theirs).toEqual(base);
+			const [before, ours] = [everything(root, { git: true }), everything(root, { folders: false })];
+			const names = Object.keys({ ...base, ...ours, ...theirs });
+			const { conflicts, changes } = await applyPatches(root, [patch]);
+			if (conflicts.length > 0) {
+				expect(names.some((name) => ours[name] !== base[name])).toBe(true);
+				return void expect(everything(root, { git: true })).toEqual(before);
+			}
+			const result = everything(root, { folders: false });
+			for (const name of names) {
+				if (theirs[name] === base[name]) expect(result[name]).toBe(ours[name]);
+				else if (ours[name] === base[name]) expect(result[name]).toBe(theirs[name]);
+				const written = `${ours[name]}\n${theirs[name]}`.match(/(user|child) in .*/g) ?? [];
+				for (const line of written) expect(result[name]).toContain(line);
+			}
+			expect(await applyPatches(root, [patch])).toEqual({ changes: [], conflicts: [] });
+			if (changes.length > 0) await undoApply(root);
+			expect(everything(root, { folders: false })).toEqual(ours);
+			merged++;
+		});
+		await fc.assert(property, { seed, numRuns: 25 * RUNS, endOnFailure: true });
+		expect(merged).toBeGreaterThan(8);
+	},
+	90_000 * RUNS,
+);
 
 test.each([
 	["an error", false],
 	["a crash", true],
-])("after %s at any step of an apply, every byte and ref is as before or fully merged", async (_name, crash) => {
-	let failures = 0;
-	const property = fc.asyncProperty(edits(4, 8), edits(0, 2), edits(3, 5), edits(0, 1), async (...steps) => {
-		const { root, patch } = await scenario(...steps);
-		fc.pre(patch !== undefined);
-		const patches = [patch as string];
-		const reset = 'cd "$HOME"; rm -rf project agent/pi-essentials/applied; cp -a saved project';
-		sh(root, "cp -a . ../saved");
-		const before = everything(root, { git: true });
-		fc.pre((await applyPatches(root, patches)).changes.length > 0);
-		const merged = everything(root, { git: true });
-		sh(root, reset);
-		for (let step = 1, reached = true; reached; step++) {
-			const outcome = await failing(step, crash, () => applyPatches(root, patches));
-			reached = outcome.reached;
-			if (outcome.failed && !crash) expect(everything(root, { git: true })).toEqual(before);
-			await recoverIsolatedWork();
-			// A folder that could not be cleared away holds no byte.
-			const files = (all) => Object.entries(all).filter(([name]) => outcome.failed || !name.endsWith("/"));
-			expect(files(everything(root, { git: true }))).toEqual(files(outcome.failed ? before : merged));
-			expect(patchState(patches[0])).toBe(outcome.failed ? "pending" : "applied");
-			if (outcome.failed) failures++;
-			else sh(root, reset);
-		}
-	});
-	await fc.assert(property, { seed: seed + Number(crash), numRuns: 4 * RUNS, endOnFailure: true });
-	expect(failures).toBeGreaterThan(30);
-}, 180_000 * RUNS);
+])(
+	"after %s at any step of an apply, every byte and ref is as before or fully merged",
+	async (_name, crash) => {
+		let failures = 0;
+		const property = fc.asyncProperty(edits(4, 8), edits(0, 2), edits(3, 5), edits(0, 1), async (...steps) => {
+			const { root, patch } = await scenario(...steps);
+			fc.pre(patch !== undefined);
+			const patches = [patch as string];
+			const reset = 'cd "$HOME"; rm -rf project agent/pi-essentials/applied; cp -a saved project';
+			sh(root, "cp -a . ../saved");
+			const before = everything(root, { git: true });
+			fc.pre((await applyPatches(root, patches)).changes.length > 0);
+			const merged = everything(root, { git: true });
+			sh(root, reset);
+			for (let step = 1, reached = true; reached; step++) {
+				const outcome = await failing(step, crash, () => applyPatches(root, patches));
+				reached = outcome.reached;
+				if (outcome.failed && !crash) expect(everything(root, { git: true })).toEqual(before);
+				await recoverIsolatedWork();
+				// A folder that could not be cleared away holds no byte.
+				const files = (all) => Object.entries(all).filter(([name]) => outcome.failed || !name.endsWith("/"));
+				expect(files(everything(root, { git: true }))).toEqual(files(outcome.failed ? before : merged));
+				expect(patchState(patches[0])).toBe(outcome.failed ? "pending" : "applied");
+				if (outcome.failed) failures++;
+				else sh(root, reset);
+			}
+		});
+		await fc.assert(property, { seed: seed + Number(crash), numRuns: 4 * RUNS, endOnFailure: true });
+		expect(failures).toBeGreaterThan(30);
+	},
+	180_000 * RUNS,
+);

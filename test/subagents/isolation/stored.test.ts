@@ -12,7 +12,7 @@ import { everything, project, read, sh, writeFiles } from "./support.ts";
 
 const FILES = { "a.txt": "a\nb\nc\nd\ne\n", "run.sh": "r\n", ".gitignore": "*.log\n" };
 const PATCH = `diff --git a/a.txt b/a.txt
-index 9405325..0000001 100644
+index 9405325..5909b84 100644
 --- a/a.txt
 +++ b/a.txt
 @@ -1,4 +1,4 @@
@@ -63,7 +63,9 @@ test("once git has dropped what a patch started from, it applies where it fits, 
 
 test("a patch with an LFS pointer brings the content", async () => {
 	const root = project({}, "git lfs install --local > /dev/null; git lfs track '*.bin' > /dev/null; git add -A");
-	const patch = stored(sh(root, "echo real > x.bin; git add x.bin; git diff --cached --binary x.bin; git rm -qf x.bin"));
+	const patch = stored(
+		sh(root, "echo real > x.bin; git add x.bin; git diff --cached --binary x.bin; git rm -qf x.bin"),
+	);
 	await applyPatches(root, [patch]);
 	expect(read(root, "x.bin")).toBe("real\n");
 });

@@ -62,7 +62,8 @@ export function everything(root: string, { git = false, folders = true } = {}) {
 		if (!stats.isDirectory()) return;
 		if (folders) found[`${name}/`] = "";
 		for (const part of fs.readdirSync(path, "buffer")) {
-			if (git || `${part}` !== ".git") visit(Buffer.concat([path, Buffer.from("/"), part]), `${name}/${part.toString("latin1")}`);
+			if (git || `${part}` !== ".git")
+				visit(Buffer.concat([path, Buffer.from("/"), part]), `${name}/${part.toString("latin1")}`);
 		}
 	}
 	visit(Buffer.from(root), ".");
