@@ -3,7 +3,18 @@ import { cpus, totalmem } from "node:os";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import { type Figure, ROUNDS, type Suite } from "./measure.ts";
 
-const SUITES = ["footprint", "questions", "todos", "mcp", "web", "pages", "passages", "subagents", "session"];
+const SUITES = [
+	"footprint",
+	"questions",
+	"todos",
+	"mcp",
+	"web",
+	"pages",
+	"passages",
+	"subagents",
+	"isolation",
+	"session",
+];
 
 const round = (value: number) =>
 	value.toLocaleString("en", Math.abs(value) < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });

@@ -85,7 +85,8 @@ describe.each(PLACES)("under pi-permission-system, a child %s", (_name, isolatio
 			files: { "migrations/0.sql": "" },
 		});
 		const refused = box.asChildren()[2].results.map((text) => text.includes("not permitted"));
-		expect(refused).toEqual([false, true, true, true, false, false, false, true]);
+		// In place, a relative rule misses a path through a link, as it does for the parent.
+		expect(refused).toEqual([false, true, true, Boolean(isolation), false, false, false, true]);
 		expect(asked).toEqual([]);
 		expect(existsSync(box.path("ok.txt"))).toBe(!isolation);
 	});
