@@ -194,3 +194,20 @@ test("a background result waits for a compaction to end", async () => {
 	await rpc.waitFor(({ type }) => type === "agent_settled", from);
 	expect(box.asParent().at(-1)?.prompts.join()).toMatch(/The summary.*scout#1 done\]\nFound/s);
 });
+
+test("a gate that ends the turn stops the child", async () => {
+	const STOP = `export default (pi) => pi.on("tool_call", ({ toolName }) =>
+		toolName === "bash" ? { block: true, reason: "The user said stop.", terminate: true } : undefined);`;
+	const box = await family([delegate({ task: "work" })], () => call("bash", { command: "true" }), {
+		files: { "~/.pi/agent/extensions/stop.ts": STOP },
+	});
+	expect((await runJson(box)).results[0].text).toMatch(/^\[worker#1 stopped\] bash ended its work: The user said stop/);
+	expect(box.asChildren()).toHaveLength(1);
+});
+
+test("an outputSchema may describe a list, and a job without an agent gets worker", async () => {
+	const outputSchema = { type: "array", items: { type: "string" } };
+	const box = await family([delegate({ task: "list", outputSchema })], () => call("submit_result", { result: ["a"] }));
+	const [{ text, structuredContent }] = (await runJson(box)).results;
+	expect([text, structuredContent.children[0].output]).toEqual(['[worker#1 done]\n["a"]', ["a"]]);
+});

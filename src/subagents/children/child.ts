@@ -44,6 +44,8 @@ export class Child {
 	/** Where it works. */
 	place: Place;
 	work: SavedWork | undefined;
+	/** The name of the copy that holds its work, until that is saved as a patch. */
+	openCopy: string | undefined;
 	tokens = 0;
 	cost = 0;
 	/** Hands a steering message to the runner, while there is one. */

@@ -64,7 +64,8 @@ export class Conversation {
 	private readonly link: ConversationLink;
 	private held: Contents | undefined = noContents();
 	private cached: WeakRef<Contents> | undefined;
-	private savedLines = 0;
+	/** Undefined until the file is made. */
+	private savedLines: number | undefined;
 	/** Whether this session made the file. Another session may share one that it did not. */
 	private ownsFile = true;
 
@@ -136,7 +137,7 @@ export class Conversation {
 
 	/** Lets it leave memory, if it is on disk. */
 	release(): void {
-		if (!this.held || this.unsaved || this.savedLines === 0) return;
+		if (!this.held || this.unsaved || this.savedLines === undefined) return;
 		this.link.lines = this.savedLines;
 		this.cached = new WeakRef(this.held);
 		this.held = undefined;
@@ -163,10 +164,10 @@ export class Conversation {
 		const { file, started } = this.link;
 		if (!file || !started || this.unsaved) return;
 		const { lines } = this.contents;
-		const fresh = [...(this.savedLines === 0 ? [FORMAT.stamp({})] : []), ...lines.slice(this.savedLines)];
+		const fresh = [...(this.savedLines === undefined ? [FORMAT.stamp({})] : []), ...lines.slice(this.savedLines)];
 		const path = pathOf(file);
 		try {
-			if (this.savedLines === 0) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+			if (this.savedLines === undefined) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
 			appendFileSync(path, fresh.map((line) => `${JSON.stringify(line)}\n`).join(""), { mode: 0o600 });
 			this.savedLines = lines.length;
 		} catch (error) {

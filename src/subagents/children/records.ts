@@ -2,8 +2,11 @@
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { shorten } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
+import { lastPatchOf } from "../isolation/patches.ts";
+import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
 import { CHILD_ENTRY } from "../tool.ts";
+import { attempt } from "../tools/place.ts";
 import { Child } from "./child.ts";
 import { Conversation, type ConversationLink } from "./conversation.ts";
 import { Run } from "./run.ts";
@@ -13,7 +16,7 @@ const MAX_TASK_CHARS = 500;
 const MAX_FILES = 100;
 
 /** A child's newest record is the one that counts. */
-interface ChildRecord extends Pick<Child, "number" | "work"> {
+interface ChildRecord extends Pick<Child, "number" | "work" | "openCopy"> {
 	parent?: number;
 	/** The agent and the model are looked up again when the child is resumed. */
 	job: Omit<Job, "agent" | "model"> & { agent: string; model: Pick<Job["model"], "provider" | "id"> };
@@ -27,7 +30,7 @@ interface ChildRecord extends Pick<Child, "number" | "work"> {
 
 const FORMAT = new Format<ChildRecord>(1);
 
-function toRecord({ number, parent, job, run, work, conversation }: Child): ChildRecord {
+function toRecord({ number, parent, job, run, work, openCopy, conversation }: Child): ChildRecord {
 	const { status, reason, output, preview, notes, turns, firstMessage, owedTo } = run;
 	const { provider, id } = job.model;
 	const evidence = { ...run.evidence, files: run.evidence.files.slice(0, MAX_FILES), diff: "" };
@@ -38,22 +41,35 @@ function toRecord({ number, parent, job, run, work, conversation }: Child): Chil
 		run: { status, reason, output, preview, evidence, notes, turns, firstMessage, owedTo },
 		elapsedMs: run.active ? undefined : Math.round(run.elapsedMs),
 		work,
+		openCopy,
 		conversation: conversation.toLink(),
 	};
 }
 
+/** After a crash, the next start of Pi saves what is in a copy as a patch. */
+function workOf({ work, openCopy }: ChildRecord): SavedWork | undefined {
+	const recovered = openCopy ? attempt(() => lastPatchOf(openCopy)) : undefined;
+	if (!openCopy || !recovered) return work;
+	return { name: openCopy, ...recovered, files: recovered.changes.map(({ path }) => path), ignored: [] };
+}
+
+function toRun({ run: saved, elapsedMs }: ChildRecord): Run {
+	const { status, reason, ...rest } = saved;
+	const run = Object.assign(new Run(saved.firstMessage), rest);
+	if (status === "queued" || status === "running") run.end("interrupted", "Pi ended while it worked.");
+	else if (status === "done") run.end(status);
+	else run.end(status, reason ?? status);
+	return elapsedMs ? Object.assign(run, { startedAt: 0, endedAt: elapsedMs }) : run;
+}
+
 function toChild(record: ChildRecord, cwd: string, parent: Child | undefined): Child {
-	const { job, run, elapsedMs, work } = record;
+	const { job } = record;
 	const agent = { name: job.agent, description: "", prompt: "", tools: [], deniedTools: [] };
 	const model = job.model as Job["model"];
 	const conversation = Conversation.restore(record.conversation);
 	const child = new Child(record.number, { ...job, agent, model }, { cwd: job.cwd ?? cwd }, parent, conversation);
-	Object.assign(child, { work, run: new Run(run.firstMessage) });
-	// A run that has ended keeps its own status.
-	child.run.end("interrupted", "Pi ended while it worked.");
-	const { status, reason } = child.run;
-	const ending = elapsedMs === undefined ? { status, reason } : { startedAt: 0, endedAt: elapsedMs };
-	Object.assign(child.run, run, ending);
+	child.run = toRun(record);
+	child.work = workOf(record);
 	return child;
 }
 

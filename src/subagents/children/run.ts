@@ -34,7 +34,7 @@ export class Run {
 	endedAt: number | undefined;
 	/** Set until its lane has ended and saved its patch. */
 	lane: Promise<void> | undefined;
-	/** In the background, until the model has read the outcome: the session entry whose branch the result belongs to. */
+	/** Until the model has read the outcome: the session entry whose branch the result belongs to. */
 	owedTo: string | undefined;
 	/** Where the run begins in the child's messages. */
 	readonly firstMessage: number;

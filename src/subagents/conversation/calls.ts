@@ -65,6 +65,6 @@ export async function answerCall(
 		run.outputIsStale = false;
 		return { content: [{ type: "text", text: "Received." }], details: {}, terminate: true };
 	}
-	const { content, isError } = await forwardObserved(child, call, ctx, services);
-	return { content, details: {}, isError };
+	const { content, isError, terminate } = await forwardObserved(child, call, ctx, services);
+	return { content, details: {}, isError, terminate };
 }

@@ -58,8 +58,11 @@ export async function converse(child: Child, task: string, origin: Origin, servi
 			child.deliver = undefined;
 			prompt = nextPrompt(child);
 			if (prompt === undefined && run.active) prompt = await runCheck(child, ctx, services);
-			// A steer may have come while the check ran.
-			if (prompt === undefined && child.inbox.length > 0) prompt = nextPrompt(child);
+			if (prompt === undefined && run.active && child.inbox.length > 0) {
+				// A steer came while the check ran, so the work that passed is not the last of it.
+				run.evidence.check = undefined;
+				prompt = nextPrompt(child);
+			}
 		}
 		run.end("done");
 	} finally {

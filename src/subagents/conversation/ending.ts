@@ -58,6 +58,11 @@ export function nextPrompt(child: Child): string | undefined {
 		run.end("failed", failure);
 		run.notes.push('It keeps its progress: action "resume" lets it go on, also with another "model".');
 	}
+	const last = child.messages.at(-1);
+	if (last?.role === "toolResult" && (run.output === undefined || run.outputIsStale)) {
+		// A gate or a tool can end the agent's turn, which for a child is its run.
+		run.end("stopped", `${last.toolName} ended its work: ${shorten(textOf(last.content), 500)}`);
+	}
 	if (!run.active) return undefined;
 	if (inbox.length > 0) return inbox.splice(0).join("\n\n");
 	if (child.tools.includes(SUBMIT)) return requireSubmission(child);

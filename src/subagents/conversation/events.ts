@@ -14,14 +14,15 @@ function charge(child: Child, { budget }: Services, provider: string, model: str
 }
 
 function recordMessage(child: Child, message: Message, services: Services): void {
-	const { run, inbox, started } = child;
+	const { run, inbox } = child;
 	const isUnsent = message.role === "assistant" && message.stopReason === "aborted" && message.content.length === 0;
 	if (!isUnsent) child.conversation.add(message);
-	if (child.started && !started) services.records.save(child);
 	if (message.role === "user") {
 		const seen = inbox.indexOf(textOf(message.content));
 		if (seen >= 0) inbox.splice(seen, 1);
 		run.outputIsStale = run.output !== undefined;
+		// From its first message on, it can be resumed after a crash.
+		if (run.turns === 0) services.records.save(child);
 	} else if (message.role === "assistant") {
 		run.streaming = "";
 		if (!isUnsent) run.turns++;

@@ -7,6 +7,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { promisify } from "node:util";
 
 const MAX_FILES = 50_000;
+const GIT_TIMEOUT_MS = 5000;
 const FILES_PER_SLICE = 2000;
 /** Outside a repository, nothing else says what is not the user's own work. */
 const SKIPPED_FOLDERS = [".git", "node_modules", ".venv", "__pycache__"];
@@ -17,7 +18,12 @@ export type Scan = Map<string, string>;
 /** The whole repository's files, less the ignored ones. Unlike `git status`, this runs none of its filters. */
 async function listWithGit(cwd: string): Promise<string[]> {
 	const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "-z", ":/"];
-	const { stdout } = await promisify(execFile)("git", args, { cwd, maxBuffer: 2 ** 28, windowsHide: true });
+	const { stdout } = await promisify(execFile)("git", args, {
+		cwd,
+		maxBuffer: 2 ** 28,
+		timeout: GIT_TIMEOUT_MS,
+		windowsHide: true,
+	});
 	return stdout
 		.split("\0")
 		.filter(Boolean)

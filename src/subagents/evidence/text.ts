@@ -2,7 +2,8 @@
 import { listSome, safeLine, shorten } from "../../core/text.ts";
 import type { ChangedFile, CommandRun, Evidence } from "./evidence.ts";
 
-const MARK = "[observed]";
+/** Starts each line that no model wrote. */
+export const MARK = "[observed]";
 const MAX_LISTED_FILES = 20;
 const MAX_LISTED_URLS = 10;
 

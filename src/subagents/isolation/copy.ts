@@ -58,7 +58,7 @@ function chooseName(root: string, folder: string, earlier: SavedWork | undefined
 
 export class Copy {
 	readonly place: Place & { copy: CopyPlace };
-	private readonly name: string;
+	readonly name: string;
 	private readonly record: CopyRecord;
 	private readonly options: CopyOptions;
 	private readonly closing = new AbortController();

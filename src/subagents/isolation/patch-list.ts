@@ -5,7 +5,9 @@ import { inside } from "../tools/place.ts";
 import { locate, runGit } from "./git.ts";
 import { type PatchRecord, type PatchState, parseCounts, patchState, projectOf, recordOf } from "./patches.ts";
 
-export interface ListedPatch extends Pick<PatchRecord, "task" | "files" | "count"> {
+export interface ListedPatch extends Pick<PatchRecord, "task"> {
+	files: string[];
+	count: number;
 	patch: string;
 	savedAt: Date;
 	state: PatchState;
@@ -13,9 +15,8 @@ export interface ListedPatch extends Pick<PatchRecord, "task" | "files" | "count
 
 async function describe(patch: string, root: string): Promise<Omit<ListedPatch, "savedAt">> {
 	const state = patchState(patch, root);
-	const { base, task, files, count } = recordOf(patch).read();
-	if (base) return { patch, state, task, files, count };
-	const counts = await runGit(root, ["apply", "--numstat", "-z", patch]).then(parseCounts, () => []);
+	const { base, task, changes } = recordOf(patch).read();
+	const counts = base ? changes : await runGit(root, ["apply", "--numstat", "-z", patch]).then(parseCounts, () => []);
 	return { patch, state, task, files: counts.map(({ path }) => path), count: counts.length };
 }
 

@@ -7,7 +7,6 @@ import { splitFields } from "./git.ts";
 import { changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
-const MAX_NAMED_FILES = 20;
 
 /** `replaced`: its child was resumed, and the next patch holds this work too. */
 export type PatchState = "pending" | "applied" | "replaced" | "gone";
@@ -19,7 +18,7 @@ export interface FileChange {
 	removed?: number;
 }
 
-const NO_RECORD = { repository: "", task: "", base: "", result: "", files: [] as string[], count: 0, replaced: false };
+const NO_RECORD = { repository: "", task: "", base: "", result: "", changes: [] as FileChange[], replaced: false };
 /** Kept beside the patch, with a pack of the objects that a merge needs. A patch from 0.1 has neither. */
 export type PatchRecord = typeof NO_RECORD;
 
@@ -76,6 +75,23 @@ export function diffOf(store: TreeStore, { base, result }: Span): Promise<Buffer
 	return store.git(["diff-tree", "-r", "--patch", "--binary", "--full-index", base, result]);
 }
 
+/** A resumed child's copy has the same name, so its patches are numbered. */
+const roundPath = (name: string, round: number): string => patchPath(round > 1 ? `${name}-${round}` : name);
+
+function lastRound(name: string): number {
+	let round = 0;
+	while (existsSync(roundPath(name, round + 1))) round++;
+	return round;
+}
+
+/** The newest patch that the copy of this name left, if any. */
+export function lastPatchOf(name: string): { patch: string; changes: FileChange[] } | undefined {
+	const round = lastRound(name);
+	if (round === 0) return undefined;
+	const patch = roundPath(name, round);
+	return { patch, changes: recordOf(patch).read().changes };
+}
+
 /** Saves the difference from `before` to `after` under a name that starts with `name`, unless there is none. */
 export async function savePatch(
 	store: TreeStore,
@@ -90,11 +106,9 @@ export async function savePatch(
 		diffOf(store, span),
 		store.pack(span, changed),
 	]);
-	let patch = patchPath(name);
-	for (let round = 2; existsSync(patch); round++) patch = patchPath(`${name}-${round}`);
-	const files = changes.slice(0, MAX_NAMED_FILES).map(({ path }) => path);
+	const patch = roundPath(name, lastRound(name) + 1);
 	await writeAtomic(packPath(patchName(patch)), pack);
-	await recordOf(patch).write({ repository, task, ...span, files, count: changes.length, replaced: false });
+	await recordOf(patch).write({ repository, task, ...span, changes, replaced: false });
 	// The patch comes last, as it is what makes the others count.
 	await writeAtomic(patch, diff);
 	await pruneFolder(statePath("patches"), KEEP_MS);

@@ -1,5 +1,6 @@
 /** Words for a child's patch, and for what became of it. */
 import { listSome, plural } from "../../core/text.ts";
+import { MARK } from "../evidence/text.ts";
 import { type Conflict, describeConflict } from "../isolation/merge.ts";
 import { type FileChange, patchState } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
@@ -23,14 +24,19 @@ export function describeConflicts(conflicts: Conflict[]): string {
 	return [...conflicts.slice(0, MAX_SHOWN_CONFLICTS).map(describeConflict), ...more].join("\n").toWellFormed();
 }
 
+export function describeState(patch: string): string {
+	const state = patchState(patch);
+	return state === "pending" ? "not applied" : state;
+}
+
 /** The lines that end an isolated child's result. */
 export function describeWork(id: string, { changes, patch, ignored, problem }: SavedWork): string[] {
 	const lines: string[] = [];
 	if (patch) {
-		const state = patchState(patch);
-		lines.push(`Changed in its copy, ${describeChanges(changes)}`);
-		lines.push(`Patch, ${state === "pending" ? "not applied" : state}: ${patch}`);
-		if (state === "pending") lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
+		lines.push(`${MARK} Changed in its copy, ${describeChanges(changes)}`);
+		lines.push(`Patch, ${describeState(patch)}: ${patch}`);
+		if (patchState(patch) === "pending")
+			lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
 	}
 	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listSome(ignored, MAX_LISTED_FILES)}`);
 	if (problem) lines.push(problem);

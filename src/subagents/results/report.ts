@@ -7,7 +7,7 @@ import type { SavedWork } from "../isolation/save.ts";
 import { labelOf } from "../jobs/jobs.ts";
 import type { Outcome } from "../tool.ts";
 import type { Report, Summary } from "./details.ts";
-import { describeWork, MAX_LISTED_FILES } from "./patches.ts";
+import { describeState, describeWork, MAX_LISTED_FILES } from "./patches.ts";
 
 /** Bytes for each text: short ones stay whole, and long ones share what is left equally. */
 export function shareBytes(sizes: readonly number[], each: number, total: number): number[] {
@@ -49,7 +49,9 @@ export function headline(child: Child): string {
 export function statusLines(child: Child): string[] {
 	const { job, work, run } = child;
 	const lines = [headline(child), `  Task: ${labelOf(job)}`];
-	if (work?.patch && !run.lane) lines.push(`  Patch of ${plural(work.files.length, "file")}: ${work.patch}`);
+	if (work?.patch && !run.lane) {
+		lines.push(`  Patch of ${plural(work.files.length, "file")}, ${describeState(work.patch)}: ${work.patch}`);
+	}
 	return lines;
 }
 

@@ -69,6 +69,7 @@ function openCopy(first: Child, lane: Child[], { ctx }: Origin, { forwarder, lim
 function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	const { run } = child;
 	child.place = copy.place;
+	child.openCopy = copy.name;
 	copy.place.copy.ready(false).catch((error) => run.end("failed", errorMessage(error)));
 	return abortable(copy.introduce(message), run.signal);
 }
@@ -93,7 +94,8 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 	}
 	const work = await copy?.close();
 	for (const child of lane.filter(({ job }) => job.isolated)) {
-		if (work && child.place === copy?.place) child.work = work;
+		if (child.openCopy) child.work = work;
+		child.openCopy = undefined;
 		await settleTodo(child, services.todos());
 	}
 }

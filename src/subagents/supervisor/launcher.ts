@@ -46,12 +46,15 @@ export class Launcher {
 			this.inBackground(lanes, call, message);
 			return backgroundReceipt(children, `Started ${idsOf(children)} in the background.`);
 		}
+		const runs = children.map(({ run }) => run);
+		// If Pi dies before the call returns, the next one delivers these results.
+		if (!call.caller) this.mailbox.expect(runs);
 		const started = this.start(lanes, call, message);
 		if ((await this.waitFor(started, call, canDetach)) === "ended") {
+			for (const run of runs) run.owedTo = undefined;
+			this.services.records.save(...children);
 			return reportOn(lanes, this.services.limits().maxOutputBytes);
 		}
-		this.mailbox.expect(children.map(({ run }) => run));
-		this.services.records.save(...children);
 		this.postWhenEnded(started);
 		return backgroundReceipt(children, `The user sent ${idsOf(children)} to the background.`);
 	}

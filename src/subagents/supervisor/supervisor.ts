@@ -24,7 +24,7 @@ import { Launcher } from "./launcher.ts";
 import { Patches } from "./patches.ts";
 import { reopen } from "./resume.ts";
 import { spawn } from "./spawn.ts";
-import { completeApplied } from "./todos.ts";
+import { completeApplied, remindOfTodos } from "./todos.ts";
 
 /** What the supervisor reads at each use, as it changes in a session. */
 export interface Links {
@@ -72,7 +72,7 @@ export class Supervisor {
 			fleet: this.fleet,
 			forwarder,
 			onApplied: (children) => completeApplied(children, links.todos()),
-			onUndone: async () => [],
+			onUndone: async (children) => remindOfTodos(children),
 		});
 		fleet.children.push(...restoreChildren(entries, ctx.cwd));
 	}

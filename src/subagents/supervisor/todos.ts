@@ -43,3 +43,9 @@ export async function completeApplied(children: Child[], todos: TodosFeature | u
 	}
 	return lines;
 }
+
+/** After an undo. The list may have been rewritten since, so the model is told and the todos are left alone. */
+export function remindOfTodos(children: Child[]): string[] {
+	const ids = children.flatMap(({ job }) => job.todo ?? []);
+	return ids.map((id) => `That work was for todo #${id}, which may need reopening.`);
+}

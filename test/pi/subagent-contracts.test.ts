@@ -1,0 +1,37 @@
+/** What children rely on in Pi. That a fork repeats the last request is shown in test/subagents/fork.test.ts. */
+import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+import { expect, test } from "vitest";
+import { exitCodeOf } from "../../src/pi/exit-code.ts";
+import { asToolCall } from "../../src/pi/tool-context.ts";
+import { startTerminal } from "../harness/terminal.ts";
+import { sandbox } from "../support.ts";
+
+test("a command can run a tool through the session's hooks", async () => {
+	const seen: unknown[] = [];
+	const probe = (pi) => {
+		pi.on("tool_call", ({ toolName }) => void seen.push(toolName));
+		pi.registerCommand("probe", {
+			async handler(_typed, commandCtx) {
+				const { ctx, prompt } = asToolCall(commandCtx, "probe");
+				seen.push((await ctx.executeTool("read", { path: "AGENTS.md" })).result.content, prompt.contextFiles?.length);
+			},
+		});
+	};
+	const pi = await startTerminal(await sandbox({ only: [], files: { "AGENTS.md": "Rules." } }), {
+		extensions: [probe],
+	});
+	await pi.prompt("Hello.");
+	await pi.prompt("/probe");
+	expect(seen).toEqual(["read", [{ type: "text", text: "Rules." }], 1]);
+});
+
+test("a Pi that does not allow that is named as the cause", () => {
+	expect(() => asToolCall({ cwd: "." } as any, "probe")).toThrow("This Pi does not let a command run tools");
+});
+
+test("an exit code is read from the shell's result, or from its wording alone", async () => {
+	const bash: any = createBashToolDefinition(process.cwd());
+	const result = await bash.execute("1", { command: "echo out; exit 7" });
+	expect([result, { ...result, structuredContent: undefined }].map(exitCodeOf)).toEqual([7, 7]);
+	expect(exitCodeOf({ content: [{ type: "text", text: "Blocked by user" }], isError: true })).toBeUndefined();
+});

@@ -1,0 +1,270 @@
+/** Children outlive a reload, a restart and a crash. */
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTask } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { describe, expect, test } from "vitest";
+import { Conversation } from "../../src/subagents/children/conversation.ts";
+import { enterSandbox } from "../harness/terminal.ts";
+import { call, fc, runJson, sandbox, startRpc } from "../support.ts";
+import { commitAll, delegate, echoResults, family, hang, inTurn, RELOAD } from "./support.ts";
+
+const folder = (box) => join(box.agentDir, "pi-essentials", "children");
+const savedFiles = (box) => readdirSync(folder(box)).map((name) => join(folder(box), name));
+const write = (path: string) => call("write", { path, content: "made\n" });
+const lastPrompt = ({ prompts }) => `Heard ${prompts.at(-1)}`;
+const user = (content: string) => ({ role: "user", content, timestamp: 0 }) as const;
+
+describe.each(["in-process", "process"])("with the %s runner", (runner) => {
+	test("after kill -9 a child is interrupted, restarts only when asked, and goes on from its own prefix", async () => {
+		const box = await family(
+			[delegate({ task: "build it", description: "The build", background: true })],
+			inTurn(["Starting.", write("a.txt")], (request) => (request.prompts.length > 1 ? "Built." : hang(request))),
+			{ limits: { runner }, files: { "AGENTS.md": "Old rules." }, env: { PI_CACHE_RETENTION: "long" } },
+		);
+		const rpc = startRpc(box);
+		await rpc.prompt();
+		await expect.poll(() => box.asChildren()).toHaveLength(2);
+		await expect.poll(() => readFileSync(savedFiles(box)[0], "utf8")).toContain("toolResult");
+		rpc.child.kill("SIGKILL");
+		await rpc.exited;
+		appendFileSync(savedFiles(box)[0], '{"message":{"role":"assist');
+		box.write("AGENTS.md", "New rules.");
+
+		const again = startRpc(box, { args: ["--continue"] });
+		expect(await again.command("/subagents")).toMatch(/^\[worker#1 interrupted\].*\n {2}Task: The build\n1\/16/);
+		expect([box.asChildren().length, box.asParent().length]).toEqual([2, 2]);
+
+		box.parent.push(delegate({ action: "resume", id: "worker#1" }));
+		expect((await again.prompt())[0].text).toBe("[worker#1 done]\nBuilt.");
+		expect(box.asParent()[2].prompts.join()).toMatch(/worker#1 interrupted.*Starting.*Changed: a\.txt \(new\)/s);
+		const [, before, resumed] = box.asChildren().map(({ body }) => body);
+		expect(resumed.tools).toEqual(before.tools);
+		expect(resumed.messages.slice(0, -1)).toEqual(before.messages);
+		expect([resumed.prompt_cache_key, typeof before.prompt_cache_key]).toEqual([before.prompt_cache_key, "string"]);
+	});
+
+	test("a child that hit a usage limit goes on with another model, without redoing its work", async () => {
+		const box = await family(
+			[delegate({ agent: "scout", task: "look" }), delegate({ action: "resume", id: "1", model: "other" })],
+			inTurn(call("read", { path: "a.txt" }), (request) =>
+				request.body.model === "main" ? { status: 429, error: "Usage limit" } : echoResults(request),
+			),
+			{ limits: { runner }, files: { "a.txt": "alpha" } },
+		);
+		const [failed, resumed] = (await runJson(box)).results;
+		expect(failed.text).toMatch(/Usage limit.*"resume"/s);
+		expect(resumed.text).toBe("[scout#1 done]\nalpha");
+		const { messages } = box.asChildren()[2].body;
+		expect(messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "user"]);
+		expect(messages[0].content).toMatch(/^You are a scout.*other/s);
+	});
+});
+
+test("after a reload the user inspects a child, and resumes it through the gates with no turn of the parent's", async () => {
+	const GATE = `export default (pi) => pi.on("tool_call", ({ input }) => input.path === "no.txt" ? { block: true, reason: "Denied" } : undefined);`;
+	const box = await family(
+		[delegate({ task: "first" })],
+		inTurn("First answer.", [write("yes.txt"), write("no.txt")], echoResults),
+		{ files: { ...RELOAD, "~/.pi/agent/extensions/gate.ts": GATE, "AGENTS.md": "Mind the gap." } },
+	);
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	await rpc.command("/again");
+	expect(await rpc.command("/subagents show worker#1")).toBe("[worker#1 done]\nFirst answer.");
+	expect(await rpc.command("/subagents resume 1")).toMatch(/^Add a message/);
+	expect(await rpc.command("/subagents resume 1 --model other write both")).toContain("Resumed worker#1");
+	await expect.poll(() => box.asParent().at(-1)?.prompts.at(-1)).toMatch(/worker#1 done.*Denied/s);
+	expect([existsSync(box.path("yes.txt")), existsSync(box.path("no.txt"))]).toEqual([true, false]);
+	expect(box.asChildren()[1]).toMatchObject({ prompts: ["first", "write both"], body: { model: "other" } });
+	expect(box.asChildren()[1].system).toContain("Mind the gap.");
+});
+
+test("after pi -c a patch applies by its child's id, and new children get new ids", async () => {
+	const box = await family([delegate({ task: "make", isolation: "worktree" })], inTurn(write("a.txt"), "Made."));
+	commitAll(box);
+	await runJson(box);
+	box.parent.push(delegate({ action: "status" }), delegate({ agent: "scout", task: "look" }));
+	const rpc = startRpc(box, { args: ["--continue"], answer: () => true });
+	const [status, next] = await rpc.prompt();
+	expect(status.text).toMatch(/^\[worker#1 done\]\n {2}Task: make\n {2}Patch of 1 file, not applied.*\.patch/);
+	expect(status.details.children[0]).toMatchObject({ tokens: 2200, note: "Made." });
+	expect(next.text).toContain("[scout#2 done]");
+	await rpc.command("/subagents apply worker#1");
+	expect(readFileSync(box.path("a.txt"), "utf8")).toBe("made\n");
+});
+
+test("after kill -9 in a foreground call, the model hears of each child, and a copy's work applies by its id", async () => {
+	const box = await family([delegate({ tasks: ["quick", "slow"], isolation: "worktree" })], (request) =>
+		inTurn(write(request.prompts[0]), request.prompts[0] === "quick" ? "Made it." : hang)(request),
+	);
+	commitAll(box);
+	const rpc = startRpc(box);
+	await rpc.send({ type: "prompt", message: "go" });
+	await expect.poll(() => box.asChildren()).toHaveLength(4);
+	await rpc.waitFor(({ entry }) => entry?.data?.work?.patch);
+	rpc.child.kill("SIGKILL");
+	await rpc.exited;
+
+	box.parent.push(...["worker#1", "worker#2"].map((id) => delegate({ action: "apply", id })));
+	await runJson(box, "go on", ["--continue"]);
+	expect(box.asParent()[1].prompts[1]).toMatch(/worker#1 done\]\nMade it.*worker#2 interrupted.*1 file: slow \+1/s);
+	expect(["quick", "slow"].map((name) => readFileSync(box.path(name), "utf8"))).toEqual(["made\n", "made\n"]);
+	box.parent.push(delegate({ action: "status" }));
+	expect((await runJson(box, "go", ["--continue"])).results[0].text.match(/file, applied/g)).toHaveLength(2);
+	expect(
+		box
+			.asParent()
+			.at(-1)
+			?.raw.match(/Result of background/g),
+	).toHaveLength(1);
+});
+
+test("a conversation is private, is not one of Pi's sessions, and is pruned after 30 days", async () => {
+	const box = await family([delegate({ tasks: ["old", "recent"] })], lastPrompt);
+	await runJson(box);
+	const files = savedFiles(box);
+	expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+	expect(readdirSync(join(box.agentDir, "sessions"), { recursive: true })).toHaveLength(2);
+	for (const file of files) {
+		const days = readFileSync(file, "utf8").includes("Heard old") ? 31 : 29;
+		const then = new Date(Date.now() - days * 86_400_000);
+		utimesSync(file, then, then);
+	}
+	const rpc = startRpc(box, { args: ["--continue"] });
+	await expect.poll(() => savedFiles(box)).toHaveLength(1);
+	box.parent.push(...[1, 2].map((id) => delegate({ action: "resume", id, task: "more" })));
+	const [old, recent] = await rpc.prompt();
+	expect(old).toMatchObject({ isError: true, text: expect.stringContaining("after 30 days") });
+	expect(recent.text).toBe("[worker#2 done]\nHeard more");
+	expect(await rpc.command("/subagents show 1")).toMatch(/Heard old.*cannot be read/s);
+});
+
+test.each([
+	["with --no-session", ["--no-session"], {}, /^\[worker#1 done\]\nHeard one$/],
+	["if its folder cannot be made", [], { "~/.pi/agent/pi-essentials/children": "" }, /Heard one\n.*could not be saved/],
+])("%s nothing is saved, and a child can still be resumed", async (_name, args, files, first) => {
+	const calls = [delegate({ task: "one" }), delegate({ action: "resume", id: "1", task: "two" })];
+	const box = await family(calls, lastPrompt, { files });
+	const { results } = await runJson(box, "go", args);
+	expect(results[0].text).toMatch(first);
+	expect(box.asChildren()[1].prompts).toEqual(["one", "two"]);
+	expect(statSync(folder(box), { throwIfNoEntry: false })?.isDirectory()).toBeFalsy();
+});
+
+test("a copy of the session resumes its own copy of a child", async () => {
+	const resume = (task: string) => delegate({ action: "resume", id: "1", task });
+	const box = await family([delegate({ task: "start" })], lastPrompt);
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	const { sessionFile } = (await rpc.send({ type: "get_state" })).data;
+	const copy = box.write("~/copy.jsonl", readFileSync(sessionFile));
+	box.parent.push(resume("in the original"));
+	await rpc.prompt();
+	box.parent.push(resume("in the copy"));
+	await runJson(box, "go", ["--session", copy]);
+	box.parent.push(resume("again"));
+	await rpc.prompt();
+	expect(box.asChildren().map(({ prompts }) => prompts.join())).toEqual([
+		"start",
+		"start,in the original",
+		"start,in the copy",
+		"start,in the original,again",
+	]);
+});
+
+test("a resumed child answers to its agent's file as that is now", async () => {
+	const agent = (tools: string) => `---\ndescription: Mine\ntools: ${tools}\n---\nWork.`;
+	const path = "~/.pi/agent/agents/own.md";
+	const box = await family([delegate({ agent: "own", task: "a" })], inTurn("Ready.", write("a.txt"), echoResults), {
+		files: { [path]: agent("read, write") },
+	});
+	await runJson(box);
+	box.write(path, agent("read"));
+	box.parent.push(
+		delegate({ action: "resume", id: "1", task: "b", isolation: "worktree" }),
+		delegate({ action: "resume", id: "1", task: "b" }),
+	);
+	const [refused, resumed] = (await runJson(box, "go", ["--continue"])).results;
+	expect(refused.text).toContain('cannot change its "isolation"');
+	expect(resumed.text).toContain("write is not one of your tools");
+	expect(existsSync(box.path("a.txt"))).toBe(false);
+});
+
+test("a resumed child starts from its summary, not from what was compacted", async () => {
+	const box = await family(
+		[
+			delegate({ agent: "scout", task: `EARLY ${"word ".repeat(500)}` }),
+			delegate({ action: "resume", id: 1, task: "more" }),
+		],
+		({ prompts }) => (prompts.at(-1) === "more" ? "More." : "Found."),
+		{ settings: { compaction: { reserveTokens: 999_000, keepRecentTokens: 1 } } },
+	);
+	const script = box.script;
+	box.model.play((request) => (/summar/i.test(request.system) ? "The summary." : script(request)));
+	await runJson(box);
+	const resumed = box.asChildren().at(-1);
+	expect(resumed?.prompts.join()).toMatch(/The summary.*more$/s);
+	expect(resumed?.raw).not.toContain("EARLY");
+	expect(resumed?.body.messages[0].content).toMatch(/^You are a scout/);
+});
+
+test("a session from 0.1 keeps its budget and its numbering", async () => {
+	const box = await family([], () => "Fine.");
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	const { sessionFile } = (await rpc.send({ type: "get_state" })).data;
+	await rpc.stop();
+	const parentId = JSON.parse(readFileSync(sessionFile, "utf8").trim().split("\n").at(-1) as string).id;
+	appendFileSync(
+		sessionFile,
+		`{"type":"custom","customType":"essentials-subagents","data":{"version":1,"lastNumber":7,"spawned":5},"id":"0a1b2c3d","parentId":"${parentId}","timestamp":"2026-12-30T10:00:00.000Z"}\n`,
+	);
+	box.parent.push(delegate({ task: "a" }), delegate({ action: "status" }));
+	expect((await runJson(box, "go", ["--continue"])).results[1].text).toMatch(/^\[worker#8 done\].*6\/16 spawned$/s);
+});
+
+test("a finished conversation leaves memory, and comes back from disk", async () => {
+	enterSandbox(await sandbox());
+	setFlagsFromString("--expose-gc");
+	const collect = runInNewContext("gc");
+	const conversation = new Conversation(true);
+	conversation.add(user("one"));
+	const first = new WeakRef(conversation.messages[0]);
+	conversation.release();
+	await nextTask();
+	collect();
+	expect(first.deref()).toBeUndefined();
+	expect(conversation.messages).toEqual([user("one")]);
+});
+
+test("wherever a crash cuts the file, what was written whole comes back", async () => {
+	const box = await sandbox();
+	enterSandbox(box);
+	const texts = fc.array(fc.string({ unit: "binary" }), { minLength: 1, maxLength: 5 });
+	await fc.assert(
+		fc.property(texts, fc.nat(), (said, cut) => {
+			const conversation = new Conversation(true);
+			for (const text of said) conversation.add(user(text));
+			const link = conversation.toLink();
+			const path = join(folder(box), link.file as string);
+			const bytes = readFileSync(path);
+			const kept = bytes.subarray(0, bytes.length - (cut % (bytes.length - bytes.indexOf("\n"))));
+			writeFileSync(path, kept);
+			const whole = said.slice(0, kept.filter((byte) => byte === 10).length - 1);
+
+			const resumed = Conversation.restore(link);
+			resumed.hold();
+			resumed.add(user("next"));
+			expect(Conversation.restore(resumed.toLink()).messages).toEqual([...whole, "next"].map(user));
+		}),
+	);
+});
+
+test("a conversation that a later release wrote is refused by its version", async () => {
+	const box = await sandbox({ files: { "~/.pi/agent/pi-essentials/children/a.jsonl": '{"version":2}\n' } });
+	enterSandbox(box);
+	const conversation = Conversation.restore({ sessionId: "a", file: "a.jsonl", started: true });
+	expect(() => conversation.hold()).toThrow("version 2, not 1");
+});
