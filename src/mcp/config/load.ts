@@ -70,7 +70,7 @@ function keyOf({ name, entry, scope, source, folder }: Server): string {
 		[name, entry.type, entry.auth, entry.oauth, entry.protocol, scope === "project" && source],
 		words.map((word) => word && expandWord(word, folder)),
 		values.map(([key, value]) => [key, expandValue(value, folder)]),
-		SWITCHES.filter((key) => entry[key] === false),
+		...SWITCHES.filter((key) => entry[key] === false),
 	];
 	return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 24);
 }
