@@ -1,5 +1,5 @@
 /** A connection without Pi around it. */
-import { readServer } from "../../src/mcp/config/load.ts";
+import { readServer } from "../../src/mcp/config/file.ts";
 import { Connection } from "../../src/mcp/connection/connection.ts";
 
 export function connectTo(entry: object, around: object = {}, name = "test") {

@@ -1,22 +1,17 @@
 /** Reads the config files and other extensions' registrations into one list of servers. */
-import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { type Fields, isRecord } from "../../core/args.ts";
 import type { ProjectFile } from "../../core/consent.ts";
 import type { Problem } from "../../core/contracts.ts";
-import { displayPath, parseJsonc, projectFolders, readUserFile, Store, statePath } from "../../core/files.ts";
+import { displayPath, projectFolders, readUserFile, Store, statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { describeEffects } from "./effects.ts";
-import { type Entry, parseEntry } from "./entry.ts";
-import { fileRestrictions, settingsRestrictions, switchesOff } from "./file-rules.ts";
-import { addUp, type Restrictions, restricts, SWITCHES } from "./restrictions.ts";
+import type { Entry } from "./entry.ts";
+import { type ConfigFile, misplacedKeys, type Origin, parseFile, readServer } from "./file.ts";
+import { addUp, restricts } from "./restrictions.ts";
 import { type Server, serverId } from "./server.ts";
-import { expandValue, expandWord } from "./variables.ts";
 
-/** Where Pi and Claude, VS Code, and OpenCode keep their entries. */
-const SERVER_KEYS = ["mcpServers", "servers", "mcp"];
 const CORRECT_IT = "Correct it; the change applies at your next prompt.";
 
 export interface McpConfig {
@@ -44,9 +39,6 @@ export const projectFilePath = (cwd: string): string => join(cwd, CONFIG_DIR_NAM
 
 export const userFilePath = (): string => join(getAgentDir(), "mcp.json");
 
-/** Where an entry comes from. */
-export type Origin = Pick<Server, "source" | "scope" | "folder">;
-
 function configFiles(cwd: string): Origin[] {
 	const userFiles = [
 		join(homedir(), ".config", "mcp", "mcp.json"),
@@ -60,88 +52,6 @@ function configFiles(cwd: string): Origin[] {
 		...userFiles.map((source): Origin => ({ source, scope: "user", folder: cwd })),
 		...projectFolders(cwd).flatMap(inProject),
 	];
-}
-
-/** Also finds a variable that is not set. */
-function keyOf({ name, entry, scope, source, folder }: Server): string {
-	const words = [entry.command, ...(entry.args ?? []), entry.cwd, entry.envFile, entry.url];
-	const values = [...Object.entries(entry.env ?? {}), ...Object.entries(entry.headers ?? {})];
-	const identity = [
-		[name, entry.type, entry.auth, entry.oauth, entry.protocol, scope === "project" && source],
-		words.map((word) => word && expandWord(word, folder)),
-		values.map(([key, value]) => [key, expandValue(value, folder)]),
-		...SWITCHES.filter((key) => entry[key] === false),
-	];
-	return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 24);
-}
-
-/** Never throws: what is wrong with the entry is the server's `problem`. */
-export function readServer(name: string, raw: unknown, origin: Origin): Server {
-	const server: Server = { name, ...origin, entry: {}, key: "" };
-	try {
-		server.entry = parseEntry(raw);
-		if (!/^[^\p{C}]{1,100}$/u.test(name)) throw new Error("its name must be 1 to 100 printable characters");
-		if (isRecord(server.entry.auth) && origin.scope === "project") {
-			throw new Error('"auth.provider" sends a key of yours, so only your own files may set it');
-		}
-		server.key = keyOf(server);
-	} catch (error) {
-		server.problem = errorMessage(error);
-		if (isRecord(raw) && (raw.enabled === false || raw.disabled === true)) server.entry.enabled = false;
-	}
-	return server;
-}
-
-export interface WrittenEntry {
-	name: string;
-	/** The keys that lead to the block that holds it. */
-	block: string[];
-	raw: unknown;
-}
-
-const definesServer = (value: unknown): boolean => isRecord(value) && Boolean(value.command ?? value.url);
-
-/** The entries of a file, in any client's layout. */
-export function writtenEntries(json: Fields): WrittenEntry[] {
-	const entriesAt = (block: string[], entries: unknown): WrittenEntry[] => {
-		if (!isRecord(entries)) throw new Error(`"${block.join(".")}" must be an object of servers by name`);
-		return Object.entries(entries).map(([name, raw]) => ({ name, block, raw }));
-	};
-	return SERVER_KEYS.flatMap((key) => {
-		const entries = json[key] ?? {};
-		if (key !== "mcp" || !isRecord(entries)) return entriesAt([key], entries);
-		if (entries.servers && !definesServer(entries.servers)) return entriesAt([key, "servers"], entries.servers);
-		// Gemini keeps its lists of allowed and excluded servers here.
-		return entriesAt([key], entries).filter(({ raw }) => !Array.isArray(raw));
-	});
-}
-
-/** An entry pasted beside `mcpServers`, or a block of them under a misspelled key. */
-function misplacedKeys(json: Fields): string[] {
-	const holdsEntry = (value: unknown): boolean =>
-		definesServer(value) || (isRecord(value) && Object.values(value).some(definesServer));
-	return Object.keys(json).filter((key) => !SERVER_KEYS.includes(key) && holdsEntry(json[key]));
-}
-
-interface ConfigFile extends Origin {
-	text: string;
-	json: Fields;
-	servers: Server[];
-	settings: Restrictions;
-}
-
-function parseFile(text: string, origin: Origin): ConfigFile {
-	const json = parseJsonc(text);
-	const { requestTimeoutMs, idleTimeout, lifecycle } = isRecord(json.settings) ? json.settings : ({} as Fields);
-	const servers = writtenEntries(json).map(({ name, raw }) => {
-		// The entry's own `timeout` beats the file's default.
-		const defaults = { idleTimeout, lifecycle, ...(!isRecord(raw) || raw.timeout ? {} : { requestTimeoutMs }) };
-		const server = readServer(name, isRecord(raw) ? { ...defaults, ...raw } : raw, origin);
-		Object.assign(server.entry, addUp(server.entry, fileRestrictions(json, name)));
-		if (switchesOff(json, name, server.entry)) server.entry.enabled = false;
-		return server;
-	});
-	return { ...origin, text, json, servers, settings: settingsRestrictions(json) };
 }
 
 function readFile(origin: Origin, { cwd, lastSound }: Sources, complain: Complain): ConfigFile | undefined {

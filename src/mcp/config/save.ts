@@ -16,7 +16,8 @@ import { Consent } from "../../core/consent.ts";
 import { displayPath, parseJsonc, readUserFile, statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import type { Host } from "../../core/host.ts";
 import { errorMessage } from "../../core/text.ts";
-import { type Choice, choicesStore, projectFilePath, userFilePath, writtenEntries } from "./load.ts";
+import { writtenEntries } from "./file.ts";
+import { type Choice, choicesStore, projectFilePath, userFilePath } from "./load.ts";
 
 const BOM = "\uFEFF";
 

@@ -6,8 +6,8 @@ import { parseJsonc } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { splitWords } from "./command-line.ts";
 import { type Entry, parseEntry } from "./entry.ts";
+import { writtenEntries } from "./file.ts";
 import { fileRestrictions, settingsRestrictions } from "./file-rules.ts";
-import { writtenEntries } from "./load.ts";
 import { addUp } from "./restrictions.ts";
 
 export type NamedEntry = [name: string, entry: Entry];

@@ -1,9 +1,10 @@
 /** All that could be imported, each with what the user needs in order to choose. */
-import { displayPath, parseJsonc } from "../../core/files.ts";
+import { displayPath } from "../../core/files.ts";
 import { shorten } from "../../core/text.ts";
 import { describeEntry, maskEntry } from "../config/effects.ts";
 import { writtenForm } from "../config/entry.ts";
-import { readServer, userFilePath, writtenEntries } from "../config/load.ts";
+import { parseFile, readServer } from "../config/file.ts";
+import { userFilePath } from "../config/load.ts";
 import { readForEdit } from "../config/save.ts";
 import type { Server } from "../config/server.ts";
 import { type FoundAgent, findAgents } from "./agents.ts";
@@ -60,8 +61,10 @@ function agentOffer(agent: FoundAgent, cwd: string): Offer {
 
 /** `existing` are the servers that Pi has. Throws if the user's `mcp.json` is broken. */
 export function findOffers(cwd: string, existing: Server[]): Offers {
-	const userNames = writtenEntries(parseJsonc(readForEdit(userFilePath()))).map(({ name }) => name);
-	const { servers, skipped, known } = findServers(cwd, existing, userNames);
+	// The user's file can also hold servers that this project replaces.
+	const own = parseFile(readForEdit(userFilePath()), { source: userFilePath(), scope: "user", folder: cwd }).servers;
+	const userNames = own.map(({ name }) => name);
+	const { servers, skipped, known } = findServers(cwd, [...existing, ...own], userNames);
 	const offers = [
 		...servers.map((server) => serverOffer(server, cwd)),
 		...findAgents(cwd, skipped).map((agent) => agentOffer(agent, cwd)),

@@ -5,7 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { type Fields, isRecord, looseList, looseObject } from "../../core/args.ts";
 import { displayPath, parseJsonc, readUserFile } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
-import { type WrittenEntry, writtenEntries } from "../config/load.ts";
+import { type WrittenEntry, writtenEntries } from "../config/file.ts";
 import type { Client } from "./clients.ts";
 import type { Place } from "./convert.ts";
 
