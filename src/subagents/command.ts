@@ -1,12 +1,12 @@
 /** `/subagents`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell } from "../core/host.ts";
-import { safeLine, shorten } from "../core/text.ts";
 import { type Command, type Completion, splitFirstWord } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panel } from "../ui/panel.ts";
+import type { Agent } from "./agents/file.ts";
+import { aboutAgent, searchAgents } from "./agents/find.ts";
 import type { Child } from "./children/child.ts";
-import { type Agent, withBuiltIns } from "./jobs/agents.ts";
 import { labelOf } from "./jobs/jobs.ts";
 import { headline, statusLines } from "./results/report.ts";
 import type { Supervisor } from "./supervisor/supervisor.ts";
@@ -20,21 +20,23 @@ interface CommandParts {
 	panel: Panel;
 	dialogs: Dialogs;
 	custom(): Agent[];
+	/** Applies edits to the agent files. */
+	refresh(ctx: ExtensionContext): Promise<void>;
 }
 
 const isActive = ({ run }: Child): boolean => run.active;
 
-export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }: CommandParts): Command {
+export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, refresh }: CommandParts): Command {
 	const { fleet } = supervisor;
 
 	function offer(fits: (child: Child) => boolean = () => true): Completion[] {
 		return fleet.children.filter(fits).map(({ id, job }) => ({ value: id, description: labelOf(job) }));
 	}
 
-	function listAgents(): string {
-		return withBuiltIns(custom())
-			.map(({ name, description }) => `${name}: ${shorten(safeLine(description), 200)}`)
-			.join("\n");
+	function listAgents(topic = ""): string {
+		const { described, others } = searchAgents(topic, custom());
+		const more = others.length > 0 ? [`${others.length} more. Find one with /subagents agents <topic>.`] : [];
+		return [...described.map(aboutAgent), ...more].join("\n");
 	}
 
 	function show(id: string, ctx: ExtensionContext): unknown {
@@ -105,7 +107,13 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom }:
 			apply: applyCommand(supervisor.patches, dialogs),
 			undo: { about: "Take the last apply back", run: (_rest, ctx) => supervisor.patches.undo(ctx.cwd) },
 			pane: { about: "Follow a child in a Herdr pane", run: pane, complete: () => offer() },
-			agents: { about: "List the agents", run: listAgents },
+			agents: {
+				about: "List the agents, or those for a topic",
+				run: async (topic, ctx) => {
+					await refresh(ctx);
+					return listAgents(topic);
+				},
+			},
 			toggle: { about: "Fold or unfold the panel", run: () => panel.toggle() },
 		},
 	};

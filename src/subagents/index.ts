@@ -1,26 +1,24 @@
 /** What Pi needs at start: the tool, its cards and the command. The rest loads on first use. */
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import {
-	CONFIG_DIR_NAME,
-	type ExtensionContext,
-	getAgentDir,
-	type ToolDefinition,
-} from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { SubagentsFeature, TodosFeature } from "../core/contracts.ts";
 import { pruneFolder, statePath } from "../core/files.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
+import { listSome } from "../core/text.ts";
 import { LastRequest } from "../pi/last-request.ts";
 import { registerCommand } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panels } from "../ui/panel.ts";
-import { type Agent, loadCustomAgents, withBuiltIns } from "./jobs/agents.ts";
+import { followAgentFiles } from "./agents/announce.ts";
+import { CustomAgents } from "./agents/live.ts";
+import { withBuiltIns } from "./agents/roster.ts";
 import type { Runtime } from "./runtime.ts";
-import { CHILD_ENTRY, describeTool, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
+import { CHILD_ENTRY, DESCRIPTION, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
 import { card, renderResultMessage } from "./view/card.ts";
 
 const KEEP_CONVERSATIONS_MS = 30 * 24 * 60 * 60 * 1000;
+const MAX_AGENTS_SHOWN = 12;
 
 const loadRuntime = lazy(() => import("./runtime.ts"));
 
@@ -31,15 +29,15 @@ export function registerSubagents(
 	const { pi } = host;
 	const panel = panels.create("subagents");
 	const request = new LastRequest(pi);
+	const agents = new CustomAgents(host, dialogs);
 	let session: ExtensionContext | undefined;
-	let custom: Agent[] = [];
 	let runtime: Runtime | undefined;
 
 	async function getRuntime(): Promise<Runtime> {
 		const { startRuntime } = await loadRuntime();
 		if (!session) throw new Error("No session is running.");
 		if (!runtime) {
-			runtime = startRuntime(host, session, { panel, dialogs, todos, request, custom: () => custom });
+			runtime = startRuntime(host, session, { panel, dialogs, todos, request, custom: () => agents.all });
 			await runtime.supervisor.catchUp();
 		}
 		return runtime;
@@ -48,7 +46,7 @@ export function registerSubagents(
 	const tool: ToolDefinition<typeof Input> = {
 		name: "subagent",
 		label: "Subagent",
-		description: describeTool([]),
+		description: DESCRIPTION,
 		parameters: Input,
 		outputSchema: Output,
 		annotations: { readOnlyHint: false, openWorldHint: true },
@@ -56,6 +54,7 @@ export function registerSubagents(
 		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: runtime?.supervisor.forwarder.hiddenTools(declared) }),
 		async execute(_id, args, signal, onUpdate, ctx) {
 			const { supervisor } = await getRuntime();
+			await host.refresh(ctx);
 			return supervisor.execute(args, { ctx, signal, onUpdate });
 		},
 		...card,
@@ -71,14 +70,7 @@ export function registerSubagents(
 	host.onStart((ctx) => {
 		session = ctx;
 	});
-	host.onStart((ctx) => {
-		const folders = { user: join(getAgentDir(), "agents"), project: join(ctx.cwd, CONFIG_DIR_NAME, "agents") };
-		const found = loadCustomAgents(folders, (file) => host.consent.allows(file));
-		host.report("agent files", found.problems);
-		const changed = describeTool(found.agents) !== describeTool(custom);
-		custom = found.agents;
-		if (changed) host.tools.declare({ ...tool, description: describeTool(custom) });
-	});
+	followAgentFiles(host, agents, (description) => host.tools.declare({ ...tool, description }));
 	host.onStart(async () => {
 		const folder = statePath("worktrees");
 		if (!existsSync(folder) || readdirSync(folder).length === 0) return;
@@ -98,10 +90,10 @@ export function registerSubagents(
 		currentChild: () => runtime?.supervisor.forwarder.caller?.id,
 		async status() {
 			const { runner, spawnBudget } = host.config.subagents;
-			const names = withBuiltIns(custom).map(({ name }) => name);
+			const names = withBuiltIns(agents.all).map(({ name }) => name);
 			const budget = runtime?.supervisor.budget.summary ?? `up to ${spawnBudget}`;
 			return [
-				["Agents", names.join(", ")],
+				["Agents", listSome(names, MAX_AGENTS_SHOWN)],
 				["Children", `${budget}, ${runner}`],
 			];
 		},

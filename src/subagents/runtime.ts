@@ -26,7 +26,14 @@ export function startRuntime(
 	const screen = new FleetScreen(host.pi, ctx, { panel, dialogs, supervisor });
 	return {
 		supervisor,
-		command: subagentsCommand({ supervisor, screen, panel, dialogs, custom }),
+		command: subagentsCommand({
+			supervisor,
+			screen,
+			panel,
+			dialogs,
+			custom,
+			refresh: (current) => host.refresh(current),
+		}),
 		shutDown() {
 			screen.close();
 			return supervisor.shutDown();

@@ -1,15 +1,12 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
 import { type Static, Type } from "typebox";
 import { type Fields, isFiller, looseList, mergeAliases, unquoteJson, withoutFillers } from "../core/args.ts";
-import { safeLine, shorten } from "../core/text.ts";
 
 /** The type of the message that carries a background result. */
 export const RESULT_MESSAGE = "essentials-subagent-result";
 
 /** The type of the session entries that hold a child's record. */
 export const CHILD_ENTRY = "essentials-subagent-child";
-
-const MAX_ABOUT_CHARS = 120;
 
 const text = (description?: string) => Type.Optional(Type.String(description ? { description } : {}));
 const choice = <const Values extends string[]>(values: readonly [...Values], description: string) =>
@@ -23,8 +20,8 @@ const ListedJob = Type.Object(
 
 export const Input = Type.Object({
 	action: choice(
-		["run", "status", "steer", "cancel", "resume", "apply"],
-		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch",
+		["run", "status", "steer", "cancel", "resume", "apply", "agents"],
+		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch. agents: list them, by a topic in task",
 	),
 	id: text("Child, as worker#1; all to cancel or apply"),
 	agent: text(),
@@ -61,19 +58,18 @@ const Outcome = Type.Object({
 	unseenUrls: Type.Optional(Type.Array(Type.String(), { description: "Cited, but never fetched or found" })),
 });
 
-export const Output = Type.Object({ children: Type.Array(Outcome) });
+export const Output = Type.Object({
+	children: Type.Array(Outcome),
+	agents: Type.Optional(Type.Array(Type.Object({ name: Type.String(), description: Type.String() }))),
+});
 
 export type Arguments = Static<typeof Input>;
 export type Outcome = Static<typeof Outcome>;
 
-export function describeTool(custom: { name: string; description: string }[]): string {
-	const listed = custom.map(({ name, description }) => `\n${name}: ${shorten(safeLine(description), MAX_ABOUT_CHARS)}`);
-	return (
-		"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
-		"Agents: worker (default; edits), scout (reads files and web; no shell), reviewer (checks changes), oracle (second opinion)." +
-		listed.join("")
-	);
-}
+/** The custom agents are listed after it. */
+export const DESCRIPTION =
+	"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
+	"Agents: worker (default; edits), scout (reads files and web; no shell), reviewer (checks changes), oracle (second opinion).";
 
 const SPELLINGS = {
 	agent: ["subagent_type"],

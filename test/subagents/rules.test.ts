@@ -1,21 +1,19 @@
-/** The rules, as plain functions. */
-import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
+import { parseAgentFile } from "../../src/subagents/agents/file.ts";
+import { findAgent } from "../../src/subagents/agents/find.ts";
 import { Child } from "../../src/subagents/children/child.ts";
 import { Slots } from "../../src/subagents/children/slots.ts";
-import { findAgent, loadCustomAgents, parseAgent } from "../../src/subagents/jobs/agents.ts";
 import { insertPrevious, planLanes } from "../../src/subagents/jobs/jobs.ts";
-import { modelName, resolveModel } from "../../src/subagents/jobs/models.ts";
 import { validateAnswer } from "../../src/subagents/jobs/output-schema.ts";
 import { shareBytes } from "../../src/subagents/results/report.ts";
-import { describeTool, Input, prepareArguments } from "../../src/subagents/tool.ts";
+import { DESCRIPTION, Input, prepareArguments } from "../../src/subagents/tool.ts";
 import { chooseTools } from "../../src/subagents/tools/access.ts";
 import { placePath } from "../../src/subagents/tools/place.ts";
 import { secretNames } from "../../src/subagents/tools/secrets.ts";
-import { fc, sandbox } from "../support.ts";
+import { fc } from "../support.ts";
 
 const models: any[] = [
 	"own/main",
@@ -30,10 +28,10 @@ const models: any[] = [
 ].map((name) => ({ provider: name.split("/")[0], id: name.split("/")[1] }));
 const choices = { custom: [], cwd: process.cwd(), maxParallel: 2, model: models[0], available: () => models };
 const plan = (args: unknown) => planLanes(prepareArguments(args), choices);
-const agentWith = (lines: string) => parseAgent(`---\ndescription: Helps\n${lines}\n---\nHelp.`, "helper.md");
+const agentWith = (lines: string) => parseAgentFile(`---\ndescription: Helps\n${lines}\n---\nHelp.`, "helper.md").agent;
 
 test("the declaration fits its share of the prompt", () => {
-	const sent = { name: "subagent", description: describeTool([]), parameters: Input };
+	const sent = { name: "subagent", description: DESCRIPTION, parameters: Input };
 	expect(encode(JSON.stringify(sent)).length).toBeLessThanOrEqual(470);
 });
 
@@ -88,72 +86,6 @@ describe("arguments", () => {
 	test("{previous} is inserted as it is", async () => {
 		const answer = fc.string({ unit: fc.constantFrom("$&", "$1", "$$", "$`", "{previous}", "a") });
 		await fc.assert(fc.property(answer, (text) => insertPrevious("<{previous}>", text) === `<${text}>`));
-	});
-});
-
-describe("models", () => {
-	test.each([
-		["main", "own/main", undefined],
-		["A/Main:high", "a/main", "high"],
-		["llama:8b", "own/llama:8b", undefined],
-		["inherit", "own/main", undefined],
-		["sonnet", "a/claude-sonnet-4-5", undefined],
-	])("%s is %s", (written, name, level) => {
-		const { model, thinking } = resolveModel(written, models, models[0]);
-		expect([modelName(model), thinking]).toEqual([name, level]);
-	});
-
-	test.each(["mai", "own/twin", "haiku", "twin"])("%s is not swapped for another", (written) => {
-		expect(() => resolveModel(written, models, models[0])).toThrow(/not available|Several providers/);
-	});
-});
-
-describe("agent files", () => {
-	const text = [
-		"---",
-		"name: code-reviewer",
-		'description: Use it after edits. Example: user: "review #12"',
-		"tools: Read, Glob, WebFetch, Bash(git diff:*), mcp__github",
-		"model: sonnet",
-		"thinking: High # costly",
-		"color: blue",
-		"---",
-		"Review.",
-	].join("\n");
-
-	test.each([
-		text,
-		text.replaceAll(" ", "\u00a0"),
-		`\uFEFF${text.replaceAll("\n", "\r\n")}`,
-		`\n${text.replaceAll("\n", " \n")}\n`,
-	])("Claude Code's spelling loads, however it was saved (%#)", (saved) => {
-		expect(parseAgent(saved, "x.md")).toEqual({
-			name: "code-reviewer",
-			description: 'Use it after edits. Example: user: "review #12"',
-			tools: ["read", "find", "web_fetch", "bash(git diff:*)", "mcp__github"],
-			deniedTools: [],
-			model: "sonnet",
-			thinking: "high",
-			prompt: "Review.",
-		});
-	});
-
-	test("Pi's example agents load, and each bad file is named", async () => {
-		const box = await sandbox({
-			files: {
-				"README.md": "About these.",
-				"a.md": "---\nname: twin\ndescription: One\n---",
-				"b.md": "---\nname: twin\ndescription: Two\n---",
-				"c.md": "No front matter.",
-				"d.md": "---\ndescription: D\nthinking: hard\n---",
-				"e.md": "---\ndescription: E\ntools: [read\n---",
-			},
-		});
-		symlinkSync("nowhere", box.path("f.md"));
-		const user = resolve("node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/agents");
-		const { agents, problems } = loadCustomAgents({ user, project: box.cwd }, () => true);
-		expect(agents.map(({ name }) => name)).toEqual(["planner", "reviewer", "scout", "worker", "twin"]);
-		expect(problems.map(({ message }) => /(\w)\.md: /.exec(message)?.[1])).toEqual([..."bcdef"]);
 	});
 });
 

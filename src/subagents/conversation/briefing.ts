@@ -1,5 +1,6 @@
 /** What a child is told before its task: its role, its rules and its tools. */
 import { getCurrentTools, type Message, type Tool } from "@earendil-works/pi-ai";
+import { skillsOf } from "../agents/skills.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";
@@ -19,7 +20,7 @@ export function answerRule({ job, tools }: Child): string {
 	return `Your final reply must be only JSON that fits this schema: ${JSON.stringify(job.outputSchema)}`;
 }
 
-function roleOf(child: Child, moreRules: string[]): string {
+function roleOf(child: Child, skillTexts: string[], moreRules: string[]): string {
 	const { agent, outputSchema, fork, check } = child.job;
 	const rules = [
 		"You are a subagent. The agent that gave you the task sees only your final answer, so make that complete in itself.",
@@ -30,13 +31,13 @@ function roleOf(child: Child, moreRules: string[]): string {
 	rules.push(...(child.place.copy?.briefing ?? []));
 	if (check) rules.push(`When you finish, this command is run and must pass: ${check}`);
 	if (outputSchema) rules.push(answerRule(child));
-	return `${agent.prompt}\n\n${[...rules, ...moreRules].join("\n")}`;
+	return [agent.prompt, ...skillTexts, [...rules, ...moreRules].join("\n")].join("\n\n");
 }
 
 /** The task of a fork that sends its parent's system prompt and tools, which say nothing of its own role. */
-function taskWithRole(child: Child, task: string, declared: Tool[]): string {
+function taskWithRole(child: Child, task: string, skillTexts: string[], declared: Tool[]): string {
 	const usable = declared.map(({ name }) => name).filter((name) => child.tools.includes(name));
-	const role = roleOf(child, [
+	const role = roleOf(child, skillTexts, [
 		`You may call only these tools, and any other is refused: ${usable.join(", ") || "none"}.`,
 		`Your working directory is ${child.place.cwd}`,
 	]);
@@ -66,6 +67,14 @@ function settlePrefix({ conversation }: Child, shared: SharedTool[]): Tool[] | u
 	return undefined;
 }
 
+/** Where the child does not run as its agent's file says, for its result. */
+function departuresFromFile({ agent, modelNote }: Child["job"], missingSkills: string[]): string[] {
+	const notes = modelNote ? [modelNote] : [];
+	if (missingSkills.length > 0)
+		notes.push(`It went without skills that are not installed: ${missingSkills.join(", ")}.`);
+	return [...notes, ...(agent.notes ?? [])];
+}
+
 /** Settles which tools the child has and what its requests start with. `shared` are the parent's tools that it may call. */
 export function brief(child: Child, task: string, shared: SharedTool[], origin: Origin): Opening {
 	const declared = settlePrefix(child, shared);
@@ -83,9 +92,11 @@ export function brief(child: Child, task: string, shared: SharedTool[], origin: 
 
 	const guidelines = new Set(shared.flatMap(({ promptGuidelines }) => promptGuidelines ?? []));
 	const { appendSystemPrompt = "", contextFiles = [], skills = [] } = origin.prompt ?? {};
+	const { texts, listed, missing } = skillsOf(child.job.agent, skills);
+	if (!child.started) child.run.notes.push(...departuresFromFile(child.job, missing));
 	return {
-		system: { customPrompt: roleOf(child, [...guidelines]), appendSystemPrompt, contextFiles, skills },
+		system: { customPrompt: roleOf(child, texts, [...guidelines]), appendSystemPrompt, contextFiles, skills: listed },
 		tools,
-		prompt: declared && !child.started ? taskWithRole(child, task, declared) : task,
+		prompt: declared && !child.started ? taskWithRole(child, task, texts, declared) : task,
 	};
 }

@@ -22,7 +22,8 @@ export class RunLimits {
 	constructor(child: Child, services: RunLimits["services"], limits: RunLimits["limits"]) {
 		this.child = child;
 		this.services = services;
-		this.limits = limits;
+		const { maxTurns = Infinity, timeoutMs = Infinity } = child.job.agent;
+		this.limits = { maxTurns: Math.min(maxTurns, limits.maxTurns), timeoutMs: Math.min(timeoutMs, limits.timeoutMs) };
 		this.unwatch = services.fleet.watch(() => this.updateClock());
 		this.updateClock();
 	}
@@ -33,7 +34,7 @@ export class RunLimits {
 		const { budget, fleet } = this.services;
 		const { maxTurns } = this.limits;
 		if (run.turns >= maxTurns) {
-			run.end("stopped", `It reached the limit of ${plural(maxTurns, "turn")} (subagents.maxTurns).`);
+			run.end("stopped", `It reached the limit of ${plural(maxTurns, "turn")} (${this.sourceOf("maxTurns")}).`);
 		}
 		if (!run.active || !budget.reached) return;
 		run.atCap = true;
@@ -55,6 +56,10 @@ export class RunLimits {
 	close(): void {
 		this.unwatch();
 		clearTimeout(this.counting?.timer);
+	}
+
+	private sourceOf(limit: keyof RunLimits["limits"]): string {
+		return this.child.job.agent[limit] === this.limits[limit] ? `${limit} in its agent's file` : `subagents.${limit}`;
 	}
 
 	private littleLeft(): string | undefined {
@@ -83,6 +88,6 @@ export class RunLimits {
 
 	private expire(): void {
 		const limit = formatDuration(this.limits.timeoutMs);
-		this.child.run.end("stopped", `It reached the time limit of ${limit} (subagents.timeoutMs).`);
+		this.child.run.end("stopped", `It reached the time limit of ${limit} (${this.sourceOf("timeoutMs")}).`);
 	}
 }

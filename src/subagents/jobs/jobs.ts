@@ -1,13 +1,12 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import { statSync } from "node:fs";
-import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
-import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Fields } from "../../core/args.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
+import type { Agent } from "../agents/file.ts";
+import { findAgent } from "../agents/find.ts";
 import { type Arguments, Input } from "../tool.ts";
 import { absolutePath } from "../tools/place.ts";
-import { type Agent, findAgent } from "./agents.ts";
-import { resolveModel } from "./models.ts";
+import { chooseModel, type ModelChoice, type ModelOffer } from "./models.ts";
 import { checkSchema } from "./output-schema.ts";
 
 const MAX_TASK_BYTES = 2 * 1024 * 1024;
@@ -15,7 +14,7 @@ const MAX_TASK_BYTES = 2 * 1024 * 1024;
 const MAX_LABEL_CHARS = 100;
 const DEFAULT_AGENT = "worker";
 
-export interface Job {
+export interface Job extends ModelChoice {
 	agent: Agent;
 	task: string;
 	description?: string;
@@ -23,23 +22,17 @@ export interface Job {
 	cwd?: string;
 	/** A command that must pass before the job is done. */
 	check?: string;
-	model: Model<Api>;
-	thinking?: ThinkingLevel;
 	outputSchema?: Fields;
 	isolated: boolean;
 	fork: boolean;
 	todo?: number;
 }
 
-export interface Choices {
+export interface Choices extends ModelOffer {
 	custom: Agent[];
 	maxParallel: number;
 	/** Where a relative `cwd` starts. */
 	cwd: string;
-	/** The parent's, which a job inherits. */
-	model: Model<Api>;
-	thinking?: ThinkingLevel;
-	available(): Model<Api>[];
 }
 
 export function checkTask(task: unknown): string {
@@ -71,21 +64,18 @@ function toJob(fields: Fields, choices: Choices): Job {
 	}
 	const task = checkTask(fields.task);
 	const agent = findAgent(optionalText(fields, "agent") ?? DEFAULT_AGENT, choices.custom);
-	const model = optionalText(fields, "model") ?? agent.model;
 	const cwd = checkFolder(optionalText(fields, "cwd") ?? ".", choices.cwd);
 	const { todo, isolation, fork = false } = fields;
 	if (todo !== undefined && !Number.isInteger(todo)) throw new Error('"todo" must be the number of a todo.');
 	if (isolation !== undefined && isolation !== "worktree") throw new Error('"isolation" is "none" or "worktree".');
 	if (typeof fork !== "boolean") throw new Error('"fork" must be true or false.');
-	const named = model ? resolveModel(model, choices.available(), choices.model) : undefined;
 	return {
 		agent,
 		task,
 		description: optionalText(fields, "description"),
 		cwd: cwd === choices.cwd ? undefined : cwd,
 		check: optionalText(fields, "check"),
-		model: named?.model ?? choices.model,
-		thinking: named?.thinking ?? agent.thinking ?? choices.thinking,
+		...chooseModel(optionalText(fields, "model"), agent, choices),
 		outputSchema: checkSchema(fields.outputSchema),
 		isolated: isolation === "worktree" || agent.isolated === true,
 		fork,

@@ -1,4 +1,7 @@
-/** The model's actions on children that exist already. */
+/** The model's actions that start no child. */
+import { listSome } from "../../core/text.ts";
+import type { Agent } from "../agents/file.ts";
+import { aboutAgent, searchAgents } from "../agents/find.ts";
 import type { Child } from "../children/child.ts";
 import { checkTask } from "../jobs/jobs.ts";
 import type { Report } from "../results/details.ts";
@@ -6,6 +9,8 @@ import { receipt, reportOn, roster, statusLines } from "../results/report.ts";
 import type { Arguments } from "../tool.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
+
+const MAX_AGENTS_NAMED = 300;
 
 /** The children that the caller may act on: a child has only its own. */
 export function childrenOf({ caller }: SubagentCall, { fleet }: LaneServices): Child[] {
@@ -39,4 +44,26 @@ export async function cancel({ id }: Arguments, call: SubagentCall, services: La
 	if (children.length === 0) return roster([], "No child is running.");
 	await services.fleet.cancel(children, "Its parent cancelled it.");
 	return read(children, call, services);
+}
+
+/** Describes the best few and names the rest, as the model judges a name better than a count of words does. */
+export function agents({ task, agent }: Arguments, custom: Agent[]): Report {
+	const { described, others } = searchAgents(task ?? agent ?? "", custom);
+	const lines = described.map(aboutAgent);
+	if (others.length > 0) {
+		const names = others.map(({ name }) => name);
+		lines.push(`Others: ${listSome(names, MAX_AGENTS_NAMED)}`, 'For what one does, put its name or a topic in "task".');
+	}
+	const all = [...described, ...others];
+	return {
+		content: [{ type: "text", text: lines.join("\n") }],
+		details: {
+			children: [],
+			notice: `Agents: ${listSome(
+				all.map(({ name }) => name),
+				5,
+			)}`,
+		},
+		structuredContent: { children: [], agents: all.map(({ name, description }) => ({ name, description })) },
+	};
 }

@@ -1,10 +1,11 @@
 /** Gives a child that has ended a new run. */
 import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Agent } from "../agents/file.ts";
+import { findAgent } from "../agents/find.ts";
 import type { Child } from "../children/child.ts";
 import { Run } from "../children/run.ts";
 import { withoutPrefix } from "../conversation/briefing.ts";
-import { type Agent, findAgent } from "../jobs/agents.ts";
 import { checkFolder, checkTask, type Job } from "../jobs/jobs.ts";
 import { modelName, resolveModel } from "../jobs/models.ts";
 import type { Arguments } from "../tool.ts";
@@ -40,7 +41,9 @@ function renewJob({ job }: Child, args: Arguments, ctx: ExtensionContext, custom
 	const wanted = args.model ?? (isParents ? "inherit" : modelName(job.model));
 	const { model, thinking = job.thinking } = resolveModel(wanted, ctx.modelRegistry.getAvailable(), parent);
 	if (job.cwd) checkFolder(job.cwd, ctx.cwd);
-	return { ...job, agent: findAgent(job.agent.name, custom), model, thinking, check: args.check ?? job.check };
+	const agent = findAgent(job.agent.name, custom);
+	if (agent.isolated && !job.isolated) throw new Error(`${agent.name} now works only in a copy. Start a new child.`);
+	return { ...job, agent, model, thinking, check: args.check ?? job.check };
 }
 
 /** Returns the message that the child goes on with, or throws the reason that it cannot. */

@@ -1,11 +1,11 @@
 /** Makes the children that a call asks for. */
 import type { Message } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Agent } from "../agents/file.ts";
 import { Child } from "../children/child.ts";
 import { Conversation } from "../children/conversation.ts";
 import { withoutPrefix } from "../conversation/briefing.ts";
 import { shellForChecks } from "../conversation/check.ts";
-import type { Agent } from "../jobs/agents.ts";
 import { type Job, planLanes } from "../jobs/jobs.ts";
 import { modelName } from "../jobs/models.ts";
 import type { Arguments } from "../tool.ts";
@@ -62,6 +62,7 @@ export async function spawn(
 		cwd: caller?.place.cwd ?? ctx.cwd,
 		maxParallel: services.limits().maxParallel,
 		thinking: caller ? caller.job.thinking : ctx.thinkingLevel,
+		byAgent: services.limits().models,
 		available: () => ctx.modelRegistry.getAvailable(),
 	});
 	const jobs = planned.flat();

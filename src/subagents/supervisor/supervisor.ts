@@ -5,6 +5,7 @@ import { type Host, tell } from "../../core/host.ts";
 import type { LastRequest } from "../../pi/last-request.ts";
 import { asToolCall } from "../../pi/tool-context.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
+import type { Agent } from "../agents/file.ts";
 import { Budget, type Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import { Fleet } from "../children/fleet.ts";
@@ -12,12 +13,11 @@ import { Records, restoreChildren } from "../children/records.ts";
 import { Slots } from "../children/slots.ts";
 import { shellForChecks } from "../conversation/check.ts";
 import { FileWatch } from "../evidence/files.ts";
-import type { Agent } from "../jobs/agents.ts";
 import type { Report } from "../results/details.ts";
 import { Mailbox } from "../results/mailbox.ts";
 import type { Arguments } from "../tool.ts";
 import { Forwarder } from "../tools/forward.ts";
-import { cancel, childrenOf, status, steer } from "./actions.ts";
+import { agents, cancel, childrenOf, status, steer } from "./actions.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
@@ -97,6 +97,8 @@ export class Supervisor {
 				return steer(args, call, this.services);
 			case "cancel":
 				return cancel(args, call, this.services);
+			case "agents":
+				return agents(args, this.links.custom());
 			case "resume":
 				return this.resume(args, call);
 			case "apply":

@@ -1,23 +1,12 @@
 /** Which tools a child gets: those that its file names, out of those that its parent has. */
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
-import type { Agent } from "../jobs/agents.ts";
+import type { Agent } from "../agents/file.ts";
+import { isMcpTool, matcher, toolFilter } from "../agents/tool-names.ts";
 import { FILE_TOOLS, LOOKUPS, SHELLS, WRITERS } from "./place.ts";
 
 /** The todo list is the parent's, and the other two would reach tools that the child was not given. */
 const NEVER_SHARED = ["todo", "codemode", "tool_search"];
-
-const isMcpTool = (name: string): boolean => name.startsWith("mcp__");
-
-/** `mcp__github` stands for all of that server's tools, as in Claude Code. */
-function matcher(patterns: string[]): (name: string) => boolean {
-	const sources = patterns.map((pattern) => {
-		const source = pattern.replace(/[^\w*]/g, "[\\W_]").replace(/\*+/g, ".*");
-		return isMcpTool(pattern) ? `${source}(__.*)?` : source;
-	});
-	const expression = new RegExp(`^(${sources.join("|")})$`, "i");
-	return (name) => expression.test(name);
-}
 
 /** Whether the main agent, with these tools active, has the power that `name` gives. */
 export function parentHas(name: string, active: readonly string[]): boolean {
@@ -33,15 +22,11 @@ export interface Offer {
 	allowNested: boolean;
 }
 
-export function chooseTools({ tools = ["*"], deniedTools }: Agent, offer: Offer): string[] {
-	const named = matcher(tools);
-	const namedMcp = matcher(tools.filter(isMcpTool));
-	// `mcp` would reach a denied MCP tool.
-	const denied = matcher(deniedTools.some(isMcpTool) ? [...deniedTools, "mcp"] : deniedTools);
+export function chooseTools(agent: Agent, offer: Offer): string[] {
+	const fileAllows = toolFilter(agent);
 	return offer.callable.filter((name) => {
-		if (NEVER_SHARED.includes(name) || denied(name) || (name === "subagent" && !offer.allowNested)) return false;
-		const wanted = isMcpTool(name) && !offer.active.includes(name) ? namedMcp(name) : named(name);
-		return wanted && parentHas(name, offer.active);
+		if (NEVER_SHARED.includes(name) || (name === "subagent" && !offer.allowNested)) return false;
+		return fileAllows(name, offer.active.includes(name)) && parentHas(name, offer.active);
 	});
 }
 

@@ -1,0 +1,194 @@
+/**
+ * What an agent file forbids, in the spellings of Claude Code, OpenCode, Cursor and Pi's other subagent packages.
+ * A restriction is never ignored: it holds, or it takes the whole tool and says so, or it makes this throw.
+ */
+import { isFiller, isRecord } from "../../core/args.ts";
+import { type Field, type FrontMatter, plainKey } from "./front-matter.ts";
+import { isMcpTool, KNOWN_TOOLS, matcher, PI_TOOLS, piNames, READ_ONLY_TOOLS, type ToolAccess } from "./tool-names.ts";
+
+export interface Restrictions extends ToolAccess {
+	/** Where the agent gets less than its file means. Its results say so. */
+	notes: string[];
+}
+
+/** `partly`: after asking, or only for some commands or paths. A child's tools are all or nothing. */
+interface Rule {
+	tool: string;
+	effect: "allow" | "deny" | "partly";
+}
+
+/** Tools that would do what a denied one does. */
+const SAME_POWER: Record<string, string[]> = { read: ["grep"], bash: ["powershell"], mcp: ["mcp__*"] };
+/** Permissions that cut across tools. */
+const PATH_PERMISSIONS = ["external_directory", "path"];
+/** OpenCode's permissions for what a child cannot do anyway. */
+const IDLE_PERMISSIONS = ["doom_loop", "plan_enter", "plan_exit"];
+/** Claude Code's modes that forbid nothing by themselves. The parent's gates decide. */
+const OPEN_MODES = ["default", "acceptedits", "auto", "bypasspermissions"];
+/** The events at which a hook can block an agent. */
+const BLOCKING_HOOK = /tool|stop|permission|prompt/;
+const RESTRICTING_KEY = /allow|deny|denied|forbid|block|restrict|exclu|permis|sandbox|readonly|tools$/;
+const RESTRICTING_TOP_KEY = /^max|timeout|budget|approv|^runner$|^launcher$/;
+
+const cannotHold = (key: string): Error => new Error(`"${key.slice(0, 60)}" cannot be enforced here`);
+
+export function isOn({ key, value }: Field): boolean {
+	const word = String(value ?? false).toLowerCase();
+	if (["true", "yes", "on"].includes(word)) return true;
+	if (["false", "no", "off"].includes(word)) return false;
+	throw new Error(`"${key}" must be true or false`);
+}
+
+/** The names in a list or a line. One may have a rule in brackets, as `Bash(git diff:*)` does. */
+export function namesIn({ key, value }: Field): string[] {
+	const items = [value ?? []].flat();
+	if (items.some((item) => typeof item !== "string")) throw new Error(`"${key}" must be a list of names`);
+	return items.join(",").match(/[^\s,;("']+(?: ?\([^)]*\))?/g) ?? [];
+}
+
+function effectOf(value: unknown, key: string): Rule["effect"] {
+	if (isRecord(value)) {
+		const effects = new Set(Object.values(value).map((inner) => effectOf(inner, key)));
+		if (effects.has("deny") && effects.size === 1 && "*" in value) return "deny";
+		return effects.has("deny") || effects.has("partly") ? "partly" : "allow";
+	}
+	const word = String(value).toLowerCase();
+	if (word === "allow" || word === "true") return "allow";
+	if (word === "deny" || word === "false") return "deny";
+	if (word === "ask") return "partly";
+	throw new Error(`"${key}" must hold allow, ask or deny`);
+}
+
+/** One effect for every tool, a map from tool to effect, or a list of `{ action, resource, effect }`. */
+function rulesIn({ key, value }: Field): Rule[] {
+	if (Array.isArray(value)) {
+		return value.flatMap((item): Rule[] => {
+			if (!isRecord(item) || typeof item.action !== "string") throw cannotHold(key);
+			const { action, resource = "*" } = item;
+			const effect = effectOf({ [String(resource)]: item.effect }, key);
+			return [{ tool: action, effect: effect === "allow" && resource !== "*" ? "partly" : effect }];
+		});
+	}
+	const byTool = isRecord(value) ? value : { "*": value ?? "allow" };
+	return Object.entries(byTool).map(([tool, effect]) => ({ tool, effect: effectOf(effect, key) }));
+}
+
+function keepOnly(access: Restrictions, names: string[]): void {
+	const { tools = ["*"] } = access;
+	access.tools = [...new Set([...tools.filter(matcher(names)), ...names.filter(matcher(tools))])];
+}
+
+function deny(access: Restrictions, written: string): void {
+	access.deniedTools.push(...piNames(written).flatMap((name) => [name, ...(SAME_POWER[name] ?? [])]));
+}
+
+function noteLoss(access: Restrictions, tool: string, key: string): void {
+	access.notes.push(`It went without ${tool}: its file's "${key}" allows only part of that, which cannot be enforced.`);
+}
+
+/** OpenCode calls an MCP tool `server_tool`. */
+function asMcpTool(name: string): string[] {
+	const isOwn = isMcpTool(name) || piNames(name).some((tool) => KNOWN_TOOLS.includes(tool));
+	return !isOwn && /\w[_*]/.test(name) ? [`mcp__${name.replace(/_+/g, "*")}`] : [];
+}
+
+/** A rule for `*` overrides those before it, and those after it are its exceptions. */
+function applyRules(access: Restrictions, field: Field): void {
+	const rules = rulesIn(field).filter(({ tool }) => !IDLE_PERMISSIONS.includes(tool));
+	const allowed = (some: Rule[]): string[] =>
+		some.filter(({ effect }) => effect === "allow").flatMap(({ tool }) => piNames(tool));
+	const defaultAt = rules.findLastIndex(({ tool }) => tool === "*");
+	for (const [index, { tool, effect }] of rules.entries()) {
+		if (effect === "allow" || (tool === "*" && index < defaultAt)) continue;
+		if (PATH_PERMISSIONS.includes(tool)) throw cannotHold(`${field.key}.${tool}`);
+		if (effect === "partly") noteLoss(access, tool === "*" ? "most tools" : tool, field.key);
+		if (tool === "*") {
+			keepOnly(access, allowed(rules.slice(index + 1)));
+			continue;
+		}
+		// OpenCode's `edit` covers every way of writing a file.
+		const alsoWrite = tool.toLowerCase() === "edit" && !allowed(rules).includes("write") ? ["write"] : [];
+		for (const name of [tool, ...alsoWrite, ...asMcpTool(tool)]) deny(access, name);
+	}
+}
+
+function applyAllowList(access: Restrictions, field: Field): void {
+	if (field.value === null) throw new Error(`"${field.key}" is empty. Write [] for no tools, or remove it for all`);
+	const isAll = typeof field.value === "string" && /^(all( tools)?|inherit)$/i.test(field.value);
+	const names = isAll ? ["*"] : namesIn(field).map((name) => name.replace(/ ?\(\*\)$/, ""));
+	const whole = names.filter((name) => !name.includes("(")).flatMap(piNames);
+	const inPart = names.filter((name) => name.includes("(")).map((name) => name.replace(/ ?\(.*/s, "").toLowerCase());
+	for (const tool of new Set(inPart)) if (!whole.includes(tool)) noteLoss(access, tool, field.key);
+	if (access.tools) keepOnly(access, whole);
+	else access.tools = whole;
+}
+
+function applyDenyList(access: Restrictions, field: Field): void {
+	for (const name of namesIn(field)) {
+		const tool = name.replace(/ ?\(.*/s, "").toLowerCase();
+		deny(access, tool);
+		if (!name.includes("(")) continue;
+		noteLoss(access, tool, field.key);
+		// In Claude Code, a rule on paths for one of these holds for both.
+		if (tool === "edit" || tool === "write") access.deniedTools.push("edit", "write");
+	}
+}
+
+function applyServers(access: Restrictions, field: Field): void {
+	if ([field.value].flat().some((item) => isRecord(item) && !isFiller(item))) {
+		throw new Error(`"${field.key}" can only name servers. Define them in mcp.json`);
+	}
+	access.servers = isFiller(field.value) ? [] : namesIn(field).map((name) => `mcp__${name}`);
+	const { tools = ["*"] } = access;
+	if (!tools.some(isMcpTool)) access.tools = [...tools, ...access.servers];
+}
+
+function isReadOnly(fields: FrontMatter): boolean {
+	const mode = fields.takeText("permissionMode")?.toLowerCase() ?? "default";
+	if (mode !== "plan" && !OPEN_MODES.includes(mode)) throw cannotHold(`permissionMode: ${mode}`);
+	const sandbox = fields.takeText("sandboxMode");
+	if (sandbox && sandbox !== "read-only") throw cannotHold(`sandbox_mode: ${sandbox}`);
+	return fields.take("readonly").some(isOn) || mode === "plan" || sandbox !== undefined;
+}
+
+/** Which extension a tool comes from is not known here, so any choice among them leaves Pi's own tools. */
+function limitsExtensions(fields: FrontMatter): boolean {
+	const chosen = fields.take("extensions").filter(({ value }) => value !== true);
+	const excluded = fields.take("excludeExtensions").filter(({ value }) => !isFiller(value));
+	return fields.take("isolated").some(isOn) || chosen.length + excluded.length > 0;
+}
+
+function checkHooks(access: Restrictions, { key, value }: Field): void {
+	if (isFiller(value)) return;
+	if (!isRecord(value)) throw cannotHold(key);
+	const blocking = Object.keys(value).find((event) => BLOCKING_HOOK.test(plainKey(event)));
+	if (blocking) throw cannotHold(`${key}.${blocking}`);
+	access.notes.push("The hooks in its file were not run.");
+}
+
+/** Refuses a key that we do not know but that reads as a restriction, as a misspelt one does. */
+function checkUnread({ key, value }: Field): void {
+	if (value === null) return;
+	if (RESTRICTING_KEY.test(plainKey(key)) || RESTRICTING_TOP_KEY.test(plainKey(key))) throw cannotHold(key);
+	const inner = Object.keys(isRecord(value) ? value : {}).find((name) => RESTRICTING_KEY.test(plainKey(name)));
+	if (inner) throw cannotHold(`${key}.${inner}`);
+}
+
+/** Call it once the other fields have been taken. */
+export function readRestrictions(fields: FrontMatter): Restrictions {
+	const access: Restrictions = { deniedTools: [], notes: [] };
+	for (const field of fields.take("tools", "tool", "allowedTools")) {
+		if (isRecord(field.value)) applyRules(access, field);
+		else applyAllowList(access, field);
+	}
+	for (const field of fields.take("mcpServers")) applyServers(access, field);
+	for (const field of fields.take("permission", "permissions")) applyRules(access, field);
+	for (const field of fields.take("disallowedTools", "deniedTools", "excludeTools")) applyDenyList(access, field);
+	if (isReadOnly(fields)) keepOnly(access, READ_ONLY_TOOLS);
+	if (limitsExtensions(fields)) keepOnly(access, PI_TOOLS);
+	const nesting = fields.take("allowNestedSubagents", "allowedAgents", "allowedSubagents", "maxSubagentDepth");
+	if (nesting.some(({ value }) => value !== true)) deny(access, "subagent");
+	for (const field of fields.take("hooks")) checkHooks(access, field);
+	for (const field of fields.unread) checkUnread(field);
+	return access;
+}
