@@ -85,7 +85,9 @@ export class CustomAgents {
 	private read(ctx: ExtensionContext): { wanted: Agents; approved: Set<Agent | undefined> } {
 		const { consent } = this.host;
 		const { files, problems } = readAgentFiles(ctx.cwd, this.files);
-		for (const { path } of this.files) consent.files.delete(path);
+		const usable = new Set(files.filter(({ agent }) => canRun(agent)).map(({ path }) => path));
+		// A file that has gone no longer waits for approval.
+		for (const { path } of this.files) if (!usable.has(path)) consent.files.delete(path);
 		this.files = files;
 		this.host.report("agent files", problems);
 
