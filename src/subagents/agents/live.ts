@@ -8,7 +8,7 @@ import type { Dialogs } from "../../ui/dialogs.ts";
 import { type Agent, SWITCHED_OFF, unavailableAgent } from "./file.ts";
 import { type AgentFile, readAgentFiles } from "./folders.ts";
 import { effectsOf, powersGained } from "./power.ts";
-import { builtInAgent, keyOf } from "./roster.ts";
+import { BUILT_IN_NAMES, builtInAgent, keyOf } from "./roster.ts";
 
 const TITLE = "Agent files were edited. Apply these changes?";
 const AWAITS_CONSENT = "its file is the project's, and the user has not approved it (/essentials approve)";
@@ -77,8 +77,17 @@ export class CustomAgents {
 				else this.inForce.delete(key);
 			}
 			for (const [key, agent] of this.inForce) if (canRun(agent)) this.lastUsable.set(key, agent);
+			this.checkModelSettings();
 			return describe(applied, declined);
 		});
+	}
+
+	private checkModelSettings(): void {
+		const isAgent = (key: string): boolean => this.inForce.has(key) || BUILT_IN_NAMES.includes(key);
+		const unknown = Object.keys(this.host.config.subagents.models).filter((name) => !isAgent(keyOf(name)));
+		const cure = "/subagents agents lists them.";
+		const problems = unknown.map((name) => ({ message: `subagents.models names "${name}", which is no agent.`, cure }));
+		this.host.report("agent models", problems);
 	}
 
 	/** `approved` are the agents whose very text the user has approved. */

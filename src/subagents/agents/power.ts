@@ -1,7 +1,7 @@
 /** What an agent may do, in words for a user who is asked to approve it. */
 import type { Agent } from "./file.ts";
 import { BUILT_IN_NAMES, keyOf } from "./roster.ts";
-import { isMcpTool, KNOWN_TOOLS, READ_ONLY_TOOLS, toolFilter } from "./tool-names.ts";
+import { isMcpTool, KNOWN_TOOLS, piNames, READ_ONLY_TOOLS, toolFilter } from "./tool-names.ts";
 
 /** What a new agent is measured against: anything more than reading on the parent's model is asked for. */
 const HARMLESS: Agent = { name: "", description: "", prompt: "", tools: READ_ONLY_TOOLS, deniedTools: [] };
@@ -24,8 +24,8 @@ function toolsGained(before: Agent, after: Agent): string[] {
 	]);
 	const [had, has] = [toolFilter(before), toolFilter(after)];
 	const isGained = (name: string, isShown: boolean): boolean => has(name, isShown) && !had(name, isShown);
-	// Another client's name for a tool comes with Pi's own, and `*` with all that it stands for.
-	const candidates = new Set([...KNOWN_TOOLS, ...named.filter((name) => name !== "*"), ...OTHER_TOOLS]);
+	const inPiSpelling = named.filter((name) => name !== "*").map((name) => piNames(name)[0] ?? name);
+	const candidates = new Set([...KNOWN_TOOLS, ...inPiSpelling, ...OTHER_TOOLS]);
 	return [...candidates].filter((name) => isGained(name, true) || (isMcpTool(name) && isGained(name, false)));
 }
 
