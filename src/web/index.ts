@@ -33,7 +33,7 @@ export function registerWeb(host: Host, links: WebLinks & { panels: Panels }): F
 		execute: async (_id, args, signal, _onUpdate, ctx) => (await open()).fetch(args, ctx, signal),
 	});
 	host.preload(searchTool.name, open);
-	host.preload(fetchTool.name, open);
+	host.preload(fetchTool.name, async () => (await loadRuntime()).preloadFetch());
 
 	registerCommand(pi, "web", {
 		description: "Show recent web searches and fetches",

@@ -6,10 +6,12 @@ import type { Host } from "../core/host.ts";
 import { errorMessage, textOf } from "../core/text.ts";
 import type { Command } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
+import { fit } from "../ui/frame.ts";
 import type { Panel } from "../ui/panel.ts";
 import { Activity, type Entry } from "./activity.ts";
 import type { Call, ModelAccess, Result } from "./call.ts";
 import { Fetcher } from "./fetch/fetcher.ts";
+import { warmUp } from "./fetch/warm-up.ts";
 import { HttpClient } from "./http/client.ts";
 import { describeChain } from "./search/chain.ts";
 import type { OpenPage } from "./search/read.ts";
@@ -22,6 +24,12 @@ import { webCommand } from "./view/command.ts";
 export interface WebLinks {
 	dialogs: Dialogs;
 	currentChild: CurrentChild;
+}
+
+/** Runs while the model writes its first fetch. Outside a terminal, nothing has yet had pi-tui measure a symbol. */
+export async function preloadFetch(): Promise<void> {
+	fit("✓ ✗ …", 2);
+	await warmUp();
 }
 
 export class WebRuntime {

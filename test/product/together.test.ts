@@ -48,10 +48,12 @@ test("children ask in turn under their names, and their outcomes settle their to
 test.each(["in-process", "process"])("a child (%s) shares the page cache, and the panel names it", async (runner) => {
 	const { box, site, hits } = await withSite({ subagents: { runner } });
 	const fetch = call("web_fetch", { url: `${site.url}/page` });
-	const parentSteps = [call("subagent", { agent: "scout", task: "Read it" }), fetch];
+	// A local page comes from the cache only to read on.
+	const readOn = call("web_fetch", { url: `${site.url}/page`, offset: 2 });
+	const parentSteps = [call("subagent", { agent: "scout", task: "Read it" }), readOn];
 	box.model.play((request) => (isParent(request) ? parentSteps : [fetch])[turn(request)] ?? "Read.");
 	const rpc = startRpc(box);
-	expect((await rpc.prompt())[1].text).toContain("# Shared page");
+	expect((await rpc.prompt())[1].text).toContain("Shared page");
 	expect(hits).toEqual(["/page"]);
 	const fetches = (await rpc.command("/web")).split("\n").filter((line) => line.includes("FETCH"));
 	expect(fetches.map((line) => line.includes("scout#1"))).toEqual([false, true]);

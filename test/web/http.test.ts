@@ -1,8 +1,9 @@
 /** Real sockets on loopback: pinning, proxies and lost connections. Only DNS is replaced. */
-import { connect } from "node:net";
+import { connect, Socket } from "node:net";
 import { gzipSync } from "node:zlib";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Fetcher } from "../../src/web/fetch/fetcher.ts";
+import { warmUp } from "../../src/web/fetch/warm-up.ts";
 import { HttpClient } from "../../src/web/http/client.ts";
 import { retryAfterMs } from "../../src/web/http/errors.ts";
 import { loopback } from "../support.ts";
@@ -117,6 +118,14 @@ test("a dead proxy is named, without its password", async () => {
 	const { message } = await fetcherFor()("http://far.test/").catch((error) => error);
 	expect(message).toContain("A proxy is set");
 	expect(message).not.toContain("pw");
+});
+
+test("warming up opens no connection, also behind a proxy", async () => {
+	await proxiedSite();
+	const dial = vi.spyOn(Socket.prototype, "connect");
+	onTestFinished(() => dial.mockRestore());
+	await warmUp();
+	expect(dial).not.toHaveBeenCalled();
 });
 
 test("Retry-After holds seconds or a date", () => {

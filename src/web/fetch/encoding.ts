@@ -47,7 +47,10 @@ export function wideEncodingOf(bytes: Buffer, contentType = ""): string | undefi
 
 export function decodeBody(bytes: Buffer, contentType = ""): Decoded {
 	const certain = wideEncodingOf(bytes, contentType) ?? getBOMEncoding(bytes);
-	const labels = certain ? [certain] : [CHARSET.exec(contentType)?.[1], declaredWithin(bytes, contentType)];
+	const sent = CHARSET.exec(contentType)?.[1];
+	if (!certain && normalizeEncoding(sent ?? "") === UTF8 && isGoodUtf8(bytes)) return decodeAs(UTF8, bytes);
+
+	const labels = certain ? [certain] : [sent, declaredWithin(bytes, contentType)];
 	const declared = labels.flatMap((label) => supportedName(label ?? "") ?? []);
 	const other = declared.find((name) => name !== UTF8);
 	if (other) {
@@ -86,6 +89,9 @@ function metaCharset(bytes: Buffer): string | undefined {
 	}
 	return undefined;
 }
+
+/** An escape character may be that of ISO-2022-JP, which is all ASCII. */
+const isGoodUtf8 = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.includes(0x1b);
 
 /** How much of what lies beyond ASCII is good UTF-8, from 0 to 1. A last character that was cut does not count. */
 function utf8Share(bytes: Buffer): number {

@@ -3,9 +3,9 @@ import type { LookupAddress } from "node:dns";
 import { lookup as resolveName } from "node:dns/promises";
 import type { EventEmitter } from "node:events";
 import type { IncomingHttpHeaders } from "node:http";
-import { isIP, type LookupFunction } from "node:net";
+import { isIP, type LookupFunction, type Socket } from "node:net";
 import querystring from "node:querystring";
-import type { Readable } from "node:stream";
+import { duplexPair, type Readable } from "node:stream";
 // In a compiled Pi, the bare name gives Bun's stand-in, whose agents are empty.
 import { type buildConnector, Client, type Dispatcher, EnvHttpProxyAgent, Pool } from "undici/index.js";
 import { abortable } from "../../core/abortable.ts";
@@ -155,6 +155,18 @@ async function exchange(agent: Dispatcher, request: HttpRequest, signal: AbortSi
 		received[name] = name === "set-cookie" ? values : values[0];
 	}
 	return { status: response.statusCode, headers: received, body: response.body };
+}
+
+/** Runs the client once without any connection. */
+export async function exchangeInMemory(): Promise<void> {
+	const [near, far] = duplexPair();
+	far.once("data", () => far.end("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok"));
+	const connect: buildConnector.connector = (_options, done) => queueMicrotask(() => done(null, near as Socket));
+	const url = new URL("http://a.invalid/");
+	const pool = createPool(url, { connect });
+	const reply = await exchange(pool, { url }, new AbortController().signal);
+	await reply.body.toArray();
+	await pool.destroy();
 }
 
 function createPool(origin: string | URL, options: object): Dispatcher {
