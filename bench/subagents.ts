@@ -1,6 +1,7 @@
 /** Delegation beside pi-subagents at its fastest, with children that answer at once, then at ten times the size. */
 import { execFileSync } from "node:child_process";
 import { setImmediate as nextTick } from "node:timers/promises";
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import { call, type ModelRequest, type Reply, type Step } from "../test/harness/model.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
@@ -208,7 +209,40 @@ function inspector(children: number, turns: number) {
 	});
 }
 
+/** The tokens of a request from its first difference to `cached` on, with tools before messages as providers order them. */
+function uncachedTokens(request: ModelRequest, cached: ModelRequest) {
+	const parts = ({ body }: ModelRequest): string[] =>
+		[body.tools, ...body.messages].map((part) => JSON.stringify(part));
+	const [sent, known] = [parts(request), parts(cached)];
+	const differs = sent.findIndex((part, index) => part !== known[index]);
+	return encode(sent.slice(differs).join("")).length;
+}
+
+/** What a fork pays full price for, if the provider has cached its parent's last request. */
+async function forkTokens(report: Parameters<Suite>[0]) {
+	const line = (n: number) => `Module ${n} parses its input, checks the result and reports each error by line.\n`;
+	const notes = Array.from({ length: 580 }, (_, n) => line(n)).join("");
+	const { uncached, all } = await inSandbox({ ...ours(), files: { "notes.txt": notes } }, async (box) => {
+		const reads = Array(5).fill(call("read", { path: "notes.txt" }));
+		const parent = [...reads, call("subagent", { task: TASK, fork: true })];
+		box.model.play((request) => (isChild(request) ? ANSWER : (parent.shift() ?? "Done.")));
+		await startRpc(box).prompt();
+		const fork = box.model.requests.findIndex(isChild);
+		const [cached, request] = box.model.requests.slice(fork - 1, fork + 1);
+		return { uncached: uncachedTokens(request, cached), all: encode(request.raw).length };
+	});
+	if (all < 50_000) throw new Error(`The conversation has only ${all} tokens.`);
+	report({
+		name: "Uncached tokens of a fork from a 50,000-token conversation",
+		unit: "tokens",
+		ours: uncached,
+		versus: { name: "its whole request", value: all },
+		goal: { atMost: 2000 },
+	});
+}
+
 const suite: Suite = async (report) => {
+	await forkTokens(report);
 	await besidePeer(report);
 	await largerJobs(report);
 	// The first one loads the views.
