@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -146,15 +146,33 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 		await expect.poll(leftovers.processes).toEqual([]);
 	});
 
-	test("a dev server's page reaches the hosts that the user allowed", async () => {
+	test("the browser itself opens no connection, and starts no mail program", async () => {
+		const net = await internet({ "a.test": app('location = "mailto:a@a.invalid"') }, { web: ON });
+		const { folder, files } = watchLeftovers();
+		const script = (name: string, line: string) =>
+			writeFileSync(join(folder, name), `#!/bin/sh\n${line}`, { mode: 0o700 });
+		script("browser", `exec "${findBrowser()}" --log-net-log="${folder}/net.json" "$@"`);
+		script("xdg-email", `touch "${folder}/mailed"`);
+		vi.stubEnv("CHROME_PATH", join(folder, "browser"));
+		vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
+		await expect(net.fetch("a.test")).rejects.toThrow("The page led to one that failed");
+		expect(files()).not.toContain("mailed");
+		const log = readFileSync(join(folder, "net.json"), "utf8");
+		expect([log.includes("a.test"), log.match(/"address":"[^"]*"/g)]).toEqual([true, null]);
+	});
+
+	test("a dev server's page reaches the hosts that the user allowed, and a public page that it leads to does not", async () => {
 		const routes = {
 			"localhost:5173/": app('show(await (await fetch("http://localhost:8080/")).text())'),
+			"localhost:5173/away": app('location = "http://a.test/"'),
+			"a.test": app('show(await fetch("http://localhost:8080/").catch(() => "Refused"))'),
 			"localhost:8080": { body: "From the API", headers: { "access-control-allow-origin": "*" } },
 		};
 		const choose = async (_question, options) => options[0];
 		const net = await internet(routes, { web: ON, dns: { localhost: ["127.0.0.1"] }, choose });
 		await net.fetch("localhost:8080");
 		expect((await net.fetch("localhost:5173")).content).toContain("From the API");
+		expect((await net.fetch("localhost:5173/away")).content).toContain("Refused");
 	});
 
 	test("at the deadline a page that still loads gives what it has, and one that hangs is an error", async () => {

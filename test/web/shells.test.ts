@@ -14,7 +14,7 @@ describe("the Markdown twin", () => {
 		["/docs/a.html", "/docs/a.md"],
 		["/", "/index.md"],
 	])("of %s is at %s", async (path, twin) => {
-		const net = await internet({ "a.test": shell(), [`a.test${twin}`]: markdown("# A\n\n## Use\n\nRun it.") });
+		const net = await internet({ "a.test": shell(), [`a.test${twin}`]: "# A\n\n## Use\n\nRun it." });
 		const { content, notes } = await net.fetch(`a.test${path}#use`);
 		expect([content, notes[0]]).toEqual(["## Use\n\nRun it.", expect.stringContaining("Markdown copy")]);
 	});
@@ -34,6 +34,7 @@ describe("the Markdown twin", () => {
 		["the app's HTML", "/a", shell()],
 		["HTML that is called Markdown", "/a", markdown("<!DOCTYPE html><div id=root>")],
 		["JSON", "/a", json({ error: "none" })],
+		["a word for every path", "/a", "OK"],
 		["nothing", "/a", markdown("\n")],
 		["the site's index", "/a", redirect("/llms.txt")],
 		["that of a page without the query", "/a?id=3", markdown("Another")],

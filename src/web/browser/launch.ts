@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { abortable } from "../../core/abortable.ts";
+import { writeAtomic } from "../../core/files.ts";
 import { isSecretName } from "../../core/secrets.ts";
 import { safeLine } from "../../core/text.ts";
 import { DevTools } from "./devtools.ts";
@@ -17,9 +18,10 @@ const FLAGS = [
 	"--headless",
 	// The browser exits when this pipe closes, and so also when Pi is killed.
 	"--remote-debugging-pipe",
-	// Everything goes to the proxy, which refuses it. Should a policy set another proxy, no other host resolves.
+	// Two locks, as a company's policy can replace the proxy: no host is exempt from it, and no name or address resolves.
 	"--proxy-bypass-list=<-loopback>",
-	"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	// The older ~NOTFOUND is taken for a name, and looking it up probes the route to Google's DNS.
+	"--host-resolver-rules=MAP * ^NOTFOUND",
 	"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 	"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 	"--disable-quic",
@@ -37,6 +39,10 @@ const FLAGS = [
 	"--password-store=basic",
 	"--use-mock-keychain",
 ];
+/** Else a page could start the user's mail program, with a `mailto:` link that nobody clicked. */
+const PREFERENCES = {
+	policy: { url_blocklist: ["*"], url_allowlist: ["http://*", "https://*", "about:*", "blob:*", "data:*"] },
+};
 
 export async function withBrowser<T>(
 	executable: string,
@@ -45,10 +51,11 @@ export async function withBrowser<T>(
 ): Promise<T> {
 	signal.throwIfAborted();
 	const profile = await mkdtemp(join(tmpdir(), "pi-essentials-browser-"));
-	// A page's requests are answered over the pipe. What comes here is the rest, such as the browser's calls to its maker.
+	// A page's requests are answered over the pipe. The rest, such as the browser's calls to its maker, are sent here.
 	const refusingProxy = createServer((socket) => socket.destroy());
 	let browser: ChildProcess | undefined;
 	try {
+		await writeAtomic(join(profile, "Default", "Preferences"), JSON.stringify(PREFERENCES));
 		await once(refusingProxy.listen(0, "127.0.0.1"), "listening");
 		browser = start(executable, profile, (refusingProxy.address() as AddressInfo).port);
 		const devTools = connect(browser);

@@ -77,9 +77,7 @@ async function visit(devTools: DevTools, job: RenderJob, signal: AbortSignal): P
 	}
 	const wanted = { nodeId: root.nodeId, includeShadowDOM: true };
 	const { outerHTML } = await tab<{ outerHTML: string }>("DOM.getOuterHTML", wanted);
-	// Scripts can change the URL without loading anything.
-	const status = requests.statuses.get(url.origin + url.pathname + url.search) ?? 200;
-	return { url, status, html: outerHTML, settled, failures };
+	return { url, status: requests.status, html: outerHTML, settled, failures };
 }
 
 /** A private tab, which keeps nothing on disk, downloads nothing and dismisses dialogs. */

@@ -19,11 +19,12 @@ export interface Resource {
 	bytes: Buffer;
 }
 
-/** Makes one request, following no redirect. It throws to refuse it. */
-export type Relay = (request: HttpRequest, signal: AbortSignal) => Promise<Resource>;
+/** Makes one request for the page at `pageUrl`, following no redirect. It throws to refuse it. */
+export type Relay = (request: HttpRequest, pageUrl: URL, signal: AbortSignal) => Promise<Resource>;
 
 interface PausedRequest {
 	requestId: string;
+	frameId: string;
 	resourceType: string;
 	request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
 }
@@ -31,14 +32,16 @@ interface PausedRequest {
 export class PageRequests {
 	/** The first cause of a failed request, for each host that had one. */
 	readonly failures = new Map<string, string>();
-	/** The status of each page or frame that was loaded, by its URL. */
-	readonly statuses = new Map<string, number>();
+	/** That of the page which the tab last loaded. */
+	status = 200;
 	/** When a request last ended. */
 	lastActivity = performance.now();
 	private readonly devTools: DevTools;
 	private readonly relay: Relay;
 	private readonly signal: AbortSignal;
 	private readonly waiting: PausedRequest[] = [];
+	/** The tab's own frame, which makes the first request, and the URL that it last loaded. */
+	private top: { frameId: string; url: URL } | undefined;
 	private running = 0;
 	private count = 0;
 	private totalBytes = 0;
@@ -76,8 +79,13 @@ export class PageRequests {
 			if (++this.count > MAX_REQUESTS || this.totalBytes > MAX_TOTAL_BYTES) {
 				throw new Error(`The page asked for over ${MAX_REQUESTS} files or 100 MB.`);
 			}
-			const resource = await this.relay(toRequest(paused), this.signal);
-			if (paused.resourceType === "Document") this.statuses.set(paused.request.url, resource.status);
+			const request = toRequest(paused);
+			this.top ??= { frameId: paused.frameId, url: request.url };
+			const resource = await this.relay(request, this.top.url, this.signal);
+			if (paused.resourceType === "Document" && paused.frameId === this.top.frameId) {
+				this.top.url = request.url;
+				this.status = resource.status;
+			}
 			this.totalBytes += resource.bytes.length;
 			await this.reply("Fetch.fulfillRequest", paused, toResponse(resource));
 		} catch (error) {

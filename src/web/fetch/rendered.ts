@@ -43,11 +43,11 @@ export async function readInBrowser(
 /** The first request is for the shell, which is not downloaded twice: its URL may be good for one use. */
 function relayFor(shell: Download, downloader: Downloader): Relay {
 	let isFirst = true;
-	return async (request, signal) => {
+	return async (request, pageUrl, signal) => {
 		if (!isFirst) {
 			// This adds the URL's credentials within their origin.
 			const url = nextHop(shell.url, request.url.href);
-			return downloader.getForPage({ ...request, url }, shell.url, signal);
+			return downloader.getForPage({ ...request, url }, pageUrl, signal);
 		}
 		isFirst = false;
 		const { encoding } = decodeBody(shell.bytes, shell.headers["content-type"]);

@@ -5,6 +5,7 @@ import { hasRoute, type Page, withNotes } from "./page.ts";
 
 /** A site's index is never the page. */
 const SITE_INDEX = /\/llms(-full)?\.txt$/i;
+const HEADING = /^(#{1,6} \S|title: |={3,}\r?$)/m;
 
 /** Undefined if there is none, whatever the cause. */
 export async function readTwin(url: URL, shell: ConvertedPage, downloader: Downloader): Promise<Page | undefined> {
@@ -28,10 +29,11 @@ function usualPath({ origin, pathname, searchParams }: URL): string | undefined 
 	return `${origin}${pathname.replace(/\/$|\.html?$/, "") || "/index"}.md`;
 }
 
-/** A single-page app answers every path with its HTML, and an API with its JSON. */
+/** Many servers answer every path: with the app's HTML, with JSON, or with a word such as "OK". */
 function isTwin(download: Download): boolean {
 	const { status, kind, url, headers } = download;
 	if (status !== 200 || kind !== "markdown" || SITE_INDEX.test(url.pathname)) return false;
-	if (/json|xml/i.test(headers["content-type"] ?? "")) return false;
-	return !/^\s*(<(!doctype|html)\b|$)/i.test(bodyText(download));
+	const text = bodyText(download).trim();
+	if (!text || /^<(!doctype|html)\b/i.test(text)) return false;
+	return /markdown/i.test(headers["content-type"] ?? "") || HEADING.test(text);
 }
