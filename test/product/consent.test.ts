@@ -57,7 +57,7 @@ test.each([
 test("our dialog shows what would run; approval applies at once, lasts, and is of that content alone", async () => {
 	const { box, reached } = await clonedRepository();
 	const replies = [false, true];
-	const rpc = startRpc(box, { answer: () => replies.shift() });
+	const rpc = startRpc(box, { answer: ({ method }) => (method === "confirm" ? replies.shift() : null) });
 	await rpc.command("/essentials approve");
 	expect(reached(await rpc.prompt())).toEqual(NOTHING);
 	expect(await rpc.command("/essentials approve")).toContain("Approved 3 project files");

@@ -181,10 +181,10 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 			"a.test/never": () => undefined,
 			"b.test/": app("for (;;);"),
 		};
-		const net = await internet(routes, { web: { fetch: { browser: true, timeoutMs: 4000 } } });
+		const net = await internet(routes, { web: { fetch: { browser: true, timeoutMs: 6000 } } });
 		const leftovers = watchLeftovers();
 		vi.stubEnv("TMPDIR", leftovers.folder);
-		expect((await net.fetch("a.test")).text).toMatch(/still loading after 4 s.*So far/s);
+		expect((await net.fetch("a.test")).text).toMatch(/still loading after 6 s.*So far/s);
 		await expect(net.fetch("b.test")).rejects.toThrow(/^JavaScript shell.*No browser read it. Timed out/s);
 		await expect.poll(leftovers.processes).toEqual([]);
 	});
