@@ -1,14 +1,19 @@
-/** The web on loopback: a SearXNG endpoint, saved pages, and manuals and PDFs of any size. */
+/** The web on loopback: a SearXNG endpoint, saved pages, manuals of any size, and real PDFs. */
 import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { serve } from "../test/harness/http.ts";
 import { DATA } from "../test/harness/sandbox.ts";
-import { makePdf } from "../test/web/extract/make-pdf.ts";
 
 const MB = 1024 * 1024;
 export const LATER_PAGES = 15;
+/** From Debian's `r-doc-pdf` and `debian-reference-en`. */
+export const PDFS = [
+	{ name: "R-intro.pdf (113 pages)", path: "/usr/share/R/doc/manual/R-intro.pdf" },
+	{ name: "R-exts.pdf (236 pages)", path: "/usr/share/R/doc/manual/R-exts.pdf" },
+	{ name: "Debian Reference PDF (261 pages)", path: "/usr/share/debian-reference/debian-reference.en.pdf" },
+];
 
 function manual(bytes: number): string {
 	const words = "A stream hands its data on in pieces, and <code>pause()</code> holds the source until there is room. ";
@@ -41,13 +46,12 @@ export function startSite() {
 		title: `Hit ${n}`,
 		content: "Text",
 	}));
-	const line = "A stream hands its data on in pieces, and holds the source until there is room.\n";
 	const routes = {
 		search: () => ["application/json", JSON.stringify({ results })],
 		// As most servers do, it names the charset where that is UTF-8.
 		page: (n: number) => [isUtf8(pages[n]) ? "text/html; charset=utf-8" : "text/html", pages[n]],
 		manual: (megabytes: number) => ["text/html", manual(megabytes * MB)],
-		pdf: (count: number) => ["application/pdf", makePdf(Array.from({ length: count }, () => line.repeat(40)))],
+		pdf: (n: number) => ["application/pdf", readFileSync(PDFS[n].path)],
 	};
 	const built = new Map();
 	const answer = (path: string) => {
@@ -56,7 +60,7 @@ export function startSite() {
 		if (!built.has(key)) built.set(key, routes[route](Number(number)));
 		return built.get(key);
 	};
-	for (const path of ["/manual/1", "/manual/6", "/manual/10", "/pdf/30", "/pdf/300"]) answer(path);
+	for (const path of ["/manual/1", "/manual/6", "/manual/10"]) answer(path);
 	return serve((request, response) => {
 		const [type, body] = answer(request.url ?? "");
 		response.setHeader("content-type", type).end(body);

@@ -3,7 +3,7 @@ import { type Rpc, startRpc } from "../test/harness/cli.ts";
 import type { Sandbox, SandboxOptions } from "../test/harness/sandbox.ts";
 import { inSandbox, interleave, median, STREAM_MS, type Suite, timeCall } from "./measure.ts";
 import { peer, peerFiles } from "./peers.ts";
-import { LATER_PAGES, startSite } from "./site.ts";
+import { LATER_PAGES, PDFS, startSite } from "./site.ts";
 
 const PEER = "pi-web-access";
 
@@ -112,19 +112,10 @@ const suite: Suite = async (report) => {
 			await compare(row, async (pi) => ({ ms: await first(pi, 0) }));
 		}
 		// These take the peer seconds, so they get fewer rounds. It refuses HTML over 5 MB.
-		await compare(
-			{
-				ms: ["1 MB page", "ms"],
-				stall: ["1 MB page, longest stall", "ms"],
-				pdf: ["300-page PDF", "ms"],
-				pdfStall: ["300-page PDF, longest stall", "ms"],
-			},
-			async (pi) => {
-				const pdf = await pi.withStall("/pdf/300");
-				return { ...(await pi.withStall("/manual/1")), pdf: pdf.ms, pdfStall: pdf.stall };
-			},
-			3,
-		);
+		const slow = (name: string, path: string) =>
+			compare({ ms: [name, "ms"], stall: [`${name}, longest stall`, "ms"] }, (pi) => pi.withStall(path), 3);
+		await slow("1 MB page", "/manual/1");
+		for (const [n, { name }] of PDFS.entries()) await slow(name, `/pdf/${n}`);
 
 		const { large } = await interleave({
 			large: () =>

@@ -3,7 +3,7 @@ import { brotliCompressSync, crc32, deflateSync, gzipSync, zstdCompressSync } fr
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PageCache } from "../../src/web/fetch/cache.ts";
 import { markdownPage } from "../../src/web/fetch/page.ts";
-import { makePdf } from "./extract/make-pdf.ts";
+import { makePdf } from "./pdf/make-pdf.ts";
 import { html, internet, json, redirect } from "./support.ts";
 
 const typed = (type: string, body: unknown, headers = {}) => ({ body, headers: { "content-type": type, ...headers } });

@@ -8,7 +8,7 @@ import { cutPieces } from "../../src/web/passages/pieces.ts";
 import { fetchTool } from "../../src/web/tools.ts";
 import { answers } from "../harness/page-questions.ts";
 import { DATA, fc } from "../support.ts";
-import { makePdf } from "./extract/make-pdf.ts";
+import { makePdf } from "./pdf/make-pdf.ts";
 import { html, internet } from "./support.ts";
 
 const prose = "Plain words fill this paragraph. ".repeat(6).trim();

@@ -5,8 +5,8 @@ import { imageType } from "../../core/images.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { safeLine } from "../../core/text.ts";
 import { type Extracted, htmlToMarkdown } from "../extract/html.ts";
-import { pdfToMarkdown } from "../extract/pdf.ts";
 import { withoutCredentials } from "../http/client.ts";
+import { pdfToMarkdown } from "../pdf/read.ts";
 import type { Download } from "./download.ts";
 import { decodeBody } from "./encoding.ts";
 import type { Page } from "./page.ts";
@@ -75,7 +75,7 @@ async function readHtml(html: string, url: string, signal: AbortSignal): Promise
 }
 
 async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page>> {
-	const { title, markdown, pages, anchors } = await pdfToMarkdown(new Uint8Array(bytes), signal);
+	const { title, markdown, pages, anchors } = await pdfToMarkdown(bytes, signal);
 	if (!markdown) throw new Error(`No text layer: this ${pages}-page PDF is scanned or drawn. Look for a text version.`);
 	return { title, anchors, text: markdown };
 }

@@ -1,0 +1,119 @@
+/** The text layer of a PDF, page by page. PDFium cannot be paused, so it runs in a thread, which an abort ends. */
+import { on } from "node:events";
+import { setImmediate } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { errorMessage, safeLine, shorten } from "../../core/text.ts";
+import { runInSlices } from "../extract/slices.ts";
+import { Writer } from "../extract/writer.ts";
+import { joinBrokenWords, lineUpTables } from "./continuations.ts";
+import { type Drawing, GLYPH_FIELDS } from "./drawing.ts";
+import { type Block, layOut } from "./layout.ts";
+import { writeBlocks } from "./markdown.ts";
+
+export interface ExtractedPdf {
+	title: string;
+	/** Empty when no page has a text layer. */
+	markdown: string;
+	pages: number;
+	/** Offsets in `markdown`, by `page=N`. */
+	anchors: Map<string, number>;
+}
+
+/** The thread's first message. */
+interface Summary {
+	title: string;
+	pages: number;
+	/** Titles of bookmarks, by page number. Beside that number, they make the outline worth reading. */
+	sections: Map<number, string>;
+}
+
+const MAX_MEMORY_MB = 512;
+const MAX_PAGE_CHARS = 500_000;
+const MAX_SECONDS = 120;
+
+export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
+	signal?.throwIfAborted();
+	const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
+	const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
+	const bytes = new Uint8Array(file);
+	const pagesRead = new Int32Array(new SharedArrayBuffer(4));
+	const worker = new Worker(new URL("./worker.mjs", import.meta.url), {
+		workerData: { bytes, maxBytes: MAX_MEMORY_MB * 2 ** 20, maxPageChars: MAX_PAGE_CHARS, pagesRead },
+		transferList: [bytes.buffer],
+		execArgv: [],
+		// Whatever PDFium prints stays out of the terminal.
+		stdout: true,
+		stderr: true,
+	});
+	const messages = on(worker, "message", { signal: stop, close: ["exit"] });
+	async function receive<Message>(): Promise<Message> {
+		// Pages that have queued up are not all written in one go.
+		await setImmediate();
+		const { done, value } = await messages.next();
+		if (done) throw new Error("it ends early");
+		return value[0];
+	}
+	async function nextPage(): Promise<Drawing | null> {
+		const drawing = await receive<Drawing | null>();
+		Atomics.add(pagesRead, 0, 1);
+		Atomics.notify(pagesRead, 0);
+		return drawing;
+	}
+	try {
+		return await writePages(await receive<Summary>(), nextPage, stop);
+	} catch (error) {
+		signal?.throwIfAborted();
+		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
+		throw new Error(explain(safeLine(errorMessage(error)).slice(0, 200)), { cause: error });
+	} finally {
+		// An error that was on its way when the reading stopped has no one left to tell.
+		await worker.on("error", () => {}).terminate();
+	}
+}
+
+function explain(reason: string): string {
+	if (reason.startsWith("Too large")) return reason;
+	if (reason === "password") return "Locked PDF: it needs a password. Look for an open copy.";
+	if (reason === "out of memory")
+		return `Too large: the PDF needs over ${MAX_MEMORY_MB} MB of memory to read. Use another source.`;
+	if (reason === "too many characters")
+		return `Too large: a page of the PDF has over ${MAX_PAGE_CHARS.toLocaleString("en")} characters. Use another source.`;
+	return `Unreadable PDF: it is damaged or too complex (${reason.replace(/\.$/, "")}). Use another source.`;
+}
+
+async function writePages(
+	{ title, pages, sections }: Summary,
+	nextPage: () => Promise<Drawing | null>,
+	signal: AbortSignal,
+): Promise<ExtractedPdf> {
+	const out = new Writer();
+	let hasText = false;
+	let isDamaged = false;
+	let pageBefore: Block[] = [];
+	for (let number = 1; number <= pages; number++) {
+		const drawing = await nextPage();
+		const section = shorten(safeLine(sections.get(number) ?? ""), 100);
+		out.break(2);
+		out.anchor(`page=${number}`);
+		out.line(`## Page ${number}${section ? `: ${section}` : ""}`);
+		out.break(2);
+		const caution = cautionFor(drawing);
+		if (caution) out.line(caution);
+		out.break(2);
+		const blocks = drawing ? await runInSlices(layOut(drawing), signal) : [];
+		lineUpTables(blocks, pageBefore);
+		joinBrokenWords(blocks, pageBefore);
+		pageBefore = blocks;
+		await runInSlices(writeBlocks(blocks, out), signal);
+		hasText ||= blocks.length > 0;
+		isDamaged ||= !drawing;
+	}
+	if (isDamaged && !hasText) throw new Error("its pages are invalid");
+	return { title: shorten(safeLine(title), 300), markdown: hasText ? out.finish() : "", pages, anchors: out.anchors };
+}
+
+function cautionFor(drawing: Drawing | null): string | undefined {
+	if (!drawing) return "(This page is damaged.)";
+	const isGuessed = drawing.unmapped > drawing.glyphs.length / GLYPH_FIELDS / 4;
+	return isGuessed ? "(This page's fonts do not name their characters, so its text may be wrong.)" : undefined;
+}
