@@ -1,6 +1,7 @@
 /** Merges saved patches into a project, and takes the last merge back. */
 import { existsSync } from "node:fs";
 import { writeAtomic } from "../../core/files.ts";
+import { type Location, locate } from "./git.ts";
 import { commit, newChangeId, withProjectLock } from "./journal.ts";
 import { type Conflict, type Incoming, type Merge, planMerge, readPack, readPatch } from "./merge.ts";
 import {
@@ -14,7 +15,7 @@ import {
 	recordOf,
 } from "./patches.ts";
 import { type Change, changesBetween, TreeStore } from "./store.ts";
-import { permissionsOf } from "./swap.ts";
+import { permissionsOf, treeHolds } from "./swap.ts";
 
 /** With conflicts, or if it was declined, nothing has changed. No changes and no conflicts: the files held it already. */
 export interface Outcome {
@@ -30,23 +31,18 @@ export interface Preview {
 	diff(): Promise<Buffer>;
 }
 
-/** Decides whether to go on. It may take its time: a file that changes meanwhile stops the merge. */
+/** Decides whether to go on. It may take its time: edits to the same files meanwhile are merged too. */
 export type Review = (preview: Preview) => Promise<boolean>;
 
 const undoPack = (change: string): string => packPath(`undo-${change}`);
 
-async function prepare(store: TreeStore, { before, after, changes }: Merge) {
-	const [span, contents] = await Promise.all([store.span(before, after), store.read(changes)]);
-	const preview: Preview = {
-		changes: await countLines(store, span),
-		files: changes.map(({ path, before, after }) => ({
-			path,
-			old: before && contents.get(before.id),
-			content: after && contents.get(after.id),
-		})),
-		diff: () => diffOf(store, span),
-	};
-	return { span, contents, preview };
+function previewOf(store: TreeStore, { span, changes, contents }: Merge, counts: FileChange[]): Preview {
+	const files = changes.map(({ path, before, after }) => ({
+		path,
+		old: before && contents.get(before.id),
+		content: after && contents.get(after.id),
+	}));
+	return { changes: counts, files, diff: () => diffOf(store, span) };
 }
 
 /** Whether every file is back to what the patch started from, as after `git restore`. */
@@ -70,42 +66,44 @@ function permissionsOfDeleted(root: string, changes: Change[]): Record<string, n
 	return Object.fromEntries(deleted);
 }
 
+/** Makes the merge's changes, and records them with the way back. */
+async function carryOut(store: TreeStore, { root, gitDir }: Location, merge: Merge, patches: string[]): Promise<void> {
+	const { changes, contents, span } = merge;
+	const ledger = ledgerOf(root).read();
+	const applied = [...new Set([...ledger.applied, ...patches])];
+	if (changes.length === 0) return ledgerOf(root).write({ ...ledger, applied });
+	const change = newChangeId();
+	await writeAtomic(undoPack(change), await store.pack(span, changes));
+	const undo = { patches, ...span, permissions: permissionsOfDeleted(root, changes) };
+	await commit({ root, gitDir, changes, contents, ledger: { applied, change, undo } });
+}
+
 /** Merges all of `patches` with the files in `root` as they are now, or none. Nothing is staged. */
-export function applyPatches(root: string, patches: string[], review?: Review): Promise<Outcome> {
+export async function applyPatches(root: string, patches: string[], review?: Review): Promise<Outcome> {
 	const missing = patches.find((patch) => !existsSync(patch));
-	if (missing) return Promise.reject(new Error(`${missing} is gone. Patches are kept for 30 days.`));
-	const names = patches.map(patchName);
-	return TreeStore.temporary(root, async (store) => {
-		// A review can stay open for long, so it runs without the lock, and the merge is worked out again after it.
-		let reviewed: Change[] | undefined;
-		if (review) {
-			const merge = await withProjectLock(root, () => planApply(store, root, patches));
-			const wouldChange = merge.conflicts.length === 0 && merge.changes.length > 0;
-			if (wouldChange && !(await review((await prepare(store, merge)).preview))) {
-				return { changes: [], conflicts: [], declined: true };
-			}
-			reviewed = wouldChange ? merge.changes : [];
+	if (missing) throw new Error(`${missing} is gone. Patches are kept for 30 days.`);
+	const location = await locate(root);
+	return TreeStore.temporary(location, async (store) => {
+		async function plan(): Promise<{ merge: Merge; counts: FileChange[] }> {
+			const merge = await planApply(store, root, patches);
+			return { merge, counts: await countLines(store, merge.span) };
+		}
+		const first = await withProjectLock(root, plan);
+		const { changes, conflicts } = first.merge;
+		if (conflicts.length > 0) return { changes: [], conflicts };
+		// A review can stay open for long, so it runs without the lock.
+		if (changes.length > 0 && review && !(await review(previewOf(store, first.merge, first.counts)))) {
+			return { changes: [], conflicts, declined: true };
 		}
 		return withProjectLock(root, async () => {
-			const merge = await planApply(store, root, patches);
-			const { changes, conflicts } = merge;
-			if (conflicts.length > 0) return { changes: [], conflicts };
-			const seen = new Set((reviewed ?? changes).map(({ path }) => path));
-			const unseen = changes.find(({ path }) => !seen.has(path));
+			const isCurrent = changes.every(({ path, before }) => treeHolds(root, path, before));
+			const { merge, counts } = isCurrent ? first : await plan();
+			if (merge.conflicts.length > 0) return { changes: [], conflicts: merge.conflicts };
+			const reviewed = new Set(changes.map(({ path }) => path));
+			const unseen = merge.changes.find(({ path }) => !reviewed.has(path));
 			if (unseen) throw new Error(`${unseen.path} changed in the meantime. Nothing was changed.`);
-
-			const ledger = ledgerOf(root).read();
-			const applied = [...new Set([...ledger.applied, ...names])];
-			if (changes.length === 0) {
-				await ledgerOf(root).write({ ...ledger, applied });
-				return { changes: [], conflicts };
-			}
-			const { span, contents, preview } = await prepare(store, merge);
-			const change = newChangeId();
-			await writeAtomic(undoPack(change), await store.pack(span, changes));
-			const undo = { patches: names, ...span, permissions: permissionsOfDeleted(root, changes) };
-			await commit({ root, changes, contents, ledger: { applied, change, undo } });
-			return { changes: preview.changes, conflicts };
+			await carryOut(store, location, merge, patches.map(patchName));
+			return { changes: counts, conflicts: [] };
 		});
 	});
 }
@@ -116,15 +114,17 @@ export function undoApply(root: string): Promise<Outcome & { patches: string[] }
 		const { applied, change, undo } = ledgerOf(root).read();
 		const { patches, permissions } = undo;
 		if (patches.length === 0 || !existsSync(undoPack(change))) throw new Error("There is no apply to take back.");
-		return TreeStore.temporary(root, async (store) => {
+		const location = await locate(root);
+		return TreeStore.temporary(location, async (store) => {
 			const [earlier, merged] = await readPack(store, undoPack(change), undo);
 			const merge = await planMerge(store, root, [{ name: "undo", changes: changesBetween(merged, earlier) }]);
 			if (merge.conflicts.length > 0) return { changes: [], conflicts: merge.conflicts, patches };
-			const { contents, preview } = await prepare(store, merge);
+			const { changes, contents, span } = merge;
+			const counts = await countLines(store, span);
 			const left = applied.filter((name) => !patches.includes(name));
 			const ledger = { applied: left, change: newChangeId(), undo: NOTHING_TO_UNDO };
-			await commit({ root, changes: merge.changes, contents, permissions, ledger });
-			return { changes: preview.changes, conflicts: [], patches };
+			await commit({ root, gitDir: location.gitDir, changes, contents, permissions, ledger });
+			return { changes: counts, conflicts: [], patches };
 		});
 	});
 }

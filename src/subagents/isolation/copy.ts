@@ -144,7 +144,7 @@ export class Copy {
 
 	private async fill(signal: AbortSignal): Promise<string | undefined> {
 		const { record, options } = this;
-		const store = await TreeStore.create(storePath(this.name), record.repository);
+		const store = await TreeStore.create(storePath(this.name), await locate(record.repository));
 		const { tree, names, included } = await this.checkOut(store, signal);
 		let base = tree;
 		const folders = options.hasShell ? dependencyFolders(record.repository, names) : [];
@@ -205,9 +205,9 @@ export class Copy {
 		if (state === "applied")
 			return "Your earlier changes were applied. Your copy has the user's files as they are now.";
 
-		const { changes, conflicts } = await planMerge(store, path, [await readPatch(store, path, patch)]);
+		const { changes, conflicts, contents } = await planMerge(store, path, [await readPatch(store, path, patch)]);
 		const swap = planSwap(path, join(path, ".git/pi-essentials-earlier"), changes);
-		stage(swap, await store.read(changes));
+		stage(swap, contents);
 		swapIn(swap);
 		for (const change of changes) this.place.copy.written.add(join(path, change.path));
 		this.record.replaces = patch;

@@ -1,15 +1,27 @@
 /** Copies what git leaves out but a child needs: `node_modules`, and the files that `.worktreeinclude` names. */
-import { constants, existsSync } from "node:fs";
-import { copyFile, lstat, mkdir, readdir, readlink, realpath, stat, symlink } from "node:fs/promises";
+import {
+	constants,
+	copyFileSync,
+	existsSync,
+	lstatSync,
+	mkdirSync,
+	readdirSync,
+	readlinkSync,
+	statSync,
+	symlinkSync,
+} from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
-import { inside } from "../tools/place.ts";
+import { setImmediate } from "node:timers/promises";
+import { followLinks, inside } from "../tools/place.ts";
 import { runGit, splitFields } from "./git.ts";
 import { DEPENDENCIES, foldersAbove } from "./listing.ts";
 
-export const MAX_EXTRAS_GB = 2;
+const MAX_EXTRAS_GB = 2;
 const INCLUDE_FILE = ".worktreeinclude";
-/** As many as Node has threads for files. More would only hold up Pi's own reads. */
-const COPIERS = 4;
+const SLICE_MS = 8;
+/** Copying a larger file would hold Pi up. */
+const LARGE_FILE_BYTES = 1024 * 1024;
 
 export async function includedFiles(root: string): Promise<string[]> {
 	if (!existsSync(join(root, INCLUDE_FILE))) return [];
@@ -27,53 +39,57 @@ export function dependencyFolders(root: string, files: string[]): string[] {
 		.map((name) => `${name}/`);
 }
 
-/** Works through `queue`, which `work` may add to. It settles only when no work is under way. */
-async function drain<Item>(queue: Item[], signal: AbortSignal, work: (item: Item) => Promise<void>): Promise<void> {
-	async function take(): Promise<void> {
-		for (let item = queue.pop(); item !== undefined && !signal.aborted; item = queue.pop()) {
-			await work(item).catch((error: NodeJS.ErrnoException) => {
-				// A tracked file is there already, and a cache may lose files at any time.
-				if (error.code === "EEXIST" || error.code === "ENOENT") return;
-				queue.length = 0;
-				throw error;
-			});
+/**
+ * Works through `items`, which `work` may add to, and lets Pi run in between. For thousands of small files, synchronous
+ * calls are several times faster than Node's thread pool.
+ */
+async function inSlices(items: Iterable<string>, signal: AbortSignal, work: (name: string) => unknown): Promise<void> {
+	let since = performance.now();
+	for (const name of items) {
+		if (signal.aborted) return;
+		try {
+			await work(name);
+		} catch (error) {
+			// A tracked file is there already, and a cache may lose files at any time.
+			if (!["EEXIST", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
 		}
-	}
-	while (queue.length > 0 && !signal.aborted) {
-		const outcomes = await Promise.allSettled(Array.from({ length: COPIERS }, take));
-		for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+		if (performance.now() - since < SLICE_MS) continue;
+		await setImmediate();
+		since = performance.now();
 	}
 }
 
 /** Where a link must point from the copy: to the copy's own files if it led into the project, else where it led. */
-async function linkTarget(root: string, copy: string, name: string): Promise<string> {
+function linkTarget(root: string, copy: string, name: string): string {
 	const link = join(root, name);
-	const written = await readlink(link);
+	const written = readlinkSync(link);
 	if (!isAbsolute(written) && inside(root, resolve(dirname(link), written))) return written;
-	const target = await realpath(link).catch(() => resolve(dirname(link), written));
+	const target = followLinks(link);
 	return inside(root, target) ? join(copy, relative(root, target)) : target;
 }
 
 /** Copies the named files and folders, as clones where the disk can. Past the size limit it copies nothing, and throws. */
 export async function copyExtras(root: string, copy: string, names: string[], signal: AbortSignal): Promise<void> {
 	const folders = new Set(names.map((name) => dirname(name)));
-	const files: string[] = [];
+	const sizes = new Map<string, number>();
 	const links: string[] = [];
-	const unseen = [...names];
+	const found = [...names];
 	let bytes = 0;
-	await drain(unseen, signal, async (name) => {
-		const stats = await (name.endsWith("/") ? stat : lstat)(join(root, name));
+	await inSlices(found, signal, (name) => {
+		const stats = (name.endsWith("/") ? statSync : lstatSync)(join(root, name));
 		if (stats.isDirectory()) {
 			folders.add(name);
-			for (const part of await readdir(join(root, name))) if (part !== ".git") unseen.push(join(name, part));
+			for (const part of readdirSync(join(root, name))) if (part !== ".git") found.push(join(name, part));
 		}
 		if (stats.isSymbolicLink()) links.push(name);
-		if (stats.isFile()) files.push(name);
+		if (stats.isFile()) sizes.set(name, stats.size);
 		bytes += stats.size;
 		if (bytes > MAX_EXTRAS_GB * 2 ** 30) throw new Error(`over the limit of ${MAX_EXTRAS_GB} GB`);
 	});
-	await drain([...folders], signal, async (name) => void (await mkdir(join(copy, name), { recursive: true })));
-	const mode = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL;
-	await drain(files, signal, (name) => copyFile(join(root, name), join(copy, name), mode));
-	await drain(links, signal, async (name) => symlink(await linkTarget(root, copy, name), join(copy, name), "junction"));
+	await inSlices(folders, signal, (name) => mkdirSync(join(copy, name), { recursive: true }));
+	await inSlices(sizes.keys(), signal, (name) => {
+		const duplicate = (sizes.get(name) ?? 0) > LARGE_FILE_BYTES ? copyFile : copyFileSync;
+		return duplicate(join(root, name), join(copy, name), constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+	});
+	await inSlices(links, signal, (name) => symlinkSync(linkTarget(root, copy, name), join(copy, name), "junction"));
 }

@@ -37,10 +37,15 @@ export async function gitText(cwd: string, args: string[], options?: GitOptions)
 	return (await runGit(cwd, args, options)).toString().replace(/\n$/, "");
 }
 
-/** The folders and the object format of the repository around `cwd`. */
-export async function locate(
-	cwd: string,
-): Promise<{ root: string; gitDir: string; commonDir: string; format: string }> {
+/** A repository's folders and object format. In a linked worktree, `commonDir` is the git folder of the main one. */
+export interface Location {
+	root: string;
+	gitDir: string;
+	commonDir: string;
+	format: string;
+}
+
+export async function locate(cwd: string): Promise<Location> {
 	const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
 	const answers = await gitText(cwd, ["rev-parse", "--path-format=absolute", ...questions]);
 	const [root = "", gitDir = "", commonDir = "", format = ""] = answers.split("\n");

@@ -8,7 +8,6 @@ import { basename, join } from "node:path";
 import { statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
-import { locate } from "./git.ts";
 import { type Ledger, ledgerOf } from "./patches.ts";
 import type { Change } from "./store.ts";
 import { planSwap, removeEmptiedFolders, type Swap, stage, swapBack, swapIn } from "./swap.ts";
@@ -49,6 +48,7 @@ export async function recoverJournal(path: string): Promise<string | undefined> 
 
 export interface Transaction {
 	root: string;
+	gitDir: string;
 	changes: Change[];
 	contents: Map<string, Buffer>;
 	permissions?: Record<string, number>;
@@ -57,16 +57,15 @@ export interface Transaction {
 }
 
 /** A rename cannot cross disks. The git folder is out of the user's sight, but a linked worktree's may be elsewhere. */
-async function stagingFolder(root: string, id: string): Promise<string> {
-	const { gitDir } = await locate(root);
+function stagingFolder(root: string, gitDir: string, id: string): string {
 	return join(statSync(gitDir).dev === statSync(root).dev ? gitDir : root, `pi-essentials-${id}`);
 }
 
 export const newChangeId = (): string => randomBytes(6).toString("hex");
 
 /** Changes the files and the ledger together, or throws and changes neither. Call it in {@link withProjectLock}. */
-export async function commit({ root, changes, contents, permissions, ledger }: Transaction): Promise<void> {
-	const swap = planSwap(root, await stagingFolder(root, ledger.change), changes);
+export async function commit({ root, gitDir, changes, contents, permissions, ledger }: Transaction): Promise<void> {
+	const swap = planSwap(root, stagingFolder(root, gitDir, ledger.change), changes);
 	try {
 		await writeAtomic(journalPath(root), JSON.stringify(JOURNAL.stamp({ id: ledger.change, ...swap })));
 		stage(swap, contents, permissions);

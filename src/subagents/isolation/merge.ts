@@ -33,7 +33,10 @@ export interface Merge {
 	/** The files concerned as they are now, and merged. With conflicts, the merged ones hold markers. */
 	before: Files;
 	after: Files;
+	span: Span;
 	changes: Change[];
+	/** Both sides of each change, by id. */
+	contents: Map<string, Buffer>;
 	conflicts: Conflict[];
 }
 
@@ -82,6 +85,8 @@ function parseConflicts(fields: string[]): Map<string, string> {
 		else if (kind.includes("contents")) reasons.set(path, "both sides changed the same part");
 		else reasons.set(path, message.replace(/^CONFLICT \(.*?\): |\s+Version .* left in tree\.|\.?\n$/g, ""));
 	}
+	// A conflict must never pass for want of a message.
+	if (reasons.size === 0 && fields[1]) reasons.set(fields[1], "git could not merge it");
 	return reasons;
 }
 
@@ -119,7 +124,7 @@ async function mergeOne(store: TreeStore, root: string, ours: Files, { name, cha
 		reason,
 		excerpt: excerpts.get(path),
 	}));
-	return { files, conflicts };
+	return { tree: output[0] ?? "", files, contents, conflicts };
 }
 
 /** What stands where `path` must go, such as an ignored folder or a link, and is not itself removed. */
@@ -134,10 +139,12 @@ function obstacle(disk: Disk, path: string, removed: Set<string>): string | unde
 /** Merges `incoming` in order with the files in `root` as they are now. It stops at the first that has conflicts. */
 export async function planMerge(store: TreeStore, root: string, incoming: Incoming[]): Promise<Merge> {
 	const disk = new Disk(root);
-	const before = await store.files(await store.record(root, await filesConcerned(root, disk, incoming)));
-	const merge: Merge = { before, after: before, changes: [], conflicts: [] };
+	const base = await store.record(root, await filesConcerned(root, disk, incoming));
+	const before = await store.files(base);
+	const span = { base, result: base };
+	const merge: Merge = { before, after: before, span, changes: [], contents: new Map(), conflicts: [] };
 	for (const one of incoming) {
-		const { files, conflicts } = await mergeOne(store, root, merge.after, one);
+		const { tree, files, contents, conflicts } = await mergeOne(store, root, merge.after, one);
 		const removed = new Set([...before.keys()].filter((path) => !files.has(path)));
 		for (const path of files.keys()) {
 			const blocker = before.has(path) ? undefined : obstacle(disk, path, removed);
@@ -145,6 +152,8 @@ export async function planMerge(store: TreeStore, root: string, incoming: Incomi
 			conflicts.push({ source: one.name, path, reason: `${blocker} is in its way`, excerpt: undefined });
 			files.delete(path);
 		}
+		span.result = tree;
+		for (const [id, content] of contents) merge.contents.set(id, content);
 		Object.assign(merge, { after: files, changes: changesBetween(before, files), conflicts });
 		if (conflicts.length > 0) break;
 	}

@@ -8,7 +8,7 @@ import { statePath, withFileLock } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
 import { saveIgnoreRules } from "./clone.ts";
-import { runGit } from "./git.ts";
+import { locate, runGit } from "./git.ts";
 import { JOURNAL_ENDING, recoverJournal } from "./journal.ts";
 import { patchName } from "./patches.ts";
 import { type CopyRecord, copyRecord, type SavedWork, saveAndRemove, storePath } from "./save.ts";
@@ -37,7 +37,7 @@ async function saveWorktree(name: string, { gitDir, ...old }: WorktreeRecord): P
 	const base = gitDir && existsSync(path) ? old.base : "";
 	if (base) {
 		await rm(storePath(name), { recursive: true, force: true });
-		await saveIgnoreRules(old.repository, await TreeStore.create(storePath(name), old.repository));
+		await saveIgnoreRules(old.repository, await TreeStore.create(storePath(name), await locate(old.repository)));
 	}
 	const work = await saveAndRemove(name, { ...old, base, path, task: "", replaces: "", extras: [] });
 	// Git refuses if it never knew the worktree or the repository is gone, and then has nothing to forget.

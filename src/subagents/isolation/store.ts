@@ -6,7 +6,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
-import { encodeName, type GitOptions, locate, runGit, splitFields } from "./git.ts";
+import { encodeName, type GitOptions, type Location, runGit, splitFields } from "./git.ts";
 
 /** Git's id of a file's content, and its mode: `100644`, `100755` or {@link LINK}. */
 export interface Entry {
@@ -42,7 +42,7 @@ export function changesBetween(from: Files, to: Files): Change[] {
 }
 
 /** Makes an empty repository in `gitDir` that reads the objects of the one at `source`. */
-export async function initBorrowing(gitDir: string, source: { commonDir: string; format: string }): Promise<void> {
+export async function initBorrowing(gitDir: string, source: Location): Promise<void> {
 	await mkdir(gitDir, { recursive: true, mode: 0o700 });
 	await runGit(gitDir, ["init", "--bare", "--template=", `--object-format=${source.format}`], { env: NO_USER_CONFIG });
 	await writeFile(join(gitDir, "objects/info/alternates"), `${join(source.commonDir, "objects")}\n`);
@@ -56,8 +56,8 @@ export class TreeStore {
 		this.path = path;
 	}
 
-	static async create(path: string, repository: string): Promise<TreeStore> {
-		await initBorrowing(path, await locate(repository));
+	static async create(path: string, project: Location): Promise<TreeStore> {
+		await initBorrowing(path, project);
 		await writeFile(join(path, "config"), SETTINGS, { flag: "a" });
 		await mkdir(join(path, "info"), { recursive: true });
 		await writeFile(join(path, "info/attributes"), VERBATIM);
@@ -65,10 +65,10 @@ export class TreeStore {
 	}
 
 	/** Gives `work` a store that is deleted afterwards. */
-	static async temporary<T>(repository: string, work: (store: TreeStore) => Promise<T>): Promise<T> {
+	static async temporary<T>(project: Location, work: (store: TreeStore) => Promise<T>): Promise<T> {
 		const path = await mkdtemp(join(tmpdir(), "pi-essentials-git-"));
 		try {
-			return await work(await TreeStore.create(path, repository));
+			return await work(await TreeStore.create(path, project));
 		} finally {
 			await rm(path, { recursive: true, force: true }).catch(() => {});
 		}

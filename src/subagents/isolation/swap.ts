@@ -30,7 +30,6 @@ function statOf(path: fs.PathLike): fs.Stats | undefined {
 	}
 }
 
-/** Whether `path` has the content of `entry`, or without one, is no file. */
 function holds(path: fs.PathLike, entry: Entry | undefined): boolean {
 	const stats = statOf(path);
 	if (!stats || stats.isDirectory()) return !entry;
@@ -40,8 +39,8 @@ function holds(path: fs.PathLike, entry: Entry | undefined): boolean {
 	return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === entry.id;
 }
 
-/** {@link holds} for a name in `root`. What is behind a link to a folder is not there. */
-function treeHolds(root: string, name: string, entry: Entry | undefined): boolean {
+/** Whether `name` has the content of `entry`, or without one, is no file. What is behind a link to a folder is not there. */
+export function treeHolds(root: string, name: string, entry: Entry | undefined): boolean {
 	const isLinked = foldersAbove(name).some((folder) => statOf(pathIn(root, folder))?.isSymbolicLink());
 	return isLinked ? !entry : holds(pathIn(root, name), entry);
 }
