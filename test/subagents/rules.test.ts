@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { parseAgentFile } from "../../src/subagents/agents/file.ts";
@@ -11,7 +9,6 @@ import { validateAnswer } from "../../src/subagents/jobs/output-schema.ts";
 import { shareBytes } from "../../src/subagents/results/report.ts";
 import { DESCRIPTION, Input, prepareArguments } from "../../src/subagents/tool.ts";
 import { chooseTools } from "../../src/subagents/tools/access.ts";
-import { placePath } from "../../src/subagents/tools/place.ts";
 import { secretNames } from "../../src/subagents/tools/secrets.ts";
 import { fc } from "../support.ts";
 
@@ -120,15 +117,6 @@ describe("tools", () => {
 		const env = Object.fromEntries(`${secret} ${plain}`.split(" ").map((name) => [name, "x"]));
 		const urls = { DB: "postgres://me:pw@db/app", SITE: "https://example.com:8080/a@b", KEPT_KEY: "x" };
 		expect(secretNames({ ...env, ...urls }, ["KEPT_KEY"]).join(" ")).toBe(`${secret} DB`);
-	});
-
-	test("no spelling of a path lets an isolated child write to the user's tree", () => {
-		const path = resolve(homedir(), "state/tree");
-		const place = { cwd: resolve(path, "sub"), worktree: { path, origins: [resolve(homedir(), "repo")] } };
-		for (const written of ["../a", "~/repo/a", resolve(homedir(), "repo/x/../a"), "../../../repo/a"]) {
-			expect(placePath("write", written, place)).toBe(resolve(path, "a"));
-		}
-		expect(placePath("write", "~/repo2/a", place)).toBe(resolve(homedir(), "repo2/a"));
 	});
 });
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { writeAtomic } from "../../core/files.ts";
 import { type Location, locate } from "./git.ts";
 import { commit, newChangeId, withProjectLock } from "./journal.ts";
-import { type Conflict, type Incoming, type Merge, planMerge, readPack, readPatch } from "./merge.ts";
+import { type Conflict, type Incoming, type Merge, planMerge, readPatch } from "./merge.ts";
 import {
 	countLines,
 	diffOf,
@@ -14,7 +14,7 @@ import {
 	patchName,
 	recordOf,
 } from "./patches.ts";
-import { type Change, changesBetween, TreeStore } from "./store.ts";
+import { type Change, TreeStore } from "./store.ts";
 import { permissionsOf, treeHolds } from "./swap.ts";
 
 /** With conflicts, or if it was declined, nothing has changed. No changes and no conflicts: the files held it already. */
@@ -116,8 +116,9 @@ export function undoApply(root: string): Promise<Outcome & { patches: string[] }
 		if (patches.length === 0 || !existsSync(undoPack(change))) throw new Error("There is no apply to take back.");
 		const location = await locate(root);
 		return TreeStore.temporary(location, async (store) => {
-			const [earlier, merged] = await readPack(store, undoPack(change), undo);
-			const merge = await planMerge(store, root, [{ name: "undo", changes: changesBetween(merged, earlier) }]);
+			await store.unpack(undoPack(change));
+			const reversed = await store.changes({ base: undo.result, result: undo.base });
+			const merge = await planMerge(store, root, [{ name: "undo", changes: reversed }]);
 			if (merge.conflicts.length > 0) return { changes: [], conflicts: merge.conflicts, patches };
 			const { changes, contents, span } = merge;
 			const counts = await countLines(store, span);

@@ -1,6 +1,6 @@
 /** Gives a copy a repository that reads like the user's, and leads nowhere. */
 import { existsSync } from "node:fs";
-import { appendFile, cp, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { cp, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gitText, locate, runGit, splitFields } from "./git.ts";
 import { initBorrowing, type TreeStore } from "./store.ts";
@@ -54,10 +54,8 @@ export async function cloneRepository(source: string, target: string): Promise<v
 		gitText(source, ["symbolic-ref", "--quiet", "HEAD"], { mayDecline: true }),
 		gitText(source, ["rev-parse", "--quiet", "--verify", "HEAD"], { mayDecline: true }),
 	]);
-	await initBorrowing(gitDir, location);
-	await appendFile(join(gitDir, "config"), settings);
+	await initBorrowing(gitDir, location, branch ? `ref: ${branch}` : commit, settings);
 	await writeFile(join(gitDir, "packed-refs"), refs);
-	await writeFile(join(gitDir, "HEAD"), branch ? `ref: ${branch}\n` : `${commit}\n`);
 	// In a linked worktree, the common folder's index and merge are those of another checkout.
 	if (location.commonDir !== location.gitDir) {
 		await copyGitFiles(location.commonDir, gitDir, [UNSHARED_FILE, /^(index|sharedindex\..*|MERGE_.*)$/]);

@@ -17,7 +17,7 @@ export interface Incoming {
 	name: string;
 	changes: Change[];
 	/** Every file that was there when the work began. With it, a file that has moved since can be followed. */
-	known?: Files;
+	known?(): Promise<Files>;
 }
 
 export interface Conflict {
@@ -40,17 +40,12 @@ export interface Merge {
 	conflicts: Conflict[];
 }
 
-export async function readPack(store: TreeStore, pack: string, span: Span): Promise<[Files, Files]> {
-	await store.unpack(pack);
-	return Promise.all([store.files(span.base), store.files(span.result)]);
-}
-
 export async function readPatch(store: TreeStore, root: string, patch: string): Promise<Incoming> {
 	const name = patchName(patch);
 	const record = recordOf(patch).read();
 	if (!record.base) return { name, changes: changesBetween(...(await readBarePatch(store, root, patch))) };
-	const [before, after] = await readPack(store, packPath(name), record);
-	return { name, changes: changesBetween(before, after), known: before };
+	await store.unpack(packPath(name));
+	return { name, changes: await store.changes(record), known: () => store.files(record.base) };
 }
 
 /** The files on disk that the merge must see: those touched and, if one is missing, those that it may have become. */
@@ -58,7 +53,8 @@ async function filesConcerned(root: string, disk: Disk, incoming: Incoming[]): P
 	const names = new Set(incoming.flatMap(({ changes }) => changes.map(({ path }) => path)));
 	for (const { changes, known } of incoming) {
 		if (!known || changes.every(({ path, before }) => !before || disk.isFile(path))) continue;
-		for (const name of (await listProject(root)).files) if (!known.has(name)) names.add(name);
+		const [original, { files }] = await Promise.all([known(), listProject(root)]);
+		for (const name of files) if (!original.has(name)) names.add(name);
 	}
 	return [...names].filter((name) => disk.isFile(name));
 }
@@ -92,7 +88,9 @@ function parseConflicts(fields: string[]): Map<string, string> {
 
 async function mergeOne(store: TreeStore, root: string, ours: Files, { name, changes, known }: Incoming) {
 	// What the patch leaves alone is the same on all sides, so only a new file can be taken for one that has moved.
-	const base: Files = new Map([...ours].filter(([path]) => known?.has(path) ?? true));
+	const touched = new Set(changes.map(({ path }) => path));
+	const original = [...ours.keys()].every((path) => touched.has(path)) ? undefined : await known?.();
+	const base: Files = new Map([...ours].filter(([path]) => original?.has(path) ?? true));
 	const theirs = new Map(base);
 	for (const { path, before, after } of changes) {
 		if (before) base.set(path, before);

@@ -29,10 +29,23 @@ export interface Span {
 }
 
 export const LINK = "120000";
+const NO_FILE = "000000";
 const SUBMODULE = "160000";
 const VERBATIM = "* -text -filter -ident -working-tree-encoding !diff\n";
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-const SETTINGS = "[core]\ncompression = 1\n[merge]\ndirectoryRenames = false\n";
+const SETTINGS = `[core]
+compression = 1
+fileMode = ${process.platform !== "win32"}
+symlinks = ${process.platform !== "win32"}
+precomposeUnicode = true
+longPaths = true
+[fastImport]
+unpackLimit = 0
+[merge]
+directoryRenames = false
+[pack]
+window = 0
+`;
 
 export function changesBetween(from: Files, to: Files): Change[] {
 	return [...new Set([...from.keys(), ...to.keys()])]
@@ -41,12 +54,17 @@ export function changesBetween(from: Files, to: Files): Change[] {
 		.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
 }
 
-/** Makes an empty repository in `gitDir` that reads the objects of the one at `source`. */
-export async function initBorrowing(gitDir: string, source: Location): Promise<void> {
+/** Makes an empty repository in `gitDir` that reads the objects of `source`. */
+export async function initBorrowing(gitDir: string, source: Location, head: string, settings: string): Promise<void> {
+	const layout = `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${source.format}\n`;
+	const files = {
+		HEAD: `${head}\n`,
+		config: (source.format === "sha1" ? "" : layout) + settings,
+		"objects/info/alternates": `${join(source.commonDir, "objects")}\n`,
+	};
 	await mkdir(gitDir, { recursive: true, mode: 0o700 });
-	await runGit(gitDir, ["init", "--bare", "--template=", `--object-format=${source.format}`], { env: NO_USER_CONFIG });
-	await writeFile(join(gitDir, "objects/info/alternates"), `${join(source.commonDir, "objects")}\n`);
-	await writeFile(join(gitDir, "config"), "[core]\nbare = false\n", { flag: "a" });
+	await Promise.all(["refs", "info", "objects/info"].map((name) => mkdir(join(gitDir, name), { recursive: true })));
+	await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(gitDir, name), text)));
 }
 
 export class TreeStore {
@@ -57,9 +75,7 @@ export class TreeStore {
 	}
 
 	static async create(path: string, project: Location): Promise<TreeStore> {
-		await initBorrowing(path, project);
-		await writeFile(join(path, "config"), SETTINGS, { flag: "a" });
-		await mkdir(join(path, "info"), { recursive: true });
+		await initBorrowing(path, project, "ref: refs/heads/base", SETTINGS);
 		await writeFile(join(path, "info/attributes"), VERBATIM);
 		return new TreeStore(path);
 	}
@@ -107,6 +123,17 @@ export class TreeStore {
 			if (mode !== SUBMODULE) files.set(line.slice(line.indexOf("\t") + 1), { mode, id });
 		}
 		return files;
+	}
+
+	async changes({ base, result }: Span): Promise<Change[]> {
+		const fields = splitFields(await this.git(["diff-tree", "-r", "-z", base, result]));
+		const entry = (mode = "", id = ""): Entry | undefined => (mode === NO_FILE ? undefined : { mode, id });
+		const changes: Change[] = [];
+		for (let at = 0; at < fields.length; at += 2) {
+			const [oldMode, newMode, oldId, newId] = fields[at]?.slice(1).split(" ") ?? [];
+			changes.push({ path: fields[at + 1] ?? "", before: entry(oldMode, oldId), after: entry(newMode, newId) });
+		}
+		return changes;
 	}
 
 	/** Makes a branch of each set of files. The first is the parent of the others. */
