@@ -253,20 +253,13 @@ describe("the model is told to send only what is declared", () => {
 	const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
 	test("by the descriptions and results", () => {
-		const told = [
-			...TOOLS.map((name) => [
-				name,
-				[
-					plain.declared[name].description,
-					...schemas.filter(({ path }) => path.startsWith(name)).map(({ schema }) => schema.description),
-				].join("\n"),
-			]),
-			...plain.outcome.results.map(({ call, text }) => [call.name, text]),
-		];
-		const hints = told.flatMap(([, text]) => [
+		const descriptions = [...TOOLS.map((name) => plain.declared[name]), ...schemas.map(({ schema }) => schema)];
+		// A resource is in its server's words.
+		const results = plain.outcome.results.filter(({ call }) => call.args.action !== "read").map(({ text }) => text);
+		const hints = [...descriptions.map(({ description = "" }) => description), ...results].flatMap((text) => [
 			...captures(text, /[{,] ?"?(\w+)"?: ?(?:"|\d|true)(?=[^\n]*\}\))/g),
 			...captures(text, /\baction"?:? ?"([\w-]+)"/gi),
-			...captures(text, /\b([a-z]\w*)(?:: true|=\d)/g).filter((word) => word !== "page"),
+			...captures(text, /(?<!#)\b([a-z]\w*)(?:: true|=\d)/g),
 		]);
 		expect(hints).toContain("read");
 		expect(hints.filter((word) => !wordsOf(...TOOLS).includes(word))).toEqual([]);
