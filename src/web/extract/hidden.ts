@@ -10,7 +10,6 @@ const HIDDEN_WHEN_WIDE =
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 const READER_ONLY =
 	/(?:^|[\s_-])(?:sr-?only|visually-?hidden|screen-?reader(?:-?(?:text|only))?|show-for-sr)(?:[\s_]|$)/i;
-const ICON_FONT = /material-(?:icons|symbols)/;
 const FOLDED =
 	anyWord(`accordion collapse collapsible spoiler faq answer tabs? tabcontent panel expand expandable toggle
 	description details specs specifications (?:read|show)-?more`);
@@ -52,7 +51,7 @@ export function unfolds({ attributes }: Element): boolean {
 }
 
 /** What is hidden from screen readers alone is an icon, a copy, or a slide that waits its turn. */
-export function isGlyph({ attributes, prose }: Element): boolean {
-	const isUnspoken = attributes["aria-hidden"] === "true" || ICON_FONT.test(attributes.class ?? "");
+export function isGlyph({ attributes, prose }: Element, isIconFont = false): boolean {
+	const isUnspoken = attributes["aria-hidden"] === "true" || isIconFont;
 	return isUnspoken && prose === 0 && attributes.role !== "tabpanel";
 }

@@ -1,7 +1,7 @@
 /** Icons that are a value, as a tick in a table is, give way to their text alternative. */
 import { isReaderOnlyClass } from "./hidden.ts";
 import { isDecorative } from "./inline.ts";
-import type { Work } from "./slices.ts";
+import { isDue, type Work } from "./slices.ts";
 import {
 	type Attributes,
 	type Element,
@@ -12,9 +12,8 @@ import {
 	type Node,
 	setDropped,
 	setOf,
-	visitEach,
 } from "./tree.ts";
-import { anyWord, wordsOfName } from "./words.ts";
+import { anyWord, remembering, wordsOfName } from "./words.ts";
 
 const ICONS = setOf("svg i span img");
 /** An icon in one of these names an action, and is no value. */
@@ -29,20 +28,26 @@ const CROSS = anyWord("times xmark cross close (?:lucide|bi|icon|feather|octicon
 type Place = "alone" | "beside text" | "box" | undefined;
 
 /** `elements` must be measured. */
-export function labelIcons(elements: Element[]): Work {
-	return visitEach(elements, (element) => {
-		if (element.chars > MAX_LABEL_CHARS || (!ICONS.has(element.tag) && !element.isBlock)) return;
-		if (element.chars > 0 && element.tag !== "svg") return revealLabel(element);
-		if (!ICONS.has(element.tag) && !isCell(element)) return;
-		const label = labelOf(element)?.trim();
-		if (label && label.length <= MAX_LABEL_CHARS) replaceWithText(element, label);
-	});
+export function* labelIcons(elements: Element[]): Work {
+	const isReaderOnly = remembering(isReaderOnlyClass);
+	for (let index = 0; index < elements.length; index++) {
+		if (isDue()) yield;
+		const element = elements[index] as Element;
+		const { tag, chars, attributes } = element;
+		if (tag === "svg" || (chars === 0 && (ICONS.has(tag) || isCell(element)))) labelIcon(element);
+		else if (chars > 0 && chars <= MAX_LABEL_CHARS && isReaderOnly(attributes.class)) revealLabel(element);
+		if (tag === "svg" || tag === "pre" || tag === "code" || element.dropped) index += element.descendants;
+	}
+}
+
+function labelIcon(icon: Element): void {
+	const label = labelOf(icon)?.trim();
+	if (label && label.length <= MAX_LABEL_CHARS) replaceWithText(icon, label);
 }
 
 /** Text for screen readers stays if it speaks for an icon beside it. */
 function revealLabel(label: Element): void {
-	const { class: name } = label.attributes;
-	if (!name || !isReaderOnlyClass(name) || isCell(label)) return;
+	if (isCell(label)) return;
 	const place = placeOf(label);
 	if (!place) return;
 	const wrapper = label.parent as Element;
@@ -85,8 +90,7 @@ function placeOf(icon: Element): Place {
 	let isInControl = false;
 	let above: Element | undefined = icon;
 	for (let level = 0; above && level <= MAX_WRAPPERS; level++, above = above.parent) {
-		if (above !== icon && above.dropped) return undefined;
-		if (above.tag === "pre" || above.tag === "code" || HEADINGS.has(above.tag)) return undefined;
+		if (HEADINGS.has(above.tag)) return undefined;
 		isInControl ||= CONTROLS.has(above.tag);
 		if (isCell(above) && above.chars === 0) return "alone";
 		if (isCell(above) || TEXT_BLOCKS.has(above.tag)) return isInControl ? undefined : "beside text";

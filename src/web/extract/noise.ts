@@ -2,7 +2,7 @@
 import { isGlyph, isHidden, isHidingClass, isReaderOnlyClass, unfolds } from "./hidden.ts";
 import { beliesName, isRemark, kindOfName } from "./names.ts";
 import { type Element, findNear, HEADINGS, hasChild, isCell, leadingText, lineage, SENTENCE, setOf } from "./tree.ts";
-import { anyLabel } from "./words.ts";
+import { anyLabel, remembering } from "./words.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
 export type Verdict = "sure" | "likely" | "comments" | undefined;
@@ -11,6 +11,7 @@ const VERDICTS = { site: "sure", navigation: "likely", furniture: "likely", comm
 const ROLES = setOf("navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip");
 /** The id of any other element names what it is about, not what it is. */
 const BOXES = setOf("div section ul ol td");
+const ICON_FONT = /material-(?:icons|symbols)/;
 const SIGNATURE = /(?:^|[\s_-])(?<!post-)signature(?:container)?(?:\s|$)/i;
 const FOLD_TITLE = /summary|accordion|model|schema/i;
 const CONTENTS = /(?<![a-z])toc(?![a-z])|table.?of.?contents/i;
@@ -20,34 +21,29 @@ const CONTROL =
 	add to (?:cart|wishlist); edit (?:this page|on github); was this .*helpful;
 	(?:joined|join date|posts):? .{0,12}\d[\d,]*; [\d,]+ posts\W*joined \d+`);
 
-/** A page repeats its names, so each is read once. */
-function remembering<Value>(read: (names: string) => Value): (names?: string) => Value | undefined {
-	const known = new Map<string, Value>();
-	return (names) => {
-		if (!names) return undefined;
-		if (!known.has(names)) known.set(names, read(names));
-		return known.get(names);
-	};
-}
-
 /** Makes the judge of one page. */
 export function createJudge(): (element: Element) => Verdict {
 	const kindOf = remembering(kindOfName);
-	const hides = remembering(isHidingClass);
-	const isReaderOnly = remembering(isReaderOnlyClass);
+	const readClass = remembering((name) => ({
+		kind: kindOfName(name),
+		hides: isHidingClass(name),
+		isReaderOnly: isReaderOnlyClass(name),
+		isIconFont: ICON_FONT.test(name),
+	}));
 
 	return (element) => {
 		const { tag, attributes } = element;
 		if (element.children.length === 0 && tag !== "img") return undefined;
 		if (isLandmark(element)) return "sure";
-		if (isHidden(element, hides(attributes.class))) return "likely";
-		if (isDataValue(element)) return undefined;
-		if (isGlyph(element) || isReaderOnly(attributes.class) || isFurniture(element)) return "likely";
+		const byClass = readClass(attributes.class);
+		if (isHidden(element, byClass?.hides)) return "likely";
+		const isUnread = byClass?.isReaderOnly || isGlyph(element, byClass?.isIconFont);
+		if (isUnread || isFurniture(element)) return isDataValue(element) ? undefined : "likely";
 
-		const byClass = kindOf(attributes.class);
 		const byId = BOXES.has(tag) ? kindOf(attributes.id) : undefined;
-		const kind = byClass ?? byId ?? (BOXES.has(tag) ? kindOf(attributes["data-role"]) : undefined);
-		if (!kind || isInSentence(element) || beliesName(element, kind, !byClass && byId !== undefined)) return undefined;
+		const kind = byClass?.kind ?? byId ?? (BOXES.has(tag) ? kindOf(attributes["data-role"]) : undefined);
+		if (!kind || isInSentence(element) || isDataValue(element)) return undefined;
+		if (beliesName(element, kind, !byClass?.kind && byId !== undefined)) return undefined;
 		return VERDICTS[kind];
 	};
 }

@@ -82,7 +82,7 @@ function writesScript({ tag, children }: Element): boolean {
 
 /** The first `push` reserves room for 17 children, and most elements have one. */
 function append(parent: Element, child: Node): void {
-	if (parent.children.length === 0) parent.children = Array.of(child);
+	if (parent.children.length === 0) parent.children = [child];
 	else parent.children.push(child);
 }
 

@@ -1,6 +1,6 @@
 /** Text that the page has already shown: a post quoted in a reply, and a copy of a box for another size of screen. */
 import { isDue, type Work } from "./slices.ts";
-import { type Element, FLOW, hasChild, isCell, isKept, leadingText, setDropped, setOf } from "./tree.ts";
+import { type Element, FLOW, hasChild, isCell, isKept, leadingText, type Node, setDropped, setOf } from "./tree.ts";
 
 /** A shorter quotation is a chosen excerpt, and stays whole. */
 const MIN_REPEAT_CHARS = 400;
@@ -9,7 +9,7 @@ const OPENING_CHARS = 80;
 /** A shorter text may recur by chance, so it starts no repeat. */
 const MIN_FIRST_RUN_CHARS = 20;
 const MIN_COPY_CHARS = 60;
-const MAX_COPY_CHARS = 20_000;
+const MAX_COPY_CHARS = 5000;
 const MAX_SIBLINGS = 200;
 const COPIED_BOXES = setOf("div section li a");
 
@@ -75,15 +75,20 @@ function shorten(repeat: Run[]): void {
  */
 export function dropCopies(parent: Element): void {
 	if (parent.chars < MIN_COPY_CHARS * 2 || parent.children.length > MAX_SIBLINGS) return;
-	const boxes = parent.children.filter(isKept).filter(mayBeCopy);
+	const boxes = parent.children.filter(mayBeCopy);
 	if (boxes.length < 2 || hasChild(parent, (node) => isKept(node) && FLOW.has(node.tag))) return;
 	for (const box of boxes) {
 		const original = boxes.find((other) => other.chars === box.chars) as Element;
 		if (original.attributes.class === box.attributes.class) continue;
-		if (leadingText(original, MAX_COPY_CHARS) === leadingText(box, MAX_COPY_CHARS)) setDropped(box, true);
+		if (wholeText(original) === wholeText(box)) setDropped(box, true);
 	}
 }
 
-function mayBeCopy({ tag, chars, codeBlocks }: Element): boolean {
-	return COPIED_BOXES.has(tag) && chars >= MIN_COPY_CHARS && chars < MAX_COPY_CHARS / 4 && codeBlocks === 0;
+function wholeText(box: Element): string {
+	return leadingText(box, Number.POSITIVE_INFINITY);
+}
+
+function mayBeCopy(node: Node): node is Element {
+	if (!isKept(node) || node.chars < MIN_COPY_CHARS || node.chars > MAX_COPY_CHARS) return false;
+	return COPIED_BOXES.has(node.tag) && node.codeBlocks === 0;
 }

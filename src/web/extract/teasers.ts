@@ -70,7 +70,8 @@ export function dropTrailingCards(elements: Element[]): Work {
 	const { prose: allProse, chars: allChars } = elements[0] as Element;
 	let proseBefore = 0;
 	return dropWhere(elements, (box) => {
-		if (box.isBlock && !hasChild(box, (child) => isKept(child) && child.prose > 0)) proseBefore += box.prose;
+		const isParagraph = box.prose > 0 && !hasChild(box, (child) => isKept(child) && child.prose > 0);
+		if (isParagraph) proseBefore += box.prose;
 		return proseBefore > allProse * 0.8 && box.chars < allChars / 5 && isCardGroup(box);
 	});
 }

@@ -6,14 +6,14 @@ export type Attributes = Readonly<Record<string, string | undefined>>;
 
 /**
  * A class, and no literal: once a page's elements have lived long, V8 puts all that a literal makes straight into
- * its old space. The short-lived rows of a huge table then pile up there, which doubles the peak of memory.
+ * its old space. The short-lived rows of a huge table then pile up there and raise the peak of memory.
  */
 export class Element {
 	tag: string;
 	isBlock: boolean;
 	attributes: Attributes;
 	parent: Element | undefined;
-	children: Node[] = Array.of();
+	children: Node[] = [];
 	/** Left out of the Markdown, with all that it holds. */
 	dropped = false;
 	descendants = 0;
@@ -173,5 +173,6 @@ export function lineage(element: Element | undefined): Element[] {
 
 /** Looks at the first 50 children only, so that asking about each child's siblings stays linear. */
 export function hasChild(element: Element | undefined, matches: (child: Node) => boolean): boolean {
-	return element?.children.slice(0, 50).some(matches) ?? false;
+	const children = element?.children ?? [];
+	return (children.length > 50 ? children.slice(0, 50) : children).some(matches);
 }

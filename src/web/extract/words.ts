@@ -23,3 +23,13 @@ export function anyWord(list: string): RegExp {
 export function anyLabel(list: string): RegExp {
 	return new RegExp(`^(?:${list.split(/\s*;\s*/).join("|")})[\\s.…?:!»→|]*$`, "i");
 }
+
+/** A page repeats its names, so each is read once. */
+export function remembering<Value>(read: (names: string) => Value): (names?: string) => Value | undefined {
+	const known = new Map<string, Value>();
+	return (names) => {
+		if (!names) return undefined;
+		if (!known.has(names)) known.set(names, read(names));
+		return known.get(names);
+	};
+}
