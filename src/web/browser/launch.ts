@@ -64,7 +64,8 @@ export async function withBrowser<T>(
 	} finally {
 		if (browser) await stop(browser);
 		refusingProxy.close();
-		await rm(profile, { recursive: true, force: true, maxRetries: 5 });
+		// A scanner can hold a file on Windows. That is no reason to lose the page.
+		await rm(profile, { recursive: true, force: true, maxRetries: 5 }).catch(() => {});
 	}
 }
 

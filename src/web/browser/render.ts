@@ -52,6 +52,7 @@ type Tab = <Result>(method: string, params?: object) => Promise<Result>;
 
 export function renderPage(job: RenderJob): Promise<Rendered> {
 	const { executable, timeoutMs, signal } = job;
+	// The error names the user's own limit, and comes once the time for the snapshot has passed too.
 	const deadline = { ms: timeoutMs, spentMs: -SNAPSHOT_MS, option: "web.fetch.timeoutMs", signal };
 	return oneAtATime(() =>
 		withBrowser(executable, signal, (devTools) => withDeadline(deadline, (stop) => visit(devTools, job, stop))),
