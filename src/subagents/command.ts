@@ -46,7 +46,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		const child = id ? fleet.find(id) : undefined;
 		if (ctx.mode === "tui") return screen.inspect(child);
 		if (child) return `${headline(child)}\n${child.answer}`;
-		return [...fleet.children.flatMap(statusLines), supervisor.budget.summary].join("\n");
+		return [...fleet.children.flatMap(statusLines), supervisor.budget.fullSummary].join("\n");
 	}
 
 	function steer(rest: string): string {

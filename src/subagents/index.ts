@@ -91,7 +91,7 @@ export function registerSubagents(
 		async status() {
 			const { runner, spawnBudget } = host.config.subagents;
 			const names = withBuiltIns(agents.all).map(({ name }) => name);
-			const budget = runtime?.supervisor.budget.summary ?? `up to ${spawnBudget}`;
+			const budget = runtime?.supervisor.budget.fullSummary ?? `up to ${spawnBudget}`;
 			return [
 				["Agents", listSome(names, MAX_AGENTS_SHOWN)],
 				["Children", `${budget}, ${runner}`],

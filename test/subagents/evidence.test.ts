@@ -78,10 +78,34 @@ test("a page that a child cites is flagged unless it fetched or found it", async
 	expect(text.split("\n").at(-1)).toBe("[observed] Cited, but never fetched or found: https://docs.example/made-up");
 });
 
+test("a chain's last step may cite what an earlier one read", async () => {
+	const box = await family(
+		[delegate({ agent: "scout", chain: ["read", "Sum up {previous}"] })],
+		(request) =>
+			request.prompts[0] === "read" ? inTurn(call("read", { path: "a" }), echoResults)(request) : request.prompts[0],
+		{ files: { a: "https://docs.example/page" } },
+	);
+	expect((await runJson(box)).results[0].text).toBe(
+		"[scout#1 done]\n\n[scout#2 done]\nSum up https://docs.example/page",
+	);
+});
+
+test("what an isolated child writes outside its copy is told apart from its patch", async () => {
+	const box = await family(
+		[delegate({ task: "work", isolation: "worktree" })],
+		inTurn([write("inside.txt"), write("~/outside.txt")], "Made."),
+	);
+	commitAll(box);
+	const [{ text }] = (await runJson(box)).results;
+	expect(text).toMatch(
+		/\[observed\] Changed: \S.*outside\.txt \(new\)\n\[observed\] Changed in its copy, 1 file: inside/,
+	);
+});
+
 describe("cited addresses", () => {
 	const step = (id: string, name: string, args: object, text: string, isError = false) => [
 		{ role: "assistant", content: [{ type: "toolCall", id, name, arguments: args }] },
-		{ role: "toolResult", toolCallId: id, content: [{ type: "text", text }], isError },
+		{ role: "toolResult", toolCallId: id, toolName: name, content: [{ type: "text", text }], isError },
 	];
 	const messages: any[] = [
 		...step(
@@ -93,6 +117,7 @@ describe("cited addresses", () => {
 		...step("2", "web_fetch", { url: "https://d.test/missing" }, "404 from https://d.test/missing", true),
 		...step("3", "write", { path: "x", content: "https://e.test/invented" }, "Wrote x"),
 		...step("4", "bash", { command: "curl -s https://f.test/api" }, "{}"),
+		...step("6", "bash", { command: "npm test" }, "See https://h.test/errors/E1", true),
 		...step("5", "subagent", {}, "[observed] Cited, but never fetched or found: https://g.test/nested"),
 	];
 
@@ -102,6 +127,7 @@ describe("cited addresses", () => {
 		"(https://b.test/wiki/Go_(game))",
 		JSON.stringify({ source: "https://c.test/p\nand more" }),
 		"见https://f.test/api。",
+		"As https://h.test/errors/E1 explains",
 		"Run it on http://localhost:3000/app",
 	])("%s is not flagged", (answer) => expect(unseenUrls(answer, messages)).toEqual([]));
 

@@ -31,6 +31,15 @@ describe.each(["in-process", "process"])("with the %s runner", (runner) => {
 		expect(box.asChildren()).toHaveLength(6);
 	});
 
+	test("a child that a cap stops before its first request can be resumed", async () => {
+		const calls = [delegate({ agent: "scout", chain: ["a", "b"] }), delegate({ action: "status" })];
+		const box = await family(calls, ({ prompts }) => `Did ${prompts[0]}.`, { limits: { runner, maxCost: 0.001 } });
+		expect((await runJson(box)).results[1].text).toMatch(/scout#2 stopped.*2\/16 spawned · \$0\.002 of \$0\.001$/s);
+		box.write("~/.pi/agent/pi-essentials.json", { subagents: { runner } });
+		box.parent.push(delegate({ action: "resume", id: "2" }));
+		expect((await runJson(box, "go", ["--continue"])).results[0].text).toBe("[scout#2 done]\nDid b.");
+	});
+
 	test("a child is warned before its last turns, and reports in time", async () => {
 		const box = await family(
 			[scout()],

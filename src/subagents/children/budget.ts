@@ -9,6 +9,7 @@ import { Format } from "../../core/versioned.ts";
 
 const TALLY_ENTRY = "essentials-subagents";
 const USAGE_KIND = "subagent";
+const SPENDING_CAPS = ["maxCost", "maxTokens"] as const;
 const LIFT = "Lift the limit for this session";
 
 export type Limits = Config["subagents"];
@@ -65,16 +66,19 @@ export class Budget {
 
 	get summary(): string {
 		const limit = this.limitOf("spawnBudget");
-		const parts = [`${this.tally.spawned}${limit === Infinity ? "" : `/${limit}`} spawned`];
-		for (const cap of ["maxCost", "maxTokens"] as const) {
-			if (this.limitOf(cap) < Infinity) parts.push(`limit ${AMOUNTS[cap](this.limitOf(cap))}`);
-		}
-		return parts.join(" · ");
+		return `${this.tally.spawned}${limit === Infinity ? "" : `/${limit}`} spawned`;
+	}
+
+	/** {@link summary}, with what is used of each cap that is set. */
+	get fullSummary(): string {
+		const caps = SPENDING_CAPS.filter((cap) => this.limitOf(cap) < Infinity);
+		const used = caps.map((cap) => [this.spent[cap], this.limitOf(cap)].map(AMOUNTS[cap]).join(" of "));
+		return [this.summary, ...used].join(" · ");
 	}
 
 	/** The cap on cost or tokens that has been reached, if one has. */
 	get reached(): "maxCost" | "maxTokens" | undefined {
-		return (["maxCost", "maxTokens"] as const).find((cap) => this.spent[cap] >= this.limitOf(cap));
+		return SPENDING_CAPS.find((cap) => this.spent[cap] >= this.limitOf(cap));
 	}
 
 	/** Counts what a child used, and adds it to the session's totals. */

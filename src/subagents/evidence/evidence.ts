@@ -21,7 +21,7 @@ export interface CommandRun {
 }
 
 export interface Evidence {
-	/** What it changed in place. The changes of an isolated child are those of its patch. */
+	/** What it changed in place. What an isolated child changed in its copy is in its patch instead. */
 	files: ChangedFile[];
 	/** The first of its edits and writes, as unified diffs. */
 	diff: string;

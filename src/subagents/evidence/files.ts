@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import { type AgentToolResult, type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
 import type { Child } from "../children/child.ts";
-import { absolutePath, attempt, inside, LOOKUPS, WRITERS } from "../tools/place.ts";
+import { absolutePath, attempt, followLinks, inside, LOOKUPS, WRITERS } from "../tools/place.ts";
 import type { ChangedFile, Evidence } from "./evidence.ts";
 import { changedBetween, scanFiles } from "./scan.ts";
 
@@ -61,8 +61,11 @@ export class FileWatch {
 
 	/** Runs one of the child's calls, and adds what it changed to the child's evidence. */
 	observe(child: Child, name: string, args: unknown, run: () => Promise<Result>): Promise<Result> {
-		if (child.place.copy || READ_ONLY.includes(name)) return run();
-		const path = targetOf(name, args, child.place.cwd);
+		const { cwd, copy } = child.place;
+		const path = targetOf(name, args, cwd);
+		// What changes in a copy is in its patch.
+		const isInCopy = copy && (!path || attempt(() => inside(copy.path, followLinks(path, copy))));
+		if (isInCopy || READ_ONLY.includes(name)) return run();
 		return path ? this.observeEdit(child, path, name === "write", run) : this.observeCommand(child, run);
 	}
 

@@ -1,5 +1,5 @@
 /** Finds the addresses that a child cites without having fetched or found them. */
-import type { Message } from "@earendil-works/pi-ai";
+import type { Message, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import { textOf } from "../../core/text.ts";
 import { withoutEvidence } from "./text.ts";
 
@@ -21,25 +21,34 @@ function keyOf(address: string): string | undefined {
 	return url.host.replace(/^www\./, "") + url.pathname.replace(/\/+$/, "") + url.search;
 }
 
-/** The addresses in what tools returned, and those that a call was given and did not fail on. */
+function keysIn(text: string): string[] {
+	return urlsIn(text).flatMap((url) => keyOf(url) ?? []);
+}
+
+/** The pages that a call fetched or turned up. One that failed vouches for none that it was asked for. */
+function pagesSeen(call: ToolCall | undefined, { content, isError, toolName }: ToolResultMessage): string[] {
+	const { url } = call?.arguments ?? {};
+	const asked = [...keysIn(JSON.stringify(call?.arguments ?? {})), keyOf(String(url ?? "")) ?? []].flat();
+	const found = keysIn(withoutEvidence(textOf(content)));
+	if (isError) return found.filter((key) => !asked.includes(key));
+	return WRITING_TOOLS.includes(toolName) ? found : [...found, ...asked];
+}
+
 function seenIn(messages: Message[]): string[] {
-	const results = messages.filter((message) => message.role === "toolResult").filter(({ isError }) => !isError);
-	const succeeded = new Set(results.map(({ toolCallId }) => toolCallId));
-	const calls = messages
-		.flatMap((message) => (message.role === "assistant" ? message.content : []))
-		.filter((part) => part.type === "toolCall")
-		.filter(({ id, name }) => succeeded.has(id) && !WRITING_TOOLS.includes(name));
-	return [
-		...results.flatMap(({ content }) => urlsIn(withoutEvidence(textOf(content)))),
-		...calls.flatMap((call) => urlsIn(JSON.stringify(call.arguments))),
-		...calls.flatMap(({ arguments: { url } }) => (typeof url === "string" ? url : [])),
-	];
+	const calls = new Map<string, ToolCall>();
+	return messages.flatMap((message) => {
+		if (message.role === "toolResult") return pagesSeen(calls.get(message.toolCallId), message);
+		for (const part of message.role === "assistant" ? message.content : []) {
+			if (part.type === "toolCall") calls.set(part.id, part);
+		}
+		return [];
+	});
 }
 
 export function unseenUrls(answer: string, messages: Message[]): string[] {
 	const cited = [...new Set(urlsIn(answer))];
 	if (cited.length === 0) return [];
-	const pages = seenIn(messages).flatMap((url) => keyOf(url) ?? []);
+	const pages = seenIn(messages);
 	// A page vouches for its site, and for itself without its query.
 	const seen = new Set(pages.flatMap((key) => [key, key.split("?")[0], key.split("/")[0]]));
 	const isUnseen = (key: string | undefined): boolean => key !== undefined && !seen.has(key);

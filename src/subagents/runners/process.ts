@@ -95,10 +95,18 @@ export const runAsProcess: Runner = async (assignment, { ctx }) => {
 		send({ type: "briefing", system, tools, history });
 		assignment.onReady((text) => send({ type: "steer", text }));
 	});
+	let hasPrompt = false;
+	/**
+	 * The child waits for leave before each request. That follows its events, so that all it has spent is counted, and
+	 * its prompt is saved before it can be stopped.
+	 */
 	function onEvent(event: AgentSessionEvent): void {
 		assignment.onEvent(event);
-		if (event.type !== "turn_start") return;
-		// The child waits for this before each request. It follows the events, so all that was spent is counted by then.
+		const isNextRequest = hasPrompt
+			? event.type === "turn_start"
+			: event.type === "message_end" && event.message.role === "user";
+		if (!isNextRequest) return;
+		hasPrompt = true;
 		void assignment.beforeRequest().then(() => signal.aborted || send({ type: "proceed" }));
 	}
 	try {

@@ -29,7 +29,7 @@ async function read(children: Child[], { caller }: SubagentCall, services: LaneS
 export async function status({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
 	const own = childrenOf(call, services);
 	if (id && id !== "all") return read([services.fleet.find(id, own)], call, services);
-	return roster(own, [...own.flatMap(statusLines), services.budget.summary].join("\n"));
+	return roster(own, [...own.flatMap(statusLines), services.budget.fullSummary].join("\n"));
 }
 
 export function steer({ id, task }: Arguments, call: SubagentCall, services: LaneServices): Report {

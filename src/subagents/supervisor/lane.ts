@@ -22,14 +22,16 @@ export interface LaneServices extends Services {
 }
 
 /** Keeps what is wanted of an ended child's conversation once that has left memory. */
-function sumUp({ run, answer, conversation }: Child): void {
+function sumUp({ run, answer, conversation }: Child, lane: Child[]): void {
+	// A step of a chain may cite what an earlier one read.
+	const read = lane.flatMap((step) => [...step.conversation.context, ...step.messages]);
 	run.preview = shorten(answer.trimStart(), PREVIEW_CHARS);
-	run.evidence.unseenUrls = unseenUrls(answer, [...conversation.context, ...conversation.messages]);
+	run.evidence.unseenUrls = unseenUrls(answer, read);
 	if (conversation.unsaved) run.notes.push(conversation.unsaved);
 }
 
 /** Runs `work` once the child has a slot, and ends the child if it throws. */
-async function runChild(child: Child, services: LaneServices, work: () => Promise<void>): Promise<void> {
+async function runChild(child: Child, lane: Child[], services: LaneServices, work: () => Promise<void>): Promise<void> {
 	const { fleet, slots } = services;
 	const { run, job } = child;
 	try {
@@ -43,7 +45,7 @@ async function runChild(child: Child, services: LaneServices, work: () => Promis
 		run.end("failed", errorMessage(error));
 	} finally {
 		slots.free(child);
-		sumUp(child);
+		sumUp(child, lane);
 		if (!job.isolated) await settleTodo(child, services.todos());
 		fleet.changed();
 	}
@@ -84,7 +86,7 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 			continue;
 		}
 		const task = lane.length > 1 ? insertPrevious(child.job.task, previous?.answer ?? "") : child.job.task;
-		await runChild(child, services, async () => {
+		await runChild(child, lane, services, async () => {
 			if (child.job.isolated) copy ??= await openCopy(child, lane, origin, services);
 			const prompt = copy ? await enterCopy(child, copy, message ?? task) : (message ?? task);
 			await converse(child, prompt, origin, services);

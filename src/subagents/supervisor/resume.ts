@@ -55,8 +55,8 @@ export function reopen(child: Child, args: Arguments, ctx: ExtensionContext, cus
 	const { conversation } = child;
 	conversation.hold();
 	// The system prompt names the model, and another model has no cache of it to lose.
-	if (modelName(job.model) !== modelName(child.job.model))
-		conversation.replaceContext(withoutPrefix(conversation.context));
+	const isOtherModel = modelName(job.model) !== modelName(child.job.model);
+	if (isOtherModel) conversation.replaceContext(withoutPrefix(conversation.context));
 	child.job = job;
 	child.home = homeOf(job, child.parent, ctx);
 	child.place = child.home;
