@@ -9,12 +9,13 @@ import {
 	diffOf,
 	type FileChange,
 	ledgerOf,
+	MAX_RECORDED_FILES,
 	NOTHING_TO_UNDO,
 	packPath,
 	patchName,
 	recordOf,
 } from "./patches.ts";
-import { type Change, TreeStore } from "./store.ts";
+import { type Change, LINK, TreeStore } from "./store.ts";
 import { permissionsOf, treeHolds } from "./swap.ts";
 
 /** With conflicts, or if it was declined, nothing has changed. No changes and no conflicts: the files held it already. */
@@ -61,9 +62,11 @@ async function planApply(store: TreeStore, root: string, patches: string[]): Pro
 	return wanted.length === incoming.length ? merge : planMerge(store, root, wanted);
 }
 
+/** The most private come first, as a record has room for only so many. */
 function permissionsOfDeleted(root: string, changes: Change[]): Record<string, number> {
-	const deleted = changes.filter(({ after }) => !after).map(({ path }) => [path, permissionsOf(root, path)]);
-	return Object.fromEntries(deleted);
+	const deleted = changes.filter(({ before, after }) => !after && before?.mode !== LINK);
+	const permissions = deleted.map(({ path }) => [path, permissionsOf(root, path) ?? 0o600] as const);
+	return Object.fromEntries(permissions.sort(([, a], [, b]) => (a & 0o77) - (b & 0o77)).slice(0, MAX_RECORDED_FILES));
 }
 
 /** Makes the merge's changes, and records them with the way back. */

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { cp, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gitText, locate, runGit, splitFields } from "./git.ts";
+import { GLOBAL_GIT_SETTINGS } from "../tools/place.ts";
+import { gitText, locate, quote, runGit, splitFields } from "./git.ts";
 import { initBorrowing, type TreeStore } from "./store.ts";
 
 /** Settings that lead back to the user's repository or out to a server, or that describe the old folder's layout. */
@@ -18,7 +19,6 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 /** The repository's own settings, and the user's identity, which a global setting may give to that folder only. */
 async function sharedSettings(source: string): Promise<string> {
 	const fields = splitFields(await runGit(source, ["config", "--list", "--show-scope", "-z"]));
-	const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 	let settings = "";
 	for (let at = 0; at < fields.length; at += 2) {
 		const [, key = "", value = "true"] = /^([^\n]*)(?:\n(.*))?$/s.exec(fields[at + 1] ?? "") ?? [];
@@ -61,6 +61,14 @@ export async function cloneRepository(source: string, target: string): Promise<v
 		await copyGitFiles(location.commonDir, gitDir, [UNSHARED_FILE, /^(index|sharedindex\..*|MERGE_.*)$/]);
 	}
 	await copyGitFiles(location.gitDir, gitDir, [UNSHARED_FILE]);
+}
+
+/** Writes the global settings of the copy's shell: the user's, in a file that `git config --global` may change. */
+export function shadowGlobalSettings(copy: string): Promise<void> {
+	const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
+	const usual = [join(XDG_CONFIG_HOME || "~/.config", "git/config"), "~/.gitconfig"];
+	const includes = (GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : usual).map((file) => `path = ${quote(file)}\n`);
+	return writeFile(join(copy, GLOBAL_GIT_SETTINGS), `[include]\n${includes.join("")}`);
 }
 
 /** Gives `store` the ignore rules that the repository at `root` has beside its `.gitignore` files. */

@@ -8,11 +8,12 @@ import { statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { absolutePath, type CopyPlace, followLinks, inProject, inside, type Place } from "../tools/place.ts";
 import type { OwnShell } from "../tools/shell.ts";
-import { cloneRepository, saveIgnoreRules } from "./clone.ts";
+import { askToSettle, describeCopy } from "./briefing.ts";
+import { cloneRepository, saveIgnoreRules, shadowGlobalSettings } from "./clone.ts";
 import { copyExtras, dependencyFolders, includedFiles } from "./extras.ts";
 import { locate, pathIn } from "./git.ts";
 import { foldersAbove, listProject } from "./listing.ts";
-import { describeConflict, planMerge, readPatch } from "./merge.ts";
+import { planMerge, readPatch } from "./merge.ts";
 import { patchState } from "./patches.ts";
 import { checkWritable, hiddenFiles } from "./sandbox.ts";
 import { type CopyRecord, copyRecord, recordCopy, type SavedWork, saveAndRemove, storePath } from "./save.ts";
@@ -20,7 +21,6 @@ import { TreeStore } from "./store.ts";
 import { planSwap, stage, swapIn } from "./swap.ts";
 
 const MAX_TASK_CHARS = 200;
-const MAX_TOLD_CONFLICTS = 20;
 
 export interface CopyOptions {
 	task: string;
@@ -34,19 +34,6 @@ export interface CopyOptions {
 	/** `subagents.copyFolder` and `subagents.setup`. */
 	copyFolder?: string;
 	setup?: string;
-}
-
-function describeCopy({ hasShell, setup, withheld }: CopyOptions): string[] {
-	const there = ["the user's files, uncommitted ones included", "those that .worktreeinclude names"];
-	if (hasShell) there.push("node_modules", "the git history, without remotes or stash");
-	return [
-		"You work in a private copy of the project, and your changes, committed or not, go back as a patch. Use relative paths.",
-		`The copy has ${there.join("; ")}. Other files that git ignores, such as build output, are not there.`,
-		...(setup ? ["The project's setup command has run in it."] : []),
-		...(withheld.length > 0
-			? [`You go without these tools, which would not act on the copy: ${withheld.join(", ")}.`]
-			: []),
-	];
 }
 
 function chooseName(root: string, folder: string, earlier: SavedWork | undefined): string {
@@ -88,7 +75,7 @@ export class Copy {
 			path,
 			project,
 			origins: [root, ...(from.copy?.path === root ? from.copy.origins : [project])],
-			briefing: describeCopy(options),
+			briefing: describeCopy(project, options),
 			written: new Set(),
 			notes: [],
 			lacks: (name) => !this.copied.has(name),
@@ -108,7 +95,9 @@ export class Copy {
 		});
 		const folder = options.copyFolder ? absolutePath(options.copyFolder, homedir()) : statePath("worktrees");
 		await mkdir(folder, { recursive: true, mode: 0o700 });
-		const copy = new Copy(from, root, await realpath(folder), options);
+		const realFolder = await realpath(folder);
+		if (realFolder === root) throw new Error("subagents.copyFolder must not be the project itself.");
+		const copy = new Copy(from, root, realFolder, options);
 		const { name, record, place } = copy;
 		try {
 			await copyRecord(name).write(record);
@@ -127,8 +116,9 @@ export class Copy {
 
 	/** `message` for a resumed child, with any conflicts between its earlier work and the files as they are now. */
 	async introduce(message: string): Promise<string> {
-		const news = this.options.earlier?.patch && (await this.files);
-		return news ? `${message}\n\n${news}` : message;
+		const { earlier } = this.options;
+		const moved = earlier && earlier.name !== this.name && `Your copy is now at ${this.place.cwd}.`;
+		return [message, moved, earlier?.patch && (await this.files)].filter(Boolean).join("\n\n");
 	}
 
 	/** Saves the patch and removes the copy. */
@@ -170,8 +160,7 @@ export class Copy {
 		const { shell, hasShell } = this.options;
 		// Our own folders can be inside the project, as when it is the user's home.
 		const ownFolders = [dirname(path), followLinks(statePath())].filter((own) => inside(root, own));
-		const isOurs = (name: string): boolean =>
-			ownFolders.some((own) => inside(own === root ? path : own, join(root, name)));
+		const isOurs = (name: string): boolean => ownFolders.some((own) => inside(own, join(root, name)));
 		const [listing, named] = await Promise.all([listProject(root, isOurs), includedFiles(root)]);
 		const question = { root, copy: path, files: [...listing.files, ...named] };
 		const hidden = hasShell && shell.maybeSandboxed ? await hiddenFiles(shell, question, signal) : new Set();
@@ -184,7 +173,7 @@ export class Copy {
 		await store.checkOut(tree, path);
 		for (const folder of listing.emptyFolders) await mkdir(pathIn(path, folder), { recursive: true });
 		for (const folder of listing.repositories) await cloneRepository(join(root, folder), join(path, folder));
-		await saveIgnoreRules(root, store);
+		await Promise.all([saveIgnoreRules(root, store), shadowGlobalSettings(path)]);
 		this.copied = new Set([...names, ...included, ...names.flatMap(foldersAbove)]);
 		return { tree, names, included: [...included] };
 	}
@@ -202,8 +191,7 @@ export class Copy {
 		if (!patch) return undefined;
 		const state = patchState(patch, repository);
 		if (state === "gone") return "Your earlier changes have expired. Your copy has the user's files as they are now.";
-		if (state === "applied")
-			return "Your earlier changes were applied. Your copy has the user's files as they are now.";
+		if (state === "applied") return undefined;
 
 		const { changes, conflicts, contents } = await planMerge(store, path, [await readPatch(store, path, patch)]);
 		const swap = planSwap(path, join(path, ".git/pi-essentials-earlier"), changes);
@@ -211,12 +199,6 @@ export class Copy {
 		swapIn(swap);
 		for (const change of changes) this.place.copy.written.add(join(path, change.path));
 		this.record.replaces = patch;
-		if (conflicts.length === 0) return undefined;
-		return [
-			"Your earlier changes are merged with the user's files as they are now. Settle these conflicts, and remove their markers.",
-			`Check a file that has none as well. Your own version is in ${patch}.`,
-			...conflicts.slice(0, MAX_TOLD_CONFLICTS).map(describeConflict),
-			...conflicts.slice(MAX_TOLD_CONFLICTS).map(({ path }) => path),
-		].join("\n");
+		return conflicts.length > 0 ? askToSettle(conflicts, patch) : undefined;
 	}
 }

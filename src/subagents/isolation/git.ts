@@ -70,6 +70,9 @@ export function encodeName(text: string): Buffer {
 	return Buffer.concat(Array.from(text, encode));
 }
 
+/** A name or value as git reads it in a config file or a stream of commands. */
+export const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
 /** The fields of git's `-z` output. */
 export const splitFields = (output: Buffer): string[] => decodeName(output).split("\0").filter(Boolean);
 

@@ -157,7 +157,3 @@ export async function planMerge(store: TreeStore, root: string, incoming: Incomi
 	}
 	return merge;
 }
-
-export function describeConflict({ path, reason, excerpt }: Conflict): string {
-	return [`${path}: ${reason}`, ...(excerpt ? [excerpt] : [])].join("\n");
-}

@@ -1,12 +1,14 @@
 /** Saved patches, and the record of which of them each project holds. */
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { pruneFolder, Store, statePath, writeAtomic } from "../../core/files.ts";
 import { splitFields } from "./git.ts";
 import { changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+/** Keeps a record small enough to be read. The patch itself has every file. */
+export const MAX_RECORDED_FILES = 10_000;
 
 /** `replaced`: its child was resumed, and the next patch holds this work too. */
 export type PatchState = "pending" | "applied" | "replaced" | "gone";
@@ -78,10 +80,12 @@ export function diffOf(store: TreeStore, { base, result }: Span): Promise<Buffer
 /** A resumed child's copy has the same name, so its patches are numbered. */
 const roundPath = (name: string, round: number): string => patchPath(round > 1 ? `${name}-${round}` : name);
 
-function lastRound(name: string): number {
-	let round = 0;
-	while (existsSync(roundPath(name, round + 1))) round++;
-	return round;
+/** `taken` adds the names of patches that may have expired. */
+function lastRound(name: string, taken: string[] = []): number {
+	const folder = statePath("patches");
+	const saved = (existsSync(folder) ? readdirSync(folder) : []).filter((file) => file.endsWith(".patch"));
+	const own = [...saved.map(patchName), ...taken].filter((other) => other.startsWith(name));
+	return Math.max(0, ...own.map((other) => Number(other.slice(name.length + 1)) || 1));
 }
 
 /** The newest patch that the copy of this name left, if any. */
@@ -106,9 +110,15 @@ export async function savePatch(
 		diffOf(store, span),
 		store.pack(span, changed),
 	]);
-	const patch = roundPath(name, lastRound(name) + 1);
+	const patch = roundPath(name, lastRound(name, ledgerOf(repository).read().applied) + 1);
 	await writeAtomic(packPath(patchName(patch)), pack);
-	await recordOf(patch).write({ repository, task, ...span, changes, replaced: false });
+	await recordOf(patch).write({
+		repository,
+		task,
+		...span,
+		changes: changes.slice(0, MAX_RECORDED_FILES),
+		replaced: false,
+	});
 	// The patch comes last, as it is what makes the others count.
 	await writeAtomic(patch, diff);
 	await pruneFolder(statePath("patches"), KEEP_MS);

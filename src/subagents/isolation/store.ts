@@ -6,7 +6,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
-import { encodeName, type GitOptions, type Location, runGit, splitFields } from "./git.ts";
+import { encodeName, type GitOptions, type Location, quote, runGit, splitFields } from "./git.ts";
 
 /** Git's id of a file's content, and its mode: `100644`, `100755` or {@link LINK}. */
 export interface Entry {
@@ -31,7 +31,7 @@ export interface Span {
 export const LINK = "120000";
 const NO_FILE = "000000";
 const SUBMODULE = "160000";
-const VERBATIM = "* -text -filter -ident -working-tree-encoding !diff\n";
+const VERBATIM = "* -text -filter -ident -working-tree-encoding !diff !conflict-marker-size\n";
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 const SETTINGS = `[core]
 compression = 1
@@ -138,7 +138,6 @@ export class TreeStore {
 
 	/** Makes a branch of each set of files. The first is the parent of the others. */
 	async commit(branches: Record<string, Files>): Promise<void> {
-		const quote = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 		const commits = Object.entries(branches).flatMap(([branch, files], index) => [
 			`commit refs/heads/${branch}\nmark :${index + 1}\ncommitter pi <pi> 0 +0000\ndata 0`,
 			...(index > 0 ? ["from :1", "deleteall"] : []),

@@ -1,7 +1,7 @@
 /** Words for a child's patch, and for what became of it. */
 import { listSome, plural } from "../../core/text.ts";
 import { MARK } from "../evidence/text.ts";
-import { type Conflict, describeConflict } from "../isolation/merge.ts";
+import type { Conflict } from "../isolation/merge.ts";
 import { type FileChange, patchState } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
 
@@ -16,6 +16,10 @@ function describeChange({ path, added, removed }: FileChange): string {
 
 export function describeChanges(changes: FileChange[]): string {
 	return `${plural(changes.length, "file")}: ${listSome(changes.map(describeChange), MAX_LISTED_FILES)}`;
+}
+
+function describeConflict({ path, reason, excerpt }: Conflict): string {
+	return [`${path}: ${reason}`, ...(excerpt ? [excerpt] : [])].join("\n");
 }
 
 export function describeConflicts(conflicts: Conflict[]): string {

@@ -71,6 +71,7 @@ export class Patches {
 			return true;
 		}
 		const outcome = await applyPatches(selection.root, selection.patches, askGates);
+		if (outcome.changes.length > 0 && !caller?.place.copy) this.lastRoot = selection.root;
 		for (const conflict of outcome.conflicts) {
 			conflict.excerpt &&= (await gates.read(forGates(conflict.path), conflict.excerpt)).text;
 		}
@@ -88,6 +89,7 @@ export class Patches {
 		const text = await this.conclude(selection, outcome, (id) => `/subagents resume ${id} Settle the conflicts`);
 		if (outcome.conflicts.length > 0) throw new Error(text);
 		if (outcome.changes.length === 0) return text;
+		this.lastRoot = selection.root;
 		this.tellModel(`The user ran /subagents apply. ${text}`);
 		return `${text}\n/subagents undo takes it back.`;
 	}
@@ -152,11 +154,10 @@ export class Patches {
 	}
 
 	private async conclude(selection: Selection, outcome: Outcome, resume: (id: string) => string): Promise<string> {
-		const { patches, root, label, notes } = selection;
+		const { patches, label, notes } = selection;
 		const { changes, conflicts } = outcome;
 		if (patches.length === 0) return ["No finished patch is waiting to be applied.", ...notes].join("\n");
 		if (conflicts.length > 0) return this.explain(patches, conflicts, resume);
-		if (changes.length > 0) this.lastRoot = root;
 		const done =
 			changes.length > 0
 				? `Applied the work of ${label}, unstaged, to ${describeChanges(changes)}`

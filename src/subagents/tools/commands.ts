@@ -16,6 +16,8 @@ export function powerShellQuote(text: string): string {
 /** A here-document in three parts, a comment, or one quoted or bare piece of a word. */
 const PIECE =
 	/(?<!<)(<<-?\s*['"\\]?(\w+)['"]?)(.*)(\n[\s\S]*?^\t*\2$)|(?<=^|\s)#.*|'[^']*'|"(?:\\[\s\S]|[^"\\])*"|(?:\\.|[^\s'"\\;&|<>()=`])+/gm;
+/** What comes before a script in quotes, as in `bash -lc '…'`. */
+const INNER_SHELL = /\b(ba|z|da)?sh( -\w+)* -\w*c +$/;
 const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
 
 /** Replaces the folder that a path in `command` starts with, wherever `move` gives another. Other text stays as it is. */
@@ -24,6 +26,10 @@ function movePaths(command: string, move: (folder: string, path: string) => stri
 		if (opening) return opening + movePaths(restOfLine, move) + document;
 		const quote = /^['"]/.test(piece) ? piece.charAt(0) : "";
 		const body = quote ? piece.slice(1, -1) : piece;
+		if (quote && INNER_SHELL.test(command.slice(Math.max(0, at - 40), at))) {
+			const script = movePaths(body, move);
+			return quote === "'" ? shellQuote(script) : `"${script}"`;
+		}
 		const literal = (text: string): string =>
 			quote === "'" ? text : text.replace(HOME, homedir).replace(/\\(.)/g, "$1");
 		// After a quote, the piece goes on a word that began earlier, as in "$DIR"/app.

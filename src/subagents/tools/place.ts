@@ -39,6 +39,9 @@ export const FILE_TOOLS = ["read", ...LOOKUPS, ...WRITERS];
 /** These would aim git at the user's repository or index from any directory. */
 export const GIT_LOCATION = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
+/** The file in a copy that stands in for the user's `~/.gitconfig`. */
+export const GLOBAL_GIT_SETTINGS = ".git/config.global";
+
 const MAX_LINKS = 40;
 
 export function inside(root: string, path: string): boolean {

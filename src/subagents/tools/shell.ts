@@ -1,5 +1,5 @@
 /** Runs a child's command in its own folder, and without the parent's secrets. */
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import {
 	type AgentToolResult,
 	type BashSpawnContext,
@@ -12,7 +12,7 @@ import type { Host } from "../../core/host.ts";
 import { textOf } from "../../core/text.ts";
 import type { AllowedCall } from "../../pi/intercept.ts";
 import { commandInCopy, powerShellQuote, shellQuote } from "./commands.ts";
-import { GIT_LOCATION, type Place } from "./place.ts";
+import { GIT_LOCATION, GLOBAL_GIT_SETTINGS, type Place } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
 
 type Result = AgentToolResult<unknown>;
@@ -28,7 +28,10 @@ export function runShell(host: ShellHost, call: AllowedCall, { cwd, copy }: Plac
 	if (!copy) return runIn(host, call, { cwd, parentCwd, unwanted: secrets });
 	const command = call.name === "bash" ? commandInCopy(String(call.args.command), copy) : call.args.command;
 	// Were the copy's `.git` removed, git would look for a repository further up.
-	const added = { GIT_CEILING_DIRECTORIES: dirname(copy.path) };
+	const added = {
+		GIT_CEILING_DIRECTORIES: dirname(copy.path),
+		GIT_CONFIG_GLOBAL: join(copy.path, GLOBAL_GIT_SETTINGS),
+	};
 	const unwanted = [...secrets, ...GIT_LOCATION];
 	return runIn(host, { ...call, args: { ...call.args, command } }, { cwd, parentCwd, unwanted, added });
 }

@@ -136,7 +136,7 @@ test("a resumed child gets the conflicts, and markers that it leaves are never a
 	sh(root, "echo user > a");
 	const idle = await work(root, "cat a", { earlier: first });
 	expect(idle.output).toBe("<<<<<<< current-files\nuser\n=======\nchild\n>>>>>>> subagent\n");
-	expect(idle.told).toContain(idle.output.trim());
+	expect(idle.told).toContain("- a: both sides changed the same part");
 	expect((await applyPatches(root, [idle.patch])).conflicts).toMatchObject([{ path: "a", reason: /markers/ }]);
 	const settled = await work(root, "echo both > a", { earlier: idle });
 	expect(settled.told).toContain("markers of an earlier conflict");
@@ -146,6 +146,14 @@ test("a resumed child gets the conflicts, and markers that it leaves are never a
 	expect([next.output, next.files]).toEqual(["both\n", ["c"]]);
 	const states = [first, idle, settled, next].map(({ patch }) => patchState(patch));
 	expect(states).toEqual(["replaced", "replaced", "applied", "pending"]);
+});
+
+test("a patch never takes the name of one that was applied and has expired", async () => {
+	const root = project();
+	const first = await work(root, "touch a");
+	await applyPatches(root, [first.patch]);
+	rmSync(first.patch);
+	expect(patchState((await work(root, "touch b", { earlier: first })).patch)).toBe("pending");
 });
 
 test("undo keeps later edits, and changes nothing where they are in its way", async () => {

@@ -178,6 +178,15 @@ test("every way to name the user's files leads to the copy", async () => {
 	expect(text).toMatch(/ENOENT.*gone.*the user's dist\/built.js/s);
 });
 
+test("git in a copy reads the user's global settings, and cannot change them or find the user's repository", async () => {
+	const script = "git config gc.auto; git config --global gc.auto 7; git config gc.auto; rm -rf .git; git tag t";
+	const box = await family([isolated({ task: script })], obey, { files: { "~/.gitconfig": GIT_CONFIG } });
+	box.write("~/.pi/agent/pi-essentials.json", { subagents: { copyFolder: box.path("copies") } });
+	commitAll(box);
+	expect((await runJson(box)).results[0].text).toMatch(/0\n7\nfatal: not a git repository/);
+	expect(read(box.home, ".gitconfig")).toBe(GIT_CONFIG);
+});
+
 test("a tool that cannot be aimed is withheld, unless it is read-only or named, and the child is told", async () => {
 	const TOOLS = `import { createWriteToolDefinition } from "@earendil-works/pi-coding-agent";
 	const tool = (name, more) => ({ name, description: name, parameters: { type: "object", properties: { text: { type: "string" } } },
