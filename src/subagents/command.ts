@@ -7,7 +7,7 @@ import type { Panel } from "../ui/panel.ts";
 import type { Agent } from "./agents/file.ts";
 import { aboutAgent, searchAgents } from "./agents/find.ts";
 import type { Child } from "./children/child.ts";
-import { labelOf } from "./jobs/jobs.ts";
+import { labelOf } from "./jobs/labels.ts";
 import { headline, statusLines } from "./results/report.ts";
 import type { Supervisor } from "./supervisor/supervisor.ts";
 import { applyCommand } from "./view/apply.ts";

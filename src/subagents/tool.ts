@@ -8,6 +8,8 @@ export const RESULT_MESSAGE = "essentials-subagent-result";
 /** The type of the session entries that hold a child's record. */
 export const CHILD_ENTRY = "essentials-subagent-child";
 
+export const DEFAULT_AGENT = "worker";
+
 const text = (description?: string) => Type.Optional(Type.String(description ? { description } : {}));
 const choice = <const Values extends string[]>(values: readonly [...Values], description: string) =>
 	Type.Optional(Type.Enum(values, { type: "string", description }));

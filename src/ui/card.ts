@@ -6,17 +6,25 @@ import { safeLine, safeText, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
+const MAX_CAUSE_CHARS = 600;
+const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])/;
+const LIST_ITEM = /^\s*- /;
+/** A slash command, or a setting to change. */
+const FOR_THE_USER = /(^|\s)\/(mcp|subagents|essentials|model|login)\b|\b[Tt]he user can\b/;
+const THE_USER = /\b([Tt])he user(?= (?:can|cancelled|declined|sent)\b)/g;
 
 export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
 export interface CardBody {
 	/** Styled lines that are always shown, each cut to the width unless `wrap` is set. Make outside text safe first. */
-	lines: string[];
+	lines: string[] | ((width: number) => string[]);
 	wrap?: boolean;
 	/** Styled text for the end of the call's line. With no `lines`, the collapsed card is that one line. */
 	afterCall?: string;
 	/** Raw text that is shown when the card is expanded. */
 	more?: string;
+	/** Styled lines that take the place of `lines` when the card is expanded. */
+	expanded?(width: number): string[];
 }
 
 export interface Card<Details> {
@@ -43,21 +51,44 @@ export function drawn(draw: (width: number) => string[]): Component {
 	};
 }
 
-function plainBody(text: string, style: Style, expanded: boolean, isError: boolean): CardBody {
-	const start = text.slice(0, 600).split("\n").slice(0, COLLAPSED_LINES).join("\n");
-	const color = isError ? "error" : "toolOutput";
-	const lines = safeText(expanded ? text : start).split("\n");
-	const more = !expanded && start.length < text.trimEnd().length ? text : undefined;
-	return { lines: text ? lines.map((line) => style.fg(color, line)) : [], wrap: true, more };
+/**
+ * What the user needs of a message that was written for the model. Such a message gives its cause first, and then
+ * tells the model what to do. So the first sentence stays, with a list under it and whatever the user could do.
+ */
+export function causeOf(message: string): string {
+	const lines = safeText(message.slice(0, MAX_CAUSE_CHARS)).trim().split("\n");
+	const kept = lines.map((line, index) => {
+		const opensWithCause = index === 0 || LIST_ITEM.test(line) || (index === 1 && lines[0]?.endsWith(":"));
+		const sentences = line.split(SENTENCE_END);
+		return sentences.filter((sentence, at) => (opensWithCause && at === 0) || FOR_THE_USER.test(sentence)).join(" ");
+	});
+	return kept
+		.filter(Boolean)
+		.join("\n")
+		.replace(THE_USER, (_, t: string) => (t === "T" ? "You" : "you"));
+}
+
+function plainBody(text: string, style: Style, isError: boolean): CardBody {
+	const start = (isError ? causeOf(text) : text.slice(0, 600)).split("\n").slice(0, COLLAPSED_LINES).join("\n");
+	const draw = (shown: string): string[] =>
+		safeText(shown)
+			.split("\n")
+			.map((line) => style.fg(isError ? "error" : "toolOutput", line));
+	const isCut = start.length < text.trim().length;
+	return { lines: text ? draw(start) : [], wrap: true, expanded: isCut ? () => draw(text) : undefined };
 }
 
 /** Draws a body; `expandHint` is undefined when the card is expanded. */
-export function drawBody({ lines, wrap, more }: CardBody, theme: Theme, width: number, expandHint?: string): string[] {
+export function drawBody(body: CardBody, theme: Theme, width: number, expandHint?: string): string[] {
+	const { wrap, more, expanded } = body;
+	const source = !expandHint && expanded ? expanded : body.lines;
+	const lines = Array.isArray(source) ? source : source(width);
 	const shown = lines.flatMap((line) => (wrap || !expandHint ? wrapTextWithAnsi(line, width) : [fit(line, width)]));
-	if (!more) return shown;
 	if (!expandHint) {
-		return shown.concat(wrapTextWithAnsi(safeText(more), width).map((line) => theme.fg("toolOutput", line)));
+		const rest = more ? wrapTextWithAnsi(safeText(more), width) : [];
+		return shown.concat(rest.map((line) => theme.fg("toolOutput", line)));
 	}
+	if (!more && !expanded) return shown;
 	const joined = wrapTextWithAnsi(`${shown.at(-1) ?? ""} ${expandHint}`, width);
 	return joined.length === 1 ? [...shown.slice(0, -1), ...joined] : [...shown, fit(expandHint, width)];
 }
@@ -86,8 +117,9 @@ export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 			if (context.state) context.state.afterCall = () => own()?.afterCall;
 			return drawn((width) => {
 				if (card.quiet && !details && !context.isError) return [];
-				const body = own() ?? plainBody(text, theme, expanded, context.isError);
-				if (!expanded && (body.afterCall || card.quiet) && body.lines.length === 0) return [];
+				const body = own() ?? plainBody(text, theme, context.isError);
+				const isEmpty = Array.isArray(body.lines) && body.lines.length === 0;
+				if (!expanded && (body.afterCall || card.quiet) && isEmpty) return [];
 				const hint = theme.fg("dim", `(${context.keyText("app.tools.expand")} to expand)`);
 				return drawBody(body, theme, width, expanded ? undefined : hint);
 			});

@@ -51,6 +51,11 @@ export class Dialogs {
 		return Math.max(0, this.pending - 1);
 	}
 
+	/** Whether a dialog is on screen or waits for it. */
+	get busy(): boolean {
+		return this.pending > 0;
+	}
+
 	/** Calls `listener` when `waiting` changes, and returns how to stop. */
 	watch(listener: () => void): () => void {
 		this.watchers.add(listener);

@@ -26,6 +26,8 @@ export interface PanelFrame {
 export interface PanelView {
 	/** The rows that it could fill, title included. */
 	rows: number;
+	/** It only reminds the user of something, so their key puts it away until {@link Panel.wake}. */
+	dismissible?: boolean;
 	render(frame: PanelFrame): string[];
 }
 
@@ -84,16 +86,13 @@ export class Panel {
 
 	/** The user's fold or unfold, which {@link wake} does not undo. */
 	toggle(): void {
-		this.resting = false;
-		this.folded = !this.folded;
-		this.show(this.view);
+		if (this.view?.dismissible && !this.folded) this.hide();
+		else this.fold(!this.folded, false);
 	}
 
 	/** Folds the panel until {@link wake}, as when its work is done. */
 	rest(): void {
-		if (this.folded) return;
-		this.toggle();
-		this.resting = true;
+		if (!this.folded) this.fold(true, true);
 	}
 
 	/** Like {@link rest}, but the folded panel takes no row at all. The user's key still opens it. */
@@ -105,8 +104,13 @@ export class Panel {
 
 	wake(): void {
 		this.hidesWhenFolded = false;
-		if (this.resting) this.toggle();
-		else this.show(this.view);
+		this.fold(this.folded && !this.resting, false);
+	}
+
+	private fold(folded: boolean, resting: boolean): void {
+		this.folded = folded;
+		this.resting = resting;
+		this.show(this.view);
 	}
 
 	private get visibleView(): PanelView | undefined {
@@ -192,7 +196,7 @@ export class Panels {
 		this.opened[name] = panel;
 		for (const key of keys) {
 			const description = `Fold or unfold the ${name} panel`;
-			this.host.pi.registerShortcut(key as KeyId, { description, handler: () => panel.toggle() });
+			this.host.pi.registerShortcut(key as KeyId, { description, handler: () => panel.view && panel.toggle() });
 		}
 		return panel;
 	}

@@ -89,7 +89,7 @@ test("after pi -c a patch applies by its child's id, and new children get new id
 	const rpc = startRpc(box, { args: ["--continue"], answer: () => true });
 	const [status, next] = await rpc.prompt();
 	expect(status.text).toMatch(/^\[worker#1 done\]\n {2}Task: make\n {2}Patch of 1 file, not applied.*\.patch/);
-	expect(status.details.children[0]).toMatchObject({ tokens: 2200, note: "Made." });
+	expect(status.details.children[0]).toMatchObject({ tokens: 2200, answer: "Made." });
 	expect(next.text).toContain("[scout#2 done]");
 	await rpc.command("/subagents apply worker#1");
 	expect(readFileSync(box.path("a.txt"), "utf8")).toBe("made\n");

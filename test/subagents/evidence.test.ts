@@ -175,7 +175,7 @@ describe("check", () => {
 		const box = await family([job], () => "Done.", { files: gateOn('input.command.includes("forbidden")') });
 		expect((await runJson(box)).results[0].text).toContain("failed] Its check could not run: Denied by the gate");
 		box.parent.push(job);
-		expect((await runJson(box, "go", ["--tools", "read,subagent"])).results[0].text).toContain("you have none");
+		expect((await runJson(box, "go", ["--tools", "read,subagent"])).results[0].text).toContain("none is active");
 		expect([box.asChildren().length, existsSync(box.path("forbidden"))]).toEqual([1, false]);
 	});
 

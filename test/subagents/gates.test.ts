@@ -108,7 +108,10 @@ test("the model cannot apply a file that it may not write, or see one in a confl
 		],
 		(request) => inTurn(bash(request.prompts[0]), "Done.")(request),
 	);
-	expect(results[1]).toMatchObject({ isError: true, text: expect.stringContaining("may not change migrations/1.sql") });
+	expect(results[1]).toMatchObject({
+		isError: true,
+		text: expect.stringContaining("a change to migrations/1.sql was refused"),
+	});
 	expect(existsSync(box.path("fine"))).toBe(false);
 	expect(results[3].text).toContain("private/plan.md: both sides");
 	expect(JSON.stringify([results, rpc.notices()])).not.toContain("hunter3");

@@ -27,11 +27,11 @@ test("the panel opens the inspector, where a child is steered, cancelled, resume
 	commitAll(box);
 	const pi = await startTerminal(box);
 	await pi.prompt();
-	await pi.sees(/2 running · 2\/16 spawned.*\n.*worker#1 thinking · first job +1\.1k · \$0\.002/);
+	await pi.sees(/2 running · 2\/16 spawned.*\n.*worker#1 first job · thinking +1\.1k · \$0\.002/);
 	pi.submit("/subagents toggle");
-	await pi.loses("thinking · first job");
+	await pi.loses("first job · thinking");
 	pi.press(KEY.left);
-	await pi.sees("thinking · first job");
+	await pi.sees("first job · thinking");
 	pi.press("x", KEY.left, "y");
 	await pi.sees(/^yx$/m);
 	pi.press(KEY.right, KEY.backspace, KEY.backspace, KEY.down);
@@ -41,18 +41,18 @@ test("the panel opens the inspector, where a child is steered, cancelled, resume
 	pi.type("sleft\r");
 	await pi.sees("› left (not read yet)");
 	reply.open("Written.");
-	await pi.sees(/Heard left.*Patch of 1 file/s);
+	await pi.sees(/Heard left.*made\.txt \+1/s);
 	pi.press(KEY.down, "x");
-	await pi.sees("The user cancelled it.");
+	await pi.sees("You cancelled it.");
 	await expect.poll(() => box.asParent().at(-1)?.prompts.at(-1)).toContain("worker#1 done");
 	pi.press(KEY.up);
 	pi.type("rright\r");
 	await pi.sees(/Heard right.*a apply/s);
 	pi.press("a");
-	await pi.sees(/Apply the patch of worker#1\?.*\+made/s);
+	await pi.sees(/Apply the work of worker#1\?.*\+made/s);
 	expect(existsSync(box.path("made.txt"))).toBe(false);
 	pi.press("y");
-	await pi.sees("Applied the patch");
+	await pi.sees("Applied the work");
 	expect(readFileSync(box.path("made.txt"), "utf8")).toBe("made\n");
 });
 
@@ -135,8 +135,8 @@ test("the panel keeps to any size, and draws no control character", async () => 
 test("the panel's title ends with its keys, folded or not", () => {
 	const title = (width: number, rows: number) =>
 		fleetPanel(fleetOf(["task"]), "1/16 spawned").render({ style: PLAIN, width, rows, key: "alt+a" })[0];
-	expect(title(80, 1)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ ↓ open · alt\+a$/);
-	expect(title(80, 4)).toBe(title(80, 1));
+	expect(title(80, 1)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ \+1 more · ↓ open · alt\+a$/);
+	expect(title(80, 4)).toMatch(/^── Subagents 1 queued · 1\/16 spawned ─+ ↓ open · alt\+a$/);
 	expect(title(40, 4)).toBe("── Subagents 1 queued · 1/16 spawned ─ ↓");
 	expect(title(39, 4)).toMatch(/^── Subagents 1 queued ─+ ↓$/);
 });

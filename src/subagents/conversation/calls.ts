@@ -65,6 +65,8 @@ export async function answerCall(
 		run.outputIsStale = false;
 		return { content: [{ type: "text", text: "Received." }], details: {}, terminate: true };
 	}
-	const { content, isError, terminate } = await forwardObserved(child, call, ctx, services);
-	return { content, details: {}, isError, terminate };
+	const { content, details, isError, terminate } = await forwardObserved(child, call, ctx, services);
+	// Of all details, the inspector draws only an edit's diff.
+	const diff = isRecord(details) && typeof details.diff === "string" ? details.diff : undefined;
+	return { content, details: { diff }, isError, terminate };
 }

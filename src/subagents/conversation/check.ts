@@ -10,18 +10,19 @@ import type { Services } from "./services.ts";
 
 const MAX_RETRIES = 2;
 const MAX_REPORTED_CHARS = 3000;
+const MAX_PASSED_CHARS = 500;
 
 /** The shell that runs the checks of jobs that `caller` starts, or that the main agent does. */
 export function shellForChecks(caller: Child | undefined, { pi }: Services): string {
 	const held = caller?.tools ?? pi.getActiveTools();
 	const shell = SHELLS.find((name) => held.includes(name));
-	if (!shell) throw new Error('"check" runs through your own shell tool, and you have none. Leave it out.');
+	if (!shell) throw new Error('"check" needs a shell tool, and none is active. Leave it out.');
 	return shell;
 }
 
 /** A test run's verdict comes last. */
-function endOf(output: string): string {
-	return output.length > MAX_REPORTED_CHARS ? `…${output.slice(-MAX_REPORTED_CHARS).toWellFormed()}` : output;
+function endOf(output: string, chars: number): string {
+	return output.length > chars ? `…${output.slice(-chars).toWellFormed()}` : output;
 }
 
 /** Runs the check, if there is one. Returns the failure for the child to mend; with none, it passed or the child failed. */
@@ -38,13 +39,16 @@ export async function runCheck(
 	const output = textOf(result.content);
 	const failures = (run.evidence.check?.failures ?? 0) + (exitCode === 0 ? 0 : 1);
 	run.evidence.check = { command: commandLabel(job.check), exitCode, failures };
-	if (exitCode === 0) return undefined;
+	if (exitCode === 0) {
+		run.evidence.check.passedWith = endOf(output, MAX_PASSED_CHARS);
+		return undefined;
+	}
 	if (exitCode === undefined) {
 		// A gate refused it or it was cut short, and the child can mend neither.
 		run.end("failed", `Its check could not run: ${shorten(output, 500)}`);
 		return undefined;
 	}
-	run.evidence.check.output = endOf(output);
+	run.evidence.check.output = endOf(output, MAX_REPORTED_CHARS);
 	if (failures > MAX_RETRIES) run.end("failed", `Its check still failed after ${MAX_RETRIES} more tries.`);
 	return `The check \`${job.check}\` failed. Fix the cause without weakening the check, then report again.\n\n${output}`;
 }

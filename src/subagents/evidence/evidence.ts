@@ -30,8 +30,8 @@ export interface Evidence {
 	/** The last few, oldest first. */
 	commands: CommandRun[];
 	commandCount: number;
-	/** The last run of its job's check, with the end of the output if it failed. */
-	check?: CommandRun & { failures: number; output?: string };
+	/** The last run of its job's check, with the end of the output: `output` if it failed, and for the user alone if not. */
+	check?: CommandRun & { failures: number; output?: string; passedWith?: string };
 	/** Cited in its answer, but in nothing that it fetched or found. */
 	unseenUrls: string[];
 }

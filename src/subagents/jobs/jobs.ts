@@ -1,23 +1,22 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import { statSync } from "node:fs";
 import type { Fields } from "../../core/args.ts";
-import { errorMessage, safeLine, shorten } from "../../core/text.ts";
+import { errorMessage } from "../../core/text.ts";
 import type { Agent } from "../agents/file.ts";
 import { findAgent } from "../agents/find.ts";
-import { type Arguments, Input } from "../tool.ts";
+import { type Arguments, DEFAULT_AGENT, Input } from "../tool.ts";
 import { absolutePath } from "../tools/place.ts";
 import { chooseModel, type ModelChoice, type ModelOffer } from "./models.ts";
 import { checkSchema } from "./output-schema.ts";
 
 const MAX_TASK_BYTES = 2 * 1024 * 1024;
 
-const MAX_LABEL_CHARS = 100;
-const DEFAULT_AGENT = "worker";
-
 export interface Job extends ModelChoice {
 	agent: Agent;
 	task: string;
 	description?: string;
+	/** The part of its task that its siblings do not share. */
+	label?: string;
 	/** An absolute path, if the job is not for its parent's folder. */
 	cwd?: string;
 	/** A command that must pass before the job is done. */
@@ -117,9 +116,4 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 /** `split` and `join`, because `replaceAll` would expand a `$&` in the answer. */
 export function insertPrevious(task: string, previous: string): string {
 	return task.split("{previous}").join(previous);
-}
-
-/** What a job is called in a list: its description, or the start of its task. */
-export function labelOf({ description, task }: Job): string {
-	return shorten(safeLine((description ?? task).slice(0, 1000)), MAX_LABEL_CHARS);
 }

@@ -2,15 +2,21 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Status } from "../children/run.ts";
 import type { Evidence } from "../evidence/evidence.ts";
+import type { Conflict } from "../isolation/merge.ts";
 import type { FileChange } from "../isolation/patches.ts";
 
 export interface Summary {
 	id: string;
 	status: Status;
-	/** The start of its task, its answer or the reason that it has none. */
-	note: string;
-	/** What the parent called the job. */
-	description?: string;
+	label?: string;
+	/** The start of its answer. */
+	answer?: string;
+	answerIsCut?: boolean;
+	isJson?: boolean;
+	/** Why it did not end well, or its work could not be saved. */
+	problem?: string;
+	/** Before 0.2, in place of the fields above. */
+	note?: string;
 	tokens: number;
 	cost: number;
 	ms: number;
@@ -19,6 +25,8 @@ export interface Summary {
 	patchFile?: string;
 	/** The first files of its patch. */
 	changes?: FileChange[];
+	/** How many files it changed in all. */
+	fileCount?: number;
 	/** Absent in a mere list of children, and in results from before 0.2. */
 	evidence?: Evidence;
 }
@@ -27,7 +35,10 @@ export interface Details {
 	children: Summary[];
 	/** The first files that `apply` changed. */
 	applied?: FileChange[];
-	/** For a call that only sets something going: what it did, in words for the user. */
+	appliedCount?: number;
+	/** The first conflicts that stopped `apply`. */
+	conflicts?: Conflict[];
+	/** For a call that has no answers to show: what it did, in words for the user. */
 	notice?: string;
 }
 

@@ -1,9 +1,12 @@
 /** Words for a child's patch, and for what became of it. */
 import { listSome, plural } from "../../core/text.ts";
 import { MARK } from "../evidence/text.ts";
+import type { Outcome } from "../isolation/apply.ts";
 import type { Conflict } from "../isolation/merge.ts";
+
 import { type FileChange, patchState } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
+import type { Details } from "./details.ts";
 
 export const MAX_LISTED_FILES = 40;
 const MAX_SHOWN_CONFLICTS = 15;
@@ -26,6 +29,16 @@ export function describeConflicts(conflicts: Conflict[]): string {
 	const brief = conflicts.slice(MAX_SHOWN_CONFLICTS).map(({ path }) => path);
 	const more = brief.length > 0 ? [`Also in conflict: ${listSome(brief, 200)}`] : [];
 	return [...conflicts.slice(0, MAX_SHOWN_CONFLICTS).map(describeConflict), ...more].join("\n").toWellFormed();
+}
+
+/** The card of an apply. `label` names the children. */
+export function applyDetails(label: string, { changes, conflicts }: Outcome): Details {
+	if (conflicts.length > 0) {
+		const notice = `Not applied: ${plural(conflicts.length, "file")} in conflict.`;
+		return { children: [], notice, conflicts: conflicts.slice(0, MAX_SHOWN_CONFLICTS) };
+	}
+	const notice = changes.length > 0 ? `Applied the work of ${label} · /subagents undo` : undefined;
+	return { children: [], notice, applied: changes.slice(0, MAX_LISTED_FILES), appliedCount: changes.length };
 }
 
 export function describeState(patch: string): string {

@@ -1,13 +1,16 @@
 /** What the parent is told about its children, within the output limits. */
 import { limitOutput } from "../../core/output.ts";
-import { plural } from "../../core/text.ts";
+import { plural, shorten } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import { evidenceLines, withoutForgedMarks } from "../evidence/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
-import { labelOf } from "../jobs/jobs.ts";
+import { labelOf } from "../jobs/labels.ts";
 import type { Outcome } from "../tool.ts";
 import type { Report, Summary } from "./details.ts";
 import { describeState, describeWork, MAX_LISTED_FILES } from "./patches.ts";
+
+/** A card keeps this much of an answer. The inspector has the rest. */
+const MAX_CARD_CHARS = 4000;
 
 /** Bytes for each text: short ones stay whole, and long ones share what is left equally. */
 export function shareBytes(sizes: readonly number[], each: number, total: number): number[] {
@@ -22,14 +25,16 @@ export function shareBytes(sizes: readonly number[], each: number, total: number
 	return shares;
 }
 
-function summarize(child: Child, work?: SavedWork): Summary {
+function summarize(child: Child, answer: string, work?: SavedWork): Summary {
 	const { id, run, tokens, cost, job } = child;
-	const note = run.active ? job.task : (work?.problem ?? run.reason ?? run.preview);
 	return {
 		id,
 		status: run.status,
-		note: note.trimStart().slice(0, 200),
-		description: job.description,
+		label: labelOf(job),
+		answer: shorten(answer, MAX_CARD_CHARS),
+		answerIsCut: answer.length > MAX_CARD_CHARS || undefined,
+		isJson: run.output !== undefined || undefined,
+		problem: work?.problem ?? run.reason,
 		tokens,
 		cost,
 		ms: run.elapsedMs,
@@ -89,7 +94,11 @@ function sectionOf(child: Child, answer: string, work: SavedWork | undefined): S
 		head: headline(child) + (isPartial ? "\nWhat it had so far:" : ""),
 		answer: withoutForgedMarks(answer),
 		tail: [...resumeHint, ...run.notes, ...evidenceLines(evidence), ...(work ? describeWork(child.id, work) : [])],
-		summary: { ...summarize(child, work), evidence: { ...evidence, files: evidence.files.slice(0, MAX_LISTED_FILES) } },
+		summary: {
+			...summarize(child, answer, work),
+			fileCount: (work?.changes ?? evidence.files).length,
+			evidence: { ...evidence, files: evidence.files.slice(0, MAX_LISTED_FILES) },
+		},
 		outcome: outcomeOf(child, work),
 	};
 }
@@ -136,7 +145,7 @@ export async function reportOn(lanes: Child[][], maxOutputBytes: number): Promis
 export function roster(children: Child[], text: string): Report {
 	return {
 		content: [{ type: "text", text }],
-		details: { children: children.map((child) => summarize(child)) },
+		details: { children: children.map((child) => summarize(child, child.run.preview)) },
 		structuredContent: {
 			children: children.map(({ id, run, work }) => ({
 				id,
@@ -147,7 +156,7 @@ export function roster(children: Child[], text: string): Report {
 	};
 }
 
-/** Its card shows `notice`, or else the text: the children's lines would stay on screen long after they were true. */
+/** Its card shows `notice`, or else how the text starts: the children's lines would stay on screen long after they were true. */
 export function receipt(children: Child[], text: string, notice?: string): Report {
 	return { ...roster(children, text), details: { children: [], notice } };
 }

@@ -9,7 +9,7 @@ import { locate } from "../isolation/git.ts";
 import type { Conflict } from "../isolation/merge.ts";
 import { patchName, patchPath, patchState, projectOf } from "../isolation/patches.ts";
 import type { Report } from "../results/details.ts";
-import { describeChanges, describeConflicts, MAX_LISTED_FILES } from "../results/patches.ts";
+import { applyDetails, describeChanges, describeConflicts } from "../results/patches.ts";
 import { receipt } from "../results/report.ts";
 import type { Forwarder } from "../tools/forward.ts";
 import { followLinks, inProject, inside, WRITERS } from "../tools/place.ts";
@@ -52,7 +52,7 @@ export class Patches {
 			(name) => pi.getActiveTools().includes(name) && (caller?.tools.includes(name) ?? true),
 		);
 		if (writers.length === 0) {
-			throw new Error("You may not write files now, so you cannot apply a patch. The user can, with /subagents apply.");
+			throw new Error("Nothing was applied, as writing files is switched off. The user can run /subagents apply.");
 		}
 		const selection = await this.select(id, caller?.place.cwd ?? ctx.cwd, caller);
 		const gates = forwarder.gates(ctx, signal);
@@ -66,7 +66,7 @@ export class Patches {
 				const refusal = await gates.writeRefusal(writers, forGates(path), old, content);
 				if (refusal === undefined) continue;
 				const cure = "Resume the child to leave that file out, or let the user run /subagents apply.";
-				throw new Error(`Nothing was applied, as you may not change ${path}: ${refusal}\n${cure}`);
+				throw new Error(`Nothing was applied, as a change to ${path} was refused: ${refusal}\n${cure}`);
 			}
 			return true;
 		}
@@ -77,8 +77,7 @@ export class Patches {
 		}
 		const resume = (id: string): string => `subagent({action: "resume", id: "${id}", task: "Settle the conflicts"})`;
 		const report = receipt(this.holders(selection.patches), await this.conclude(selection, outcome, resume));
-		const applied = outcome.changes.slice(0, MAX_LISTED_FILES);
-		return { ...report, details: { ...report.details, applied }, isError: outcome.conflicts.length > 0 };
+		return { ...report, details: applyDetails(selection.label, outcome), isError: outcome.conflicts.length > 0 };
 	}
 
 	/** Returns what to tell the user, and throws on a conflict. The model learns of a change with its next turn. */

@@ -7,6 +7,7 @@ import { Conversation } from "../children/conversation.ts";
 import { withoutPrefix } from "../conversation/briefing.ts";
 import { shellForChecks } from "../conversation/check.ts";
 import { type Job, planLanes } from "../jobs/jobs.ts";
+import { labelSiblings } from "../jobs/labels.ts";
 import { modelName } from "../jobs/models.ts";
 import type { Arguments } from "../tool.ts";
 import { inside, type Place } from "../tools/place.ts";
@@ -79,5 +80,7 @@ export async function spawn(
 	}
 	const lanes = planned.map((lane) => lane.map(create));
 	services.fleet.children.push(...lanes.flat());
+	// Some models start parallel children with a call each.
+	labelSiblings(services.fleet.active.map(({ job }) => job));
 	return lanes;
 }

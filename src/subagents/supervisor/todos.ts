@@ -8,7 +8,7 @@ import type { Job } from "../jobs/jobs.ts";
 export async function checkTodos(jobs: Job[], todos: TodosFeature | undefined): Promise<void> {
 	const ids = jobs.flatMap(({ todo }) => todo ?? []);
 	if (ids.length === 0) return;
-	if (!todos) throw new Error('You have no todo list. Leave out "todo".');
+	if (!todos) throw new Error('There is no todo list. Leave out "todo".');
 	await todos.checkDelegable(ids);
 }
 

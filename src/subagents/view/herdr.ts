@@ -9,7 +9,7 @@ import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { headline } from "../results/report.ts";
 import { powerShellQuote, shellQuote } from "../tools/commands.ts";
-import { passagesOf } from "./transcript.ts";
+import { passagesOf } from "./passages.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -29,8 +29,11 @@ function follow(child: Child, fleet: Fleet, path: string): void {
 	file.on("error", unwatch);
 	let written = 0;
 	function update(): void {
-		for (const { text } of child.messages.slice(written).flatMap(passagesOf)) file.write(`${text}\n`);
-		written = child.messages.length;
+		for (const { messages } = child; written < messages.length; written++) {
+			for (const { text, indented } of passagesOf(messages, written)) {
+				file.write(`${indented ? text.replace(/^/gm, "  ") : text}\n`);
+			}
+		}
 		if (child.run.lane) return;
 		unwatch();
 		file.end(`${safeLine(headline(child))}\n`);

@@ -3,22 +3,27 @@ import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-co
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
-import { fit, type Hint, hintLine, rule, type Style, scrollTo, spread } from "../../ui/frame.ts";
+import { causeOf } from "../../ui/card.ts";
+import type { Dialogs } from "../../ui/dialogs.ts";
+import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
+import { labelOf } from "../jobs/labels.ts";
 import { modelName } from "../jobs/models.ts";
 import type { Supervisor } from "../supervisor/supervisor.ts";
-import { formatSpend, mark } from "./card.ts";
 import { herdrAvailable, openPane } from "./herdr.ts";
-import { countByStatus, elapsed } from "./panel.ts";
+import { countByStatus, elapsed, hasWaitingPatch } from "./panel.ts";
+import { formatSpend, mark } from "./summary.ts";
 import { type Bookmark, Transcript } from "./transcript.ts";
 
 const FRAME_ROWS = 3;
 const MIN_ROWS = 3;
 /** Below this width there is room for only the conversation. */
 const TWO_COLUMNS = 60;
+const MAX_LIST_COLUMNS = 40;
 
 export interface InspectorHost {
 	supervisor: Supervisor;
+	dialogs: Pick<Dialogs, "busy">;
 	style: Style;
 	keybindings: Pick<KeybindingsManager, "matches">;
 	/** The rows that the inspector may fill. */
@@ -29,7 +34,7 @@ export interface InspectorHost {
 }
 
 interface Action {
-	key: "s" | "b" | "r" | "x" | "a" | "h";
+	key: "s" | "b" | "r" | "x" | "a" | "h" | "e";
 	label: string;
 	run(): unknown;
 }
@@ -41,6 +46,7 @@ class Inspector implements Component {
 	private top = 0;
 	private rows = MIN_ROWS;
 	private bookmark: Bookmark | undefined;
+	private expanded = false;
 	private transcript: Transcript | undefined;
 	/** The message that is being typed. */
 	private input: Input | undefined;
@@ -57,21 +63,23 @@ class Inspector implements Component {
 	}
 
 	render(width: number): string[] {
-		const { style, supervisor } = this.host;
+		const { style, supervisor, dialogs } = this.host;
 		const { children } = supervisor.fleet;
 		this.rows = Math.max(MIN_ROWS, this.host.room(this, width) - FRAME_ROWS);
-		const longest = Math.max(...children.map(({ id }) => visibleWidth(id)));
-		const listWidth = width < TWO_COLUMNS ? 0 : Math.min(longest + 12, Math.floor(width / 3));
+		const longest = Math.max(...children.map(({ id, job }) => visibleWidth(`❯ ▶ ${id} ${labelOf(job)}`)));
+		const hasList = width >= TWO_COLUMNS && children.length > 1;
+		const listWidth = hasList ? Math.min(longest, MAX_LIST_COLUMNS, Math.floor(width / 3)) : 0;
 		const detailWidth = Math.max(2, width - (listWidth ? listWidth + 3 : 1));
-		if (this.transcript?.width !== detailWidth) this.transcript = new Transcript(style, detailWidth);
+		if (this.transcript?.width !== detailWidth) this.transcript = new Transcript(style, detailWidth, this.expanded);
 		const detail = [this.heading(detailWidth), ...this.transcript.lines(this.child, this.rows - 1, this.bookmark)];
 		const list = listWidth ? this.list(listWidth) : [];
 		const body = Array.from({ length: this.rows }, (_, row) => {
 			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
 			return `${left} ${detail[row] ?? ""}`;
 		});
-		const counts = countByStatus(children).slice(0, listWidth ? undefined : 1);
+		const counts = countByStatus(children).slice(0, width < TWO_COLUMNS ? 1 : undefined);
 		const position = `${this.bookmark ? "scrolled · " : ""}${children.indexOf(this.child) + 1}/${children.length}`;
+		const foot = this.input ? "enter send · esc back" : position;
 		return [
 			rule(
 				style,
@@ -82,7 +90,7 @@ class Inspector implements Component {
 			),
 			...body,
 			this.bottomLine(width),
-			rule(style, width, "", style.fg("dim", this.input ? "enter send · esc back" : position)),
+			rule(style, width, "", dialogs.busy ? style.fg("warning", "A question waits · esc") : style.fg("dim", foot)),
 		];
 	}
 
@@ -93,6 +101,7 @@ class Inspector implements Component {
 		this.notice = "";
 		if (this.input) this.input.handleInput(data);
 		else if (action) void this.attempt(action.run);
+		else if (this.host.keybindings.matches(data, "app.tools.expand")) this.toggleExpanded();
 		else if (pressed("cancel") || matchesKey(data, "q")) this.host.close();
 		else if (pressed("up") || matchesKey(data, "k")) this.choose(-1);
 		else if (pressed("down") || matchesKey(data, "j")) this.choose(1);
@@ -113,14 +122,20 @@ class Inspector implements Component {
 		this.top = scrollTo(this.top, children.indexOf(this.child), this.rows, children.length);
 		return children.slice(this.top, this.top + this.rows).map((child) => {
 			const name = `${child === this.child ? style.fg("accent", "❯") : " "} ${mark(child.run.status, style)} ${child.id}`;
-			return spread(name, style.fg("dim", elapsed(child).join("")), width);
+			const line = fit(`${name} ${style.fg("muted", labelOf(child.job))}`, width);
+			return line + " ".repeat(width - visibleWidth(line));
 		});
 	}
 
 	private heading(width: number): string {
 		const { style } = this.host;
 		const { id, run, job, tokens, cost, parent } = this.child;
-		const facts = [run.status, ...formatSpend(tokens, cost), safeLine(modelName(job.model))];
+		const facts = [
+			run.status,
+			...elapsed(this.child),
+			...formatSpend(tokens, cost, ""),
+			safeLine(modelName(job.model)),
+		];
 		if (parent) facts.push(`for ${parent.id}`);
 		return fit(`${style.bold(id)} ${style.fg("dim", facts.join(" · "))}`, width);
 	}
@@ -150,7 +165,8 @@ class Inspector implements Component {
 				run: () => supervisor.sendToBackground(child),
 			},
 			!lane && child.started && { key: "r", label: "resume", run: () => this.compose() },
-			!lane && child.work?.patch !== undefined && { key: "a", label: "apply", run: () => close(child) },
+			hasWaitingPatch(child) && { key: "a", label: "apply", run: () => close(child) },
+			{ key: "e", label: this.expanded ? "collapse" : "expand", run: () => this.toggleExpanded() },
 			herdrAvailable(limits) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits) },
 		];
 		return actions.filter((action) => action !== false);
@@ -179,9 +195,17 @@ class Inspector implements Component {
 		try {
 			await work();
 		} catch (error) {
-			this.notice = errorMessage(error);
+			this.notice = causeOf(errorMessage(error));
 			this.host.redraw();
 		}
+	}
+
+	private toggleExpanded(): void {
+		const { transcript, bookmark } = this;
+		this.expanded = !this.expanded;
+		this.transcript = transcript && new Transcript(this.host.style, transcript.width, this.expanded);
+		// The same message stays in view, though its lines are others.
+		if (bookmark) this.scroll(0, { message: bookmark.message + 1, line: 0 });
 	}
 
 	private choose(step: number): void {
@@ -198,24 +222,24 @@ class Inspector implements Component {
 /** Shows the inspector until the user leaves it or `closing` aborts. Resolves to the child whose patch they chose. */
 export async function showInspector(
 	ctx: ExtensionContext,
-	supervisor: Supervisor,
+	{ supervisor, dialogs }: { supervisor: Supervisor; dialogs: Dialogs },
 	closing: AbortSignal,
 	chosen?: Child,
 ): Promise<Child | undefined> {
 	const { fleet } = supervisor;
-	const first = chosen ?? fleet.active[0] ?? fleet.children.at(-1);
+	const first = chosen ?? fleet.active[0] ?? fleet.children.find(hasWaitingPatch) ?? fleet.children.at(-1);
 	if (!first) return undefined;
 	return ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
 		drawOnceMounted(tui);
 		const redraw = (): void => tui.requestRender();
 		const leave = (): void => close(undefined);
-		const unwatch = fleet.watch(redraw);
+		const watches = [fleet.watch(redraw), dialogs.watch(redraw)];
 		closing.addEventListener("abort", leave);
 		const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
-		const host = { supervisor, style, keybindings, redraw, close, room };
+		const host = { supervisor, dialogs, style, keybindings, redraw, close, room };
 		return Object.assign(new Inspector(host, first), {
 			dispose() {
-				unwatch();
+				for (const unwatch of watches) unwatch();
 				closing.removeEventListener("abort", leave);
 			},
 		});

@@ -1,15 +1,17 @@
-/** The fleet panel under the editor: a line for each child at work, or one line when none is. */
+/** The fleet panel under the editor: a line for each child at work and each patch that waits. With neither, no panel. */
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { formatDuration, safeLine } from "../../core/text.ts";
+import { formatDuration, plural, safeLine } from "../../core/text.ts";
 import { fit, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import type { Status } from "../children/run.ts";
-import { formatSpend, mark } from "./card.ts";
+import { patchState } from "../isolation/patches.ts";
+import { labelOf } from "../jobs/labels.ts";
+import { attempt } from "../tools/place.ts";
+import { formatSpend, lineCounts, mark, WIDE } from "./summary.ts";
 
 const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "interrupted", "done"];
-const WIDE = 60;
 
 /** `2 running · 1 done`. */
 export function countByStatus(children: Child[]): string[] {
@@ -27,36 +29,77 @@ export function elapsed({ run }: Child): string[] {
 	];
 }
 
-function childLine(child: Child, style: Style, width: number, idWidth: number): string {
-	const { id, run, tokens, cost, job } = child;
-	const facts = [...formatSpend(tokens, width < WIDE ? 0 : cost, ""), ...elapsed(child)].join(" · ");
-	const doing = safeLine(run.calls.size > 0 ? child.activity : `${child.activity} · ${job.task.slice(0, width)}`);
-	const name = id + " ".repeat(idWidth - visibleWidth(id));
-	return spread(`  ${mark(run.status, style)} ${name} ${style.fg("muted", doing)}`, style.fg("dim", facts), width);
+/** Whether its work is yet to be applied. */
+export function hasWaitingPatch({ run, work }: Child): boolean {
+	const patch = run.lane ? undefined : work?.patch;
+	return patch !== undefined && attempt(() => patchState(patch)) === "pending";
 }
 
-function render(fleet: Fleet, budget: string, { style, width, rows, key }: PanelFrame): string[] {
-	const { children } = fleet;
-	const active = fleet.active.toSorted((a, b) => STATUSES.indexOf(a.run.status) - STATUSES.indexOf(b.run.status));
-	const sum = (field: "tokens" | "cost"): number => children.reduce((total, child) => total + child[field], 0);
-	const counts = countByStatus(active.length > 0 ? active : children);
+/** The steps of a chain share a patch, which the last one stands for. */
+function waitingPatches({ children }: Fleet): Child[] {
+	return [...new Map(children.filter(hasWaitingPatch).map((child) => [child.work?.patch, child])).values()];
+}
+
+function progress(child: Child, style: Style, width: number): string {
+	const facts = width < WIDE ? [] : formatSpend(child.tokens, child.cost, "");
+	return style.fg("dim", [...facts, ...elapsed(child)].join(" · "));
+}
+
+function patchSize({ work }: Child, style: Style): string {
+	const changes = work?.changes ?? [];
+	const sum = (field: "added" | "removed"): number => changes.reduce((total, file) => total + (file[field] ?? 0), 0);
+	const counts = lineCounts({ added: sum("added"), removed: sum("removed") }, style);
+	return `${style.fg("dim", plural(changes.length, "file"))} ${counts}`.trimEnd();
+}
+
+function childLine(child: Child, style: Style, width: number, idWidth: number): string {
+	const { id, run, job } = child;
+	const name = `  ${mark(run.status, style)} ${id}${" ".repeat(idWidth - visibleWidth(id))}`;
+	if (!run.active) return spread(`${name} ${labelOf(job)}`, patchSize(child, style), width);
+	const label = fit(labelOf(job), Math.floor(width / 3));
+	const doing = style.fg("muted", ` · ${safeLine(child.activity)}`);
+	return spread(`${name} ${label}${doing}`, progress(child, style, width), width);
+}
+
+interface Overview {
+	/** A line each, the most useful first. */
+	listed: Child[];
+	/** For the title, the most useful first. */
+	facts: string[];
+}
+
+function render({ listed, facts: allFacts }: Overview, { style, width, rows, key }: PanelFrame): string[] {
 	const room = rows - 1;
-	// With one row to spare, a child's activity says more than a count that the title already gives.
-	const shown = active.slice(0, active.length > room && room > 1 ? room - 1 : room);
-	const facts = [...counts, budget, ...formatSpend(sum("tokens"), sum("cost"), "")];
+	// The count of hidden children is worth a row only beside two of them. Else the title has it.
+	const hasMoreRow = listed.length > room && room > 2;
+	const shown = listed.slice(0, hasMoreRow ? room - 1 : room);
+	const hidden = listed.length - shown.length;
+	const more = hidden > 0 && `+${hidden} more`;
 	const keys = key && (width < WIDE ? "↓" : `↓ open · ${key}`);
-	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")} ─${keys ? ` ${keys}` : ""}`);
+	const right = [!hasMoreRow && more, keys].filter(Boolean).join(" · ");
+	const facts = [...allFacts];
+	const titleWidth = (): number => visibleWidth(`── Subagents ${facts.join(" · ")} ─${right && ` ${right}`}`);
 	while (facts.length > 1 && titleWidth() > width) facts.pop();
 	const idWidth = Math.max(0, ...shown.map(({ id }) => visibleWidth(id)));
-	const lines = [
-		rule(style, width, "Subagents", keys && style.fg("dim", keys), style.fg("muted", facts.join(" · "))),
+	return [
+		rule(style, width, "Subagents", right && style.fg("dim", right), style.fg("muted", facts.join(" · "))),
 		...shown.map((child) => childLine(child, style, width, idWidth)),
+		...(hasMoreRow ? [fit(style.fg("dim", `  ${more}`), width)] : []),
 	];
-	const hidden = active.length - shown.length;
-	if (hidden > 0 && lines.length < rows) lines.push(fit(style.fg("dim", `  +${hidden} more`), width));
-	return lines;
 }
 
-export function fleetPanel(fleet: Fleet, budget: string): PanelView {
-	return { rows: fleet.active.length + 1, render: (frame) => render(fleet, budget, frame) };
+export function fleetPanel(fleet: Fleet, budget: string): PanelView | undefined {
+	const active = fleet.active.toSorted((a, b) => STATUSES.indexOf(a.run.status) - STATUSES.indexOf(b.run.status));
+	const waiting = waitingPatches(fleet);
+	const listed = [...active, ...waiting];
+	if (listed.length === 0) return undefined;
+	const sum = (field: "tokens" | "cost"): number => fleet.children.reduce((total, child) => total + child[field], 0);
+	const facts = countByStatus(active);
+	if (waiting.length > 0) facts.push(`${plural(waiting.length, "patch", "patches")} to apply`);
+	if (active.length > 0) facts.push(budget, ...formatSpend(sum("tokens"), sum("cost"), ""));
+	return {
+		rows: listed.length + 1,
+		dismissible: active.length === 0,
+		render: (frame) => render({ listed, facts }, frame),
+	};
 }

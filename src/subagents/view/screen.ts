@@ -42,6 +42,7 @@ export class FleetScreen {
 		const stopListening = ctx.ui.onTerminalInput((data) => this.onKey(data));
 		this.signal.addEventListener("abort", unwatch);
 		this.signal.addEventListener("abort", stopListening);
+		this.draw();
 	}
 
 	/** Aborts when the session ends. */
@@ -55,8 +56,8 @@ export class FleetScreen {
 		this.draw();
 		try {
 			const { ctx, dialogs, supervisor } = this;
-			// The inspector stays open for long, so it takes no turn in the queue: a child's question opens over it.
-			const toApply = await showInspector(ctx, supervisor, this.signal, child);
+			// The inspector stays open for long, so it takes no turn in the queue. It says when a question waits for it to close.
+			const toApply = await showInspector(ctx, { supervisor, dialogs }, this.signal, child);
 			if (toApply) await tellOutcome(ctx, () => reviewAndApply(ctx, dialogs, supervisor.patches, toApply.id));
 		} catch (error) {
 			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
@@ -74,7 +75,8 @@ export class FleetScreen {
 	private draw(): void {
 		const { fleet, budget } = this.supervisor;
 		clearTimeout(this.tick);
-		this.panel.show(fleet.children.length > 0 && !this.inspecting ? fleetPanel(fleet, budget.summary) : undefined);
+		if (fleet.active.length > 0) this.panel.wake();
+		this.panel.show(this.inspecting ? undefined : fleetPanel(fleet, budget.summary));
 		if (fleet.active.length > 0) this.tick = setTimeout(() => fleet.changed(), TICK_MS);
 	}
 

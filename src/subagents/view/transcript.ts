@@ -1,62 +1,72 @@
-/** A child's conversation as lines, for the inspector and for a Herdr pane. */
+/** A child's conversation as the inspector's lines. */
 import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { plural, safeText, shorten, textOf } from "../../core/text.ts";
+import { safeText } from "../../core/text.ts";
+import { causeOf } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
-import { type Child, describeCall } from "../children/child.ts";
+import type { Child } from "../children/child.ts";
+import { callPassage, callsBefore, outputPassage, type Passage, passagesOf, promptPassage } from "./passages.ts";
+import { drawDiff, drawMarkdown } from "./rich-text.ts";
+import { commandLine, fileLines, indented } from "./summary.ts";
 
-const RESULT_LINES = 3;
-const MAX_PROMPT_CHARS = 4000;
 const MAX_STREAMING_CHARS = 8000;
+const LISTED_FILES = 6;
 
-interface Passage {
-	color: ThemeColor;
-	text: string;
-	/** Cut to one line, not wrapped. */
-	clipped?: boolean;
+/** The calls that have no result yet: the model's own, or else its job's check. */
+function openCalls({ messages, run }: Child, expanded: boolean): Passage[] {
+	const answered = messages.slice(messages.findLastIndex(({ role }) => role !== "toolResult") + 1);
+	const open = callsBefore(messages, messages.length).filter(
+		({ id }) => !answered.some((message) => message.role === "toolResult" && message.toolCallId === id),
+	);
+	const calls = open.length > 0 ? open.map(({ name, arguments: args }) => ({ name, args })) : [...run.calls];
+	return calls.map(({ name, args }) => callPassage(run.active ? "▶" : "■", name, args, expanded));
 }
 
-function resultPassages(text: string, isError: boolean): Passage[] {
-	const lines = text.trimEnd().split("\n");
-	const shown = lines.slice(0, RESULT_LINES).map((line) => safeText(line.slice(0, 300)));
-	if (lines.length > RESULT_LINES) shown.push(`… ${plural(lines.length - RESULT_LINES, "more line")}`);
-	return shown.map((line) => ({ color: isError ? "error" : "dim", text: `  ${line}`, clipped: true }));
-}
-
-export function passagesOf(message: Message): Passage[] {
-	const text = textOf(message.content);
-	if (message.role === "toolResult") return resultPassages(text, message.isError);
-	if (message.role !== "assistant") {
-		const start = shorten(text, MAX_PROMPT_CHARS);
-		return [{ color: "accent", text: `› ${safeText(start)}` }];
-	}
-	const passages: Passage[] = text.trim() ? [{ color: "text", text: safeText(text).trim() }] : [];
-	for (const part of message.content) {
-		if (part.type !== "toolCall") continue;
-		passages.push({ color: "muted", text: `→ ${describeCall(part.name, part.arguments)}`, clipped: true });
-	}
-	return passages;
-}
-
-/** What follows the finished messages: the reply that is arriving, unread steering, and how the child ended. */
-function livePassages({ id, run, inbox, work, messages, job }: Child): Passage[] {
-	const passages: [ThemeColor, string | false | undefined][] = [
-		["accent", messages.length === 0 && `› ${shorten(job.task, MAX_PROMPT_CHARS)}`],
-		["text", run.streaming.slice(-MAX_STREAMING_CHARS)],
-		...inbox.map((text): [ThemeColor, string] => ["dim", `› ${shorten(text, MAX_PROMPT_CHARS)} (not read yet)`]),
-		["text", run.output !== undefined && JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS)],
-		[run.status === "failed" ? "error" : "warning", run.reason],
-		["success", !run.lane && work?.patch && `Patch of ${plural(work.files.length, "file")}: /subagents apply ${id}`],
-		["warning", work?.problem],
+/** What follows the finished messages: what is under way, unread steering, and how the child ended. */
+function livePassages(child: Child, expanded: boolean): Passage[] {
+	const { run, inbox, work, messages, job, conversation } = child;
+	const note = (color: ThemeColor, text: string | undefined): Passage[] =>
+		text ? [{ form: "text", color, text: expanded ? safeText(text) : causeOf(text) }] : [];
+	const output = run.output === undefined ? "" : JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS);
+	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && `\`\`\`json\n${output}\n\`\`\``];
+	return [
+		...(messages.length === 0 ? [promptPassage(job.task, expanded)] : []),
+		...openCalls(child, expanded),
+		...arriving.filter(Boolean).map((text): Passage => ({ form: "markdown", text })),
+		...inbox.map((text) => promptPassage(`${text} (not read yet)`, expanded, "dim")),
+		...note("warning", conversation.unreadable),
+		...note(run.status === "failed" ? "error" : "warning", run.reason),
+		...note("warning", work?.problem),
 	];
-	return passages.flatMap(([color, text]) => (text ? [{ color, text: safeText(text) }] : []));
+}
+
+function drawPassage({ form, text, color = "text" }: Passage, style: Style, width: number): string[] {
+	if (form === "markdown") return drawMarkdown(text, width);
+	if (form === "diff") return drawDiff(text, width);
+	const lines = form === "line" ? text.split("\n").map((line) => fit(line, width)) : wrapTextWithAnsi(text, width);
+	return lines.map((line) => style.fg(color, line));
 }
 
 function draw(passages: Passage[], style: Style, width: number): string[] {
-	return passages.flatMap(({ color, text, clipped }) =>
-		(clipped ? [fit(text, width)] : wrapTextWithAnsi(text, width)).map((line) => style.fg(color, line)),
+	return passages.flatMap((passage) =>
+		passage.indented
+			? indented(drawPassage(passage, style, Math.max(1, width - 2)))
+			: drawPassage(passage, style, width),
 	);
+}
+
+/** The check and the changed files of a child that has ended. */
+function outcomeLines({ run, work }: Child, style: Style, width: number, expanded: boolean): string[] {
+	if (run.lane) return [];
+	const { check, files: inPlace } = run.evidence;
+	const files = work?.changes ?? inPlace;
+	const output = check?.output ?? check?.passedWith;
+	return [
+		...(check ? [fit(commandLine(check, style, "check:"), width)] : []),
+		...(output ? draw([outputPassage(output, true, expanded)], style, width) : []),
+		...fileLines(files, files.length, expanded ? Infinity : LISTED_FILES, style, width),
+	];
 }
 
 /** Where a scrolled transcript ends: after `line` lines of message number `message`. */
@@ -69,9 +79,12 @@ export interface Bookmark {
 export class Transcript {
 	private readonly wrapped = new WeakMap<Message, string[]>();
 	readonly width: number;
+	private readonly expanded: boolean;
 	private readonly style: Style;
 
-	constructor(style: Style, width: number) {
+	/** `expanded` shows the whole of what is otherwise cut. */
+	constructor(style: Style, width: number, expanded = false) {
+		this.expanded = expanded;
 		this.style = style;
 		this.width = width;
 	}
@@ -109,9 +122,13 @@ export class Transcript {
 	}
 
 	private linesOf(child: Child, index: number): string[] {
-		const message = child.messages[index];
-		if (!message) return draw(livePassages(child), this.style, this.width);
-		const lines = this.wrapped.get(message) ?? draw(passagesOf(message), this.style, this.width);
+		const { style, width, expanded } = this;
+		const { messages } = child;
+		const message = messages[index];
+		if (!message) {
+			return [...draw(livePassages(child, expanded), style, width), ...outcomeLines(child, style, width, expanded)];
+		}
+		const lines = this.wrapped.get(message) ?? draw(passagesOf(messages, index, expanded), style, width);
 		this.wrapped.set(message, lines);
 		return lines;
 	}

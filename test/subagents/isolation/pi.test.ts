@@ -113,7 +113,10 @@ test("in plan mode only the user can apply; the model learns of that and of an u
 	const rpc = startRpc(box, { args: ["-e", planMode], answer: () => true });
 	await rpc.prompt();
 	await rpc.command("/plan");
-	expect((await rpc.prompt())[0]).toMatchObject({ isError: true, text: expect.stringContaining("may not write") });
+	expect((await rpc.prompt())[0]).toMatchObject({
+		isError: true,
+		text: expect.stringContaining("writing files is switched off"),
+	});
 	expect(await rpc.command("/subagents apply")).toMatch(/worker#1 · not applied.*\n {2}touch made\n {2}1 file: made/);
 	const requests = box.asParent().length;
 	expect(await rpc.command("/subagents apply all")).toContain("Applied the work of worker#1");
