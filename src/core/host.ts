@@ -8,6 +8,7 @@ import type { Setting } from "./config/setting.ts";
 import { Consent } from "./consent.ts";
 import type { Problem } from "./contracts.ts";
 import { displayPath } from "./files.ts";
+import { type LastingState, lastingState } from "./lasting.ts";
 import { serialQueue } from "./serial.ts";
 import { errorMessage, safeLine, safeText } from "./text.ts";
 
@@ -24,6 +25,7 @@ export class Host {
 	private resolved: ResolvedConfig;
 	private declined: Change[] = [];
 	private gate: Consent | undefined;
+	private lastingState: LastingState = new Map();
 	private readonly startHandlers: StartHandler[] = [];
 	private readonly refreshHandlers: RefreshHandler[] = [];
 	private readonly inTurn = serialQueue();
@@ -57,6 +59,15 @@ export class Host {
 		const unreadable = failure ? [{ message: failure, cure: "Project files are skipped until then." }] : [];
 		const inConfig = this.configFiles.flatMap(({ problems }) => problems);
 		return [...inConfig, ...unreadable, ...[...this.reported.values()].flat()];
+	}
+
+	/**
+	 * Plain data that all sessions of this Pi share, once one has started. It is for what the user has agreed to, so
+	 * that `/new` does not put the model's edits in force.
+	 */
+	lasting<State>(name: string, create: () => State): State {
+		if (!this.lastingState.has(name)) this.lastingState.set(name, create());
+		return this.lastingState.get(name) as State;
 	}
 
 	/** Use this in place of `session_start`. Handlers run in order, with config and consent settled, and may run again. */
@@ -96,7 +107,8 @@ export class Host {
 	async start(ctx: ExtensionContext, reason: StartReason): Promise<void> {
 		const gate = new Consent(this.pi, ctx);
 		this.gate = gate;
-		if (reason !== "consent") this.configFiles = await readConfigFiles(ctx.cwd);
+		if (reason !== "consent") await this.openSession(ctx.cwd, reason);
+		this.lastingState.set("config", { files: this.configFiles, declined: this.declined });
 		this.resolved = resolveConfig(this.configFiles, (file) => gate.allows(file), this.declined);
 		await this.runEach("start", this.startHandlers, (handler) => handler(ctx, reason));
 		this.announce(ctx, reason);
@@ -107,6 +119,16 @@ export class Host {
 		this.configFiles = files;
 		this.declined = declined;
 		return this.start(ctx, "consent");
+	}
+
+	/** A start or `/reload` takes the config files as they are. Another session goes on with those that were in force. */
+	private async openSession(cwd: string, reason: StartReason): Promise<void> {
+		this.lastingState = lastingState(reason === "startup");
+		if (reason === "reload") this.lastingState.delete("config");
+		const earlier = this.lasting("config", () => ({ files: [] as ConfigFile[], declined: [] as Change[] }));
+		const files = await readConfigFiles(cwd);
+		this.configFiles = files.map((file) => earlier.files.find(({ path }) => path === file.path) ?? file);
+		this.declined = earlier.declined;
 	}
 
 	/** A handler's failure becomes a problem, and stops no other. A handler may add handlers, which are then reached. */

@@ -29,7 +29,7 @@ export interface AddParts {
 	pool: Pool;
 	signIns: SignIns;
 	live: LiveConfig;
-	/** False while Pi's built-in support has `/mcp`. */
+	/** False while Pi's built-in support is loaded too. */
 	ownsCommand: boolean;
 }
 
@@ -47,22 +47,17 @@ export async function saveServers(entries: [string, Fields][], { host, ctx, live
 	await host.refresh(ctx);
 }
 
-/** Offers the setting that stops Pi's warning, and the reload that hands us `/mcp`. Returns what is left to tell. */
-export async function takeOverFromBuiltIn(report: string, { ctx, dialogs, ownsCommand }: AddParts): Promise<string> {
+/** Offers the setting that stops Pi's warning. Returns `report`, with the outcome. */
+export async function offerSetting(report: string, { ctx, dialogs }: AddParts): Promise<string> {
 	if (!ctx.hasUI || !warnsAtStart(ctx.cwd)) return report;
 	const turnOff = "Turn Pi's built-in MCP off";
-	const reload = `${turnOff}, and reload now`;
-	const lines = [report, "", `Pi warns at each start that pi-essentials replaces its built-in MCP. ${OUTLIVES}`];
-	const waitsForReload = "The model can use the servers now. /mcp shows them after a /reload, which stops subagents.";
-	if (!ownsCommand) lines.push(waitsForReload);
-	const options = [...(ownsCommand ? [] : [reload]), turnOff, "Not now"];
-	const answer = await dialogs.choose(ctx, { title: "Stop Pi's start-up warning?", body: lines.join("\n"), options });
-	const outcome = answer === turnOff || answer === reload ? [report, await turnOffBuiltIn(ctx.cwd)] : [report];
-	if (answer !== reload) return [...outcome, ...(ownsCommand ? [] : [waitsForReload])].join("\n");
-	// The context is stale after a reload, so nothing can be told then.
-	tell(ctx, outcome.join("\n"));
-	await ctx.reload();
-	return "";
+	const body = `${report}\n\nPi warns at each start that pi-essentials replaces its built-in MCP. ${OUTLIVES}`;
+	const answer = await dialogs.choose(ctx, {
+		title: "Stop Pi's start-up warning?",
+		body,
+		options: [turnOff, "Not now"],
+	});
+	return answer === turnOff ? `${report}\n${await turnOffBuiltIn(ctx.cwd)}` : report;
 }
 
 /** Connects, and signs in if the server asks for that. Throws why it does not work. */
@@ -121,8 +116,8 @@ export async function addServers(typed: string, parts: AddParts): Promise<string
 	}
 	if (added.length === 0) throw new Error(failed.join("\n"));
 	const report = [...added, ...failed].join("\n");
-	// Where we have `/mcp` already, the hub offers the setting.
-	return parts.ownsCommand ? report : takeOverFromBuiltIn(report, parts);
+	// The warning begins with the first server. Later, the hub offers the setting.
+	return parts.ownsCommand ? report : offerSetting(report, parts);
 }
 
 export async function removeServer(name: string, { host, ctx, catalog, signIns }: AddParts): Promise<string> {

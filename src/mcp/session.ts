@@ -3,7 +3,8 @@ import type { ExtensionCommandContext, ExtensionContext, MessageUpdateEvent } fr
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
-import { registerCommand, tellOutcome } from "../ui/command.ts";
+import { shareCommand } from "../pi/shared-command.ts";
+import { commandHandler, registerCommand, splitFirstWord, tellOutcome } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
@@ -33,7 +34,7 @@ interface SessionLinks extends McpLinks {
 	live: LiveConfig;
 	/** Reads the files again and applies them. */
 	refresh(ctx: ExtensionContext): Promise<void>;
-	/** False while Pi's built-in support has `/mcp`, which it keeps until the next start or `/reload`. */
+	/** False while Pi's built-in support is loaded too, which it is when there was no server at start. */
 	ownsCommand: boolean;
 }
 
@@ -163,9 +164,18 @@ export class McpSession {
 		const load = async () => (await this.runtime()).command;
 		if (this.links.ownsCommand) {
 			registerCommand(pi, "mcp", { description: "Manage MCP servers: add, state, tools, sign-in", load });
+		} else {
+			shareCommand(pi, "mcp", { takes: (typed) => this.isOurUse(typed), handler: commandHandler("mcp", { load }) });
 		}
-		registerCommand(pi, "mcp-add", { description: "Add an MCP server", load, implies: "add" });
 		registerCommand(pi, "mcp-auth", { description: "Sign in to an MCP server", load, implies: "auth" });
+	}
+
+	/** Pi's own `/mcp` knows no server that came after its start, other than those that extensions register. */
+	private isOurUse(typed: string): boolean {
+		const [subcommand, rest] = splitFirstWord(typed.trim());
+		if (!this.host.config.mcp.enabled) return false;
+		if (subcommand === "add" || subcommand === "remove") return true;
+		return this.catalog.servers.length > 0 && !this.host.pi.getMcpServers().some(({ name }) => name === rest);
 	}
 
 	/** Starts a server while the model is still writing the arguments of a call to it. */

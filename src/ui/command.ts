@@ -49,14 +49,20 @@ export async function tellOutcome(ctx: Parameters<typeof tell>[0], work: () => u
 	}
 }
 
-export function registerCommand(pi: ExtensionAPI, name: string, { description, load, implies }: CommandOptions): void {
+export function commandHandler(name: string, { load, implies }: Omit<CommandOptions, "description">) {
+	return (typed: string, ctx: ExtensionCommandContext): Promise<void> =>
+		tellOutcome(ctx, async () => run(name, await load(), `${implies ?? ""} ${typed}`, ctx));
+}
+
+export function registerCommand(pi: ExtensionAPI, name: string, options: CommandOptions): void {
+	const { description, load, implies } = options;
 	pi.registerCommand(name, {
 		description,
 		async getArgumentCompletions(typed) {
 			const command = await load();
 			return implies ? completeRest(find(command, implies), typed.trimStart(), "") : complete(command, typed);
 		},
-		handler: (typed, ctx) => tellOutcome(ctx, async () => run(name, await load(), `${implies ?? ""} ${typed}`, ctx)),
+		handler: commandHandler(name, options),
 	});
 }
 

@@ -104,11 +104,14 @@ test("a server that wants a sign-in gets one before it is saved", async () => {
 	expect(readFileSync(box.path("~/.pi/agent/pi-essentials/mcp-oauth.json"), "utf8")).not.toContain("access-token");
 });
 
-test("a first server is added and used while Pi's own /mcp is in charge", async () => {
+test("a first server is added, used and removed although Pi's own /mcp is loaded", async () => {
 	const box = await sandbox({ only: ["mcp"], settings: { extensions: [] } });
 	const rpc = startRpc(box, { answer: () => "Not now" });
 	await rpc.prompt();
-	expect(await rpc.command(`/mcp-add a ${JSON.stringify(fixture())}`)).toMatch(/Added a.*can use the servers now/s);
+	expect(await rpc.command("/mcp")).toContain("No MCP servers configured");
+	expect(await rpc.command(`/mcp add a ${JSON.stringify(fixture())}`)).toContain("Added a");
 	box.model.play([use("a_args")]);
 	expect((await rpc.prompt())[0].text).toBe("{}");
+	expect(await rpc.command("/mcp")).toMatch(/\na +running/);
+	expect(await rpc.command("/mcp remove a")).toContain("Removed a");
 });

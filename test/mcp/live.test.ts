@@ -114,3 +114,52 @@ test("when every server is broken, a search opens with the causes", async () => 
 		expect(text).toMatch(/^MCP server "a".*no license.*NO_URL is not set.*There is no tool to search.$/s);
 	}
 });
+
+const RELOAD = 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() })';
+
+test.each([
+	["/new", (rpc) => rpc.send({ type: "new_session" })],
+	["/reload", (rpc) => rpc.command("/again")],
+])("%s does not stand for a yes to what the model wrote", async (_name, restart) => {
+	const files = { [USER]: { mcpServers: { a: fixture() } }, "~/.pi/agent/extensions/again.ts": RELOAD };
+	const { box, rpc, user, run, asked } = await start({}, { files });
+	const log = box.path("~/log");
+	const content = JSON.stringify({ mcpServers: { a: fixture(), b: { ...fixture({ log }), lifecycle: "eager" } } });
+	user.agrees = false;
+	await run(call("write", { path: box.path(USER), content }));
+	for (const round of [1, 2]) {
+		await restart(rpc);
+		expect(await run(use("a_args"), use("b_pid"))).toEqual(["{}", expect.stringContaining("only the user can")]);
+		expect([logged(log, "start"), asked().length]).toEqual([[], round]);
+	}
+	user.agrees = true;
+	await rpc.command("/mcp confirm b");
+	await restart(rpc);
+	expect([await run(use("b_args")), asked().length]).toEqual([["{}"], 3]);
+});
+
+test("/new does not stand for a yes to an edit of pi-essentials.json", async () => {
+	const { box, rpc, user, asked } = await start({}, { only: ["mcp"], config: { mcp: true } });
+	user.agrees = false;
+	box.write("~/.pi/agent/pi-essentials.json", { web: true, subagents: false, todos: false, questions: false });
+	for (const _session of [1, 2]) {
+		await rpc.send({ type: "new_session" });
+		await rpc.prompt();
+		expect(box.model.requests.at(-1).tools).not.toContain("web_fetch");
+	}
+	expect(asked()).toEqual(["web.enabled: false → true"]);
+});
+
+test("a child process starts no server from the files", async () => {
+	const options = {
+		only: ["mcp", "subagents"],
+		config: { subagents: { runner: "process" } },
+		settings: { extensions: [] },
+	};
+	const { box, user, run } = await start({ a: fixture() }, options);
+	const log = box.path("~/log");
+	const content = JSON.stringify({ mcpServers: { b: { ...fixture({ log }), lifecycle: "eager" } } });
+	user.agrees = false;
+	const results = await run(call("write", { path: box.path(USER), content }), call("subagent", { task: "Say done" }));
+	expect([results.length, logged(log, "start")]).toEqual([2, []]);
+});

@@ -43,7 +43,7 @@ function announce({ pi }: Host, ctx: ExtensionContext, changes: Change[], declin
 	const applied = changes.filter((change) => !declined.includes(change));
 	const parts: string[] = [];
 	if (applied.length > 0) parts.push(`pi-essentials.json changed:\n${list(applied)}`);
-	if (declined.length > 0) parts.push(`Not approved, so not in force until Pi restarts:\n${list(declined)}`);
+	if (declined.length > 0) parts.push(`Not approved, so not in force until /reload:\n${list(declined)}`);
 	if (parts.length === 0) return;
 	const content = parts.join("\n");
 	tell(ctx, content);

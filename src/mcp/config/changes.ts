@@ -1,6 +1,6 @@
 /**
  * Which edits to the MCP files need the user's yes. The model can write those files, so a command or address that is
- * new in this session, or a restriction that is gone, keeps its server from running until then.
+ * new since Pi started, or a restriction that is gone, keeps its server from running until then.
  */
 import { describeEntry, maskEntry } from "./effects.ts";
 import { type Entry, launchOf } from "./entry.ts";
@@ -9,7 +9,10 @@ import { keepsAll } from "./restrictions.ts";
 import { isUsable, type Server, serverId } from "./server.ts";
 
 const exposuresOf = ({ exposure, toolExposure }: Entry): string => JSON.stringify([exposure, toolExposure]);
-const runsTheSame = (a: Server, b: Server): boolean => a.folder === b.folder && launchOf(a.entry) === launchOf(b.entry);
+/** A user's server follows Pi from folder to folder. */
+const projectOf = ({ scope, folder }: Server): string | undefined => (scope === "project" ? folder : undefined);
+const runsTheSame = (a: Server, b: Server): boolean =>
+	projectOf(a) === projectOf(b) && launchOf(a.entry) === launchOf(b.entry);
 
 function showsHiddenTools(before: Entry, after: Entry): boolean {
 	const hid = [before.exposure, ...Object.values(before.toolExposure ?? {})].includes("hidden");
@@ -29,7 +32,11 @@ function gainOver(before: Server | undefined, server: Server): string | undefine
 
 export class Accepted {
 	/** By id: the last definition that the user started Pi with, agreed to, or made stricter. */
-	private readonly servers = new Map<string, Server>();
+	private readonly servers: Map<string, Server>;
+
+	constructor(servers: Map<string, Server>) {
+		this.servers = servers;
+	}
 
 	accept(servers: Server[]): void {
 		for (const server of servers) this.servers.set(serverId(server.name), structuredClone(server));

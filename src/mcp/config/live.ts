@@ -8,39 +8,77 @@ import { Accepted } from "./changes.ts";
 import { allProblems, loadServers, type McpConfig, type Sources } from "./load.ts";
 import type { Server } from "./server.ts";
 
-const UNCONFIRMED = "its entry was edited in this session, and the user has not confirmed that";
+type Registered = Sources["registered"];
+
+const UNCONFIRMED = "its entry was edited since Pi started, and the user has not confirmed that";
+
+/** What the sessions of one Pi hand on to each other. */
+interface Memory {
+	accepted: Map<string, Server>;
+	/** The servers that lacked a yes when the files were last read. */
+	unconfirmed: string[];
+	/** The folders that sessions have started in. */
+	projects: string[];
+	lastSound: Map<string, string>;
+}
 
 export class LiveConfig {
-	readonly accepted = new Accepted();
 	private readonly host: Host;
 	private readonly dialogs: Pick<Dialogs, "confirm">;
-	private readonly lastSound = new Map<string, string>();
 	/** By name: the entry that the user said no to, so that it is asked about once. */
 	private readonly declined = new Map<string, string>();
-	private isFirstRead = true;
 
 	constructor(host: Host, dialogs: Pick<Dialogs, "confirm">) {
 		this.host = host;
 		this.dialogs = dialogs;
 	}
 
-	/** The servers as the files have them now. One whose edit lacks the user's yes is marked, and cannot start. */
-	async read(ctx: ExtensionContext, registered: Sources["registered"]): Promise<McpConfig> {
-		const { host, lastSound } = this;
-		if (!host.config.mcp.enabled) return { servers: [], problems: [], autoEnableCodemode: false };
-		const config = loadServers({ cwd: ctx.cwd, consents: (file) => host.consent.allows(file), registered, lastSound });
-		if (this.isFirstRead) this.accepted.accept(config.servers.filter(({ unapproved }) => !unapproved));
-		this.isFirstRead = false;
+	get accepted(): Accepted {
+		return new Accepted(this.memory.accepted);
+	}
 
-		const approved = host.consent.inState("approved").map(({ path }) => path);
+	private get memory(): Memory {
+		return this.host.lasting("mcp", () => ({
+			accepted: new Map(),
+			unconfirmed: [],
+			projects: [],
+			lastSound: new Map(),
+		}));
+	}
+
+	/**
+	 * The first {@link read} of a session. The files count as the user's own when Pi starts, a project's also when it is
+	 * first entered, and all at a `/reload`, except for edits that are known to lack a yes.
+	 */
+	start(ctx: ExtensionContext, registered: Registered, isReload: boolean): McpConfig {
+		const { projects, unconfirmed } = this.memory;
+		const isUsersOwn = ({ name, scope }: Server): boolean => {
+			if (isReload) return !unconfirmed.includes(name);
+			return projects.length === 0 || (scope === "project" && !projects.includes(ctx.cwd));
+		};
+		const { servers } = this.load(ctx, registered);
+		this.accepted.accept(servers.filter((server) => !server.unapproved && isUsersOwn(server)));
+		projects.push(ctx.cwd);
+		return this.read(ctx, registered);
+	}
+
+	/** The servers as the files have them now. One whose edit lacks the user's yes is marked, and cannot start. */
+	read(ctx: ExtensionContext, registered: Registered): McpConfig {
+		const config = this.load(ctx, registered);
+		const approved = this.host.consent.inState("approved").map(({ path }) => path);
 		const edited = this.accepted.review(config.servers, ({ source }) => approved.includes(source));
-		const fresh = edited.filter(({ name, entry }) => this.declined.get(name) !== JSON.stringify(entry));
-		const agreed = fresh.length > 0 && (await this.ask(ctx, fresh)) ? fresh : [];
-		for (const server of edited.filter((one) => !agreed.includes(one))) {
-			Object.assign(server, { unconfirmed: true, problem: UNCONFIRMED });
-		}
-		host.report("mcp", allProblems(config, ctx.cwd));
+		for (const server of edited) Object.assign(server, { unconfirmed: true, problem: UNCONFIRMED });
+		this.memory.unconfirmed = edited.map(({ name }) => name);
+		this.host.report("mcp", allProblems(config, ctx.cwd));
 		return config;
+	}
+
+	/** {@link read}, after one question about the edits that the user has not seen. */
+	async readAndAsk(ctx: ExtensionContext, registered: Registered): Promise<McpConfig> {
+		const config = this.read(ctx, registered);
+		const wasDeclined = ({ name, entry }: Server): boolean => this.declined.get(name) === JSON.stringify(entry);
+		const unseen = config.servers.filter((server) => server.unconfirmed && !wasDeclined(server));
+		return unseen.length > 0 && (await this.ask(ctx, unseen)) ? this.read(ctx, registered) : config;
 	}
 
 	/** Shows the edits and records the answer, which holds from the next {@link read}. */
@@ -55,5 +93,12 @@ export class LiveConfig {
 		if (agreed) this.accepted.accept(servers);
 		else for (const { name, entry } of servers) this.declined.set(name, JSON.stringify(entry));
 		return agreed;
+	}
+
+	private load({ cwd }: ExtensionContext, registered: Registered): McpConfig {
+		const { host } = this;
+		const { lastSound } = this.memory;
+		if (!host.config.mcp.enabled) return { servers: [], problems: [], autoEnableCodemode: false };
+		return loadServers({ cwd, consents: (file) => host.consent.allows(file), registered, lastSound });
 	}
 }

@@ -5,7 +5,7 @@ import type { Fields } from "../../core/args.ts";
 import { displayPath, writeAtomic } from "../../core/files.ts";
 import { tell } from "../../core/host.ts";
 import { listSome, plural } from "../../core/text.ts";
-import { type AddParts, saveServers, takeOverFromBuiltIn } from "../add.ts";
+import { type AddParts, offerSetting, saveServers } from "../add.ts";
 import { writtenForm } from "../config/entry.ts";
 import { userFilePath } from "../config/load.ts";
 import { isUsable } from "../config/server.ts";
@@ -84,5 +84,5 @@ export async function importFromClients(parts: AddParts): Promise<string | undef
 	const servers = chosen.flatMap(({ server }) => server ?? []);
 	const agents = chosen.flatMap(({ agent }) => agent ?? []);
 	const lines = [...(await importServers(servers, parts)), ...(await importAgents(agents, parts)), ...leftOut];
-	return servers.length > 0 ? takeOverFromBuiltIn(lines.join("\n"), parts) : lines.join("\n");
+	return servers.length > 0 ? offerSetting(lines.join("\n"), parts) : lines.join("\n");
 }
