@@ -67,13 +67,16 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		await ending;
 	}
 
-	function resume(rest: string): string {
+	async function resume(rest: string, ctx: ExtensionContext): Promise<string> {
 		const [id, words] = splitFirstWord(rest);
 		const child = fleet.find(id);
 		const [, model, message = words] = /^--model[=\s]\s*(\S+)\s*(.*)$/s.exec(words) ?? [];
 		if (!message && child.run.status === "done") throw new Error("Add a message: /subagents resume <id> <message>");
 		supervisor.resumeInBackground(child, message, model);
-		return `Resumed ${child.id} in the background.`;
+		if (ctx.hasUI) return `Resumed ${child.id} in the background.`;
+		// In print mode Pi exits when the command returns.
+		await child.run.lane;
+		return `${headline(child)}\n${child.answer}`;
 	}
 
 	function background(id: string): string {

@@ -174,6 +174,46 @@ test("a copy of the session resumes its own copy of a child", async () => {
 	]);
 });
 
+test("in print mode, /subagents resume waits for the child", async () => {
+	const box = await family([delegate({ task: "one" })], lastPrompt);
+	await runJson(box);
+	expect((await runJson(box, "/subagents resume 1 two", ["--continue"])).stderr).toBe("[worker#1 done]\nHeard two\n");
+	expect(box.asParent()).toHaveLength(2);
+});
+
+test("after a restart, a child's own child is still its own, and gains no tool", async () => {
+	const resume = (id: string) => delegate({ action: "resume", id, task: "again" });
+	const lead = inTurn(
+		delegate({ task: "leaf" }),
+		"Led.",
+		resume("worker#2"),
+		({ results }) => results.at(-1) as string,
+	);
+	const box = await family(
+		[delegate({ agent: "lead", task: "lead" })],
+		(request) => (request.prompts[0] === "lead" ? lead(request) : `Has ${request.tools}`),
+		{
+			limits: { allowNested: true },
+			files: { "~/.pi/agent/agents/lead.md": "---\ndescription: Leads\ntools: read, subagent\n---\nLead." },
+		},
+	);
+	await runJson(box);
+	box.parent.push(resume("worker#2"), resume("lead#1"));
+	const [refused, resumed] = (await runJson(box, "go", ["--continue"])).results;
+	expect(refused.text).toBe("worker#2 worked for lead#1. Resume that one.");
+	expect(resumed.text).toBe("[lead#1 done]\n[worker#2 done]\nHas read,subagent");
+});
+
+test("a resumed child that gains a tool is told of it in a new prefix", async () => {
+	const box = await family([delegate({ task: "plan" })], inTurn("Planned.", write("a.txt"), "Made."));
+	await runJson(box, "go", ["--tools", "read,subagent"]);
+	box.parent.push(delegate({ action: "resume", id: "1", task: "do it" }));
+	await runJson(box, "go", ["--continue", "--tools", "read,write,subagent"]);
+	expect(box.asChildren().map(({ tools }) => tools.join())).toEqual(["read", "read,write", "read,write"]);
+	expect(box.asChildren()[1].body.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
+	expect(existsSync(box.path("a.txt"))).toBe(true);
+});
+
 test("a resumed child answers to its agent's file as that is now", async () => {
 	const agent = (tools: string) => `---\ndescription: Mine\ntools: ${tools}\n---\nWork.`;
 	const path = "~/.pi/agent/agents/own.md";
