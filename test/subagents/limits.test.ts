@@ -1,9 +1,10 @@
 /** The session's caps, and the warning before a child's own limits. */
 import { describe, expect, test, vi } from "vitest";
+import { Budget } from "../../src/subagents/children/budget.ts";
 import { Child } from "../../src/subagents/children/child.ts";
 import { Fleet } from "../../src/subagents/children/fleet.ts";
 import { RunLimits } from "../../src/subagents/conversation/limits.ts";
-import { call, runJson, startRpc } from "../support.ts";
+import { call, fc, runJson, startRpc } from "../support.ts";
 import { delegate, family, inTurn } from "./support.ts";
 
 /** Each of its six replies costs $0.002, for 1,100 tokens. */
@@ -126,4 +127,26 @@ test("a child is warned once near its time limit, and waiting at a cap is not it
 	expect([warnings, child.run.active]).toEqual([[expect.stringContaining("You have 2m00s left")], true]);
 	pass(1);
 	expect(child.run.status).toBe("stopped");
+});
+
+test("whatever calls come at once and whatever the user answers, ids are unique and only their yes adds children", async () => {
+	const sizes = fc.array(fc.integer({ min: 1, max: 5 }), { maxLength: 8 });
+	await fc.assert(
+		fc.asyncProperty(fc.scheduler(), sizes, fc.nat(2), async (scheduler, wanted, yeses) => {
+			let asked = 0;
+			const ask = ({ options }) => scheduler.schedule(Promise.resolve(asked++ < yeses ? options[0] : undefined));
+			const budget = new Budget({ appendEntry() {} } as any, () => ({ spawnBudget: 5 }) as any, ask, []);
+			const idsFrom = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
+			const calls = wanted.map((count) =>
+				budget.take(count).then(
+					(first) => idsFrom(first, count),
+					() => [],
+				),
+			);
+			const ids = (await scheduler.waitFor(Promise.all(calls))).flat();
+			expect(ids).toEqual(idsFrom(1, ids.length));
+			expect(ids.length).toBeLessThanOrEqual(5 * (1 + yeses));
+			expect(asked).toBeLessThanOrEqual(yeses + 1);
+		}),
+	);
 });
