@@ -113,7 +113,12 @@ const suite: Suite = async (report) => {
 		}
 		// These take the peer seconds, so they get fewer rounds. It refuses HTML over 5 MB.
 		const slow = (name: string, path: string) =>
-			compare({ ms: [name, "ms"], stall: [`${name}, longest stall`, "ms"] }, (pi) => pi.withStall(path), 3);
+			compare(
+				{ ms: [name, "ms"], stall: [`${name}, longest stall`, "ms"] },
+				// The first page of a session, which loads the code, has its own row.
+				(pi) => pi.fetch("/page/0").then(() => pi.withStall(path)),
+				3,
+			);
 		await slow("1 MB page", "/manual/1");
 		for (const [n, { name }] of PDFS.entries()) await slow(name, `/pdf/${n}`);
 

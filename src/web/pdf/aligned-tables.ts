@@ -22,6 +22,7 @@ const WIDE_GUTTER = 1.5;
 const PROSE_WIDTH = 14;
 const MAX_COLUMNS = 100;
 const LIST_MARKER = /^(?:[^\p{L}\p{N}]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\[\w+\])$/iu;
+const EQUATION = /^=(?: |$)| =$/;
 const SECTION = /^\d\d?(?:\.\d\d?)*$/;
 /** The dots that lead to a page's number in a list of contents. */
 export const LEADER = /(?: ?\.){5,} ?/;
@@ -172,6 +173,7 @@ function isTable(lines: Line[], columns: Extent[]): boolean {
 	if (rows.length < 2 || columns.length < 2) return false;
 	if (shareOf(rows, (line) => line.length === 2 && LIST_MARKER.test(line[0].text)) > 0.6) return false;
 
+	if (shareOf(rows, (line) => line.some(({ text }) => EQUATION.test(text))) > 0.3) return false;
 	const isHeadings = rows.length === 2 && rows.every((line) => line.length === 2 && SECTION.test(line[0].text));
 	if (isHeadings && columns.length === 2) return false;
 

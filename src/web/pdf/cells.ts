@@ -7,6 +7,8 @@ export interface Table {
 	/** Each has a text for every column. */
 	rows: string[][];
 	spans: Span[];
+	/** Lines were drawn between its columns, so none is missing. */
+	isRuled?: boolean;
 }
 
 export const isNumber = (text: string): boolean => /^[^\p{L}]*\d[^\p{L}]*$/u.test(text);
@@ -43,8 +45,11 @@ export function makeTable(lines: Line[], columns: Extent[], dividers: number[]):
 
 /** The lines between two rules are one row whose cells wrap, unless rules only set off the header or groups of rows. */
 function isOneRow(band: CutLine[], bandCount: number, lineCount: number): boolean {
-	const numbersIn = (column: number) => band.filter(({ cells }) => isNumber(cells[column] ?? "")).length;
-	if (bandCount === 1 || band[0]?.cells.some((_, column) => numbersIn(column) > 1)) return false;
+	function stacksNumbers(column: number): boolean {
+		const numbered = band.filter(({ cells }) => isNumber(cells[column] ?? ""));
+		return numbered.length > 1 && numbered.some(({ cells }) => cells.filter(Boolean).length > 1);
+	}
+	if (bandCount === 1 || band[0]?.cells.some((_, column) => stacksNumbers(column))) return false;
 	const labelled = band.filter(({ cells: [label, ...others] }) => label && others.some(Boolean)).length;
 	return labelled < 2 || (bandCount > 3 && band.length * 2 < lineCount && labelled < 4);
 }

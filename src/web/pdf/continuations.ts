@@ -1,22 +1,25 @@
-/** Mends what the layout broke: a table that goes on after a break, and a word that goes on in the next line. */
-import type { Table } from "./cells.ts";
-import { type Line, linesUp, overlaps, type Span } from "./drawing.ts";
+/** Tables that go on after a page break or a subheading. */
+import { isNumber, type Table } from "./cells.ts";
+import { linesUp, overlaps } from "./drawing.ts";
 import { type Block, isTable } from "./layout.ts";
 
 /** The lines that a running head and foot, or a subheading, may put between the parts of a table. */
 const MAX_LINES_BETWEEN = 4;
-/** Each broken word is looked for in the text, so a page with more is left as it is. */
-const MAX_LINES = 1000;
 
 /** Puts the later part of a table in the columns of the earlier: one of them may be empty all through that part. */
 export function lineUpTables(blocks: Block[], pageBefore: Block[]): void {
 	const seen = pageBefore.slice(-1 - MAX_LINES_BETWEEN);
 	for (const [index, block] of blocks.entries()) {
-		const earlier = isTable(block) ? seen.slice(-1 - MAX_LINES_BETWEEN).findLast(isTable) : undefined;
-		const lacksColumns = earlier && (block as Table).columns.length < earlier.columns.length;
-		if (earlier && (lacksColumns || pageBefore.includes(earlier))) blocks[index] = continued(block as Table, earlier);
+		const earlier = seen.slice(-1 - MAX_LINES_BETWEEN).findLast(isTable);
+		if (earlier && isTable(block) && mayGoOn(earlier, block, pageBefore.includes(earlier)))
+			blocks[index] = continued(block, earlier);
 		seen.push(blocks[index] as Block);
 	}
+}
+
+function mayGoOn(earlier: Table, { columns, rows, isRuled }: Table, isNewPage: boolean): boolean {
+	if (columns.length === earlier.columns.length) return isNewPage;
+	return !isRuled && (isNewPage || Boolean(rows[0]?.some(isNumber)));
 }
 
 /** The header is empty unless the file repeats it, as a header that we guessed could be the wrong one. */
@@ -28,27 +31,4 @@ function continued(table: Table, earlier: Table): Table {
 	const rows = table.rows.map((cells) => earlier.columns.map((_, place) => cells[places.indexOf(place)] ?? ""));
 	const hasHeader = String(rows[0]) === String(earlier.rows[0]);
 	return { ...table, columns: earlier.columns, rows: hasHeader ? rows : [earlier.columns.map(() => ""), ...rows] };
-}
-
-/** Joins "ses-" and "sion" where the word is also found whole nearby. Any other hyphen may be part of a name. */
-export function joinBrokenWords(blocks: Block[], pageBefore: Block[]): void {
-	if (blocks.length + pageBefore.length > MAX_LINES) return;
-	let nearby: string | undefined;
-	for (const [index, block] of blocks.entries()) {
-		const next = blocks[index + 1];
-		if (!next || isTable(block) || isTable(next)) continue;
-		const end = block.at(-1) as Span;
-		const start = end.text.endsWith("-") && !end.pitch && /\p{L}{2,}(?=-$)/u.exec(end.text.slice(-40));
-		const rest = start && /^(\p{Ll}{2,})\S* /u.exec(next[0].text);
-		if (!start || !rest) continue;
-		nearby ??= textOf([...pageBefore, ...blocks]).toLowerCase();
-		if (!nearby.includes(start[0].toLowerCase() + rest[1])) continue;
-		end.text = end.text.slice(0, -1) + rest[0].trimEnd();
-		next[0].text = next[0].text.slice(rest[0].length);
-	}
-}
-
-function textOf(blocks: Block[]): string {
-	const lines = blocks.filter((block): block is Line => !isTable(block));
-	return lines.flatMap((line) => line.map(({ text }) => text)).join("\n");
 }

@@ -12,6 +12,7 @@ const SCRATCH_BYTES = 2048;
 export let api;
 /** An address for their results, which `float`, `double` and `string` read. */
 export let scratch;
+export let compiled = workerData.compiled;
 let heap;
 
 export async function startPdfium() {
@@ -28,8 +29,8 @@ function instantiateWasm(imports, done) {
 		heap = new DataView(api.memory.buffer);
 		return true;
 	};
-	const code = readFileSync(new URL(import.meta.resolve("@embedpdf/pdfium/pdfium.wasm")));
-	const instance = new WebAssembly.Instance(new WebAssembly.Module(code), imports);
+	compiled ??= new WebAssembly.Module(readFileSync(new URL(import.meta.resolve("@embedpdf/pdfium/pdfium.wasm"))));
+	const instance = new WebAssembly.Instance(compiled, imports);
 	api = instance.exports;
 	heap = new DataView(api.memory.buffer);
 	done(instance);

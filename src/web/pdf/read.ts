@@ -5,7 +5,8 @@ import { Worker } from "node:worker_threads";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { runInSlices } from "../extract/slices.ts";
 import { Writer } from "../extract/writer.ts";
-import { joinBrokenWords, lineUpTables } from "./continuations.ts";
+import { WordJoiner } from "./broken-words.ts";
+import { lineUpTables } from "./continuations.ts";
 import { type Drawing, GLYPH_FIELDS } from "./drawing.ts";
 import { type Block, layOut } from "./layout.ts";
 import { writeBlocks } from "./markdown.ts";
@@ -25,11 +26,15 @@ interface Summary {
 	pages: number;
 	/** Titles of bookmarks, by page number. Beside that number, they make the outline worth reading. */
 	sections: Map<number, string>;
+	compiled: object;
 }
 
 const MAX_MEMORY_MB = 512;
 const MAX_PAGE_CHARS = 500_000;
 const MAX_SECONDS = 120;
+
+/** PDFium as the last thread compiled it. V8 optimises it as it runs, so a later PDF is read sooner. */
+let compiled: object | undefined;
 
 export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
 	signal?.throwIfAborted();
@@ -38,7 +43,7 @@ export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Pro
 	const bytes = new Uint8Array(file);
 	const pagesRead = new Int32Array(new SharedArrayBuffer(4));
 	const worker = new Worker(new URL("./worker.mjs", import.meta.url), {
-		workerData: { bytes, maxBytes: MAX_MEMORY_MB * 2 ** 20, maxPageChars: MAX_PAGE_CHARS, pagesRead },
+		workerData: { bytes, compiled, maxBytes: MAX_MEMORY_MB * 2 ** 20, maxPageChars: MAX_PAGE_CHARS, pagesRead },
 		transferList: [bytes.buffer],
 		execArgv: [],
 		// Whatever PDFium prints stays out of the terminal.
@@ -60,7 +65,9 @@ export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Pro
 		return drawing;
 	}
 	try {
-		return await writePages(await receive<Summary>(), nextPage, stop);
+		const summary = await receive<Summary>();
+		compiled = summary.compiled;
+		return await writePages(summary, nextPage, stop);
 	} catch (error) {
 		signal?.throwIfAborted();
 		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
@@ -87,6 +94,7 @@ async function writePages(
 	signal: AbortSignal,
 ): Promise<ExtractedPdf> {
 	const out = new Writer();
+	const words = new WordJoiner();
 	let hasText = false;
 	let isDamaged = false;
 	let pageBefore: Block[] = [];
@@ -102,7 +110,7 @@ async function writePages(
 		out.break(2);
 		const blocks = drawing ? await runInSlices(layOut(drawing), signal) : [];
 		lineUpTables(blocks, pageBefore);
-		joinBrokenWords(blocks, pageBefore);
+		words.join(blocks);
 		pageBefore = blocks;
 		await runInSlices(writeBlocks(blocks, out), signal);
 		hasText ||= blocks.length > 0;

@@ -36,7 +36,7 @@ function tableIn({ across, down }: Rules, spans: Set<Span>): Table | undefined {
 	const table = makeTable(linesFromTop(withTallCellsRepeated(inside, columns, ys, across)), columns, ys);
 	const hasPair = table.rows.some((cells) => cells.filter(Boolean).length > 1);
 	const isFrame = table.rows.some((cells) => cells.some((text) => text.length > MAX_CELL_CHARS));
-	return hasPair && !isFrame ? { ...table, spans: inside } : undefined;
+	return hasPair && !isFrame ? { ...table, spans: inside, isRuled: true } : undefined;
 }
 
 /** A cell that spans rows is repeated in each, so that a row reads alone. */

@@ -12,6 +12,7 @@ interface Glyph extends Omit<Span, "text"> {
 /** Gaps, as shares of the text's size. */
 const WORD_GAP = 0.15;
 const CELL_GAP = 0.8;
+const SLOT_WIDTH = 0.6;
 const DOWNWARDS = 270;
 /** PDFium's code for a hyphen that ends a line. */
 const LINE_END_HYPHEN = 2;
@@ -27,6 +28,13 @@ export function* readSpans({ glyphs }: Drawing, rulesAt: (angle: number) => Rule
 	const spans: Span[] = [];
 	let line: Glyph[] = [];
 	let isAfterSpace = false;
+	let isListing = false;
+	function endLine(): void {
+		isListing = isSetInSlots(line) ?? isListing;
+		if (isListing) for (const glyph of line) glyph.pitch = SLOT_WIDTH * glyph.size;
+		addSpans(line, rulesAt((line[0] as Glyph).angle), spans);
+		line = [];
+	}
 	for (let at = 0; at < glyphs.length; at += GLYPH_FIELDS) {
 		if (isDue()) yield;
 		// White space has no size.
@@ -37,13 +45,10 @@ export function* readSpans({ glyphs }: Drawing, rulesAt: (angle: number) => Rule
 		const glyph = glyphAt(glyphs, at, isAfterSpace);
 		isAfterSpace = false;
 		const last = line.at(-1);
-		if (last && !isLevel(last, glyph)) {
-			addSpans(line, rulesAt(last.angle), spans);
-			line = [];
-		}
+		if (last && !isLevel(last, glyph)) endLine();
 		line.push(glyph);
 	}
-	if (line[0]) addSpans(line, rulesAt(line[0].angle), spans);
+	if (line.length > 0) endLine();
 	return spans;
 }
 
@@ -81,10 +86,10 @@ function addSpans(line: Glyph[], { down }: Rules, spans: Span[]): void {
 		if (last) {
 			const size = Math.max(glyph.size, last.size);
 			const gap = glyph.left - right;
-			const isWalled = gap > 0 && walls.some(({ at }) => at > right - 1 && at < glyph.left + 1);
+			const isWalled = walls.length > 0 && walls.some(({ at }) => startsCell(glyph, last, at));
 			if (isMixed) glyph.isAfterSpace = gap > WORD_GAP * size;
 			// Listings often set their letters a little apart, which PDFium takes for spaces.
-			else if (glyph.pitch && last.pitch && gap >= 0 && gap < 0.25 * size) glyph.isAfterSpace = false;
+			else if (glyph.pitch && last.pitch && gap >= 0 && gap < 0.7 * glyph.pitch) glyph.isAfterSpace = false;
 			if (isWalled || gap > CELL_GAP * size || glyph.left < last.left - 2 * size) {
 				spans.push(spanOf(run, isMixed));
 				run = [];
@@ -94,6 +99,36 @@ function addSpans(line: Glyph[], { down }: Rules, spans: Span[]): void {
 		run.push(glyph);
 	}
 	spans.push(spanOf(run, isMixed));
+}
+
+/** Whether `glyph` is the first after the rule at `x`. The text of the cell before may have run over that rule. */
+function startsCell(glyph: Glyph, last: Glyph, x: number): boolean {
+	const gap = (glyph.left - last.right) / glyph.size;
+	if (x > glyph.left + 1) return false;
+	if (x > last.right - 1) return gap > 0;
+	const changesFont = glyph.pitch > 0 !== last.pitch > 0;
+	return x > glyph.left - glyph.size && (gap < -0.2 || changesFont) && !accentOf(last) && glyph.size === last.size;
+}
+
+/**
+ * LaTeX's listings set a proportional font in slots of one width, which leaves uneven gaps within words.
+ * Nothing if the line has too few letters to tell.
+ */
+function isSetInSlots(line: Glyph[]): boolean | undefined {
+	const isSmallLetter = ({ code }: Glyph) => code >= 97 && code <= 122;
+	const gaps: number[] = [];
+	let touching = 0;
+	for (let at = 1; at < line.length && touching < 8; at++) {
+		const before = line[at - 1] as Glyph;
+		const glyph = line[at] as Glyph;
+		if (glyph.code >= 0x370 && glyph.code < 0x2000) return false;
+		if (!isSmallLetter(before) || !isSmallLetter(glyph)) continue;
+		const gap = (glyph.left - before.right) / glyph.size;
+		if (gap < 0.03 || glyph.pitch) touching++;
+		else if (gap > 0.06 && gap < 0.2) gaps.push(gap);
+	}
+	if (touching > gaps.length) return false;
+	return gaps.length > 2 + touching && Math.max(...gaps) - Math.min(...gaps) > 0.02 ? true : undefined;
 }
 
 function spanOf(run: Glyph[], isMixed: boolean): Span {

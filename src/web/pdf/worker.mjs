@@ -4,7 +4,7 @@
  */
 import { parentPort, workerData } from "node:worker_threads";
 import { readPage } from "./page.mjs";
-import { api, startPdfium, store, string } from "./pdfium.mjs";
+import { api, compiled, startPdfium, store, string } from "./pdfium.mjs";
 
 const PASSWORD_ERROR = 4;
 const SECURITY_ERROR = 5;
@@ -29,7 +29,7 @@ function sendPages(document) {
 	const pages = api.FPDF_GetPageCount(document);
 	const titleKey = store(Buffer.from("Title\0"));
 	const title = string((...buffer) => api.FPDF_GetMetaText(document, titleKey, ...buffer));
-	parentPort.postMessage({ title, pages, sections: readSections(document) });
+	parentPort.postMessage({ title, pages, sections: readSections(document), compiled });
 
 	const open = [];
 	for (let index = 0; index < pages; index++) {

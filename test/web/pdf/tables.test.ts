@@ -91,6 +91,14 @@ test("a cell that wraps stays one cell", async () => {
 	expect(pages).toEqual([pipes(rows), pipes(rows)]);
 });
 
+test("text that runs over a rule stays in its cell", async () => {
+	const rows = [
+		["File", "Use"],
+		["/var/lib/dpkg/info/package.list", "names"],
+	];
+	expect(await read([table(rows, { ruled: true })])).toEqual([pipes(rows)]);
+});
+
 test("a ruled cell that spans rows is repeated in each", async () => {
 	const frame = "68 668 200 42 re 168 668 m 168 710 l 68 696 m 268 696 l 168 682 m 268 682 l S\n";
 	const cells =

@@ -78,7 +78,14 @@ test("two columns of prose are read one after the other", async () => {
 	expect(text).toBe(`${column("left").join("\n")}\n\n${column("right").join("\n")}`);
 });
 
-test("a broken word is joined only if it is found whole", async () => {
-	const text = await read(lines(72, ["A session is a ses-", "sion, for a non-", "root user"]));
-	expect(text).toBe("A session is a session,\nfor a non-\nroot user");
+test("a broken word is joined once the document is seen to break words", async () => {
+	expect(await read(lines(72, ["A cost-", "effective plan"]))).toBe("A cost-\neffective plan");
+	const text = await read(lines(72, ["A session is a ses-", "sion, for ma-", "trices and a non-", "root user"]));
+	expect(text).toBe("A session is a session,\nfor matrices\nand a non-\nroot user");
+});
+
+test("a listing that sets a proportional font in slots is code, with whole words", async () => {
+	const slots =
+		"BT /F1 10 Tf 72 700 Td [(r) -150 (e) -90 (t) -170 (u) -80 (r) -150 (n) -700 (x)] TJ 0 -12 Td (}) Tj ET";
+	expect(await read(slots)).toBe("```\nreturn x\n}\n```");
 });
