@@ -9,6 +9,12 @@ const OUR_TOOLS = ["ask_user_question", "mcp", "subagent", "todo", "web_fetch", 
 /** The JSON Schema keywords that every one of these providers takes in a tool's parameters. */
 const PORTABLE = ["type", "description", "properties", "required", "items", "enum", "additionalProperties"];
 const GOOGLE_UNSIGNED = "skip_thought_signature_validator";
+/** Valid, and as models write them, but no provider takes it as a tool's parameters. */
+const LOOSE_SCHEMA = {
+	type: "object",
+	properties: { found: { type: "array" }, more: { type: "object" } },
+	anyOf: [{ required: ["found"] }, { required: ["more"] }],
+};
 
 const PROVIDERS = [
 	{ provider: "anthropic", dialect: "anthropic", models: ["claude-sonnet-5-5", "claude-haiku-4-5"] },
@@ -28,7 +34,9 @@ function childReply(request: ProviderRequest) {
 	const { items, tools } = request;
 	const hasRead = items.slice(items.indexOf(taskOf(request))).some(({ kind }) => kind === "result");
 	if (!hasRead) return call("read", { path: "a.txt" });
-	return tools.some(({ name }) => name === "submit_result") ? call("submit_result", { result: [1] }) : "Read.";
+	return tools.some(({ name }) => name === "submit_result")
+		? call("submit_result", { result: { found: [1] } })
+		: "Read.";
 }
 
 function* schemasIn(schema) {
@@ -42,10 +50,12 @@ function toolFaults({ tools }: ProviderRequest): string[] {
 		if (!/^[a-zA-Z_][\w-]{0,63}$/.test(name)) faults.push("its name");
 		if (tools.filter((other) => other.name === name).length > 1) faults.push("declared twice");
 		if (schema.type !== "object" || schema.anyOf || schema.oneOf || schema.allOf) faults.push("its root");
-		for (const inner of OUR_TOOLS.includes(name) || name === "submit_result" ? schemasIn(schema) : []) {
+		for (const inner of schemasIn(schema)) {
+			if (inner.type === "array" && !inner.items) faults.push("a list without items");
+			if (inner.type === "object" && !inner.properties && !inner.additionalProperties) faults.push("takes no field");
+			if (!OUR_TOOLS.includes(name)) continue;
 			faults.push(...Object.keys(inner).filter((keyword) => !PORTABLE.includes(keyword)));
 			if (typeof inner.type !== "string") faults.push("no single type");
-			if (inner.type === "array" && !inner.items) faults.push("a list without items");
 			if (inner.enum?.some((value) => typeof value !== "string" || !value)) faults.push("an enum of more than words");
 			if (strict && inner.type === "object" && inner.additionalProperties !== false) faults.push("strict, but open");
 		}
@@ -92,19 +102,23 @@ function expectToExtend(later: ProviderRequest, earlier: ProviderRequest) {
 }
 
 describe.each(PROVIDERS)("$provider, $models.0", ({ provider, dialect, models: [model, other] }) => {
-	test.each(["in-process", "process"])("a parent and its children (%s) keep to the rules", async (runner) => {
+	// A process for each child is slow, so only the two strictest APIs get that runner too.
+	const runners =
+		provider === "openai-codex" || model === "claude-haiku-4-5" ? ["in-process", "process"] : ["in-process"];
+	test.each(runners)("a parent and its children (%s) keep to the rules", async (runner) => {
 		const delegate = (args) => call("subagent", args);
 		const steps = [
 			call("read", { path: "a.txt" }),
 			delegate({ agent: "oracle", task: "Judge [fork]", fork: true }),
 			delegate({ agent: "scout", task: "Look [fresh]" }),
 			delegate({ agent: "scout", task: "Look [moved]", fork: true, model: other }),
-			delegate({ task: "Count [typed]", outputSchema: { type: "array", items: { type: "integer" } } }),
+			delegate({ task: "Count [typed]", outputSchema: LOOSE_SCHEMA }),
 			delegate({ agent: "hasty", task: "Look [stopped]" }),
 			delegate({ action: "resume", id: "2", task: "More [resumed]" }),
 			"Done.",
 			delegate({ action: "resume", id: "1", task: "More [restarted]" }),
-			delegate({ action: "resume", id: "5", task: "More [switched]", model: other }),
+			delegate({ action: "resume", id: "2", task: "More [switched]", model: other }),
+			delegate({ action: "resume", id: "5", task: "More [retooled]" }),
 			delegate({ agent: "reviewer", task: "Judge [lateFork]", fork: true }),
 			"Done.",
 		];
@@ -112,13 +126,14 @@ describe.each(PROVIDERS)("$provider, $models.0", ({ provider, dialect, models: [
 			runOf(request) === "parent" ? steps.shift() : childReply(request),
 		);
 		const custom = { api: "openai-completions", models: [model, other].map((id) => ({ id, reasoning: true })) };
-		const hasty = (turns) => `---\ndescription: Hurries for ${turns}\nmaxTurns: ${turns}\ntools: read\n---\nHurry.`;
+		const hasty = (turns, tools) =>
+			`---\ndescription: Takes ${turns}\nmaxTurns: ${turns}\ntools: ${tools}\n---\nHurry.`;
 		const box = await sandbox({
 			config: { subagents: { runner } },
 			settings: { defaultProvider: provider, defaultModel: model, defaultThinkingLevel: "medium", transport: "sse" },
 			files: {
 				"a.txt": "alpha",
-				"~/.pi/agent/agents/hasty.md": hasty(1),
+				"~/.pi/agent/agents/hasty.md": hasty(1, "read"),
 				"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
 				"~/.pi/agent/auth.json": { [provider]: provider === "openai-codex" ? SIGN_IN : { type: "api_key", key: "x" } },
 				"~/.pi/agent/models.json": {
@@ -130,7 +145,7 @@ describe.each(PROVIDERS)("$provider, $models.0", ({ provider, dialect, models: [
 		const rpc = startRpc(box);
 		const first = await rpc.prompt();
 		await rpc.stop();
-		box.write("~/.pi/agent/agents/hasty.md", hasty(9));
+		box.write("~/.pi/agent/agents/hasty.md", hasty(9, "read, bash"));
 		const second = await startRpc(box, { args: ["--continue"] }).prompt("Go on");
 		const statuses = [...first, ...second].slice(1).map(({ text }) => text.split("\n")[0]);
 		expect(statuses.filter((line) => !line.endsWith(" done]"))).toEqual([expect.stringMatching(/^\[hasty#5 stopped/)]);
@@ -145,8 +160,9 @@ describe.each(PROVIDERS)("$provider, $models.0", ({ provider, dialect, models: [
 		const of = (run) => requests.filter((request) => runOf(request) === run);
 		const before = (run) => requests[requests.indexOf(of(run)[0]) - 1];
 		expect(of("parent")[0].tools.map(({ name }) => name)).toEqual(expect.arrayContaining(OUR_TOOLS));
-		for (const run of ["fresh", "moved", "resumed"]) expect(of(run)[0].system).toContain("You are a scout");
-		expect(of("switched")[0]).toMatchObject({ model: other, system: expect.stringContaining("Hurry.") });
+		for (const run of ["fresh", "moved", "resumed", "switched"]) expect(of(run)[0].system).toContain("You are a scout");
+		expect(["moved", "switched", "retooled"].map((run) => of(run)[0].model)).toEqual([other, other, model]);
+		expect(of("retooled")[0].system).toContain("Hurry.");
 		for (const [at, request] of of("parent").slice(1).entries()) expectToExtend(request, of("parent")[at]);
 		expectToExtend(of("fork")[0], before("fork"));
 		expectToExtend(of("lateFork")[0], before("lateFork"));

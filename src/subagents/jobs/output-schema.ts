@@ -9,12 +9,27 @@ export const SUBMIT = "submit_result";
 
 const KEYWORDS = ["type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"];
 
-function describesObject({ type, properties }: Fields): boolean {
+/** OpenAI refuses these at the top of a tool's parameters, and Anthropic is not sent them. */
+const NOT_AT_TOP = ["anyOf", "oneOf", "allOf", "enum", "not"];
+
+function describesObject(schema: Fields): boolean {
+	const { type, properties } = schema;
+	if (NOT_AT_TOP.some((keyword) => keyword in schema)) return false;
 	return type === "object" || (!type && properties !== undefined);
 }
 
+/** Says what JSON Schema leaves unsaid: OpenAI refuses a list without `items`, and on Grok a bare object takes no field. */
+function spelledOut(schema: Fields): Fields {
+	return JSON.parse(JSON.stringify(schema), (_key, part) => {
+		if (part?.type === "array") return { ...part, items: part.items ?? {} };
+		const isFreeForm = part?.type === "object" && !part.properties && part.additionalProperties === undefined;
+		return isFreeForm ? { ...part, properties: {}, additionalProperties: true } : part;
+	});
+}
+
 /** The parameters of {@link SUBMIT}. */
-export function submitParameters(schema: Fields): Fields {
+export function submitParameters(written: Fields): Fields {
+	const schema = spelledOut(written);
 	if (describesObject(schema)) return { ...schema, type: "object" };
 	// Definitions stay at the top, and every other reference follows the schema into the field.
 	const moved = JSON.stringify(schema).replace(/"\$ref":"#(?!\/(\$defs|definitions)\/)/g, "$&/properties/result");
