@@ -86,6 +86,8 @@ describe("restrictions", () => {
 		['permission: {"*": allow, doom_loop: ask, bash: {"*": allow}}', ""],
 		['permission: {bash: {"*": deny, "git diff*": allow}}', "bash"],
 		['permission: {read: {"*.env": deny}}', "read grep"],
+		['permission: {"Bash(git push:*)": deny}', "bash"],
+		['permissions: [{action: shell, resource: "git *", effect: allow}]', ""],
 		["permission: {mcp: deny}", "mcp mcp__shown__get"],
 		['permissions: [{action: shell, resource: "*", effect: deny}]', "bash"],
 		["tools: {bash: false, write: false, read: true}", "bash write"],
@@ -110,6 +112,7 @@ describe("restrictions", () => {
 		['permission: {bash: allow, "*": deny}', ""],
 		['tools: Read, Bash\npermission: {"*": ask, read: allow, edit: allow}', "read"],
 		['tools: {"*": false, grep: true}', "grep"],
+		['permission: {"*": deny, read: allow, bash: {"git *": allow}}', "read"],
 		["permissionMode: plan", "read web_fetch grep"],
 		["permissionMode: plan\ntools: Read, Write, Bash", "read"],
 		["readonly: true\nmcpServers: [docs]", "read web_fetch grep"],
@@ -134,6 +137,8 @@ describe("restrictions", () => {
 	test.each([
 		["hooks: {PreToolUse: [{matcher: Bash}]}", "hooks.PreToolUse"],
 		["permission: {external_directory: deny}", "permission.external_directory"],
+		["permission: {tools: {write: deny}}", "permission.tools"],
+		["permissions: {network: false}", "permissions.network"],
 		["permission: {bash: never}", "permission"],
 		["permissions: [read]", "permissions"],
 		["permissionMode: dontAsk", "permissionMode"],
@@ -152,6 +157,13 @@ describe("restrictions", () => {
 		expect(fault).toContain(`"${key}`);
 		expect(() => findAgent("worker", [agent])).toThrow(fault);
 	});
+
+	test.each(["  tools: read", "tools：read", "disallowed tools: bash"])(
+		"%j is not taken for the description",
+		(line) => {
+			expect(parse(line).fault).toMatch(/tools" must be a key/);
+		},
+	);
 
 	test.each(["disable: true", "enabled: false", "mode: primary"])("%s switches the agent off", (lines) => {
 		expect(() => findAgent("helper", [agentWith(lines)])).toThrow("switches it off");

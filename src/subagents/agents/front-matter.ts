@@ -6,6 +6,8 @@ const FRONT_MATTER = /^\s*---[^\S\n]*\n(.*?)\n---[^\S\n]*(?:\n|$)/s;
 /** An unquoted description, with the lines that follow it until the next key. Those of its examples are no keys. */
 const BARE_DESCRIPTION =
 	/^(description:)[ \t]+([^\s"'>|].*(?:\n(?:(?:user|assistant|context|example|commentary):|(?!#|["']?[\w-]+["']? *:)).*)*)/im;
+/** A restriction that is indented or mistyped, which would pass for more of the description. */
+const STRAY_RESTRICTION = /\n[ \t]*((?:\w+[-_ ]?)?tools|permission\w*|max[-_ ]?turns|isolation)[ \t]*[:：=]/i;
 
 export interface Field {
 	/** As the file spells it. */
@@ -49,13 +51,19 @@ export class FrontMatter {
 
 export const hasFrontMatter = (text: string): boolean => text.trimStart().startsWith("---");
 
+function asBlock(description: string): string {
+	const [, stray] = STRAY_RESTRICTION.exec(description) ?? [];
+	if (stray) throw new Error(`"${stray}" must be a key at the start of its line, with a plain colon`);
+	return `>-\n ${description.replaceAll("\n", "\n ")}`;
+}
+
 function toValidYaml(written: string): string {
 	return (
 		written
 			// Text that was pasted from a web page has no-break spaces, which YAML does not take for spaces.
 			.replaceAll("\u00a0", " ")
 			// Claude Code writes descriptions with bare colons, which YAML accepts only in a block.
-			.replace(BARE_DESCRIPTION, (_all, key, text) => `${key} >-\n ${text.replaceAll("\n", "\n ")}`)
+			.replace(BARE_DESCRIPTION, (_all, key, text) => `${key} ${asBlock(text)}`)
 			.replace(/^(tools:)[ \t]+\*[ \t]*$/im, '$1 "*"')
 	);
 }

@@ -11,16 +11,22 @@ export interface Restrictions extends ToolAccess {
 	notes: string[];
 }
 
-/** `partly`: after asking, or only for some commands or paths. A child's tools are all or nothing. */
+/**
+ * `partly`: after asking, or not for some commands or paths. A child's tools are all or nothing, so that takes the tool.
+ * `exception`: allowed for some commands or paths, which neither gives the tool nor takes it.
+ */
+type Effect = "allow" | "deny" | "partly" | "exception";
+
 interface Rule {
 	tool: string;
-	effect: "allow" | "deny" | "partly";
+	effect: Effect;
 }
 
 /** Tools that would do what a denied one does. */
 const SAME_POWER: Record<string, string[]> = { read: ["grep"], bash: ["powershell"], mcp: ["mcp__*"] };
 /** Permissions that cut across tools. */
-const PATH_PERMISSIONS = ["external_directory", "path"];
+const NOT_ONE_TOOL =
+	/^(external_?directory|path)|^(network|internet|web|filesystem|files|tools|special|default_?policy)$/i;
 /** OpenCode's permissions for what a child cannot do anyway. */
 const IDLE_PERMISSIONS = ["doom_loop", "plan_enter", "plan_exit"];
 /** Claude Code's modes that forbid nothing by themselves. The parent's gates decide. */
@@ -46,11 +52,15 @@ export function namesIn({ key, value }: Field): string[] {
 	return items.join(",").match(/[^\s,;("']+(?: ?\([^)]*\))?/g) ?? [];
 }
 
-function effectOf(value: unknown, key: string): Rule["effect"] {
+/** `bash`, from `Bash(git diff:*)`. */
+const toolOf = (name: string): string => name.replace(/ ?\(.*/s, "").toLowerCase();
+
+function effectOf(value: unknown, key: string): Effect {
 	if (isRecord(value)) {
 		const effects = new Set(Object.values(value).map((inner) => effectOf(inner, key)));
 		if (effects.has("deny") && effects.size === 1 && "*" in value) return "deny";
-		return effects.has("deny") || effects.has("partly") ? "partly" : "allow";
+		if (effects.has("deny") || effects.has("partly")) return "partly";
+		return "*" in value ? "allow" : "exception";
 	}
 	const word = String(value).toLowerCase();
 	if (word === "allow" || word === "true") return "allow";
@@ -62,15 +72,16 @@ function effectOf(value: unknown, key: string): Rule["effect"] {
 /** One effect for every tool, a map from tool to effect, or a list of `{ action, resource, effect }`. */
 function rulesIn({ key, value }: Field): Rule[] {
 	if (Array.isArray(value)) {
-		return value.flatMap((item): Rule[] => {
+		return value.map((item) => {
 			if (!isRecord(item) || typeof item.action !== "string") throw cannotHold(key);
-			const { action, resource = "*" } = item;
-			const effect = effectOf({ [String(resource)]: item.effect }, key);
-			return [{ tool: action, effect: effect === "allow" && resource !== "*" ? "partly" : effect }];
+			return { tool: toolOf(item.action), effect: effectOf({ [String(item.resource ?? "*")]: item.effect }, key) };
 		});
 	}
 	const byTool = isRecord(value) ? value : { "*": value ?? "allow" };
-	return Object.entries(byTool).map(([tool, effect]) => ({ tool, effect: effectOf(effect, key) }));
+	return Object.entries(byTool).map(([name, effect]) => ({
+		tool: toolOf(name),
+		effect: effectOf(name.includes("(") ? { [name]: effect } : effect, key),
+	}));
 }
 
 function keepOnly(access: Restrictions, names: string[]): void {
@@ -94,20 +105,20 @@ function asMcpTool(name: string): string[] {
 
 /** A rule for `*` overrides those before it, and those after it are its exceptions. */
 function applyRules(access: Restrictions, field: Field): void {
-	const rules = rulesIn(field).filter(({ tool }) => !IDLE_PERMISSIONS.includes(tool));
+	const rules = rulesIn(field).filter(({ tool, effect }) => effect !== "exception" && !IDLE_PERMISSIONS.includes(tool));
 	const allowed = (some: Rule[]): string[] =>
 		some.filter(({ effect }) => effect === "allow").flatMap(({ tool }) => piNames(tool));
 	const defaultAt = rules.findLastIndex(({ tool }) => tool === "*");
 	for (const [index, { tool, effect }] of rules.entries()) {
 		if (effect === "allow" || (tool === "*" && index < defaultAt)) continue;
-		if (PATH_PERMISSIONS.includes(tool)) throw cannotHold(`${field.key}.${tool}`);
+		if (NOT_ONE_TOOL.test(tool)) throw cannotHold(`${field.key}.${tool}`);
 		if (effect === "partly") noteLoss(access, tool === "*" ? "most tools" : tool, field.key);
 		if (tool === "*") {
 			keepOnly(access, allowed(rules.slice(index + 1)));
 			continue;
 		}
 		// OpenCode's `edit` covers every way of writing a file.
-		const alsoWrite = tool.toLowerCase() === "edit" && !allowed(rules).includes("write") ? ["write"] : [];
+		const alsoWrite = tool === "edit" && !allowed(rules).includes("write") ? ["write"] : [];
 		for (const name of [tool, ...alsoWrite, ...asMcpTool(tool)]) deny(access, name);
 	}
 }
@@ -117,7 +128,7 @@ function applyAllowList(access: Restrictions, field: Field): void {
 	const isAll = typeof field.value === "string" && /^(all( tools)?|inherit)$/i.test(field.value);
 	const names = isAll ? ["*"] : namesIn(field).map((name) => name.replace(/ ?\(\*\)$/, ""));
 	const whole = names.filter((name) => !name.includes("(")).flatMap(piNames);
-	const inPart = names.filter((name) => name.includes("(")).map((name) => name.replace(/ ?\(.*/s, "").toLowerCase());
+	const inPart = names.filter((name) => name.includes("(")).map(toolOf);
 	for (const tool of new Set(inPart)) if (!whole.includes(tool)) noteLoss(access, tool, field.key);
 	if (access.tools) keepOnly(access, whole);
 	else access.tools = whole;
@@ -125,7 +136,7 @@ function applyAllowList(access: Restrictions, field: Field): void {
 
 function applyDenyList(access: Restrictions, field: Field): void {
 	for (const name of namesIn(field)) {
-		const tool = name.replace(/ ?\(.*/s, "").toLowerCase();
+		const tool = toolOf(name);
 		deny(access, tool);
 		if (!name.includes("(")) continue;
 		noteLoss(access, tool, field.key);

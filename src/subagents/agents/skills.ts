@@ -12,7 +12,8 @@ export interface AgentSkills {
 }
 
 export function skillsOf({ skills: names, deniedTools }: Agent, available: Skill[]): AgentSkills {
-	if (!names) return { texts: [], listed: deniedTools.includes("skill") ? [] : available, missing: [] };
+	if (!names)
+		return { texts: [], listed: deniedTools.some((tool) => /^skills?$/.test(tool)) ? [] : available, missing: [] };
 	const texts: string[] = [];
 	const missing: string[] = [];
 	for (const name of new Set(names)) {

@@ -18,7 +18,7 @@ const OTHER_NAMES: Record<string, string[]> = {
 	grep: ["grep_search", "search_file_content"],
 	find: ["glob"],
 	ls: ["list", "list_directory"],
-	bash: ["shell", "run_shell_command"],
+	bash: ["shell", "execute", "terminal", "run_shell_command"],
 	edit: ["multiedit", "patch", "apply_patch", "replace"],
 	write: ["write_file"],
 	web_search: ["websearch", "google_web_search"],
