@@ -9,3 +9,20 @@ export function serialQueue(): SerialQueue {
 		return result;
 	};
 }
+
+/** Like {@link serialQueue}, but up to `width` pieces run side by side. */
+export function limitedQueue(width: number): SerialQueue {
+	const waiting: (() => void)[] = [];
+	let running = 0;
+	return async (work) => {
+		if (running < width) running++;
+		else await new Promise<void>((resolve) => waiting.push(resolve));
+		try {
+			return await work();
+		} finally {
+			const next = waiting.shift();
+			if (next) next();
+			else running--;
+		}
+	};
+}

@@ -9,6 +9,7 @@ import { copyCheckout, pack } from "../harness/pack.ts";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { readForm } from "../questions/support.ts";
 import { call, loopback, ROOT, runPi, startRpc } from "../support.ts";
+import { makePdf } from "../web/pdf/make-pdf.ts";
 
 async function tour(options?) {
 	const box = await createTour(options);
@@ -37,6 +38,14 @@ async function expectWholeTour(box) {
 	expect(rpc.output.stderr).toBe("");
 }
 
+/** PDFs are read in a thread, which finds its files and its library by itself. */
+async function expectPdf(box) {
+	box.site.server.removeAllListeners("request").on("request", (_, response) => response.end(makePdf(["In a PDF"])));
+	box.model.play([{ name: "web_fetch", args: { url: `${box.site.url}/a.pdf` } }]);
+	const [result] = await startRpc(box).prompt();
+	expect(result.text).toContain("In a PDF");
+}
+
 /** The tour in a home with nothing installed, where npm still has the developer's registry and cache. */
 function emptyTour() {
 	const npmSettings = Object.entries(process.env).filter(([name]) =>
@@ -61,6 +70,7 @@ test("installed from a tarball, one conversation uses all five", { timeout: 300_
 	expect(existsSync(box.path("~/packed/dist"))).toBe(false);
 	expect(existsSync(join(box.agentDir, "npm/node_modules/pi-essentials/dist/bundle.cjs"))).toBe(true);
 	await expectWholeTour(box);
+	await expectPdf(box);
 });
 
 test("installed from git, one conversation uses all five", { timeout: 300_000 }, async () => {
@@ -80,6 +90,7 @@ test("installed from git, one conversation uses all five", { timeout: 300_000 },
 	});
 	await install(box, `git:git://127.0.0.1:${port}/owner/pi-essentials.git`);
 	await expectWholeTour(box);
+	await expectPdf(box);
 });
 
 test("a clone whose libraries were never installed says what to run, and where", async () => {

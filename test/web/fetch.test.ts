@@ -72,6 +72,21 @@ describe("kinds of content", () => {
 		await expect(fetchOne({ body: makePdf([""]) })).rejects.toThrow(/^No text layer/);
 	});
 
+	test("of many PDFs at once, no more than ten are in memory", async () => {
+		let held = 0;
+		let most = 0;
+		const net = await internet({
+			"a.test": ({ url }) => {
+				most = Math.max(most, ++held);
+				return { body: makePdf([`File ${url.search}`]) };
+			},
+		});
+		const read = (n: number) => net.fetch(`a.test/?${n}`).finally(() => held--);
+		const results = await Promise.all(Array.from({ length: 14 }, (_, n) => read(n)));
+		for (const [n, { content }] of results.entries()) expect(content).toContain(`File ?${n}`);
+		expect(most).toBeLessThanOrEqual(10);
+	}, 60_000);
+
 	test("an image returns as an image, unless it is damaged", async () => {
 		const { parts, title } = await fetchOne(typed("image/jpeg", png()));
 		expect([title, parts[1]]).toEqual([

@@ -1,6 +1,7 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
 import { abortable } from "../../core/abortable.ts";
 import type { Grant } from "../../core/contracts.ts";
+import { limitedQueue } from "../../core/serial.ts";
 import type { Call, Result } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
 import { FIND_CHARS } from "../passages/find.ts";
@@ -11,6 +12,9 @@ import { hasScheme, parseUrl } from "./guard.ts";
 import { hasRoute } from "./page.ts";
 import { Permissions } from "./permissions.ts";
 import { present } from "./present.ts";
+
+/** A download stays in memory until it is converted, and a PDF may be 50 MB. */
+const MAX_LOADS = 10;
 
 interface Load {
 	page: Promise<CachedPage>;
@@ -23,6 +27,7 @@ export class Fetcher {
 	private loads = new Map<string, Load>();
 	private rules = "";
 	private readonly permissions = new Permissions();
+	private readonly inTurn = limitedQueue(MAX_LOADS);
 	private readonly http: HttpClient;
 
 	constructor(http: HttpClient) {
@@ -108,7 +113,10 @@ export class Fetcher {
 	private start(target: Target, call: Call): Load {
 		const { cache } = this;
 		const abandon = new AbortController();
-		const loading = accessPage(target, { ...call, signal: abandon.signal }, this.http, this.permissions);
+		const loading = this.inTurn(() => {
+			abandon.signal.throwIfAborted();
+			return accessPage(target, { ...call, signal: abandon.signal }, this.http, this.permissions);
+		});
 		return { page: loading.then((page) => cache.add(target.url.href, page)), waiting: 0, abandon };
 	}
 }

@@ -11,7 +11,7 @@ export interface Table {
 	isRuled?: boolean;
 }
 
-export const isNumber = (text: string): boolean => /^[^\p{L}]*\d[^\p{L}]*$/u.test(text);
+export const isNumber = (text: string): boolean => /\d/.test(text) && !/\p{L}/u.test(text);
 
 /** A span over several columns goes in the first. */
 export function columnOf(span: Extent, columns: Extent[]): number {

@@ -138,7 +138,7 @@ function spanOf(run: Glyph[], isMixed: boolean): Span {
 		right = Math.max(right, glyph.right);
 		if (glyph.size > size) ({ size, y } = glyph);
 	}
-	const drawn = isMixed ? toReadingOrder(run.map(withSpace).join("")) : textOf(run);
+	const drawn = isMixed ? toReadingOrder(run.map(withSpace).join("")) : plainText(run);
 	const text = drawn.replace(PRESENTATION_FORMS, (forms) => forms.normalize("NFKC")).trim();
 	return { text, left: first.left, right, y, size, angle: first.angle, pitch: pitchOf(run) };
 }
@@ -150,7 +150,7 @@ function characterOf({ code }: Glyph): string {
 
 const withSpace = (glyph: Glyph): string => (glyph.isAfterSpace ? " " : "") + characterOf(glyph);
 
-function textOf(run: Glyph[]): string {
+function plainText(run: Glyph[]): string {
 	let text = "";
 	let last: Glyph | undefined;
 	for (const glyph of run) {
