@@ -40,6 +40,12 @@ test.each([
 	["JSON in an argument", { args: ["--config", JSON.stringify({ apiKey: SECRET })] }],
 	["a database address", { args: [`postgres://me:${encodeURIComponent(SECRET)}@db/app`] }],
 	["an address's query", { args: [`https://example.test/mcp?api_key=${encodeURIComponent(SECRET)}`] }],
+	["a shell line", { args: [`exec server --token ${SECRET} --quiet`] }],
+	["a shell line's variable", { args: [`cd app && API_KEY='${SECRET}' server`] }],
+	["a connection string", { env: { DB: `Server=db;User Id=sa;Password=${SECRET};Encrypt=true` } }],
+	["libpq's connection string", { args: [`host=db password=${SECRET} dbname=app`] }],
+	["an address that does not escape it", { args: [`postgres://me:${SECRET}@db/app`] }],
+	["Basic credentials", { env: { AUTH: `Basic ${btoa(`me:${SECRET}`)}` } }],
 	["a bare argument from a variable", { args: ["${MY_TOKEN}"] }],
 	["a variable under a plain name", { env: { SERVICE: "$MY_TOKEN" } }],
 	["an env file", { envFile: "server.env" }],
@@ -107,4 +113,10 @@ test("a token is gone from any answer, as a key or a value", async () => {
 			},
 		),
 	);
+});
+
+test("a password from a variable cannot change the host of an address", async () => {
+	enterSandbox(await sandbox({ env: { PASSWORD: "p@ss/w#rd?1" } }));
+	const url = new URL(connectTo({ url: "http://me:${PASSWORD}@127.0.0.1:1/mcp" }).connection.credentials.url);
+	expect([url.host, url.pathname, decodeURIComponent(url.password)]).toEqual(["127.0.0.1:1", "/mcp", "p@ss/w#rd?1"]);
 });

@@ -7,7 +7,7 @@ import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
 import type { Entry } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
-import { expandValue, expandWord } from "../config/variables.ts";
+import { expandUrl, expandValue } from "../config/variables.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
 import { Secrets } from "./secrets.ts";
 
@@ -64,7 +64,7 @@ export class Credentials {
 	}
 
 	get url(): string {
-		const address = expandWord(this.server.entry.url ?? "", this.server.folder);
+		const address = expandUrl(this.server.entry.url ?? "", this.server.folder);
 		if (!URL.canParse(address) || !/^https?:/i.test(address))
 			throw new Error('"url" must start with http:// or https://');
 		this.secrets.inspect("", address);

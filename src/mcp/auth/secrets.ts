@@ -17,7 +17,13 @@ const DESCRIBES_SECRET = /(email|user|name|id|ur[il]|host|domain|path|file|dir|t
 const LABEL = /(project|space|tenant|org|team|board|issue|repo|site|partition|sort|cache|public).?key|^max|limit|ttl/i;
 const AUTH_DETAIL = /auth[-_](?!.*(key|token|secret|pass|header|code|cookie))/i;
 
-const isWord = (value: string): boolean => /^\p{L}{1,15}$/u.test(value);
+/** A name with its value inside a shell line, a connection string or JSON. */
+const NAMED_VALUE =
+	/(?<![\w-])(?:([\w-]{1,100})(?:=|": *)|(--?[\w-]{1,100}) +(?!-))(?="([^"]*)"|'([^']*)'|([^\s;&]+))/g;
+/** Also where an unescaped `#`, `/` or `@` in it keeps the address from being parsed. */
+const PASSWORD_IN_ADDRESS = /:\/\/[^\s:/@]*:(?!\d+\/)(\S+)@/;
+
+const isWord = (value: string): boolean => value.length <= 15 && /^(\p{Lu}?\p{Ll}+|\p{Lu}+)$/u.test(value);
 const isPlace = (value: string): boolean => /^([/.~]|[a-z]:\\|\w+:\/\/)|^[\w.+-]+@[\w-]+\.[a-z.]+$/i.test(value);
 
 /** A long run of letters and digits, or a UUID. */
@@ -35,6 +41,7 @@ function namesSecret(name: string, value: string): boolean {
 const spellingsOf = (secret: string): string[] => [
 	secret,
 	encodeURIComponent(secret.toWellFormed()),
+	encodeURI(secret.toWellFormed()),
 	JSON.stringify(secret).slice(1, -1),
 ];
 
@@ -56,15 +63,13 @@ export class Secrets {
 		for (const spelling of spellingsOf(secret)) this.sure.add(spelling);
 	}
 
-	/** Judges the value of a variable, header, flag or parameter by its name and its looks. */
+	/** Judges the value of a variable, header, flag or parameter, and each named value inside it. */
 	inspect(name: string, written: string): void {
-		const value = written.trim().replace(/^(Bearer|Basic|Token) +/i, "");
-		const url = /^\w[\w+.-]*:\/\//.test(value) ? URL.parse(value) : null;
-		if (url) this.inspectUrl(url);
-		else if (namesSecret(name, value) && /pass|pwd/i.test(name)) this.addPassword(value);
-		else if (isSecretValue(value) || namesSecret(name, value)) this.add(value);
-		else if (looksRandom(value)) this.suspect(value);
-		if (/cookie$/i.test(name)) this.inspectPairs(value);
+		this.judge(name, written);
+		for (const [, key, flag, doubleQuoted, singleQuoted, bare] of written.matchAll(NAMED_VALUE)) {
+			this.judge(key ?? flag ?? "", doubleQuoted ?? singleQuoted ?? bare ?? "");
+		}
+		this.addPassword(PASSWORD_IN_ADDRESS.exec(written)?.[1] ?? "");
 	}
 
 	/** For a value that the user kept out of the entry, in a variable or a command, perhaps for its secrecy. */
@@ -78,10 +83,10 @@ export class Secrets {
 	inspectArguments(args: string[]): void {
 		for (const [index, arg] of args.entries()) {
 			const flag = args[index - 1] ?? "";
-			if (!arg.startsWith("--")) this.inspect(/^-[^=]*$/.test(flag) ? flag : "", arg);
+			const isFlagsValue = /^-[^=]*$/.test(flag) && !arg.startsWith("--");
+			this.inspect(isFlagsValue ? flag : "", arg);
 			const [, name, value] = /^([\w-]+)(?:=|:(?!\/\/))(.+)$/s.exec(arg) ?? [];
 			if (name && value) this.inspect(name, value);
-			for (const [, key = "", text = ""] of arg.matchAll(/"(\w+)": *"([^"]+)"/g)) this.inspect(key, text);
 		}
 	}
 
@@ -106,6 +111,23 @@ export class Secrets {
 		return clean(result) as Result;
 	}
 
+	/** By its name and its looks. */
+	private judge(name: string, written: string): void {
+		const [, scheme = "", value = ""] = /^(?:(Bearer|Basic|Token) +)?(.*)$/is.exec(written.trim()) ?? [];
+		const url = /^\w[\w+.-]*:\/\//.test(value) ? URL.parse(value) : null;
+		if (url) this.inspectUrl(url);
+		else if (namesSecret(name, value) && /pass|pwd/i.test(name)) this.addPassword(value);
+		else if (isSecretValue(value) || namesSecret(name, value)) this.add(value);
+		else if (looksRandom(value)) this.suspect(value);
+		if (/cookie$/i.test(name)) this.inspectPairs(value);
+		if (/^basic$/i.test(scheme))
+			this.addPassword(
+				Buffer.from(value, "base64")
+					.toString()
+					.replace(/^[^:]*:?/, ""),
+			);
+	}
+
 	private suspect(value: string): void {
 		if (value.length < MIN_SUSPECT_LENGTH) return;
 		for (const spelling of spellingsOf(value)) this.suspected.add(spelling);
@@ -120,8 +142,8 @@ export class Secrets {
 	private inspectUrl({ username, password, pathname, searchParams }: URL): void {
 		this.addPassword(password);
 		this.addPassword(percentDecode(password));
-		for (const part of [username, ...pathname.split("/")]) this.inspect("", percentDecode(part));
-		for (const [name, value] of searchParams) this.inspect(name, value);
+		for (const part of [username, ...pathname.split("/")]) this.judge("", percentDecode(part));
+		for (const [name, value] of searchParams) this.judge(name, value);
 	}
 
 	private inspectPairs(cookies: string): void {

@@ -46,6 +46,13 @@ export function expandWord(word: string, folder: string): string {
 	return inHome ? homedir() + fillIn(word.slice(1), IN_WORD, folder) : fillIn(word, IN_WORD, folder);
 }
 
+/** An address with its variables filled in. In a password, `@` or `/` would otherwise make its end the host. */
+export function expandUrl(url: string, folder: string): string {
+	const [, scheme, login, rest] = /^(\w+:\/\/)([^/?#]*)(@.*)$/s.exec(url) ?? [];
+	if (!login || !rest) return expandWord(url, folder);
+	return scheme + expandWord(login, folder).replace(/[@/?#\\]/g, encodeURIComponent) + expandWord(rest, folder);
+}
+
 /** A value of `env`, `headers` or `oauth` with its variables filled in. A `!command` stays as it is. */
 export function expandValue(value: string, folder: string): string {
 	return value.startsWith("!") ? value : fillIn(value, IN_VALUE, folder);

@@ -1,10 +1,10 @@
 /** The servers as plain text, for the model and for a Pi without a terminal, and the facts that the hub shows too. */
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath } from "../../core/files.ts";
-import { maskArguments } from "../../core/secrets.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import type { Catalog, ListedPrompt, Tool } from "../catalog/catalog.ts";
 import { summary } from "../catalog/signature.ts";
+import { maskEntry } from "../config/effects.ts";
 import { exposureOf } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
 import type { Pool, ServerState } from "./pool.ts";
@@ -51,10 +51,11 @@ export function describeServers(catalog: Catalog, pool: Pool, servers = catalog.
 	});
 }
 
-/** What it runs or reaches, without the parts where people put keys: arguments' values, a login and a query. */
-export function targetOf({ entry: { type, command, args = [], url = "" } }: Server): string {
+/** What it runs or reaches, without secrets, a login or a query. */
+export function targetOf({ entry }: Server): string {
+	const { type, command, args = [], url = "" } = maskEntry(entry);
 	if (type !== "stdio") return url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "?…");
-	return [command, ...maskArguments(args)].join(" ");
+	return [command, ...args].join(" ");
 }
 
 export function statusTable(views: ServerStatus[], problems: Problem[] = []): string {
