@@ -17,7 +17,7 @@ import { userFilePath } from "./config/load.ts";
 import { addUp } from "./config/restrictions.ts";
 import { readForEdit, removeEntry, saveEntries } from "./config/save.ts";
 import type { Server } from "./config/server.ts";
-import { type NamedEntry, readTyped } from "./config/typed.ts";
+import { type NamedEntry, readTyped, withWholePaths } from "./config/typed.ts";
 import type { Pool } from "./servers/pool.ts";
 import type { SignIns } from "./servers/sign-ins.ts";
 
@@ -106,11 +106,11 @@ export async function addServers(typed: string, parts: AddParts): Promise<string
 	const entries = readTyped(text);
 	const added: string[] = [];
 	const failed: string[] = [];
-	for (const entry of entries) {
+	for (const [name, entry] of entries) {
 		try {
-			added.push(await addOne(entry, parts));
+			added.push(await addOne([name, withWholePaths(entry, ctx.cwd)], parts));
 		} catch (error) {
-			failed.push(`${entry[0]} was not saved. ${errorMessage(error)}`);
+			failed.push(`${name} was not saved. ${errorMessage(error)}`);
 			await pool.dropOutdated();
 		}
 	}

@@ -34,6 +34,16 @@ test.each([
 	],
 	['"a": {"url": "u", "tools": ["t"]},', { a: { url: "u", includeTools: ["t"] } }],
 	[`claude mcp add-json b '{"url": "u"}'`, { b: { url: "u" } }],
+	["$ npx -y slack-mcp", { slack: npx("-y", "slack-mcp") }],
+	["localhost:3000/mcp", { local: { url: "http://localhost:3000/mcp" } }],
+	[
+		"claude mcp add --transport http --client-id 1.2 --callback-port 3118 slack https://a.test",
+		{ slack: { url: "https://a.test", oauth: { clientId: "1.2", callbackPort: 3118 } } },
+	],
+	[
+		"pi mcp add a --url https://a.test --exposure direct --oauth-client-name=me",
+		{ a: { url: "https://a.test", exposure: "direct", oauth: { clientName: "me" } } },
+	],
 	['{"command": "npx", "args": ["slack-mcp"]}', { slack: npx("slack-mcp") }],
 	['{"settings": {"approveTools": true}, "servers": {"a": {"url": "u"}}}', { a: { url: "u", approveTools: ["*"] } }],
 ])("/mcp add %s", (typed, saved) => {
@@ -114,4 +124,11 @@ test("a first server is added, used and removed although Pi's own /mcp is loaded
 	expect((await rpc.prompt())[0].text).toBe("{}");
 	expect(await rpc.command("/mcp")).toMatch(/\na +running/);
 	expect(await rpc.command("/mcp remove a")).toContain("Removed a");
+});
+
+test("a script of this project is saved by its whole path, and a folder is not", async () => {
+	const box = await sandbox({ only: ["mcp"], files: { "tools/server.mjs": readFileSync(fixture().args[0]) } });
+	expect(await startRpc(box).command("/mcp add mine node tools/server.mjs {} .")).toContain("Added mine");
+	const { args } = parseJsonc(readFileSync(box.path(USER), "utf8")).mcpServers.mine;
+	expect(args).toEqual([box.path("tools/server.mjs"), "{}", "."]);
 });

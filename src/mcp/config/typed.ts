@@ -1,6 +1,6 @@
 /** What the user gives `/mcp add`: a URL, a command line, another client's `mcp add` line, or pasted JSON. */
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { parseJsonc } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
@@ -9,11 +9,25 @@ import { type Entry, parseEntry } from "./entry.ts";
 import { writtenEntries } from "./file.ts";
 import { fileRestrictions, settingsRestrictions } from "./file-rules.ts";
 import { addUp } from "./restrictions.ts";
+import { escapeWord } from "./variables.ts";
 
 export type NamedEntry = [name: string, entry: Entry];
 
 const LAUNCHER = /^(npx|bunx|pnpx|pnpm|uvx|uv|pipx|docker|podman|node|bun|deno|python3?|java|dotnet|cmd)$/;
-const OPTION = /^(?:(-[eHts]|--(?:env|header|transport|type|scope|url|cwd|bearer-token-env-var))(?:=(.*))?)$/s;
+/** The options of Pi's and other clients' `mcp add` that set one key of the entry. */
+const ENTRY_OPTIONS: Record<string, string> = {
+	"-t": "type",
+	"--transport": "type",
+	"--type": "type",
+	"--url": "url",
+	"--cwd": "cwd",
+	"--exposure": "exposure",
+	"--description": "description",
+	"--bearer-token-env-var": "bearerTokenEnv",
+};
+const OAUTH_OPTION = "--(?:oauth-)?(?:client-(?:id|secret|name|registration)|callback-port)";
+const OPTIONS = [...Object.keys(ENTRY_OPTIONS), OAUTH_OPTION, "-[eHs]", "--env", "--header", "--scope"];
+const OPTION = new RegExp(`^(${OPTIONS.join("|")})(?:=(.*))?$`, "s");
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 /** Parts of a host's or package's name that tell nothing about the server. */
 const GENERIC = /^(mcp|server|servers|api|www|app|index|main|dist|build|src|run|exec|dlx|modelcontextprotocol|)$/i;
@@ -66,7 +80,9 @@ function fromJson(text: string, name: string | undefined): NamedEntry[] {
 	});
 }
 
-function applyOption(fields: Fields & { env: Fields; headers: Fields }, option: string, value = ""): void {
+type TypedFields = Fields & Record<"env" | "headers" | "oauth", Fields>;
+
+function applyOption(fields: TypedFields, option: string, value = ""): void {
 	if (option === "-e" || option === "--env") {
 		const [, name, text] = ASSIGNMENT.exec(value) ?? [];
 		if (!name) throw new Error(`${option} takes NAME=value.`);
@@ -77,9 +93,11 @@ function applyOption(fields: Fields & { env: Fields; headers: Fields }, option: 
 		fields.headers[name] = text;
 	} else if (option === "-s" || option === "--scope") {
 		if (value !== "user") throw new Error("/mcp add saves a server for all your projects, so leave out the scope.");
+	} else if (ENTRY_OPTIONS[option]) {
+		fields[ENTRY_OPTIONS[option]] = value;
 	} else {
-		const keys: Fields = { "--url": "url", "--cwd": "cwd", "--bearer-token-env-var": "bearerTokenEnv" };
-		fields[String(keys[option] ?? "type")] = value;
+		const key = option.replace(/^--(oauth-)?/, "").replace("-", "_");
+		fields.oauth[key] = key === "callback_port" ? Number(value) : value;
 	}
 }
 
@@ -92,7 +110,7 @@ function isName(word: string, [next]: string[]): boolean {
 }
 
 function fromWords(words: string[]): NamedEntry {
-	const fields = { env: {}, headers: {} } as Fields & { env: Fields; headers: Fields };
+	const fields: TypedFields = { env: {}, headers: {}, oauth: {} };
 	let name: string | undefined;
 	for (let word = words.shift(); word !== undefined; word = words.shift()) {
 		const [, option, value] = OPTION.exec(word) ?? [];
@@ -115,10 +133,27 @@ export function readTyped(typed: string): NamedEntry[] {
 		.replace(/^```\w*|```$/g, "")
 		.replace(/\s\\\r?\n/g, " ")
 		.trim()
-		.replace(/^(\w+ )?mcp add(-json)?\s+/, "");
+		.replace(/^(\$ )?((\w+ )?mcp add(-json)?\s+)?/, "")
+		.replace(/^<(\S+)>$/, "$1")
+		.replace(/^(localhost|127\.0\.0\.1):\d+(\/\S*)?$/, "http://$&");
 	const [, name, json] = /^(?:([\w.-]+)\s+)?'?(\{.*\}|"[^"]+"\s*:.*?|\{.*)'?$/s.exec(text) ?? [];
 	const entries = json ? fromJson(json, name) : [fromWords(splitWords(text))];
 	if (entries.length === 0 || entries.some(([, entry]) => !entry.type))
 		throw new Error('It needs a "command" or a "url".');
 	return entries;
+}
+
+/**
+ * The entry with each file that it names in `folder` as a whole path. It is saved for every project, where
+ * `./server.js` would be missing, or would be that project's own code. A folder such as `.` still follows the project.
+ */
+export function withWholePaths(entry: Entry, folder: string): Entry {
+	if (!entry.command || entry.cwd) return entry;
+	function whole(word: string): string {
+		const path = resolve(folder, word);
+		const isFile = /[./\\]/.test(word) && existsSync(path) && statSync(path).isFile();
+		return isFile && path !== word ? escapeWord(path) : word;
+	}
+	const { command, args, envFile } = entry;
+	return { ...entry, command: whole(command), args: args?.map(whole), envFile: envFile && whole(envFile) };
 }
