@@ -58,6 +58,8 @@ describe("a tool list", () => {
 		{ enabled_tools: ["merge_pr", "get_repo"], disabled_tools: ["get_repo"] },
 		{ includeTools: ["merge_pr", "get_repo"], tools: ["merge_pr", "delete_repo"] },
 		{ tools: { include: ["merge_pr"] } },
+		{ includeTools: ["merge_pr(owner, repo)"] },
+		{ toolExposure: { github_get_repo: "hidden", mcp__github__delete_repo: "hidden" } },
 		{ tools: { get_repo: false, merge_pr: true, delete_repo: { enabled: false } } },
 		{ disallowedTools: ["*_repo"], directTools: true, toolExposure: { get_repo: "direct" } },
 	])("%j", (written) => expect(offered(github(written))).toEqual(["merge_pr"]));
@@ -78,6 +80,11 @@ test.each([
 	{ requireApproval: "always" },
 	{ inheritEnv: "no" },
 	{ approveTools: "delete_*" },
+	{ excludeTools: ["^delete_.*$"] },
+	{ excludeTools: ["{merge_pr,delete_repo}"] },
+	{ approveTools: ["merge_pr, delete_repo"] },
+	{ ask: ["merge_pr"] },
+	{ tool_configuration: { allowed_tools: ["get_repo"] } },
 ])("%j stops the server by name", (written) => expect(() => github(written)).toThrow(`"${Object.keys(written)}"`));
 
 test.each([{ isActive: false }, { enable: false }, { Disabled: true }])("%j turns the server off", (written) => {
@@ -104,6 +111,8 @@ describe("restrictions from outside the entry", () => {
 
 	test.each([
 		{ settings: { approveTools: ["github_merge_pr"] }, permissions: { deny: ["Bash", "mcp__github__delete_repo"] } },
+		{ settings: { approve_tools: ["github_merge_pr"], disabledTools: ["github_delete_*"], freezeDirectTools: true } },
+		{ approveTools: ["github_merge_pr"], excludeTools: ["github_delete_repo"] },
 		{ permission: { "*": "allow", "github_merge*": "ask" }, tools: { github_delete_repo: false } },
 		{ permission: { "github_*": "deny", "github_get_*": "allow", github_merge_pr: "ask" } },
 	])("%j", async (rules) => {
@@ -123,6 +132,27 @@ describe("restrictions from outside the entry", () => {
 			".mcp.json": { mcpServers: { github: { command: "x", approveTools: false } } },
 			".pi/mcp.json": { mcpServers: { github: { toolExposure: { delete_repo: "direct" } } } },
 		});
+		expect([offered(servers[0]), asking(servers[0])]).toEqual([["get_repo", "merge_pr"], ["merge_pr"]]);
+	});
+
+	test.each([{ approveTools: "merge_pr" }, { aproveTools: ["merge_pr"] }])(
+		"the settings %j stop the servers of other files too, by name",
+		async (settings) => {
+			const { servers } = await load({ [USER]: { settings }, ".mcp.json": { mcpServers } });
+			const named = expect.stringContaining(`settings of ${USER}, "${Object.keys(settings)}"`);
+			expect(servers.map(({ problem }) => problem)).toEqual([named, named]);
+		},
+	);
+
+	test("the user can turn off or hide a server that a project defines", async () => {
+		const mine = { github: { toolExposure: { "*_repo": "hidden" } }, other: { enabled: false } };
+		const { servers } = await load({ [USER]: { mcpServers: mine }, ".mcp.json": { mcpServers } });
+		expect([offered(servers[0]), isUsable(servers[1])]).toEqual([["merge_pr"], false]);
+	});
+
+	test("a project's server of the same name still keeps out and asks for what the user's did", async () => {
+		const github = { url: "u", excludeTools: ["delete_*"], approveTools: ["merge_*"] };
+		const { servers } = await load({ [USER]: { mcpServers: { github } }, ".mcp.json": { mcpServers } });
 		expect([offered(servers[0]), asking(servers[0])]).toEqual([["get_repo", "merge_pr"], ["merge_pr"]]);
 	});
 

@@ -1,6 +1,6 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
 import { type Fields, isRecord, looseObject } from "../../core/args.ts";
-import { fitsPattern, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
+import { fitsPattern, namesTool, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
 import { escapeValue, leaveToProgram } from "./variables.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
@@ -225,7 +225,10 @@ export function exposureOf(server: { name: string; entry: Entry }, tool: string)
 	if (!offersTool(server, tool)) return "hidden";
 	const { exposure = "deferred", toolExposure = {} } = server.entry;
 	const rules = Object.entries(toolExposure);
-	const rule = rules.find(([name]) => name === tool) ?? rules.find(([pattern]) => fitsPattern(pattern, tool));
+	// Hiding is a restriction, so any spelling of the tool's name counts.
+	const fits = ([pattern, wanted]: [string, Exposure]): boolean =>
+		wanted === "hidden" ? namesTool([pattern], server.name, tool) : fitsPattern(pattern, tool);
+	const rule = rules.find(([name]) => name === tool) ?? rules.find(fits);
 	return rule?.[1] ?? exposure;
 }
 

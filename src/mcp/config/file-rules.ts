@@ -6,11 +6,11 @@ const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textsOf = (value: unknown): string[] => listOf(value).filter((item) => typeof item === "string");
 
-/** The file's `settings`, in pi-mcp-adapter's spelling. They hold for the servers of every file. */
+/** The file's `settings`, in pi-mcp-adapter's spelling. They hold for the servers of every file. Throws if one is bad. */
 export function settingsRestrictions(json: Fields): Restrictions {
-	const { approveTools, includeTools, excludeTools, inheritEnv, sampling, elicitation } = fieldsOf(json.settings);
-	const given = Object.entries({ approveTools, includeTools, excludeTools, inheritEnv, sampling, elicitation });
-	return readRestrictions(Object.fromEntries(given.filter(([, value]) => value !== undefined)));
+	// People also put these beside the servers.
+	const { approveTools = null, includeTools = null } = json;
+	return addUp(readRestrictions(fieldsOf(json.settings)), readRestrictions({ approveTools, includeTools }));
 }
 
 /** Claude Code's and Cursor's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */

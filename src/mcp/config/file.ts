@@ -1,7 +1,7 @@
 /** One MCP file's text, in any client's layout, as servers. */
 import { createHash } from "node:crypto";
 import { type Fields, isRecord } from "../../core/args.ts";
-import { parseJsonc } from "../../core/files.ts";
+import { displayPath, parseJsonc } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { parseEntry } from "./entry.ts";
 import { fileRestrictions, settingsRestrictions, switchesOff } from "./file-rules.ts";
@@ -81,6 +81,8 @@ export interface ConfigFile extends Origin {
 	json: Fields;
 	servers: Server[];
 	settings: Restrictions;
+	/** Why `settings` cannot be kept. */
+	settingsFault?: string;
 }
 
 /** Throws if the file as a whole is broken. */
@@ -95,5 +97,10 @@ export function parseFile(text: string, origin: Origin): ConfigFile {
 		if (switchesOff(json, name, server.entry)) server.entry.enabled = false;
 		return server;
 	});
-	return { ...origin, text, json, servers, settings: settingsRestrictions(json) };
+	try {
+		return { ...origin, text, json, servers, settings: settingsRestrictions(json) };
+	} catch (error) {
+		const settingsFault = `in the settings of ${displayPath(origin.source)}, ${errorMessage(error)}`;
+		return { ...origin, text, json, servers, settings: {}, settingsFault };
+	}
 }

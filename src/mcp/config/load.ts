@@ -88,6 +88,21 @@ function onlyRestricts({ servers, json }: ConfigFile): boolean {
 	return servers.every(givesNothing) && json.autoEnableCodemode !== true;
 }
 
+/** A project's server keeps out, or asks for, the same tools as the user's server of that name. */
+function inheritLimits({ entry, scope }: Server, earlier: Server | undefined): void {
+	if (scope !== "project" || earlier?.scope !== "user") return;
+	const { excludeTools, approveTools } = earlier.entry;
+	Object.assign(entry, addUp(entry, { excludeTools, approveTools }));
+}
+
+/** An override that comes before its server, as the user's does before a project's, can still turn off and hide. */
+function applyEarlyOverride({ entry }: Server, { enabled, exposure, toolExposure = {} }: Entry): void {
+	if (enabled === false) entry.enabled = false;
+	if (exposure === "hidden" || Object.values(toolExposure).includes("hidden")) {
+		Object.assign(entry, switchesOf({ exposure, toolExposure }));
+	}
+}
+
 /** Lays one entry over the servers so far, which are by id. `allowed` is whether its file has consent. */
 function merge(servers: Map<string, Server>, server: Server, allowed: boolean): string | undefined {
 	const id = serverId(server.name);
@@ -105,19 +120,22 @@ function merge(servers: Map<string, Server>, server: Server, allowed: boolean): 
 	if (allowed && earlier?.source === server.source && earlier.name !== server.name) {
 		return `was skipped: its tools would be named like those of "${earlier.name}"`;
 	}
+	inheritLimits(server, earlier);
 	if (allowed) servers.set(id, { ...server, replaces: earlier?.source });
 	else if (!earlier) servers.set(id, { ...server, unapproved: true });
 	return undefined;
 }
 
 /** Adds what any file's `settings` and overrides take away from the server, whatever their order. */
-function restrict({ name, entry, source }: Server, files: ConfigFile[]): void {
+function restrict(server: Server, files: ConfigFile[]): void {
+	const { name, entry, source } = server;
 	const isExempt = entry.approveTools?.length === 0;
 	const fromFiles = files.flatMap((file) => [
 		isExempt && file.source === source ? { ...file.settings, approveTools: [] } : file.settings,
 		...file.servers.filter((one) => isOverride(one) && serverId(one.name) === serverId(name)).map((one) => one.entry),
 	]);
 	Object.assign(entry, addUp(entry, ...fromFiles));
+	server.problem ??= files.find(({ settingsFault }) => settingsFault)?.settingsFault;
 }
 
 export function loadServers(sources: Sources): McpConfig {
@@ -126,8 +144,12 @@ export function loadServers(sources: Sources): McpConfig {
 	const problems: Problem[] = [];
 	let autoEnableCodemode = true;
 	const complain: Complain = (message) => problems.push({ message, cure: CORRECT_IT });
+	const earlyOverrides = new Map<string, Entry>();
 
 	function add(server: Server, allowed: boolean): void {
+		const id = serverId(server.name);
+		if (!isOverride(server)) applyEarlyOverride(server, earlyOverrides.get(id) ?? {});
+		else if (allowed && !servers.has(id)) earlyOverrides.set(id, server.entry);
 		const fault = merge(servers, server, allowed);
 		if (fault) complain(`MCP server "${server.name}" in ${displayPath(server.source, cwd)} ${fault}.`);
 	}

@@ -42,13 +42,21 @@ const plainKey = (key: string): string => key.toLowerCase().replace(/[-_]/g, "")
 const INCLUDES = /^(include|included|allow|allowed|enabled)tools$/;
 const EXCLUDES = /^(exclude|excluded|deny|denied|disallowed|disabled|blocked)tools$/;
 const SOUNDS_RESTRICTIVE =
-	/allow|deny|denied|block|[a-z]list$|clude|approv|confirm|permission|polic|restrict|filter|sandbox|readonly|cafile|tools$|toolsets?$/;
-/** These give more than another client's default, so nothing is lost without them. */
-const GRANTS = /^(autoapprove|alwaysallow|samplingautoapprove|directtools|allowhttp|allowinsecure)/;
+	/allow|deny|denied|block|[a-z]list$|clude|approv|confirm|permission|polic|restrict|filter|sandbox|readonly|cafile|tools$|toolsets?$|^ask$|^tool(config|rule|access)|^disabled./;
+/** These give more than another client's default, or only change how it shows tools, so nothing is lost without them. */
+const HARMLESS = /^(autoapprove|alwaysallow|samplingautoapprove|allow(http|insecure|install))|(direct|proxy)tools$/;
+/** Of regular expressions, shell patterns and lists in one string. Such a name would fit no tool. */
+const FOREIGN_SYNTAX = /[\^$|{}[\]\\!,]/;
 
 function toolNames(value: unknown, key: string): string[] {
-	if (Array.isArray(value) && value.every((name) => typeof name === "string")) return value;
-	throw new Error(`"${key}" must be a list of tool names`);
+	const isList = Array.isArray(value) && value.every((name) => typeof name === "string");
+	if (!isList) throw new Error(`"${key}" must be a list of tool names`);
+	// Gemini lets a name carry arguments in brackets.
+	const names = value.map((name) => name.replace(/(?<=[a-z\d])\([^|]*\)$/i, ""));
+	const foreign = names.find((name) => FOREIGN_SYNTAX.test(name));
+	if (foreign)
+		throw new Error(`"${key}" must be names, one a string, with only * and ? as patterns, unlike ${foreign}`);
+	return names;
 }
 
 /** Codex's modes. `writes` asks for every tool, as only the server would vouch that one merely reads. */
@@ -84,7 +92,7 @@ function readKey(key: string, value: unknown): Restrictions {
 	if (name && typeof value !== "boolean") throw new Error(`"${key}" must be true or false`);
 	if (name) return { [name]: value };
 	const limits = !isFiller(value) || (/allow/.test(plain) && value !== null);
-	if (limits && SOUNDS_RESTRICTIVE.test(plain) && !GRANTS.test(plain)) {
+	if (limits && SOUNDS_RESTRICTIVE.test(plain) && !HARMLESS.test(plain)) {
 		const known = "includeTools, excludeTools and approveTools";
 		throw new Error(`"${key}" must be removed, as it looks like a restriction that Pi cannot keep (it has ${known})`);
 	}
