@@ -122,8 +122,24 @@ test("with no UI, a model that rewrites an agent's file gains nothing by it", as
 	box.parent.push(delegate({ agent: "fresh", task: "Say" }));
 	const { results } = await runJson(box);
 	expect(results[2].text).toContain("I have read.");
-	expect(results[3].isError).toBe(true);
+	expect(results[3].text).toContain("the user has not approved its new file");
 	expect(box.asParent().at(-1).prompts.join()).toContain("not approved, so not in force until /reload: own, fresh");
+});
+
+test("a new session is no yes to an edit, and /reload is", async () => {
+	const reload = 'export default (pi) => pi.registerCommand("again", { handler: (_rest, ctx) => ctx.reload() });';
+	const files = { [`${USER}/own.md`]: file("tools: read"), "~/.pi/agent/extensions/again.ts": reload };
+	const box = await family([], tellTools, { files });
+	const rpc = startRpc(box, { answer: () => false });
+	await rpc.prompt();
+	box.write(`${USER}/own.md`, file("tools: read, bash"));
+	for (const _time of [1, 2]) {
+		await rpc.send({ type: "new_session" });
+		expect(await ask(box, rpc, "own")).toContain("I have read.");
+	}
+	await rpc.command("/again");
+	expect(await ask(box, rpc, "own")).toContain("I have read bash.");
+	expect(rpc.ui("confirm")).toHaveLength(1);
 });
 
 test("breaking a file lifts no restriction, and repairing it asks nothing", async () => {

@@ -27,27 +27,35 @@ function announcedListing(branch: SessionEntry[]): unknown {
 export function followAgentFiles(host: Host, agents: CustomAgents, declare: (description: string) => void): void {
 	let described = "";
 
-	async function update(ctx: ExtensionContext, mayTellModel: boolean): Promise<void> {
+	/** Returns the list that the conversation has sent, if it has. */
+	function describeAgents(ctx: ExtensionContext): string | undefined {
+		const declared = declaredListing(ctx.sessionManager.getBranch());
+		const listing = declared ?? listAgents(agents.all);
+		if (listing !== described) declare(DESCRIPTION + listing);
+		described = listing;
+		return declared;
+	}
+
+	async function update(ctx: ExtensionContext): Promise<void> {
 		const changes = await agents.update(ctx);
 		if (changes.length > 0) tell(ctx, changes.join("\n"));
+		const declared = describeAgents(ctx);
+		if (declared === undefined) return;
 
-		const branch = ctx.sessionManager.getBranch();
-		const declared = declaredListing(branch);
 		const listing = listAgents(agents.all);
-		if ((declared ?? listing) !== described) {
-			described = declared ?? listing;
-			declare(DESCRIPTION + described);
-		}
-		if (declared === undefined || !mayTellModel) return;
-
-		const isStale = listing !== (announcedListing(branch) ?? declared);
+		const isStale = listing !== (announcedListing(ctx.sessionManager.getBranch()) ?? declared);
 		const lines = isStale ? [...changes, `The subagent tool's custom agents are now:${listing || " none"}`] : changes;
 		if (lines.length === 0) return;
 		const message = { customType: NEWS_MESSAGE, content: lines.join("\n"), details: listing, display: false };
 		host.pi.sendMessage(message, { triggerTurn: false });
 	}
 
-	// Merely opening a session adds nothing to it.
-	host.onStart((ctx, reason) => update(ctx, reason === "consent"));
-	host.onRefresh((ctx) => update(ctx, true));
+	let isOpen = false;
+	host.onStart((ctx, reason) => {
+		if (isOpen && reason === "consent") return update(ctx);
+		isOpen = true;
+		agents.open(ctx, reason === "reload");
+		describeAgents(ctx);
+	});
+	host.onRefresh(update);
 }

@@ -1,16 +1,17 @@
 /** Reads the agent files of the user and of the project, sub-folders included. */
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { Problem } from "../../core/contracts.ts";
 import { displayPath, projectFolders, readUserFile } from "../../core/files.ts";
-import { errorMessage } from "../../core/text.ts";
+import { errorMessage, listSome } from "../../core/text.ts";
 import { type ParsedFile, parseAgentFile, refusedFile } from "./file.ts";
 import { hasFrontMatter } from "./front-matter.ts";
 import { keyOf } from "./roster.ts";
 
 /** A link in a cloned repository could lead to the whole disk. */
 const MAX_ENTRIES = 10_000;
+const MAX_NAMED_FILES = 30;
 const NOT_AN_AGENT = /^\.|^node_modules$|^(readme|skill)\.|\.chain\.md$/i;
 
 export interface AgentFile extends ParsedFile {
@@ -47,16 +48,28 @@ function readFile(path: string, scope: AgentFile["scope"], earlier: AgentFile | 
 	}
 }
 
+interface Skipped {
+	path: string;
+	fault: string;
+}
+
+/** The files of a collection tend to share a fault, which is then told once. */
+function toProblems(skipped: Skipped[]): Problem[] {
+	return [...Map.groupBy(skipped, ({ fault }) => fault)].map(([fault, group]) => {
+		const names = group.map(({ path }) => (group.length > 2 ? basename(path) : displayPath(path)));
+		const cure = `Correct or remove ${group.length > 1 ? "them" : "it"}.`;
+		return { message: `Skipped ${listSome(names, MAX_NAMED_FILES)}: ${fault}.`, cure };
+	});
+}
+
 /**
  * Of two files with one name, the earlier wins: the nearest project's, and the user's last.
  * One that is as it was in `earlier` is not parsed again.
  */
 export function readAgentFiles(cwd: string, earlier: AgentFile[] = []): { files: AgentFile[]; problems: Problem[] } {
 	const known = new Map(earlier.map((file) => [file.path, file]));
-	const problems: Problem[] = [];
-	function skip(path: string, fault: string): void {
-		problems.push({ message: `Skipped ${displayPath(path)}: ${fault}.`, cure: "Correct it or remove it." });
-	}
+	const skipped: Skipped[] = [];
+	const skip = (path: string, fault: string): void => void skipped.push({ path, fault });
 
 	function readFolder(folder: string, scope: AgentFile["scope"]): AgentFile[] {
 		const byName = new Map<string, AgentFile>();
@@ -68,7 +81,7 @@ export function readAgentFiles(cwd: string, earlier: AgentFile[] = []): { files:
 			const first = byName.get(keyOf(name));
 			if (!first) byName.set(keyOf(name), file);
 			if (file.fault) skip(path, file.fault);
-			else if (first && first.text !== file.text) skip(path, `${displayPath(first.path, folder)} also defines ${name}`);
+			else if (first && first.text !== file.text) skip(path, "an earlier file defines an agent of that name");
 		}
 		return [...byName.values()];
 	}
@@ -83,5 +96,5 @@ export function readAgentFiles(cwd: string, earlier: AgentFile[] = []): { files:
 			return [];
 		}
 	});
-	return { files, problems };
+	return { files, problems: toProblems(skipped) };
 }

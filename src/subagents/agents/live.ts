@@ -17,6 +17,14 @@ const MAX_NAMES = 20;
 /** Agents by {@link keyOf} their names. */
 type Agents = Map<string, Agent>;
 
+interface Memory {
+	/** What the files said when they were last looked at. */
+	seen: Agents;
+	inForce: Agents;
+	/** Each agent as it last could run, so that repairing its file asks for nothing that it had. */
+	lastUsable: Agents;
+}
+
 interface Change {
 	key: string;
 	name: string;
@@ -44,11 +52,7 @@ export class CustomAgents {
 	private readonly dialogs: Pick<Dialogs, "confirm">;
 	private readonly inTurn = serialQueue();
 	private files: AgentFile[] = [];
-	/** What the files said when they were last looked at. */
-	private seen: Agents | undefined;
-	private inForce: Agents = new Map();
-	/** Each agent as it last could run, so that repairing its file asks for nothing that it had. */
-	private readonly lastUsable: Agents = new Map();
+	private memory: Memory = { seen: new Map(), inForce: new Map(), lastUsable: new Map() };
 
 	constructor(host: Host, dialogs: Pick<Dialogs, "confirm">) {
 		this.host = host;
@@ -57,33 +61,43 @@ export class CustomAgents {
 
 	/** The project's come first. */
 	get all(): Agent[] {
-		return [...this.inForce.values()];
+		return [...this.memory.inForce.values()];
+	}
+
+	/** A start or `/reload` takes the files as they are. Another session goes on with the agents that were in force. */
+	open(ctx: ExtensionContext, isReload: boolean): void {
+		const { wanted } = this.read(ctx);
+		const asWritten = (): Memory => ({ seen: wanted, inForce: new Map(wanted), lastUsable: new Map() });
+		this.memory = this.host.lasting("agents", asWritten);
+		if (isReload) Object.assign(this.memory, asWritten());
+		this.checkModelSettings();
 	}
 
 	/** Reads the files again and applies them. Returns what changed, in lines for the user and the model. */
 	update(ctx: ExtensionContext): Promise<string[]> {
 		return this.inTurn(async () => {
-			const { seen } = this;
+			const { inForce, lastUsable } = this.memory;
+			for (const [key, agent] of inForce) if (canRun(agent)) lastUsable.set(key, agent);
 			const { wanted, approved } = this.read(ctx);
-			this.seen = wanted;
-			// What is there at start, the user has put there.
-			if (!seen) this.inForce = new Map(wanted);
-			const changes = seen ? this.changesBetween(seen, wanted) : [];
+			const changes = this.changesTo(wanted);
 			const declined = await this.ask(ctx, changes, approved);
+			this.memory.seen = wanted;
 			const applied = changes.filter((change) => !declined.includes(change));
 			for (const { key } of applied) {
 				const agent = wanted.get(key);
-				if (agent) this.inForce.set(key, agent);
-				else this.inForce.delete(key);
+				if (agent) inForce.set(key, agent);
+				else for (const agents of [inForce, lastUsable]) agents.delete(key);
 			}
-			for (const [key, agent] of this.inForce) if (canRun(agent)) this.lastUsable.set(key, agent);
+			for (const { key, name, before } of declined) {
+				if (!before) inForce.set(key, unavailableAgent(name, "the user has not approved its new file"));
+			}
 			this.checkModelSettings();
 			return describe(applied, declined);
 		});
 	}
 
 	private checkModelSettings(): void {
-		const isAgent = (key: string): boolean => this.inForce.has(key) || BUILT_IN_NAMES.includes(key);
+		const isAgent = (key: string): boolean => this.memory.inForce.has(key) || BUILT_IN_NAMES.includes(key);
 		const unknown = Object.keys(this.host.config.subagents.models).filter((name) => !isAgent(keyOf(name)));
 		const cure = "/subagents agents lists them.";
 		const problems = unknown.map((name) => ({ message: `subagents.models names "${name}", which is no agent.`, cure }));
@@ -117,10 +131,11 @@ export class CustomAgents {
 	}
 
 	/** A change that was declined is not among them until its file changes again. */
-	private changesBetween(seen: Agents, wanted: Agents): Change[] {
+	private changesTo(wanted: Agents): Change[] {
+		const { seen } = this.memory;
 		return [...new Set([...seen.keys(), ...wanted.keys()])].flatMap((key) => {
 			if (isDeepStrictEqual(seen.get(key), wanted.get(key))) return [];
-			const before = this.inForce.get(key) ?? builtInAgent(key);
+			const before = this.memory.inForce.get(key) ?? builtInAgent(key);
 			const after = wanted.get(key) ?? builtInAgent(key);
 			return isDeepStrictEqual(before, after) ? [] : [{ key, name: (after ?? before)?.name ?? key, before, after }];
 		});
@@ -133,9 +148,9 @@ export class CustomAgents {
 			const { key, name, before, after } = change;
 			if (!after || approved.has(after)) continue;
 			const wasBroken = before?.unavailable !== undefined && before.unavailable !== SWITCHED_OFF;
-			const base = wasBroken ? this.lastUsable.get(key) : before;
+			const base = wasBroken ? this.memory.lastUsable.get(key) : before;
 			const gains = powersGained(base, after);
-			if (gains.length > 0) lines.set(change, `${name}${before ? "" : " (new)"} ${gains.join("; ")}`);
+			if (gains.length > 0) lines.set(change, `${name}${base ? "" : " (new)"} ${gains.join("; ")}`);
 		}
 		if (lines.size === 0) return [];
 		const body = [...lines.values()].join("\n");
