@@ -16,6 +16,7 @@ type Arguments = Record<string, unknown>;
 /** A call that the gates have allowed. */
 export interface AllowedCall {
 	name: string;
+	/** The object that `tool_result` handlers will get as `input`. */
 	args: Arguments;
 	/** Runs the tool, or `substitute` in its place. */
 	// biome-ignore lint/suspicious/noExplicitAny: each tool has its own arguments and details

@@ -12,6 +12,7 @@ import { askToSettle, describeCopy } from "./briefing.ts";
 import { cloneRepository, saveIgnoreRules, shadowGlobalSettings } from "./clone.ts";
 import { copyExtras, dependencyFolders, includedFiles } from "./extras.ts";
 import { locate, pathIn } from "./git.ts";
+import { relink } from "./links.ts";
 import { foldersAbove, listProject } from "./listing.ts";
 import { planMerge, readPatch } from "./merge.ts";
 import { patchState } from "./patches.ts";
@@ -69,6 +70,7 @@ export class Copy {
 			base: "",
 			replaces: "",
 			extras: [],
+			relinked: {},
 		};
 		const project = inProject(root, from.copy);
 		const copy: CopyPlace = {
@@ -91,7 +93,9 @@ export class Copy {
 	static async open(from: Place, options: CopyOptions, signal: AbortSignal): Promise<Copy> {
 		await from.copy?.ready(true);
 		const { root } = await locate(from.cwd).catch((error) => {
-			throw new Error(`Isolation needs a git repository (${errorMessage(error)}). Leave out "isolation".`);
+			throw new Error(
+				`Isolation needs a git repository (${errorMessage(error)}). Leave out "isolation", in the agent's file too.`,
+			);
 		});
 		const folder = options.copyFolder ? absolutePath(options.copyFolder, homedir()) : statePath("worktrees");
 		await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -135,8 +139,9 @@ export class Copy {
 	private async fill(signal: AbortSignal): Promise<string | undefined> {
 		const { record, options } = this;
 		const store = await TreeStore.create(storePath(this.name), await locate(record.repository));
-		const { tree, names, included } = await this.checkOut(store, signal);
+		const { tree, names, included, links } = await this.checkOut(store, signal);
 		let base = tree;
+		record.relinked = await relink(record.repository, record.path, links);
 		const folders = options.hasShell ? dependencyFolders(record.repository, names) : [];
 		record.extras = [...included, ...folders];
 		await this.addExtras(included, "The files that .worktreeinclude names", signal);
@@ -175,7 +180,7 @@ export class Copy {
 		for (const folder of listing.repositories) await cloneRepository(join(root, folder), join(path, folder));
 		await Promise.all([saveIgnoreRules(root, store), shadowGlobalSettings(path)]);
 		this.copied = new Set([...names, ...included, ...names.flatMap(foldersAbove)]);
-		return { tree, names, included: [...included] };
+		return { tree, names, included: [...included], links: listing.links.filter((name) => !included.has(name)) };
 	}
 
 	/** The child can do without them, so a failure is only a note. */

@@ -1,20 +1,10 @@
 /** Copies what git leaves out but a child needs: `node_modules`, and the files that `.worktreeinclude` names. */
-import {
-	constants,
-	copyFileSync,
-	existsSync,
-	lstatSync,
-	mkdirSync,
-	readdirSync,
-	readlinkSync,
-	statSync,
-	symlinkSync,
-} from "node:fs";
+import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
-import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { followLinks, inside } from "../tools/place.ts";
 import { runGit, splitFields } from "./git.ts";
+import { linkTarget } from "./links.ts";
 import { DEPENDENCIES, foldersAbove } from "./listing.ts";
 
 const MAX_EXTRAS_GB = 2;
@@ -57,15 +47,6 @@ async function inSlices(items: Iterable<string>, signal: AbortSignal, work: (nam
 		await setImmediate();
 		since = performance.now();
 	}
-}
-
-/** Where a link must point from the copy: to the copy's own files if it led into the project, else where it led. */
-function linkTarget(root: string, copy: string, name: string): string {
-	const link = join(root, name);
-	const written = readlinkSync(link);
-	if (!isAbsolute(written) && inside(root, resolve(dirname(link), written))) return written;
-	const target = followLinks(link);
-	return inside(root, target) ? join(copy, relative(root, target)) : target;
 }
 
 /** Copies the named files and folders, as clones where the disk can. Past the size limit it copies nothing, and throws. */

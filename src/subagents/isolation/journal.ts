@@ -28,7 +28,7 @@ function settle(root: string): string | undefined {
 	if (!existsSync(path)) return undefined;
 	const journal = readJournal(path);
 	const committed = ledgerOf(root).read().change === journal.id;
-	const edited = committed || !existsSync(journal.staging) ? [] : swapBack(journal);
+	const edited = committed ? [] : swapBack(journal);
 	if (committed) removeEmptiedFolders(journal);
 	if (edited.length === 0) rmSync(journal.staging, { recursive: true, force: true });
 	rmSync(path);

@@ -31,6 +31,10 @@ export class Disk {
 		return entry !== undefined && (entry.isFile() || entry.isSymbolicLink());
 	}
 
+	isLink(name: string): boolean {
+		return this.entry(name)?.isSymbolicLink() === true;
+	}
+
 	isFolder(name: string): boolean {
 		return name === "." || this.entry(name)?.isDirectory() === true;
 	}
@@ -65,6 +69,8 @@ const comparable = (name: string): string => (process.platform === "darwin" ? na
 export interface Listing {
 	/** Tracked or not, without those that git ignores. */
 	files: string[];
+	/** Those of `files` that are links. */
+	links: string[];
 	/** The folders that have a repository of their own, starting with `.`. */
 	repositories: string[];
 	/** Submodules that are not checked out. */
@@ -74,12 +80,13 @@ export interface Listing {
 /** Lists the working tree at `root`, apart from the names that `skips` picks. */
 export async function listProject(root: string, skips: (name: string) => boolean = () => false): Promise<Listing> {
 	const disk = new Disk(root);
-	const listing: Listing = { files: [], repositories: [], emptyFolders: [] };
+	const listing: Listing = { files: [], links: [], repositories: [], emptyFolders: [] };
 	async function visit(repository: string): Promise<void> {
 		listing.repositories.push(repository);
 		const listed = splitFields(await runGit(join(root, repository), [...LIST_UNTRACKED, "--cached"]));
 		for (const name of new Set(listed.map((name) => posix.join(repository, name.replace(/\/$/, ""))))) {
 			if (skips(name)) continue;
+			if (disk.isLink(name)) listing.links.push(name);
 			if (disk.isFile(name)) listing.files.push(name);
 			else if (disk.has(`${name}/.git`)) await visit(name);
 			else if (disk.isFolder(name)) listing.emptyFolders.push(name);

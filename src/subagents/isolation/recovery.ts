@@ -39,7 +39,7 @@ async function saveWorktree(name: string, { gitDir, ...old }: WorktreeRecord): P
 		await rm(storePath(name), { recursive: true, force: true });
 		await saveIgnoreRules(old.repository, await TreeStore.create(storePath(name), await locate(old.repository)));
 	}
-	const work = await saveAndRemove(name, { ...old, base, path, task: "", replaces: "", extras: [] });
+	const work = await saveAndRemove(name, { ...old, base, path, task: "", replaces: "", extras: [], relinked: {} });
 	// Git refuses if it never knew the worktree or the repository is gone, and then has nothing to forget.
 	if (!work.problem) await runGit(old.repository, ["worktree", "remove", "--force", "--force", path]).catch(() => {});
 	return work;

@@ -5,6 +5,7 @@ import { join, posix } from "node:path";
 import { Store, statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { splitFields } from "./git.ts";
+import { untouchedLinks } from "./links.ts";
 import { DEPENDENCIES, Disk, LIST_UNTRACKED } from "./listing.ts";
 import { type FileChange, recordOf, savePatch } from "./patches.ts";
 import { TreeStore } from "./store.ts";
@@ -33,6 +34,8 @@ const NO_RECORD = {
 	replaces: "",
 	/** The files and folders that were there from the start, but never enter the patch. */
 	extras: [] as string[],
+	/** The links that were pointed at the copy, with their targets. */
+	relinked: {} as Record<string, string>,
 };
 /** Kept while a copy exists, so that another Pi can finish the job. */
 export type CopyRecord = typeof NO_RECORD;
@@ -80,6 +83,10 @@ async function save(name: string, record: CopyRecord, written: string[]): Promis
 	const index = store.newIndex();
 	const [before, meant] = await Promise.all([store.files(record.base), meantFiles(store, record, written)]);
 	const after = await store.files(await recordCopy(store, record, [...before.keys(), ...meant], index));
+	for (const link of untouchedLinks(record.path, record.relinked)) {
+		const original = before.get(link);
+		if (original) after.set(link, original);
+	}
 	const [{ patch, changes }, leftOut] = await Promise.all([
 		savePatch(store, { before, after }, { name, ...record }),
 		store.git([...LIST_UNTRACKED, "--ignored", "--directory"], { root: record.path, index }),

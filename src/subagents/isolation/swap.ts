@@ -19,6 +19,8 @@ export interface Swap {
 	newFolders: string[];
 }
 
+/** Made once every file is staged. Without it, nothing has been swapped. */
+const WHOLE = "whole";
 const SHA1_LENGTH = 40;
 
 function statOf(path: fs.PathLike): fs.Stats | undefined {
@@ -81,6 +83,7 @@ export function stage(swap: Swap, contents: Map<string, Buffer>, restored: Recor
 		const toggled = executable ? kept | ((kept & 0o444) >> 2) : kept & ~0o111;
 		fs.chmodSync(fresh, executable === Boolean(kept & 0o100) ? kept : toggled);
 	}
+	fs.mkdirSync(join(swap.staging, WHOLE));
 }
 
 /** Removes a folder that holds only folders. Anything else in it makes this throw. */
@@ -117,6 +120,7 @@ function removeIfEmpty(root: string, folders: string[]): void {
 
 /** Restores the old files, and can be run again. One that was edited since the swap stays: it returns those changes. */
 export function swapBack({ root, staging, changes, newFolders }: Swap): { path: string; old?: string }[] {
+	if (!statOf(join(staging, WHOLE))) return [];
 	const edited = [];
 	for (const [index, { path, before, after }] of [...changes.entries()].reverse()) {
 		const old = join(staging, `old-${index}`);
@@ -128,6 +132,7 @@ export function swapBack({ root, staging, changes, newFolders }: Swap): { path: 
 		else fs.unlinkSync(pathIn(root, path));
 	}
 	removeIfEmpty(root, newFolders.toReversed());
+	fs.rmdirSync(join(staging, WHOLE));
 	return edited;
 }
 

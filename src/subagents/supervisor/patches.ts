@@ -171,12 +171,12 @@ export class Patches {
 		const [culprit, earlier] = [patches.slice(at, at + 1), this.label(patches.slice(0, at))];
 		const child = this.holders(culprit).at(-1);
 		const wayOn = child
-			? `${resume(child.id)} gives it the current files with the conflicts to settle. Then apply it again.`
+			? `Resume it, which gives it the current files with the conflicts, then apply it again: ${resume(child.id)}`
 			: `Change those parts of the files and apply it again, or take what you need from ${culprit[0]}.`;
 		return [
 			`Nothing was changed. The work of ${this.label(culprit)} conflicts with the files${earlier && ` after that of ${earlier}`}:`,
 			describeConflicts(conflicts),
-			earlier ? `First apply ${earlier} by id. After that, ${wayOn}` : wayOn,
+			earlier ? `First apply ${earlier} by id. ${wayOn}` : wayOn,
 		].join("\n");
 	}
 

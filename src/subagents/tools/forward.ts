@@ -13,7 +13,7 @@ import { commandForGates } from "./commands.ts";
 import { Gates } from "./gates.ts";
 import { Loans } from "./loans.ts";
 import { filterLookup, widenLookup } from "./lookups.ts";
-import { absolutePath, FILE_TOOLS, LOOKUPS, type Place, pathForGates, pathInCopy, SHELLS } from "./place.ts";
+import { absolutePath, FILE_TOOLS, LOOKUPS, type Place, pathForGates, pathInCopy, SHELLS, WRITERS } from "./place.ts";
 import { type OwnShell, ownShell, runShell } from "./shell.ts";
 
 /** A forwarded call, as the code that runs inside it sees it. */
@@ -151,6 +151,8 @@ export class Forwarder {
 			const path = absolutePath(String(call.args.path || "."), ctx.cwd);
 			const actual = place.copy ? pathInCopy(call.name, path, place.copy) : path;
 			const aimed = place.copy ? { ...call.args, path: actual } : call.args;
+			// An extension that formats or checks a file after it is written must get the copy's.
+			if (WRITERS.includes(call.name)) Object.assign(call.args, aimed);
 			return lent ? this.runLookup(call, aimed, actual, this.gates(ctx, run.signal)) : call.run(aimed);
 		});
 	}

@@ -103,6 +103,15 @@ test("git can restore an LFS file in the copy, and a changed one comes back as c
 	expect(read(root, "y.bin")).toBe("new\0");
 });
 
+test("a link into the project leads to the copy, and is in the patch only if the child changes it", async () => {
+	const links = 'ln -s "$PWD/sub" kept; ln -s "$PWD/sub" sub/gone; git add -A; git commit -qm links; ln -s "$PWD" new';
+	const root = project({ "sub/f": "" }, links);
+	const before = everything(root);
+	const { output, files } = await work(root, "git status --short; touch kept/a new/b; rm sub/gone");
+	expect([output, files]).toEqual(["?? new\n", ["b", "sub/a", "sub/gone"]]);
+	expect(everything(root)).toEqual(before);
+});
+
 test("saving runs nothing that the child put in its repository's settings", async () => {
 	const root = project({ a: "a\n" });
 	const trap = `git config filter.x.clean 'touch "$HOME/ran"; cat'; git config core.fsmonitor 'touch "$HOME/ran"'`;

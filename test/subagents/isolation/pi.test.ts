@@ -151,7 +151,9 @@ test("after kill -9 in the middle of an apply, the next start takes it back, and
 test("every way to name the user's files leads to the copy", async () => {
 	const box = await family([delegate({ agent: "safe", task: "work", isolation: "none" })], (request) =>
 		inTurn(
-			bash(`cd "${box.cwd}" && rm gone && echo child > ~/proj/src/shell && ln -s "$(printenv HOME)/project" made`),
+			bash(
+				`cd "${box.cwd}" && rm gone && echo child | tee absolute/linked > ~/proj/src/shell && ln -s "$(printenv HOME)/project" made`,
+			),
 			[
 				write("~/proj/src/a.txt"),
 				write("absolute/b.txt"),
@@ -176,7 +178,7 @@ test("every way to name the user's files leads to the copy", async () => {
 	const [{ structuredContent, text }] = (await runJson(box)).results;
 	expect(everything(box.cwd)).toEqual(before);
 	expect(structuredContent.children[0].changedFiles.join()).toBe(
-		"c.txt,d.txt,e.txt,f.txt,gone,made,src/a.txt,src/b.txt,src/shell",
+		"c.txt,d.txt,e.txt,f.txt,gone,made,src/a.txt,src/b.txt,src/linked,src/shell",
 	);
 	expect(text).toMatch(/ENOENT.*gone.*the user's dist\/built.js/s);
 });
@@ -188,6 +190,18 @@ test("git in a copy reads the user's global settings, and cannot change them or 
 	commitAll(box);
 	expect((await runJson(box)).results[0].text).toMatch(/0\n7\nfatal: not a git repository/);
 	expect(read(box.home, ".gitconfig")).toBe(GIT_CONFIG);
+});
+
+test("an extension that formats a file after each write changes the copy's, not the user's", async () => {
+	const FORMAT = `import { appendFileSync } from "node:fs";
+	export default (pi) => pi.on("tool_result", ({ toolName, input, isError }) =>
+		void (toolName === "write" && !isError && appendFileSync(input.path, "formatted")));`;
+	const box = await family([isolated({ task: "work" })], inTurn(write("a"), bash("cat a"), echoResults), {
+		files: { a: "a\n", ...extension(FORMAT) },
+	});
+	commitAll(box);
+	expect((await runJson(box)).results[0].text).toContain("child\nformatted");
+	expect(read(box.cwd, "a")).toBe("a\n");
 });
 
 test("a tool that cannot be aimed is withheld, unless it is read-only or named, and the child is told", async () => {

@@ -36,6 +36,7 @@ function perform(root: string, steps, who: "start" | "user" | "child") {
 	}
 }
 
+const { writeFileSync } = fs;
 const SYNC = ["mkdir", "writeFile", "copyFile", "symlink", "chmod", "rename", "unlink", "rmdir", "rm"];
 
 /** Makes the `step`th change to the disk fail. In a `crash`, so does every later one, as if the process had died. */
@@ -45,6 +46,9 @@ async function failing(step: number, crash: boolean, work: () => Promise<unknown
 	const restorers = targets.map(([owner, name]) => {
 		const real = owner[name];
 		owner[name] = (...args) => {
+			// The write that fails leaves a stump.
+			if (count + 1 === step && name === "copyFileSync") writeFileSync(args[1], "stump");
+			if (count + 1 === step && name === "writeFileSync") writeFileSync(args[0], "stump");
 			if (++count === step || (crash && count > step)) throw new Error("Injected failure");
 			return real(...args);
 		};
