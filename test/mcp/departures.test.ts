@@ -46,6 +46,7 @@ describe.each([
 		const { call } = connect(await entry());
 		const answers = [
 			`{"jsonrpc":"2.0","id":$ID,"result":${HI},"error":null}`,
+			`{"jsonrpc":"2.0","id":$ID,"result":${HI},"error":{"code":0,"message":""}}`,
 			`{"id":"$ID","result":${HI}}`,
 			`\uFEFF{"jsonrpc":"2.0","id":$ID,"result":${HI}}`,
 			`[{"jsonrpc":"2.0","id":null,"method":"notifications/other"},{"jsonrpc":"2.0","id":$ID,"result":${HI}}]`,
@@ -55,6 +56,10 @@ describe.each([
 		];
 		for (const line of answers)
 			expect((await toContent("s", await call("raw", { line })))[0].text, line).toContain("hi");
+		for (const flag of ['"isError":1', '"isError":"true"', '"is_error":true']) {
+			const line = `{"jsonrpc":"2.0","id":$ID,"result":{"content":[],${flag}}}`;
+			expect((await call("raw", { line })).isError, flag).toBe(true);
+		}
 		const errors = ['"error":"no luck"', '"result":null,"error":{"code":"E1","message":"no luck"}'];
 		for (const error of errors) {
 			await expect(call("raw", { line: `{"jsonrpc":"2.0","id":$ID,${error}}` })).rejects.toThrow("an error: no luck");
@@ -145,4 +150,10 @@ test("a call that is running when its entry goes still ends, and no new one star
 	answer.resolve({ action: "decline" });
 	expect(await running).toContain("decline");
 	await closed;
+});
+
+test("a text resource is read in the encoding that it declares", async () => {
+	const blob = Buffer.from("café", "latin1").toString("base64");
+	const resource = { uri: "a://b", mimeType: "text/plain; charset=ISO-8859-1", blob };
+	expect((await toContent("s", { content: [{ type: "resource", resource }] }))[0].text).toBe("café");
 });

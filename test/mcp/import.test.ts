@@ -186,6 +186,14 @@ test("what cannot be kept is left out by name, and stops nothing else", async ()
 	expect(skipped.join()).not.toContain("sk-secret");
 });
 
+test("a Google sign-in is left out by name, and a slow start keeps its time", async () => {
+	const { written, skipped } = await find({
+		"~/.gemini/settings.json": { mcpServers: { g: { url: "https://a.test", authProviderType: "google_credentials" } } },
+		"~/.codex/config.toml": '[mcp_servers.slow]\ncommand = "x"\nstartup_timeout_sec = 180\n',
+	});
+	expect([written.slow.timeout, skipped]).toEqual([180, [expect.stringMatching(/^g of Gemini.*authProviderType/)]]);
+});
+
 test("secrets are masked, but cannot mask a command", async () => {
 	const mcpServers = {
 		a: { ...run("--api-key", "SECRET1", "--header", "Authorization: Bearer SECRET2"), env: { TOKEN: "SECRET3" } },

@@ -177,3 +177,20 @@ describe("mending", () => {
 		);
 	});
 });
+
+test("a decimal is quoted if parsing would change its digits", () => {
+	const changed = ["9007199254740993.0", "9.007199254740993e15", "1e400", "1e-400"];
+	for (const number of changed) expect(quoteInexactNumbers(`[${number}]`)).toBe(`["${number}"]`);
+	const kept = "[0.10000000000000001,0.30000000000000004,1e300,0.0000000000000000]";
+	expect(quoteInexactNumbers(kept)).toBe(kept);
+});
+
+test("another language's pattern inside not or if is left to the server", async () => {
+	const foreign = { pattern: "(?P<name>x)" };
+	const conditional = JSON.parse(
+		`{"if": {"properties": {"a": ${JSON.stringify(foreign)}}}, "then": {"required": ["b"]}}`,
+	);
+	const inputSchema = { properties: { a: { type: "string", not: foreign } }, ...conditional };
+	const { box } = await withServers(() => ({ a: fixture({ tools: [{ name: "t", inputSchema }] }) }));
+	expect((await play(box, use("a_t", { a: "y" })))[0].text).toBe('{"a":"y"}');
+});

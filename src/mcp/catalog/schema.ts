@@ -16,8 +16,11 @@ const SUBSCHEMAS = [
 	"contains",
 	"then",
 	"else",
+	"additionalItems",
+	"unevaluatedItems",
+	"unevaluatedProperties",
 ];
-const SUBSCHEMAS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+const SUBSCHEMAS_BY_NAME = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
 
 const NEVER_EMPTY_FORMAT = /date|time|duration|email|hostname|ipv[46]|uuid|^(ur[il]|iri)$/;
 
@@ -100,6 +103,9 @@ export function mendSchema(schema: unknown, root: Fields): unknown {
 		delete mended.patternProperties;
 		delete mended.additionalProperties;
 	}
+	// Mending makes a schema take more, which would make these take less. So the server judges them.
+	for (const key of ["not", "if"])
+		if (/"(pattern\w*|format|\$ref)":/.test(JSON.stringify(mended[key]))) delete mended[key];
 	// Branches that differed only by a hint now both fit.
 	if (mended.oneOf && !mended.anyOf) {
 		mended.anyOf = mended.oneOf;

@@ -1,6 +1,6 @@
 /** A server's result as the model gets it: text and pictures in the conversation, everything else in files. */
 import { extname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { isDeepStrictEqual, TextDecoder } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { formatSize, resizeImage } from "@earendil-works/pi-coding-agent";
 import { type Fields, isRecord } from "../../core/args.ts";
@@ -37,10 +37,19 @@ async function saveBytes(bytes: Buffer, about: string, extension: string): Promi
 	}
 }
 
+function decoderFor(mimeType: string): TextDecoder {
+	try {
+		return new TextDecoder(/charset="?([\w-]+)/i.exec(mimeType)?.[1]);
+	} catch {
+		// An unknown encoding is most likely a misspelled UTF-8.
+		return new TextDecoder();
+	}
+}
+
 async function fromBytes(bytes: Buffer, mimeType: string, uri = ""): Promise<Content> {
 	const image = await toImage(bytes);
 	if (image) return image;
-	if (isTextType(mimeType)) return text(new TextDecoder().decode(bytes));
+	if (isTextType(mimeType)) return text(decoderFor(mimeType).decode(bytes));
 	const about = [uri.slice(0, 200), mimeType, formatSize(bytes.length), imageType(bytes) && "damaged"]
 		.filter(Boolean)
 		.join(", ");

@@ -113,13 +113,8 @@ export function toListing(server: string, tools: unknown[], prompts: unknown[] =
 	const faults =
 		named.length < tools.length ? [`Skipped ${plural(tools.length - named.length, "tool")} without a name.`] : [];
 	for (const [reason, unusable] of Map.groupBy(named, whyUnusable)) {
-		if (reason)
-			faults.push(
-				`Not offered (${reason}): ${listSome(
-					unusable.map(({ name }) => name),
-					10,
-				)}.`,
-			);
+		const names = unusable.map(({ name }) => name);
+		if (reason) faults.push(`Not offered (${reason}): ${listSome(names, 10)}.`);
 	}
 	return {
 		tools: withIds(server, named)

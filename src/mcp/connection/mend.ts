@@ -3,7 +3,7 @@
  * would wait for the timeout, and it rounds numbers that JavaScript cannot hold.
  */
 import { JSON_RPC_ERROR_CODES, parseJsonRpcMessage } from "@earendil-works/pi-mcp";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, isFiller, isRecord } from "../../core/args.ts";
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 /** Set in a result's `_meta` when its structured content holds numbers that became strings. */
@@ -14,12 +14,17 @@ const LINE_FEED = 0x0a;
 const MAX_EXACT_DIGITS = 17;
 /** A pattern for a whole string would overflow the stack on a long one. */
 const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|-?Infinity|NaN/g;
-const MAY_BE_INEXACT = /[\d.]{16}|NaN|Infinity/;
+const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}[\s,\]}]|NaN|Infinity/;
+
+const significantDigits = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 
 function isExact(number: string): boolean {
 	if (/^-?\d+$/.test(number)) return Number.isSafeInteger(Number(number));
-	const digits = number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
-	return Number.isFinite(Number(number)) && digits.length <= MAX_EXACT_DIGITS;
+	const value = Number(number);
+	const digits = significantDigits(number);
+	if (!Number.isFinite(value) || digits.length > MAX_EXACT_DIGITS) return false;
+	// Some languages print the shortest digits that give the double, and others a fixed count.
+	return [String(value), value.toPrecision(digits.length || 1)].map(significantDigits).includes(digits);
 }
 
 /** JSON text with quotes around each number that parsing would change, and around Python's `NaN` and `Infinity`. */
@@ -43,6 +48,10 @@ function mendError(error: unknown): Fields {
 
 function mendResult(result: unknown): Fields {
 	if (!isRecord(result)) return result == null ? {} : { content: [result].flat() };
+	const flag = result.isError ?? result.is_error;
+	if (flag != null && typeof result.isError !== "boolean") {
+		return mendResult({ ...result, isError: /^(true|1)$/i.test(String(flag)) });
+	}
 	if (result.content === undefined || Array.isArray(result.content)) return result;
 	return { ...result, content: result.content === null ? [] : [result.content] };
 }
@@ -50,7 +59,9 @@ function mendResult(result: unknown): Fields {
 /** Undefined for JSON that is no message at all, such as a line of a log. */
 function mendMessage(message: unknown): Fields | undefined {
 	if (!isRecord(message)) return undefined;
-	const { id, method, params, result, error } = message;
+	const { id, method, params, result } = message;
+	// Go writes an unset error as its empty fields.
+	const error = result != null && isFiller(message.error) ? undefined : message.error;
 	if (id != null && (error || "result" in message)) {
 		return error ? { jsonrpc: "2.0", id, error: mendError(error) } : { jsonrpc: "2.0", id, result: mendResult(result) };
 	}

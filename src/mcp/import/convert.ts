@@ -24,6 +24,7 @@ const VALUE_KEYS = ["env", "environment", "headers", "http_headers", "bearerToke
 const CLIENT_KEY = /^client_?(id|secret)$/i;
 /** Without these the server would run, but not as the user it is meant to be. */
 const UNSUPPORTED_KEYS = ["headersHelper", "http_headers_helper", "targetServiceAccount", "targetAudience"];
+const CODEX_TOOL_TIMEOUT_SEC = 60;
 const PLACES = new Map([
 	["/", "pathSeparator"],
 	["CLAUDE_PROJECT_DIR", "workspaceFolder"],
@@ -33,6 +34,8 @@ const PLACES = new Map([
 export const withMilliseconds = ({ timeout, ...entry }: Fields): Fields => ({ requestTimeoutMs: timeout, ...entry });
 
 export function fromGemini(entry: Fields): Fields {
+	const { authProviderType: signIn = "dynamic_discovery" } = entry;
+	if (signIn !== "dynamic_discovery") throw new Error(`Pi has nothing like its "authProviderType"`);
 	// Its `url` is for SSE and its `httpUrl` for HTTP. Elsewhere than at /sse both are tried, as newer releases do.
 	const isSse = !entry.httpUrl && /\/sse\/?(\?|$)/.test(String(entry.url));
 	return withMilliseconds({ ...(isSse && { type: "sse" }), ...entry, url: entry.httpUrl ?? entry.url });
@@ -44,7 +47,10 @@ export function fromOpenCode({ timeout, ...entry }: Fields): Fields {
 
 export function fromCodex(entry: Fields): Fields {
 	const { env_vars, env_http_headers, http_headers, bearer_token_env_var, tool_timeout_sec, ...rest } = entry;
-	const common = { ...rest, requestTimeoutMs: tool_timeout_sec && Number(tool_timeout_sec) * 1000 };
+	// One limit covers both a start and a call here.
+	const slowStart = Number(entry.startup_timeout_sec) > CODEX_TOOL_TIMEOUT_SEC ? entry.startup_timeout_sec : undefined;
+	const seconds = tool_timeout_sec ?? slowStart;
+	const common = { ...rest, requestTimeoutMs: seconds && Number(seconds) * 1000 };
 	if (entry.url) {
 		const named = Object.entries(looseObject(env_http_headers)).map(([header, name]) => [header, `\${${name}:-}`]);
 		const headers = { ...looseObject(http_headers), ...Object.fromEntries(named) };

@@ -62,7 +62,7 @@ export async function callServerTool(
 	});
 	const result = secrets.redactResult(answer);
 	const content = await toContent(server.name, { ...result });
-	const isError = String(result.isError) === "true";
+	const isError = result.isError === true;
 	const details = isError ? {} : { summary: summarize(content) };
 	const restart = connection.takeRestartReason();
 	if (restart) {
