@@ -1,4 +1,5 @@
 /** One scripted conversation that uses every tool. The demo plays it to a person, and the tests check it. */
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,6 +18,33 @@ import { loadPrices } from "./prices.ts";
 
 createServer(async (_request, response) => response.end(await loadPrices())).listen(8080);
 `;
+
+const PRICES_FILE = `export async function loadPrices() {
+	return JSON.stringify({ tea: 3 });
+}
+`;
+
+const TEST_FILE = `import assert from "node:assert";
+import test from "node:test";
+import { loadPrices } from "./prices.ts";
+
+test("tea has a price", async () => assert(JSON.parse(await loadPrices()).tea > 0));
+`;
+
+const edit = (path: string, oldText: string, newText: string) => call("edit", { path, edits: [{ oldText, newText }] });
+
+/** What each child does, by its task. */
+const CHILD_STEPS: Record<string, Reply[]> = {
+	"What does server.ts do on each request?": [
+		call("read", { path: "server.ts" }),
+		"`server.ts:4` calls loadPrices() on **every** request, with no cache.",
+	],
+	"Add coffee to the prices": [edit("prices.ts", "tea: 3", "tea: 3, coffee: 4"), "Coffee costs 4."],
+	"Read the port from PORT": [
+		edit("server.ts", "8080", "process.env.PORT ?? 8080"),
+		"It is still 8080 without `PORT`.",
+	],
+};
 
 const QUESTION = {
 	header: "Cache",
@@ -67,8 +95,10 @@ function agentSteps(site: string): (Reply | Step)[] {
 		{ content: "Call an MCP server", status: "in_progress" },
 		{ content: "Search the web and read a page" },
 		{ content: "Have a scout read the project" },
+		{ content: "Have two workers edit and test side by side" },
 		{ content: "Ask which cache to add", blockedBy: [3] },
 	];
+	const [survey, ...changes] = Object.keys(CHILD_STEPS);
 	return [
 		[
 			"The model here is a script; Pi and every tool are real. First, a plan.",
@@ -79,27 +109,28 @@ function agentSteps(site: string): (Reply | Step)[] {
 		["Next the web, played by a server on this machine.", advance(1), call("web_search", { query: "pi terminal ui" })],
 		call("web_fetch", { url: `${site}/docs/tui` }),
 		["A subagent takes the next task.", call("todo", { action: "complete", id: 2 })],
-		call("subagent", { agent: "scout", task: "What does server.ts do on each request?", todo: 3 }),
-		["The last step is yours.", call("todo", { action: "update", id: 4, status: "in_progress" })],
+		call("subagent", { agent: "scout", task: survey, todo: 3 }),
+		[
+			"Two workers get a copy of the project each, and must pass its tests there.",
+			call("todo", { action: "update", id: 4, status: "in_progress" }),
+			call("subagent", { tasks: changes.map((task) => ({ task })), isolation: "worktree", check: "node --test" }),
+		],
+		["Both passed, so their work is merged into your files.", call("subagent", { action: "apply", id: "all" })],
+		["The last step is yours.", advance(4)],
 		({ tools }) =>
 			tools.includes("ask_user_question") ? call("ask_user_question", { questions: [QUESTION] }) : "Done.",
-		call("todo", { action: "complete", id: 4 }),
+		call("todo", { action: "complete", id: 5 }),
 		({ results }) =>
 			`The form told me: ${results.at(-2)}\n\nThat was all five. Try \`/essentials\`, \`/mcp\`, \`/subagents\`, \`/web\` and \`/todos\`, or ctrl+o to expand the cards. Ctrl+D leaves.`,
 	];
 }
 
-const SCOUT_STEPS = [
-	call("read", { path: "server.ts" }),
-	"server.ts:4 calls loadPrices() on every request, with no cache.",
-];
-
 export async function createTour({ pauseMs = 0, ...options }: SandboxOptions & { pauseMs?: number } = {}) {
 	const site = await serveSite();
 	async function script(request: ModelRequest): Promise<Reply> {
 		await sleep(pauseMs);
-		const steps = request.tools.includes("todo") ? agentSteps(site.url) : SCOUT_STEPS;
-		const step = steps[request.body.messages.filter(({ role }) => role === "assistant").length];
+		const steps = request.tools.includes("todo") ? agentSteps(site.url) : CHILD_STEPS[request.prompts[0] ?? ""];
+		const step = steps?.[request.body.messages.filter(({ role }) => role === "assistant").length];
 		if (!step) return "The script has ended. `npm start` opens Pi with your own model.";
 		return typeof step === "function" ? step(request) : step;
 	}
@@ -109,10 +140,16 @@ export async function createTour({ pauseMs = 0, ...options }: SandboxOptions & {
 		...options,
 		files: {
 			"server.ts": SERVER_FILE,
+			"prices.ts": PRICES_FILE,
+			"prices.test.ts": TEST_FILE,
 			"~/.pi/agent/mcp.json": { mcpServers: { everything: mcpServer("everything") } },
 			...options.files,
 		},
 	});
 	box.defer(site.close);
+	const git = (...args: string[]) => execFileSync("git", args, { cwd: box.cwd, env: box.env, stdio: "pipe" });
+	git("init");
+	git("add", "--all");
+	git("-c", "user.name=demo", "-c", "user.email=demo@localhost", "commit", "--message", "Start");
 	return { ...box, site };
 }

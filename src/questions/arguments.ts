@@ -25,7 +25,7 @@ const RECOMMENDED_SUFFIX = /\(recommended\)\s*$/i;
 export function prepareArguments(raw: unknown): AskCall {
 	const args = Array.isArray(unquoteJson(raw)) ? { questions: raw } : looseObject(raw);
 	const hasList = !isFiller(args.questions);
-	if (hasList && !isFiller(args.question)) throw new Error('Send "question" inside "questions", not beside it.');
+	if (hasList && !isFiller(args.question)) throw new Error('"question" is beside "questions". Send it inside.');
 	const questions = hasList || args.question === undefined ? listOf(args.questions, "questions") : [args];
 	return { questions: eachQuestion(questions, regularQuestion) } as AskCall;
 }

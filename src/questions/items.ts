@@ -44,7 +44,8 @@ export interface Item {
 
 /** Throws what a model must correct before the user sees its questions. */
 export function checkQuestions(questions: Question[]): void {
-	if (questions.length === 0) throw new Error('Send at least one question: {"questions":[{"question":"…"}]}.');
+	if (questions.length === 0)
+		throw new Error('There is no question. Send at least one question: {"questions":[{"question":"…"}]}.');
 	if (questions.length > MAX_QUESTIONS) {
 		throw new Error(`A form holds at most ${MAX_QUESTIONS} questions, not ${questions.length}. Ask the rest later.`);
 	}

@@ -7,11 +7,12 @@ import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
 const MAX_CAUSE_CHARS = 600;
-const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])/;
+/** Outside quotes, which may hold a provider's or a server's words. */
+const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])(?=[^"]*(?:"[^"]*"[^"]*)*$)/;
 const LIST_ITEM = /^\s*- /;
 /** A slash command, or a setting to change. */
 const FOR_THE_USER = /(^|\s)\/(mcp|subagents|essentials|model|login)\b|\b[Tt]he user can\b/;
-const THE_USER = /\b([Tt])he user(?= (?:can|cancelled|declined|sent)\b)/g;
+const THE_USER = /\b([Tt])he user(?= (?:can|cancelled|declined|sent|to run)\b)/g;
 
 export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
@@ -55,7 +56,7 @@ export function drawn(draw: (width: number) => string[]): Component {
  * What the user needs of a message that was written for the model. Such a message gives its cause first, and then
  * tells the model what to do. So the first sentence stays, with a list under it and whatever the user could do.
  */
-export function causeOf(message: string): string {
+export function forUser(message: string): string {
 	const lines = safeText(message.slice(0, MAX_CAUSE_CHARS)).trim().split("\n");
 	const kept = lines.map((line, index) => {
 		const opensWithCause = index === 0 || LIST_ITEM.test(line) || (index === 1 && lines[0]?.endsWith(":"));
@@ -69,7 +70,7 @@ export function causeOf(message: string): string {
 }
 
 function plainBody(text: string, style: Style, isError: boolean): CardBody {
-	const start = (isError ? causeOf(text) : text.slice(0, 600)).split("\n").slice(0, COLLAPSED_LINES).join("\n");
+	const start = (isError ? forUser(text) : text.slice(0, 600)).split("\n").slice(0, COLLAPSED_LINES).join("\n");
 	const draw = (shown: string): string[] =>
 		safeText(shown)
 			.split("\n")

@@ -33,12 +33,12 @@ export interface PanelView {
 
 /**
  * Rows for each panel, from the rows that each could fill. None takes over a quarter of the screen, and together they
- * leave half of it to the transcript. Earlier panels are served first.
+ * leave two fifths of it to the transcript. Earlier panels are served first.
  */
 export function shareRows(wanted: readonly number[], screenRows: number): number[] {
 	const most = Math.floor(screenRows / 4);
 	const shares = wanted.map(() => 1);
-	let spare = (wanted.length > 1 ? Math.floor(screenRows / 2) - PI_ROWS : most) - wanted.length;
+	let spare = (wanted.length > 1 ? Math.floor((screenRows * 3) / 5) - PI_ROWS : most) - wanted.length;
 	for (let share = 2; share <= most; share++) {
 		for (const [index, rows] of wanted.entries()) {
 			if (rows >= share && spare-- > 0) shares[index] = share;

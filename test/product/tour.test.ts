@@ -29,10 +29,12 @@ async function expectWholeTour(box) {
 	const blocks = MANUAL.match(/^```\w+\n.*?^```/gms);
 	expect(blocks.length).toBeGreaterThan(1);
 	for (const block of blocks) expect(said("web_fetch")).toContain(block);
-	expect(said("subagent")).toContain("calls loadPrices() on every request");
+	expect(said("subagent")).toMatch(/calls loadPrices.*Check passed.*Check passed.*Applied the work/s);
+	expect(readFileSync(box.path("prices.ts"), "utf8")).toContain("coffee");
+	expect(readFileSync(box.path("server.ts"), "utf8")).toContain("PORT");
 	expect(said("ask_user_question")).toContain("Redis");
 	const panel = rpc.ui("setWidget").filter(({ widgetKey }) => widgetKey === "essentials-todos");
-	expect(panel.at(-2).widgetLines[0]).toContain("4/4");
+	expect(panel.at(-2).widgetLines[0]).toContain("5/5");
 	expect(panel.at(-1).widgetLines).toBeUndefined();
 	expect(rpc.notices()).toEqual([]);
 	expect(rpc.output.stderr).toBe("");
@@ -167,11 +169,11 @@ test("every tool works when all are called at once, first thing, on a cold cache
 test("in the terminal, the tour shows its plan and ends on the person's answer", async () => {
 	const pi = await startTerminal(await tour(), { columns: 100, rows: 36 });
 	pi.submit(PROMPT);
-	expect(await pi.sees("Shared, one more service to run")).toMatch(/Todos.*3\/4/);
+	expect(await pi.sees("Shared, one more service to run")).toMatch(/Todos.*4\/5/);
 	readForm();
 	pi.press(KEY.down, KEY.enter);
 	expect(await pi.sees("That was all five")).toMatch(/The form told me: .*Redis/);
-	await pi.loses("── Todos");
+	expect(await pi.loses(/── (Todos|Web)/)).not.toMatch(/── Subagents|MCP:/);
 });
 
 test("features that are off register nothing", async () => {

@@ -37,17 +37,19 @@ test("scrolling keeps the focus in view and the window in the list", async () =>
 	);
 });
 
-test("each panel gets a row and at most a quarter, and three leave half of the screen", async () => {
+test("each panel gets a row and at most a quarter, and three leave two fifths of the screen", async () => {
 	const wanted = fc.array(fc.integer({ min: 1, max: 50 }), { minLength: 1, maxLength: 3 });
 	await fc.assert(
 		fc.property(wanted, fc.integer({ min: 20, max: 100 }), (rows, screen) => {
 			const shares = shareRows(rows, screen);
 			expect(shares.every((share, at) => share >= 1 && share <= Math.min(rows[at], screen / 4))).toBe(true);
-			if (rows.length === 3) expect(screen - 7 - shares[0] - shares[1] - shares[2]).toBeGreaterThanOrEqual(screen / 2);
+			if (rows.length === 3)
+				expect(screen - 7 - shares[0] - shares[1] - shares[2]).toBeGreaterThanOrEqual((screen * 2) / 5);
 		}),
 	);
 	expect(shareRows([20], 24)).toEqual([6]);
-	expect(shareRows([20, 5, 5], 24)).toEqual([2, 2, 1]);
+	expect(shareRows([20, 5, 5], 24)).toEqual([3, 2, 2]);
+	expect(shareRows([5, 3], 24)).toEqual([4, 3]);
 });
 
 test("figures round into the next unit", () => {

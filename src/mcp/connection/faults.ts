@@ -71,7 +71,7 @@ export class StartError extends Error {}
 function signInStep({ name, entry }: Server): string {
 	if (isRecord(entry.auth)) return `needs the user to run /login ${entry.auth.provider}.`;
 	if (!usesOAuth(entry)) return "refused its credentials (HTTP 401). Check the token in its config.";
-	return `needs a sign-in: /mcp auth ${name}, or the mcp tool's auth action.`;
+	return `needs a sign-in: /mcp auth ${name}. The mcp tool's auth action does the same.`;
 }
 
 interface Failure {

@@ -60,7 +60,11 @@ export async function search(args: McpArguments, { catalog, pool, ctx, signal }:
 		notes.push(...off.flatMap((server) => pool.trouble(server) ?? []));
 		if (!only) notes.push(...catalog.problems.map(({ message }) => message));
 		const outcome = offered.length > 0 ? "No tool has those words." : "There is no tool to search.";
-		return reply([...notes, outcome, ...lines].join("\n"), { tools: [], others, total, notes });
+		return reply(
+			[...notes, outcome, ...lines].join("\n"),
+			{ tools: [], others, total, notes },
+			{ summary: "no tools", lines: notes.map(firstLine) },
+		);
 	}
 	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
 	const signatures = rows.map((row) => `${row.signature} - ${row.description}`);

@@ -1,7 +1,7 @@
 /** The `mcp` tool, and a server's own tools, in the transcript. A routine call takes one line. */
 import { type Fields, isFiller, isRecord } from "../../core/args.ts";
-import { safeLine, safeText } from "../../core/text.ts";
-import { type Card, toolCard } from "../../ui/card.ts";
+import { safeLine } from "../../core/text.ts";
+import { type Card, forUser, toolCard } from "../../ui/card.ts";
 import { toolLabel } from "../catalog/catalog.ts";
 import type { McpDetails } from "../tool/declaration.ts";
 
@@ -24,7 +24,7 @@ function showCall({ action, query, tool, server, uri, args }: Fields): string {
 
 const result: Card<McpDetails>["result"] = ({ summary, lines = [] }, style, more) => ({
 	afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
-	lines: lines.map((line) => style.fg("toolOutput", safeText(line))),
+	lines: lines.map((line) => style.fg("toolOutput", forUser(line))),
 	more,
 });
 

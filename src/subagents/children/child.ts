@@ -14,7 +14,7 @@ export function describeCall(name: string, args: unknown): string {
 	return safeLine(`${name} ${subject?.slice(0, 200) ?? ""}`);
 }
 
-const LATER_REPORT = "(After a further message:)";
+export const LATER_REPORT = "(After a further message:)";
 
 /** The replies with which a model ended its work. A steer or a failed check makes it end more than once. */
 export function reportsIn(replies: AssistantMessage[]): string[] {

@@ -1,7 +1,7 @@
 /** What the parent is told about its children, within the output limits. */
 import { limitOutput } from "../../core/output.ts";
 import { plural, shorten } from "../../core/text.ts";
-import type { Child } from "../children/child.ts";
+import { type Child, LATER_REPORT } from "../children/child.ts";
 import { evidenceLines, withoutForgedMarks } from "../evidence/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import { labelOf } from "../jobs/labels.ts";
@@ -31,7 +31,7 @@ function summarize(child: Child, answer: string, work?: SavedWork): Summary {
 		id,
 		status: run.status,
 		label: labelOf(job),
-		answer: shorten(answer, MAX_CARD_CHARS),
+		answer: shorten(answer, MAX_CARD_CHARS).replaceAll(LATER_REPORT, "---"),
 		answerIsCut: answer.length > MAX_CARD_CHARS || undefined,
 		isJson: run.output !== undefined || undefined,
 		problem: work?.problem ?? run.reason,

@@ -3,7 +3,7 @@ import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import { plural, safeLine, safeText } from "../../core/text.ts";
-import { type CardBody, causeOf, drawBody, drawn, toolCard } from "../../ui/card.ts";
+import { type CardBody, drawBody, drawn, forUser, toolCard } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Details, Summary } from "../results/details.ts";
 import { DEFAULT_AGENT } from "../tool.ts";
@@ -40,7 +40,7 @@ function receiptBody(
 	style: Style,
 	text: string,
 ): CardBody {
-	const said = style.fg(conflicts ? "error" : "toolOutput", causeOf(notice ?? text));
+	const said = style.fg(conflicts ? "error" : "toolOutput", forUser(notice ?? text));
 	if (conflicts) {
 		const names = conflicts.map(({ path, reason }) => style.fg("muted", safeLine(`${path}: ${reason}`)));
 		const excerpts = conflicts.flatMap(({ excerpt }, index) => [

@@ -3,7 +3,7 @@ import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-co
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
-import { causeOf } from "../../ui/card.ts";
+import { forUser } from "../../ui/card.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
@@ -195,7 +195,7 @@ class Inspector implements Component {
 		try {
 			await work();
 		} catch (error) {
-			this.notice = causeOf(errorMessage(error));
+			this.notice = forUser(errorMessage(error));
 			this.host.redraw();
 		}
 	}

@@ -1,11 +1,13 @@
 /** A child's answers and changes, drawn as Pi draws its own. Each takes raw text. */
 import { getMarkdownTheme, renderDiff } from "@earendil-works/pi-coding-agent";
-import { Markdown, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeLine, safeText, shorten } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 
 /** Pi compares a changed line word by word, which on a minified file takes seconds. */
 const MAX_DIFF_LINE_CHARS = 500;
+/** Keeps the rest of a wrapped line out of the column of signs. */
+const HANGING_INDENT = "    ";
 
 export function drawMarkdown(text: string, width: number): string[] {
 	const lines = new Markdown(safeText(text).trim(), 0, 0, getMarkdownTheme()).render(Math.max(1, width));
@@ -17,7 +19,13 @@ export function drawDiff(diff: string, width: number): string[] {
 	const lines = safeText(diff)
 		.split("\n")
 		.map((line) => shorten(line, MAX_DIFF_LINE_CHARS));
-	return wrapTextWithAnsi(renderDiff(lines.join("\n")), Math.max(1, width));
+	return renderDiff(lines.join("\n"))
+		.split("\n")
+		.flatMap((line) => {
+			if (visibleWidth(line) <= width) return [line];
+			const parts = wrapTextWithAnsi(line, Math.max(1, width - HANGING_INDENT.length));
+			return parts.map((part, index) => (index === 0 ? part : HANGING_INDENT + part));
+		});
 }
 
 interface FileDiff {

@@ -3,7 +3,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { stripTerminalSequences, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { formatCount, formatDuration, plural, safeLine, safeText } from "../../core/text.ts";
-import { causeOf } from "../../ui/card.ts";
+import { forUser } from "../../ui/card.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { ChangedFile, CommandRun } from "../evidence/evidence.ts";
 import type { Summary } from "../results/details.ts";
@@ -12,6 +12,7 @@ import { drawMarkdown, drawUnifiedDiff } from "./rich-text.ts";
 const INDENT = "  ";
 const ANSWER_LINES = 3;
 const LISTED_FILES = 4;
+const DECORATION = /^(```.*|[\s\u2500-\u257f]*)$/;
 const MAX_PATCH_BYTES = 64 * 1024;
 /** Below this width a line has no room for figures beside its text. */
 export const WIDE = 60;
@@ -83,7 +84,7 @@ function readPatch(path: string): string | undefined {
 	}
 }
 
-export function patchLines(path: string, style: Style, width: number): string[] {
+function patchLines(path: string, style: Style, width: number): string[] {
 	const patch = readPatch(path);
 	if (patch === undefined) return [style.fg("dim", "Its patch is no longer kept.")];
 	const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
@@ -109,12 +110,14 @@ const inTrouble = ({ status }: Summary, text: string, style: Style): string =>
 
 function answerLines({ answer, note, isJson }: Summary, width: number): string[] {
 	const text = answer ?? note ?? "";
-	return drawMarkdown(isJson ? `\`\`\`json\n${text}\n\`\`\`` : text, width).slice(...(isJson ? [1, -1] : []));
+	return isJson ? wrapTextWithAnsi(safeText(text), width) : drawMarkdown(text, width);
 }
 
-/** The lines that say something: no blank ones, fences or table rules. */
+/** The lines that say something: no opening title, blank lines, fences or rules. */
 function answerStart(child: Summary, width: number): string[] {
-	return answerLines(child, width).filter((line) => !/^(```.*|[\s\u2500-\u257f]*)$/.test(stripTerminalSequences(line)));
+	const answer = child.answer?.replace(/^\s*#+ .*\n(?=\s*\S)/, "");
+	const lines = answerLines({ ...child, answer }, width);
+	return lines.filter((line) => !DECORATION.test(stripTerminalSequences(line)));
 }
 
 /** What it changed, and what is known of that. */
@@ -132,10 +135,10 @@ function workLines(child: Summary, style: Style, width: number, mostFiles: numbe
 
 /** A child that has the card to itself. */
 export function aloneLines(child: Summary, style: Style, width: number): string[] {
-	const inner = width - INDENT.length;
+	const inner = Math.max(1, width - INDENT.length);
 	const said = child.problem
-		? wrapTextWithAnsi(inTrouble(child, causeOf(child.problem), style), inner)
-		: answerStart(child, inner - 2);
+		? wrapTextWithAnsi(inTrouble(child, forUser(child.problem), style), inner)
+		: answerStart(child, Math.max(1, inner - 2));
 	const shown = said.slice(0, ANSWER_LINES);
 	if (said.length > shown.length) shown.push(`${shown.pop()} …`);
 	return [heading(child, style, width), ...indented([...shown, ...workLines(child, style, inner, LISTED_FILES)])];
@@ -144,7 +147,7 @@ export function aloneLines(child: Summary, style: Style, width: number): string[
 /** A child among others: one line, and more only for its changes. */
 export function briefLines(child: Summary, style: Style, width: number): string[] {
 	const [first] = answerStart(child, Math.max(width, 200));
-	const said = child.problem ? inTrouble(child, safeLine(causeOf(child.problem)), style) : first;
+	const said = child.problem ? inTrouble(child, safeLine(forUser(child.problem)), style) : first;
 	const room = said ? Math.max(Math.floor(width / 2), Math.min(36, width)) : width;
 	const head = fit(name(child, style), room) + (said ? style.fg("dim", " · ") + said : "");
 	return [head, ...indented(workLines(child, style, width - INDENT.length, LISTED_FILES))];
@@ -152,11 +155,11 @@ export function briefLines(child: Summary, style: Style, width: number): string[
 
 export function fullLines(child: Summary, style: Style, width: number): string[] {
 	const { id, problem, evidence, patchFile, answerIsCut } = child;
-	const inner = width - INDENT.length;
+	const inner = Math.max(1, width - INDENT.length);
 	const dim = (text: string): string => style.fg("dim", safeText(text));
 	const checkOutput = evidence?.check?.output ?? evidence?.check?.passedWith;
 	const parts = [
-		problem ? [inTrouble(child, causeOf(problem), style)] : [],
+		problem ? [inTrouble(child, forUser(problem), style)] : [],
 		[...answerLines(child, inner), ...(answerIsCut ? [dim(`/subagents show ${id} has the rest.`)] : [])],
 		(evidence?.commands ?? []).map((run) => commandLine(run, style)),
 		[...workLines(child, style, inner, Infinity), ...(evidence?.unseenUrls ?? []).map(dim)],

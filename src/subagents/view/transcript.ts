@@ -3,7 +3,7 @@ import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeText } from "../../core/text.ts";
-import { causeOf } from "../../ui/card.ts";
+import { forUser } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { callPassage, callsBefore, outputPassage, type Passage, passagesOf, promptPassage } from "./passages.ts";
@@ -27,7 +27,7 @@ function openCalls({ messages, run }: Child, expanded: boolean): Passage[] {
 function livePassages(child: Child, expanded: boolean): Passage[] {
 	const { run, inbox, work, messages, job, conversation } = child;
 	const note = (color: ThemeColor, text: string | undefined): Passage[] =>
-		text ? [{ form: "text", color, text: expanded ? safeText(text) : causeOf(text) }] : [];
+		text ? [{ form: "text", color, text: expanded ? safeText(text) : forUser(text) }] : [];
 	const output = run.output === undefined ? "" : JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS);
 	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && `\`\`\`json\n${output}\n\`\`\``];
 	return [
@@ -61,7 +61,8 @@ function outcomeLines({ run, work }: Child, style: Style, width: number, expande
 	if (run.lane) return [];
 	const { check, files: inPlace } = run.evidence;
 	const files = work?.changes ?? inPlace;
-	const output = check?.output ?? check?.passedWith;
+	// The output of a check that passed would only push the answer out of view.
+	const output = check?.output ?? (expanded && check?.passedWith);
 	return [
 		...(check ? [fit(commandLine(check, style, "check:"), width)] : []),
 		...(output ? draw([outputPassage(output, true, expanded)], style, width) : []),
