@@ -2,17 +2,20 @@
 import type { AgentToolResult, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
-import { safeLine, safeText, textOf } from "../core/text.ts";
+import { safeLine, safeText, shorten, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
 const MAX_CAUSE_CHARS = 600;
 /** Outside quotes, which may hold a provider's or a server's words. */
 const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])(?=[^"]*(?:"[^"]*"[^"]*)*$)/;
+/** What follows is a server's own output, whose end tends to say why. */
+const QUOTE_HEADING = "\nIts last output:\n";
+const QUOTED_LINES = 2;
 const LIST_ITEM = /^\s*- /;
 /** A slash command, or a setting to change. */
 const FOR_THE_USER = /(^|\s)\/(mcp|subagents|essentials|model|login)\b|\b[Tt]he user can\b/;
-const THE_USER = /\b([Tt])he user(?= (?:can|cancelled|declined|sent|to run)\b)/g;
+const THE_USER = /\b[Tt]he user(?= (?:can|cancelled|declined|sent|to run)\b)/g;
 
 export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
@@ -57,16 +60,17 @@ export function drawn(draw: (width: number) => string[]): Component {
  * tells the model what to do. So the first sentence stays, with a list under it and whatever the user could do.
  */
 export function forUser(message: string): string {
-	const lines = safeText(message.slice(0, MAX_CAUSE_CHARS)).trim().split("\n");
+	const [own = "", quoted = ""] = message.split(QUOTE_HEADING);
+	const lines = safeText(shorten(own, MAX_CAUSE_CHARS)).trim().split("\n");
 	const kept = lines.map((line, index) => {
 		const opensWithCause = index === 0 || LIST_ITEM.test(line) || (index === 1 && lines[0]?.endsWith(":"));
 		const sentences = line.split(SENTENCE_END);
 		return sentences.filter((sentence, at) => (opensWithCause && at === 0) || FOR_THE_USER.test(sentence)).join(" ");
 	});
-	return kept
-		.filter(Boolean)
-		.join("\n")
-		.replace(THE_USER, (_, t: string) => (t === "T" ? "You" : "you"));
+	const cause = kept.filter(Boolean).join("\n");
+	const direct = cause.replace(THE_USER, (words) => (words.startsWith("T") ? "You" : "you"));
+	const lastOutput = safeText(quoted.slice(-MAX_CAUSE_CHARS)).split("\n").slice(-QUOTED_LINES);
+	return `${direct}\n${lastOutput.join("\n")}`.trimEnd();
 }
 
 function plainBody(text: string, style: Style, isError: boolean): CardBody {

@@ -40,7 +40,11 @@ export function registerWeb(host: Host, links: WebLinks & { panels: Panels }): F
 		load: async () => (await open()).command,
 	});
 
-	pi.on("agent_end", () => runtime?.endTurn());
+	pi.on("agent_end", () => runtime?.leaveScreen());
+	// Once the agent has turned to other work, the panel would only repeat the cards.
+	pi.on("tool_execution_start", ({ toolName, parentToolCallId }) => {
+		if (!parentToolCallId && toolName !== searchTool.name && toolName !== fetchTool.name) runtime?.leaveScreen();
+	});
 	pi.on("session_shutdown", () => {
 		sessionEnd.abort();
 		return runtime?.close();

@@ -76,7 +76,7 @@ export class WebRuntime {
 	}
 
 	/** Takes the panel away, unless a background subagent's call is under way. */
-	endTurn(): void {
+	leaveScreen(): void {
 		if (!this.activity.busy) this.panel.hide();
 	}
 
@@ -105,7 +105,7 @@ export class WebRuntime {
 			end("failed", errorMessage(failure));
 			throw failure;
 		} finally {
-			if (!this.sessionEnd.aborted && ctx.isIdle()) this.endTurn();
+			if (!this.sessionEnd.aborted && ctx.isIdle()) this.leaveScreen();
 		}
 	}
 

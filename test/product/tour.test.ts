@@ -173,7 +173,7 @@ test("in the terminal, the tour shows its plan and ends on the person's answer",
 	readForm();
 	pi.press(KEY.down, KEY.enter);
 	expect(await pi.sees("That was all five")).toMatch(/The form told me: .*Redis/);
-	expect(await pi.loses(/── (Todos|Web)/)).not.toMatch(/── Subagents|MCP:/);
+	await pi.loses(/── (Todos|Subagents|Web)|MCP:/);
 });
 
 test("features that are off register nothing", async () => {

@@ -9,6 +9,7 @@ test.each([
 	['It failed: {"message":"No credit. Pay."}', 'It failed: {"message":"No credit. Pay."}'],
 	["Search failed: none answered.\n- exa: Busy. Try again.", "Search failed: none answered.\n- exa: Busy."],
 	["Validation failed:\n  - a: missing\nPut these in args: a", "Validation failed:\n  - a: missing"],
+	["It did not start.\nIts last output:\na\nb\nNo licence. Buy one.", "It did not start.\nb\nNo licence. Buy one."],
 	["\x1b]0;x\x07Broken", "Broken"],
 ])("an error's card leaves out the orders to the model: %#", (message, shown) => {
 	expect(forUser(message)).toBe(shown);
