@@ -1,15 +1,19 @@
 /** A page as page.mjs reads it, and the geometry that the steps after it share. Lengths are in points. */
 
 export interface Drawing {
-	/** For each character: its code, x, y, width, size, angle, and 1 if monospaced. White space has only its code. */
-	glyphs: Float32Array;
-	/** How many of them have a code that is a guess. */
-	unmapped: number;
+	text: string;
+	/**
+	 * For each character, or run of them with ordinary gaps: its start and end in `text`, x, y, width, size, angle and
+	 * pitch, and 1 if a space comes before it.
+	 */
+	pieces: Float32Array;
+	/** How many of the characters are a guess, as their font does not name them. */
+	guessed: number;
 	/** For each straight line: the x and y of one end, then of the other. */
 	strokes: Float32Array;
 }
 
-export const GLYPH_FIELDS = 7;
+export const PIECE_FIELDS = 9;
 
 export interface Extent {
 	left: number;

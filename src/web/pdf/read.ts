@@ -7,7 +7,7 @@ import { runInSlices } from "../extract/slices.ts";
 import { Writer } from "../extract/writer.ts";
 import { WordJoiner } from "./broken-words.ts";
 import { lineUpTables } from "./continuations.ts";
-import { type Drawing, GLYPH_FIELDS } from "./drawing.ts";
+import type { Drawing } from "./drawing.ts";
 import { type Block, layOut } from "./layout.ts";
 import { writeBlocks } from "./markdown.ts";
 
@@ -122,6 +122,6 @@ async function writePages(
 
 function cautionFor(drawing: Drawing | null): string | undefined {
 	if (!drawing) return "(This page is damaged.)";
-	const isGuessed = drawing.unmapped > drawing.glyphs.length / GLYPH_FIELDS / 4;
+	const isGuessed = drawing.guessed > drawing.text.length / 4;
 	return isGuessed ? "(This page's fonts do not name their characters, so its text may be wrong.)" : undefined;
 }

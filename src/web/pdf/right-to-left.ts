@@ -9,11 +9,10 @@ const ISLAND = new RegExp(`${OTHER}(?:[^${LETTER}]*[${OTHER}\\p{N}])?|\\p{N}+(?:
 /** From one right-to-left letter to the last before a word in another script. */
 const PHRASE = new RegExp(`${LETTER}(?:[^${OTHER}]*${LETTER})?`, "gv");
 
-export function isRightToLeftCode(code: number): boolean {
-	return code >= 0x590 && (code <= 0x8ff || (code >= 0xfb1d && code <= 0xfdff) || (code >= 0xfe70 && code <= 0xfefc));
-}
+export const hasRightToLeft = (text: string): boolean => /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/.test(text);
 
 export function isRightToLeft(text: string): boolean {
+	if (!hasRightToLeft(text)) return false;
 	const count = text.match(RIGHT_TO_LEFT)?.length;
 	return count !== undefined && count >= (text.match(LEFT_TO_RIGHT)?.length ?? 0);
 }

@@ -37,7 +37,7 @@ function sendPages(document) {
 		Atomics.wait(pagesRead, 0, index - MAX_UNREAD_PAGES);
 		const page = api.FPDF_LoadPage(document, index);
 		const drawing = page ? readPage(page, maxPageChars) : null;
-		parentPort.postMessage(drawing, drawing ? [drawing.glyphs.buffer] : []);
+		parentPort.postMessage(drawing);
 		if (page) open.push(page);
 		const kept = api.memory.buffer.byteLength < maxBytes / 4 ? OPEN_PAGES : 0;
 		while (open.length > kept) api.FPDF_ClosePage(open.shift());
