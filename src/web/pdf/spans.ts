@@ -115,7 +115,7 @@ function isSetInSlots(line: Piece[]): boolean | undefined {
 		if (gap > 0.06 && gap < 0.18) gaps.push(gap);
 	}
 	if (gaps.length === 0) return line.some(({ text }) => /[a-z]{5}/.test(text)) ? false : undefined;
-	const isUneven = gaps.some((gap) => Math.abs(gap - (gaps[0] as number)) > 0.02);
+	const isUneven = gaps.some((gap) => Math.abs(gap - (gaps[0] as number)) > 0.01);
 	return isUneven && gaps.length > Math.max(1, length / 12) ? true : undefined;
 }
 
