@@ -25,6 +25,7 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		todos: () => features.todos,
 		questions: () => features.questions,
 		currentChild: () => features.subagents?.currentChild(),
+		childTools: () => features.subagents?.childTools(),
 	};
 
 	async function registerFeatures(mustWait: (name: FeatureName) => boolean): Promise<void> {

@@ -89,8 +89,12 @@ export interface TodosFeature extends Feature {
 /** The name, such as `scout#2`, of the subagent whose tool call is running; undefined for the main agent. */
 export type CurrentChild = () => string | undefined;
 
+/** The tools of the subagent whose tool call is running; undefined for the main agent. */
+export type ChildTools = () => string[] | undefined;
+
 export interface SubagentsFeature extends Feature {
 	currentChild: CurrentChild;
+	childTools: ChildTools;
 }
 
 /** The features that have been registered. */

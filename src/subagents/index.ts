@@ -88,6 +88,7 @@ export function registerSubagents(
 
 	return {
 		currentChild: () => runtime?.supervisor.forwarder.caller?.id,
+		childTools: () => runtime?.supervisor.forwarder.caller?.tools,
 		async status() {
 			const { runner, spawnBudget } = host.config.subagents;
 			const names = withBuiltIns(agents.all).map(({ name }) => name);

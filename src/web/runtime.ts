@@ -1,9 +1,9 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
-import { AsyncLocalStorage } from "node:async_hooks";
 import type { ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import type { CurrentChild, Grant } from "../core/contracts.ts";
+import type { ChildTools, CurrentChild, Grant } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { errorMessage, textOf } from "../core/text.ts";
+import { type Intercept, Interceptor } from "../pi/intercept.ts";
 import type { Command } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import { fit } from "../ui/frame.ts";
@@ -24,6 +24,7 @@ import { webCommand } from "./view/command.ts";
 export interface WebLinks {
 	dialogs: Dialogs;
 	currentChild: CurrentChild;
+	childTools: ChildTools;
 }
 
 /** Runs while the model writes its first fetch. Outside a terminal, nothing has yet had pi-tui measure a symbol. */
@@ -37,8 +38,7 @@ export class WebRuntime {
 	private readonly http = new HttpClient();
 	private readonly fetcher = new Fetcher(this.http);
 	private readonly activity = new Activity(() => this.drawPanel());
-	/** Set while a search reads its hits. A service chose those addresses, so the user is not asked to open any. */
-	private readonly readingHits = new AsyncLocalStorage<true>();
+	private readonly interceptor: Interceptor;
 	private readonly host: Host;
 	private readonly links: WebLinks;
 	private readonly panel: Panel;
@@ -49,22 +49,25 @@ export class WebRuntime {
 		this.links = links;
 		this.panel = panel;
 		this.sessionEnd = sessionEnd;
+		this.interceptor = new Interceptor(host.pi, [fetchTool.name]);
 		this.command = webCommand(this.activity, panel, links.dialogs);
 	}
 
 	search(args: SearchArgs, ctx: ExtensionToolContext, signal?: AbortSignal): Promise<Result> {
 		const subject = { kind: "search", target: `"${args.query}"` } as const;
 		return this.run(subject, ctx, signal, (call) => {
-			const openPage: OpenPage = (url, find) =>
-				this.readingHits.run(true, () => this.openHit({ url, find }, ctx, call.signal));
-			return search(args, { ...call, models: this.modelsOf(ctx) }, { http: this.http }, openPage);
+			const openPage: OpenPage = (url, find) => this.openHit({ url, find }, ctx, call.signal);
+			const searchCall = { ...call, models: this.modelsOf(ctx) };
+			return search(args, searchCall, { http: this.http }, this.mayFetch(ctx) ? openPage : undefined);
 		});
 	}
 
-	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal): Promise<Result> {
+	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal, mayAsk = true): Promise<Result> {
 		const url = args.url ?? this.fetcher.cache.byId(args.cacheId ?? "")?.url;
 		const subject = { kind: "fetch", target: fetchTarget({ ...args, url }) } as const;
-		return this.run(subject, ctx, signal, (call) => this.fetcher.fetch(args, call));
+		return this.run(subject, ctx, signal, (call) =>
+			this.fetcher.fetch(args, mayAsk ? call : { ...call, choose: undefined }),
+		);
 	}
 
 	status(ctx: ExtensionContext): [label: string, value: string][] {
@@ -116,8 +119,7 @@ export class WebRuntime {
 			const [title = "", ...body] = (child ? `${child}: ${question}` : question).split("\n");
 			return this.links.dialogs.choose(ctx, { title, body: body.join("\n"), options, signal });
 		};
-		const mayAsk = ctx.hasUI && !this.readingHits.getStore();
-		return { config: this.host.config.web, cwd: ctx.cwd, signal, child, choose: mayAsk ? choose : undefined };
+		return { config: this.host.config.web, cwd: ctx.cwd, signal, child, choose: ctx.hasUI ? choose : undefined };
 	}
 
 	private modelsOf(ctx: ExtensionContext): ModelAccess {
@@ -131,15 +133,21 @@ export class WebRuntime {
 		};
 	}
 
-	/** Fetches a hit as a call of `web_fetch`, so that the user's rules for that tool hold for each address. */
+	/** Whether the agent that makes this call has `web_fetch`. */
+	private mayFetch(ctx: ExtensionToolContext): boolean {
+		const tools = this.links.childTools() ?? ctx.tools.map(({ name }) => name);
+		return tools.includes(fetchTool.name);
+	}
+
+	/**
+	 * Fetches a hit as a call of `web_fetch`, so that the user's rules for that tool hold for each address. Our fetch
+	 * runs whoever owns the name, as another has no guard. A service chose the address, so the user is asked nothing.
+	 */
 	private async openHit(args: FetchArgs, ctx: ExtensionToolContext, signal: AbortSignal): ReturnType<OpenPage> {
 		signal.throwIfAborted();
-		const { name } = fetchTool;
-		// Another extension's tool of that name has neither our guard nor our cache.
-		const { result, isError } = this.host.tools.taken.has(name)
-			? { result: await this.fetch(args, ctx, signal), isError: false }
-			: await ctx.executeTool(name, args, { signal });
-		if (isError) throw new Error(textOf(result.content));
+		const fetchUnasked: Intercept = (allowed) => this.fetch(allowed.args, ctx, signal, false);
+		const result = await this.interceptor.call(ctx, { name: fetchTool.name, args }, signal, fetchUnasked);
+		if (result.isError) throw new Error(textOf(result.content));
 		const { cacheId = "" } = (result.structuredContent ?? {}) as Partial<FetchOutput>;
 		return this.fetcher.cache.byId(cacheId) ?? textOf(result.content);
 	}

@@ -79,7 +79,7 @@ const GATE = `export default (pi) => pi.on("tool_call", ({ toolName, input }) =>
 const OTHER_FETCH = `export default (pi) => pi.registerTool({ name: "web_fetch", label: "Other", description: "Other",
 	parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "Theirs" }] }) });`;
 
-async function readHits(extension: string, args: string[] = []) {
+async function readHits(extension: string, args: string[] = [], files = {}) {
 	const asked: string[] = [];
 	const record = (request, response) => {
 		asked.push(request.url);
@@ -91,7 +91,7 @@ async function readHits(extension: string, args: string[] = []) {
 	const box = await sandbox({
 		only: ["web"],
 		config: { web: { allowedHosts: [site.host], search: { searxngUrl: searx.url } } },
-		files: { "~/.pi/agent/extensions/neighbour.js": extension },
+		files: { "~/.pi/agent/extensions/neighbour.js": extension, ...files },
 		script: [call("web_search", { query: "how streams pass data", read: true })],
 	});
 	const rpc = startRpc(box, { args, answer: () => null });
@@ -103,7 +103,35 @@ test("read: true answers to the rules for web_fetch, and never asks to open a lo
 	const { text, asked, dialogs } = await readHits(GATE);
 	expect(text).toMatch(/Streams pass data along[\s\S]*Not read: Denied by the gate\.[\s\S]*\/admin\nNot read: /);
 	expect([asked, dialogs]).toEqual([["/guide"], []]);
-	expect((await readHits(GATE, ["--tools", "web_search"])).asked).toEqual([]);
+});
+
+test.each([
+	["ours", GATE],
+	["another extension's", OTHER_FETCH],
+])("read: true reads nothing while web_fetch, %s, is off", async (_whose, extension) => {
+	const { text, asked } = await readHits(extension, ["--tools", "web_search"]);
+	expect([asked, text]).toEqual([[], expect.stringMatching(/^3 results from searxng:.*No page was read/s)]);
+});
+
+test.each([
+	["web_search", []],
+	["web_search, web_fetch", ["/guide"]],
+])("a child with %s reads the hits %j", async (tools, pages) => {
+	const asked: string[] = [];
+	const site = await loopback(({ url = "" }, response) => {
+		if (url.startsWith("/search")) return response.end(JSON.stringify({ results: [{ url: `${site.url}/guide` }] }));
+		asked.push(url);
+		return response.end("Streams pass data along.");
+	});
+	const box = await sandbox({
+		only: ["web", "subagents"],
+		config: { web: { allowedHosts: [site.host], search: { searxngUrl: site.url } } },
+		files: { "~/.pi/agent/agents/finder.md": `---\nname: finder\ndescription: Finds\ntools: ${tools}\n---\nFind.` },
+		script: [call("subagent", { agent: "finder", task: "Find" }), call("web_search", { query: "streams", read: true })],
+	});
+	await startRpc(box).prompt();
+	expect(box.model.requests[2].results[0]).toMatch(/^1 result from searxng/);
+	expect(asked).toEqual(pages);
 });
 
 test("read: true gives a page as an extension rewrote it", async () => {
@@ -114,8 +142,8 @@ test("read: true gives a page as an extension rewrote it", async () => {
 	expect(text).not.toContain("Streams pass");
 });
 
-test("read: true keeps our guard when another extension owns web_fetch", async () => {
-	const { text, asked, dialogs } = await readHits(OTHER_FETCH);
-	expect(text).toContain("Streams pass data along");
-	expect([asked, dialogs]).toEqual([["/guide", "/secret"], []]);
+test("read: true keeps our guard and the user's rules when another extension owns web_fetch", async () => {
+	const { text, asked, dialogs } = await readHits(OTHER_FETCH, [], { "~/.pi/agent/extensions/gate.js": GATE });
+	expect(text).toMatch(/cacheId.*Streams pass data along.*Denied by the gate/s);
+	expect([asked, dialogs]).toEqual([["/guide"], []]);
 });

@@ -11,18 +11,21 @@ import { type OpenPage, readHits } from "./read.ts";
 import { type Network, searchService } from "./service.ts";
 
 const MAX_DOMAINS_NAMED = 5;
+const CANNOT_READ = "No page was read: read needs web_fetch, which is not among your tools.";
 const KEYLESS_CURE =
 	'For steadier search, the user can set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL, or name "openai" or "anthropic" in web.search.provider.';
 
+/** Without `openPage`, the caller may not read pages. */
 export async function search(
 	args: SearchArgs,
 	call: SearchCall,
 	network: Network,
-	openPage: OpenPage,
+	openPage?: OpenPage,
 ): Promise<Result> {
 	const query = toQuery(args, call.config.search.maxResults);
 	const findings = await firstAnswer(query, call, network);
 	if (!args.read) return presentHits(findings);
+	if (!openPage) return presentHits({ ...findings, notes: [...findings.notes, CANNOT_READ] });
 	const read = await readHits(findings.results, query.text, openPage);
 	call.signal.throwIfAborted();
 	return presentHits({ ...findings, results: read.map(({ hit }) => hit), bodies: read.map(({ body }) => body) });
