@@ -261,6 +261,6 @@ test("if the patch cannot be written, the worktree stays", async () => {
 	commitAll(box);
 	const [{ text, details }] = (await runJson(box)).results;
 	expect(details.children[0].problem).toMatch(/^The copy stays in /);
-	const kept = /The copy stays in (.*), as not all of it could be saved: EEXIST/.exec(text)?.[1] as string;
+	const kept = /The copy stays in (.*), as not all of it could be saved: ENOTDIR/.exec(text)?.[1] as string;
 	expect(readFileSync(join(kept, "work.txt"), "utf8")).toBe("kept\n");
 });
