@@ -1,7 +1,7 @@
 /** `/subagents`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell } from "../core/host.ts";
-import { type Command, type Completion, splitFirstWord } from "../ui/command.ts";
+import { type Command, type Completion, type Subcommand, splitFirstWord } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panel } from "../ui/panel.ts";
 import type { Agent } from "./agents/file.ts";
@@ -10,6 +10,7 @@ import type { Child } from "./children/child.ts";
 import { labelOf } from "./jobs/labels.ts";
 import { headline, statusLines } from "./results/report.ts";
 import type { Supervisor } from "./supervisor/supervisor.ts";
+import { attempt } from "./tools/place.ts";
 import { applyCommand } from "./view/apply.ts";
 import { openPane } from "./view/herdr.ts";
 import type { FleetScreen } from "./view/screen.ts";
@@ -31,6 +32,11 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 
 	function offer(fits: (child: Child) => boolean = () => true): Completion[] {
 		return fleet.children.filter(fits).map(({ id, job }) => ({ value: id, description: labelOf(job) }));
+	}
+
+	/** A child's id is complete as it is. Else Enter after `worker#1` would take the suggestion `worker#10`. */
+	function unlessNamed(complete: Subcommand["complete"]): Subcommand["complete"] {
+		return (typed) => (attempt(() => fleet.find(typed)) ? [] : (complete?.(typed) ?? []));
 	}
 
 	function listAgents(topic = ""): string {
@@ -91,25 +97,26 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		return `Opened ${child.id} in a Herdr pane.`;
 	}
 
+	const apply = applyCommand(supervisor.patches, dialogs);
 	return {
 		bare: (ctx) => show("", ctx),
 		subcommands: {
-			show: { about: "Inspect a child", run: show, complete: () => offer() },
-			steer: { about: "Send a message to a running child", run: steer, complete: () => offer(isActive) },
+			show: { about: "Inspect a child", run: show, complete: unlessNamed(() => offer()) },
+			steer: { about: "Send a message to a running child", run: steer, complete: unlessNamed(() => offer(isActive)) },
 			cancel: {
 				about: "Stop a child, or all",
 				run: cancel,
-				complete: () => [...offer(isActive), { value: "all", description: "Every running child" }],
+				complete: unlessNamed(() => [...offer(isActive), { value: "all", description: "Every running child" }]),
 			},
 			background: { about: "Let Pi go on while its children work", run: background },
 			resume: {
 				about: "Give a finished child more to do",
 				run: resume,
-				complete: () => offer(({ run, started }) => started && !run.lane),
+				complete: unlessNamed(() => offer(({ run, started }) => started && !run.lane)),
 			},
-			apply: applyCommand(supervisor.patches, dialogs),
+			apply: { ...apply, complete: unlessNamed(apply.complete) },
 			undo: { about: "Take the last apply back", run: (_rest, ctx) => supervisor.patches.undo(ctx.cwd) },
-			pane: { about: "Follow a child in a Herdr pane", run: pane, complete: () => offer() },
+			pane: { about: "Follow a child in a Herdr pane", run: pane, complete: unlessNamed(() => offer()) },
 			agents: {
 				about: "List the agents, or those for a topic",
 				run: async (topic, ctx) => {

@@ -137,3 +137,20 @@ test("the inspector says that a child's question waits behind it", async () => {
 	pi.press(KEY.esc);
 	await pi.sees("Other (type your own)");
 });
+
+test("a child's id is never completed to a longer one", async () => {
+	const tasks = Array.from({ length: 5 }, (_, at) => `Job ${at}`);
+	const box = await family(
+		[delegate({ tasks }), delegate({ tasks: [...tasks.slice(1), "slow"], background: true })],
+		(request) => (request.prompts[0] === "slow" ? hang(request) : "Done."),
+	);
+	const pi = await startTerminal(box);
+	await pi.prompt();
+	await pi.sees("worker#10 slow");
+	pi.type("/subagents cancel worker#");
+	await pi.sees("→ worker#");
+	pi.type("1");
+	await pi.loses("→ worker#");
+	pi.press(KEY.enter);
+	await pi.sees("Nothing to cancel.");
+});

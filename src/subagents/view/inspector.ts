@@ -71,7 +71,10 @@ class Inspector implements Component {
 		const listWidth = hasList ? Math.min(longest, MAX_LIST_COLUMNS, Math.floor(width / 3)) : 0;
 		const detailWidth = Math.max(2, width - (listWidth ? listWidth + 3 : 1));
 		if (this.transcript?.width !== detailWidth) this.transcript = new Transcript(style, detailWidth, this.expanded);
-		const detail = [this.heading(detailWidth), ...this.transcript.lines(this.child, this.rows - 1, this.bookmark)];
+		const detail = [
+			this.heading(detailWidth, hasList),
+			...this.transcript.lines(this.child, this.rows - 1, this.bookmark),
+		];
 		const list = listWidth ? this.list(listWidth) : [];
 		const body = Array.from({ length: this.rows }, (_, row) => {
 			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
@@ -85,7 +88,7 @@ class Inspector implements Component {
 				style,
 				width,
 				"Subagents",
-				style.fg("dim", supervisor.budget.summary),
+				width < TWO_COLUMNS ? "" : style.fg("dim", supervisor.budget.summary),
 				style.fg("muted", counts.join(" · ")),
 			),
 			...body,
@@ -127,7 +130,7 @@ class Inspector implements Component {
 		});
 	}
 
-	private heading(width: number): string {
+	private heading(width: number, hasList: boolean): string {
 		const { style } = this.host;
 		const { id, run, job, tokens, cost, parent } = this.child;
 		const facts = [
@@ -137,7 +140,8 @@ class Inspector implements Component {
 			safeLine(modelName(job.model)),
 		];
 		if (parent) facts.push(`for ${parent.id}`);
-		return fit(`${style.bold(id)} ${style.fg("dim", facts.join(" · "))}`, width);
+		const label = hasList ? "" : ` ${fit(labelOf(job), Math.floor(width / 3))}`;
+		return fit(`${style.bold(id)}${label} ${style.fg("dim", facts.join(" · "))}`, width);
 	}
 
 	private bottomLine(width: number): string {

@@ -11,6 +11,7 @@ import { drawMarkdown, drawUnifiedDiff } from "./rich-text.ts";
 
 const INDENT = "  ";
 const ANSWER_LINES = 3;
+const ANSWER_START_CHARS = 1000;
 const LISTED_FILES = 4;
 const DECORATION = /^(```.*|[\s\u2500-\u257f]*)$/;
 const MAX_PATCH_BYTES = 64 * 1024;
@@ -115,7 +116,7 @@ function answerLines({ answer, note, isJson }: Summary, width: number): string[]
 
 /** The lines that say something: no opening title, blank lines, fences or rules. */
 function answerStart(child: Summary, width: number): string[] {
-	const answer = child.answer?.replace(/^\s*#+ .*\n(?=\s*\S)/, "");
+	const answer = child.answer?.slice(0, ANSWER_START_CHARS).replace(/^\s*#+ .*\n(?=\s*\S)/, "");
 	const lines = answerLines({ ...child, answer }, width);
 	return lines.filter((line) => !DECORATION.test(stripTerminalSequences(line)));
 }
