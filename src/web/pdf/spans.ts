@@ -28,7 +28,7 @@ export function* readSpans(drawing: Drawing, rulesAt: (angle: number) => Rules):
 	function endLine(): void {
 		isListing = isSetInSlots(line) ?? isListing;
 		if (isListing) for (const piece of line) piece.pitch = SLOT_WIDTH * piece.size;
-		addSpans(line, rulesAt((line[0] as Piece).angle), spans);
+		addSpans(line, rulesAt((line[0] as Piece).angle), isListing, spans);
 		line = [];
 	}
 	for (let at = 0; at < drawing.pieces.length; at += PIECE_FIELDS) {
@@ -63,10 +63,11 @@ function isStacked(pieces: Float32Array, at: number, direction: -1 | 1): boolean
 }
 
 /** Cuts a line at its wide gaps, and where a rule runs through it. */
-function addSpans(line: Piece[], { down }: Rules, spans: Span[]): void {
+function addSpans(line: Piece[], { down }: Rules, isListing: boolean, spans: Span[]): void {
 	// PDFium's order for such a line is neither the drawn one nor the spoken one.
 	const isMixed = line.some(({ text }) => hasRightToLeft(text));
 	if (isMixed) line.sort((a, b) => a.left - b.left);
+	const slack = isListing ? 0.42 : 0.18;
 	const walls = down.filter((rule) => reaches(rule, (line[0] as Piece).y));
 	let run: Piece[] = [];
 	let right = 0;
@@ -78,7 +79,7 @@ function addSpans(line: Piece[], { down }: Rules, spans: Span[]): void {
 			const isWalled = walls.length > 0 && walls.some(({ at }) => startsCell(piece, last, at));
 			if (isMixed) piece.isAfterSpace = gap > WORD_GAP * size;
 			// Listings often set their letters a little apart, which PDFium takes for spaces.
-			else if (piece.pitch && last.pitch && gap >= 0 && gap < 0.7 * piece.pitch) piece.isAfterSpace = false;
+			else if (piece.pitch && last.pitch && gap >= 0 && gap < slack * size) piece.isAfterSpace = false;
 			if (isWalled || gap > CELL_GAP * size || gap < -2 * size) {
 				spans.push(spanOf(run, isMixed));
 				run = [];

@@ -63,6 +63,7 @@ describe("real manuals", () => {
 	test("from pdfTeX: bookmarks, ligatures, code, and a table with no lines", async () => {
 		const { markdown } = await pdfToMarkdown(readFileSync("/usr/share/R/doc/manual/R-intro.pdf"));
 		expect(markdown).toContain(": 8 Probability distributions\n");
+		expect(markdown).toContain("| beta | beta | shape1, shape2, ncp |");
 		expect(markdown).toContain("The first step is to use scan()");
 		expect(markdown).toMatch(/\n +blocks <- as\.factor\(blocks\) {2,}# minor safety move\n/);
 		expect(markdown).toContain(
