@@ -1,6 +1,6 @@
 /** The text that a page carries as data for its scripts to show, turned back into HTML. */
 import { escapeUTF8 } from "entities/escape";
-import { flightRows, parseJson } from "./next-flight.ts";
+import { flightRows, parseJson, resolve } from "./next-flight.ts";
 import { type Element, MARKDOWN_TAG, setOf } from "./tree.ts";
 
 type Json = Record<string, unknown>;
@@ -10,9 +10,14 @@ const MAX_DEPTH = 200;
 const SAMPLE_CHARS = 2000;
 /** Fields for machines, for the site around the page, or for a state that the page is not in. */
 const NOT_CONTENT =
-	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|css|style|class(?:Name)?|src[sS]et|sizes|alt|d|notFound|forbidden|unauthorized|error|loading|fallback)$/;
-const TITLES = setOf("title headline heading question");
-const UNSHOWN = setOf("script style meta title link svg template");
+	/seo|i18n|translation|locale|cookie|consent|^(?:meta(?:data|Title|Description)?|og|openGraph|messages|dictionary|nav\w*|menus?|footer|css|style|class(?:Name)?|src[sS]et|sizes|alt|notFound|forbidden|unauthorized|error|loading|fallback)$/;
+const TITLES = setOf("title name headline heading question");
+/** Short values that are shown beside a text. Most others are ids and settings. */
+const FACT = /(?:price|currency|version|date)$/i;
+/** Past this much work no reference is followed a second time, as they could multiply without end. */
+const MAX_STEPS = 500_000;
+const ATTRIBUTES = "href id src alt title role start colSpan rowSpan aria-label aria-hidden".split(" ");
+const UNSHOWN = setOf("script style meta title link template");
 const HTML_TEXT = /<\/(?:p|div|li|h[1-6]|a|b|strong|em|span|pre|td)>|<(?:p|br ?\/?)>/i;
 const MARKDOWN_BLOCK = /^(?:#{1,6} |```)/m;
 const SCRIPT = /\b_?jsxs?\(|\bfunction\s*\(.*\bvar\s|[;}]\w+[=({]\S{40}/;
@@ -91,6 +96,8 @@ function linkedDataHtml(value: unknown, depth: number): string {
 class PropsReader {
 	private readonly seen: Set<string>;
 	private readonly rows: Map<string, unknown>;
+	private readonly followed = new Set<string>();
+	private steps = 0;
 	private depth = 0;
 
 	/** `rows` holds what references such as `$L1f` point at. */
@@ -100,23 +107,29 @@ class PropsReader {
 	}
 
 	data(value: unknown, key = ""): string {
+		if (typeof value === "string" && this.followed.has(value)) return "";
 		return this.follow(value, (target) => {
 			if (typeof target === "string") return this.field(target, key);
-			if (isElement(target)) return this.element(target);
+			if (isElement(target)) return this.follow(target[3], (props) => this.element(target[1], props));
 			if (isRichText(target)) return tagged("p", richText(target, 0));
 			return this.fields(asObject(target));
 		});
 	}
 
-	/** A title counts only above some text. */
-	private fields(object: Json): string {
+	/** A title and facts count only with some text: that of the other fields, or `children`. */
+	private fields(object: Json, children = ""): string {
 		let heading = "";
+		let facts = "";
 		let body = "";
 		for (const [key, value] of Object.entries(object)) {
-			if (TITLES.has(key) && typeof value === "string" && !value.startsWith("$")) heading ||= tagged("h2", value);
-			else if (!NOT_CONTENT.test(key)) body += this.data(value, key);
+			if (NOT_CONTENT.test(key)) continue;
+			const isPlain = typeof value === "number" || (typeof value === "string" && !/^\$(?!\$)/.test(value));
+			const text = isPlain ? String(value).replace(/^\$\$/, "$") : "";
+			if (text && TITLES.has(key)) heading ||= tagged("h2", text);
+			else if (text && FACT.test(key)) facts += tagged("p", `${key}: ${text}`);
+			else body += this.data(value, key);
 		}
-		return body && heading + body;
+		return body || children ? heading + facts + body + children : "";
 	}
 
 	private field(text: string, key: string): string {
@@ -129,20 +142,19 @@ class PropsReader {
 		return isCode ? tagged("pre", text) : textHtml(text);
 	}
 
-	private element([, type, , props]: unknown[]): string {
+	private element(type: unknown, props: unknown): string {
 		const { children, dangerouslySetInnerHTML, ...rest } = asObject(props);
-		const tag = String(type);
+		const tag = typeof type === "string" ? type : "";
 		if (UNSHOWN.has(tag)) return "";
-		const innerHtml = this.follow(asObject(dangerouslySetInnerHTML).__html, (html) => String(html ?? ""));
+		const innerHtml = this.follow(asObject(dangerouslySetInnerHTML).__html, (html) =>
+			typeof html === "string" ? html : "",
+		);
 		const isComponent = !/^[a-z][a-z\d]*$/.test(tag);
-		const inner = (isComponent ? this.fields(rest) : innerHtml) + this.children(children);
-		const name = isComponent && rest.href ? "a" : tag;
-		if (isComponent && name !== "a") return inner;
-		const { className, href, id, src, alt, colSpan, rowSpan } = rest;
-		const attributes = Object.entries({ class: className, href, id, src, alt, colSpan, rowSpan })
-			.filter(([, value]) => typeof value === "string" || typeof value === "number")
-			.map(([attribute, value]) => ` ${attribute}="${escapeUTF8(String(value))}"`);
-		return `<${name}${attributes.join("")}>${inner}${name === "br" ? "" : `</${name}>`}`;
+		const inner = this.children(children);
+		if (isComponent && !rest.href) return this.fields({ ...rest, name: undefined }, inner);
+		const name = isComponent ? "a" : tag;
+		const content = isComponent ? inner || this.fields(rest) : innerHtml + inner;
+		return `<${name}${attributesHtml(rest)}>${content}${name === "br" ? "" : `</${name}>`}`;
 	}
 
 	private children(value: unknown): string {
@@ -153,21 +165,31 @@ class PropsReader {
 		});
 	}
 
-	/** Reads a value, or the row that it points at. A row is read once, so references cannot loop. */
+	/** Reads a value, or what it points at. */
 	private follow(value: unknown, read: (target: unknown) => string): string {
-		if (this.depth > MAX_DEPTH) return "";
-		let target = value;
-		if (this.rows.size > 0 && typeof value === "string" && value.startsWith("$")) {
-			const id = value.replace(/^\$[L@]?/, "");
-			// A dollar sign that starts a text is doubled.
-			target = value.startsWith("$$") ? value.slice(1) : this.rows.get(id);
-			if (this.rows.has(id)) this.rows.set(id, undefined);
-		}
+		const isReference = this.rows.size > 0 && typeof value === "string" && value.startsWith("$");
+		const isRepeat = isReference && this.followed.has(value);
+		if (this.depth > MAX_DEPTH || (isRepeat && this.steps > MAX_STEPS)) return "";
+		if (isReference) this.followed.add(value);
+		const target = isReference ? resolve(value, this.rows) : value;
+		this.steps += typeof target === "string" ? 1 + target.length / 10 : 1;
+		// A row may be only a reference to another. A text's own dollar sign is doubled, and so is not one.
+		const isAlias = isReference && !value.startsWith("$$") && typeof target === "string" && /^\$[L@]/.test(target);
 		this.depth++;
-		const html = read(target);
+		const html = isAlias ? this.follow(target, read) : read(target);
 		this.depth--;
 		return html;
 	}
+}
+
+function attributesHtml(props: Json): string {
+	let html = props.hidden === true || asObject(props.style).display === "none" ? " hidden" : "";
+	for (const name of ["className", ...ATTRIBUTES]) {
+		const value = props[name];
+		if (value === undefined || typeof value === "object" || value === "$undefined") continue;
+		html += ` ${name === "className" ? "class" : name}="${escapeUTF8(String(value))}"`;
+	}
+	return html;
 }
 
 /** `["$", type, key, props]` */
@@ -196,9 +218,9 @@ function isScript(text: string): boolean {
 	return SCRIPT.test(start) && !MARKDOWN_BLOCK.test(start) && !HTML_TEXT.test(start);
 }
 
-/** Several words, or a run of a script that has no spaces. Ids, addresses and short labels are neither. */
+/** Several words, or a run of a script that has no spaces. Ids, addresses, drawings and labels are neither. */
 function readsAsText(text: string): boolean {
-	return /(?:\p{L}\S{0,40}\s+){4}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}/u.test(
+	return /(?:\p{L}{2}\S{0,40}\s+(?:\S\s+)?){4}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}/u.test(
 		text.slice(0, SAMPLE_CHARS),
 	);
 }

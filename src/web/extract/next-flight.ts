@@ -11,7 +11,12 @@ export interface Flight {
 
 const PUSH = /self\.__next_f\.push\(\s*\[\s*1\s*,\s*"/g;
 const ROW_START = /^([\da-f]*):(?:T([\da-f]+),)?/;
-const REFERENCE = /"\$[L@]?([\da-f]+)"/g;
+/** A whole row, which may come later (`L`, `@`) or be a Map or Set (`Q`, `W`). */
+const ROW_REFERENCE = /"\$[L@QW]?([\da-f]+)"/g;
+const REFERENCE = /^\$[L@QW]?([\da-f]+)((?::[^:]+)*)$/;
+/** Where an element, `["$", type, key, props]`, has its props. */
+const PROPS = 3;
+const MAX_HOPS = 4;
 
 export function flightRows(scripts: string[]): Flight {
 	const stream = Buffer.from(scripts.map(pushedText).join(""));
@@ -31,9 +36,22 @@ export function flightRows(scripts: string[]): Flight {
 		// Rows of other kinds, such as a module to load, start with a capital letter.
 		if (!/^[[{"]/.test(payload)) continue;
 		rows.set(id, parseJson(payload));
-		for (const [, target] of payload.matchAll(REFERENCE)) referenced.add(target);
+		for (const [, target] of payload.matchAll(ROW_REFERENCE)) referenced.add(target);
 	}
 	return { rows, roots: [...rows.keys()].filter((id) => !referenced.has(id)) };
+}
+
+/** What a string that starts with `$` stands for: a row as in `$L1f`, a part of one as in `$1f:props:children`, or text. */
+export function resolve(reference: string, rows: Flight["rows"], hops = 0): unknown {
+	if (reference.startsWith("$$")) return reference.slice(1);
+	const [, id = "", path = ""] = REFERENCE.exec(reference) ?? [];
+	let value = rows.get(id);
+	for (const key of path.split(":").slice(1)) {
+		if (typeof value === "string" && hops < MAX_HOPS) value = resolve(value, rows, ++hops);
+		if (typeof value !== "object" || value === null) return undefined;
+		value = Reflect.get(value, key === "props" && Array.isArray(value) ? PROPS : key);
+	}
+	return value;
 }
 
 /** The strings that one script pushes, joined. */

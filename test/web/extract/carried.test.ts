@@ -23,6 +23,7 @@ describe("a shell is read from", () => {
 
 	test.each([
 		["plain props", nextData({ post: { id: "a1", title: "Retry", body: TEXT }, copy: TEXT }), `## Retry\n\n${TEXT}`],
+		["a priced item", nextData({ name: "Pro", price: 0, id: 7, about: TEXT }), `## Pro\n\nprice: 0\n\n${TEXT}`],
 		["HTML in props", nextData({ html: `<p>${TEXT}</p><pre>a\n b</pre>` }), `${TEXT}\n\n\`\`\`\na\n b\n\`\`\``],
 		["Markdown in props", nextData({ source: MARKDOWN }), MARKDOWN],
 		["rich text in props", nextData({ body: [{ _type: "block", children: RUNS }] }), `Note: ${TEXT}`],
@@ -63,6 +64,27 @@ describe("a shell is read from", () => {
 		);
 	});
 
+	test("Next.js's segments, and elements that are used twice", async () => {
+		const cells = [element("td", { children: element("svg", { "aria-label": "Yes" }) }), "$L3"];
+		const page = element("main", {
+			children: [
+				element("$L9", { title: "Plans", children: element("p", { children: TEXT }) }),
+				element("p", { style: { display: "none" }, children: "Hidden" }),
+				element("table", { children: [element("tr", { children: cells }), element("tr", { children: "$L4" })] }),
+			],
+		});
+		const rows = {
+			1: [["children", { d: { r: page } }]],
+			0: { t: { c: "$Q1" } },
+			3: ["$", "td", null, "$5"],
+			5: { children: 0 },
+			4: ["$L3", "$1:0:1:d:r:props:children:2:props:children:0:props:children:0"],
+		};
+		const stream = Object.entries(rows).map(([id, row]) => `${id}:${json(row)}\n`);
+		const { markdown } = await read(SHELL + flight(...stream));
+		expect(markdown).toBe(`## Plans\n\n${TEXT}\n\n|  |  |\n| --- | --- |\n| Yes | 0 |\n| 0 | Yes |`);
+	});
+
 	test("Discourse's first posts", async () => {
 		const posts = [
 			{ username: "asker", created_at: "2024-05-01T10:00:00Z", cooked: `<p>${TEXT.repeat(200)}</p>` },
@@ -96,6 +118,8 @@ test.each([
 	["scraps around compiled MDX", nextData({ source: { compiledSource: "a()" }, teaser: TEXT })],
 	["broken data", `<script id="__NEXT_DATA__">{"props":</script>${flight('0:["$","p",null,{"chi', "\n1:Tffff,")}`],
 	["rows that point at each other", flight('0:["$1"]\n1:["$2","$1"]\n2:"$1"\n')],
+	["an element that holds itself twice", flight(`0:["$1"]\n1:${json(element("$L9", { children: ["$1", "$1"] }))}\n`)],
+	["a drawing", nextData({ d: "M10 10L20 20 C1 2 M3 4 L5 6 ".repeat(9) })],
 	["data nested very deep", `<script id="__NEXT_DATA__">{"props":${"[".repeat(50_000)}${"]".repeat(50_000)}}</script>`],
 ])("a shell that carries only %s stays a shell", async (_, data) => {
 	expect(await read(SHELL + data)).toMatchObject({ obstacle: "shell", fromData: undefined });
