@@ -26,6 +26,7 @@ const FURNITURE = anyWord(`sidebar (?:left|right)-rail offcanvas footer topbar t
 	noprint editsection headerlink (?:post|entry|article)-?(?:tags|actions|controls|foot|buttons) comment-(?:form|respond)
 	author-?(?:bio|box) about-author flair (?:photo|image|img|media)-?credits?
 	(?:user|author|member|profile)-?(?:extras|stats|statistics|title|banner|rank|posts|joined|contact|signature)`);
+const CONTROLS = anyWord("login signup share sharing social pagination navigation menu cookies? consent feedback");
 const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");
 const COMMENTS = anyWord("comments commentlist comment-list disqus");
 
@@ -41,15 +42,29 @@ export function kindOfName(names: string): NameKind {
 export function beliesName(element: Element, kind: NameKind, isNamedById: boolean): boolean {
 	const { chars, linkChars, links, topHeading, tag, attributes } = element;
 	// Readers' comments have links to their authors. A section about comments in code may have none.
-	if (kind === "comments") return links === 0 && isNamedAfterHeading(element);
+	if (kind === "comments") return (links === 0 && isNamedAfterHeading(element)) || isBetweenSections(element);
 	if (isNamedAfterHeading(element)) return true;
 	if (kind === "site") return topHeading < 7 && isSectionOfContent(element, isNamedById);
+	if (isAboutControls(element)) return true;
 	// Navigation is links. A restaurant's menu has much else to say.
 	if (kind === "navigation" && chars - linkChars > PARAGRAPH && linkChars < chars * 0.6) return true;
 	// Manuals use two of a site's words for their own parts: a sidebar among the paragraphs, a table of related items.
 	if (attributes.class === "sidebar" && isRemark(element)) return true;
 	if (attributes.class === "related" && tag === "table") return true;
 	return isSectionOfContent(element, isNamedById);
+}
+
+/** It is named as a part that people use, such as `login`, but has only text or data, and nothing to press or fill in. */
+function isAboutControls(box: Element): boolean {
+	const { tag, attributes, links, prose, parent } = box;
+	if (links > 0 || !CONTROLS.test(wordsOfName(`${attributes.class} ${attributes.id}`))) return false;
+	const hasText = prose > 0 || HEADINGS.has(tag) || findNear(box, (inner) => inner.tag === "th") !== undefined;
+	if (!hasText || findNear(box, (inner) => /^(?:a|button|input|form|script|iframe)$/.test(inner.tag))) return false;
+	return parent?.topHeading === 1 || isInContent(box);
+}
+
+function isInContent(box: Element): boolean {
+	return lineage(box).some((above) => isMain(above) || above.tag === "article");
 }
 
 /**
@@ -60,10 +75,18 @@ function isSectionOfContent(box: Element, isNamedById: boolean): boolean {
 	const hasHeading = box.topHeading < 7;
 	if (!box.isBlock || (box.prose === 0 && !hasHeading) || box.linkChars > box.chars / 3) return false;
 	const isSection = box.tag === "section";
-	const isInContent = lineage(box).some((above) => isMain(above) || above.tag === "article");
-	if (isInContent && (isNamedById || (isSection && box.prose > 0))) return true;
-	const mayBeSection = isInContent ? hasHeading || box.tag === "p" : (isSection && hasHeading) || isNamedById;
+	const isInside = isInContent(box);
+	if (isInside && (isNamedById || (isSection && box.prose > 0))) return true;
+	const mayBeSection = isInside ? hasHeading || box.tag === "p" : (isSection && hasHeading) || isNamedById;
 	return mayBeSection && hasChild(box.parent, (sibling) => isPeer(sibling, box));
+}
+
+/** Readers' comments come after the text, and not in the middle of it. */
+function isBetweenSections(box: Element): boolean {
+	const siblings = box.parent?.children.slice(0, 200) ?? [];
+	const next = siblings.slice(siblings.indexOf(box) + 1).find(isKept);
+	if (box.tag !== "section" || !next || next.prose === 0 || box.topHeading === 7) return false;
+	return next.tag === "p" || (next.tag === "section" && next.attributes.class === box.attributes.class);
 }
 
 /** Another section like `box`, or a heading of the same rank as its own. */

@@ -27,8 +27,8 @@ const namesOf = (names: Iterable<string>) => new Map(Array.from(names, (name) =>
 const TAGS = namesOf([...BLOCKS, ...setOf("a b br button code em i img input link meta path script span strong svg")]);
 const ATTRIBUTES = namesOf(
 	setOf(`alt alttext aria-expanded aria-hidden aria-label checked class colspan content data-lang data-language
-	data-preloaded data-role data-src display encoding height hidden href http-equiv id itemprop itemtype lang language name property rel role rowspan
-	shadowrootmode src start style title type value width`),
+	data-icon data-preloaded data-role data-src data-testid display encoding height hidden href http-equiv id itemprop
+	itemtype lang language name property rel role rowspan shadowrootmode src start style title type value width xlink:href`),
 );
 /** Shared by the elements that have none, which in a large table is most. */
 const NO_ATTRIBUTES: Attributes = {};

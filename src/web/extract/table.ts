@@ -12,7 +12,7 @@ export interface CellSource {
 }
 
 const MAX_CELL_CHARS = 2000;
-/** A cell that spans rows is repeated in each, so that a row reads alone, unless it is longer than this. */
+/** A cell that spans rows or columns is repeated in each, so that none seems empty, unless it is longer than this. */
 const MAX_REPEATED_CHARS = 80;
 const LAYOUT = setOf("table blockquote article h1 h2 h3");
 /** Stands between a row's cells until it is known which columns are empty. No text holds a line feed by then. */
@@ -129,9 +129,11 @@ function* writeCells(grid: Grid, table: WrittenTable, source: CellSource): Work 
 		const texts: string[] = [];
 		const anchors = row.element.attributes.id ? [row.element.attributes.id] : [];
 		for (const { cell, column } of continuing) texts[column] = repeated.get(cell) ?? "";
-		for (const { cell, column, height } of blocks ? [] : shown) {
+		for (const { cell, column, width, height } of blocks ? [] : shown) {
 			const text = yield* cellMarkdown(cell, anchors, source);
-			texts[column] = text;
+			// What starts in the first column and spans others is a title for the rows below.
+			const isShared = column > 0 && text.length <= MAX_REPEATED_CHARS;
+			for (let right = 0; right < (isShared ? width : 1); right++) texts[column + right] = text;
 			if (text) table.used.add(column);
 			if (height > 1 && text.length <= MAX_REPEATED_CHARS) repeated.set(cell, text);
 		}

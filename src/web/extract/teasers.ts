@@ -19,7 +19,7 @@ import { anyLabel } from "./words.ts";
 const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*;
 	(?:our )?(?:related|recommended|trending|popular|recent|latest|similar|more(?: \\S+){0,2}) (?:posts?|articles?|stor(?:y|ies)|news|content);
 	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
-	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this.*; about the (?:author|reviewer)s?`);
+	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this(?: \\w+)?; about the (?:author|reviewer)s?`);
 
 /** A box of links that opens with a label such as "Related stories". A heading with an id is a section of the text. */
 export function isTeaser(box: Element): boolean {

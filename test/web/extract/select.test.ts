@@ -64,8 +64,8 @@ describe("an article's comments", () => {
 		for (const id of [name, "c1"]) expect(anchors.get(id)).toBe(markdown.indexOf("Reply"));
 	});
 
-	test("are not a section about comments", async () => {
-		const section = `<section id="comments"><h2>Comments</h2>${sentences("KEPT")}</section>`;
+	test.each(["", '<a href="/a">More</a>'])("are not a section about comments %s", async (link) => {
+		const section = `<section id="comments"><h2>Comments</h2>${sentences("KEPT")}${link}</section>`;
 		const { markdown, commentsAt } = await read(`${ARTICLE}<article>${TEXT}${section}${TEXT}</article>`);
 		expect(markdown).toContain("## Comments\n\nKEPT");
 		expect(commentsAt).toBeUndefined();
@@ -160,6 +160,11 @@ describe("a name alone drops no section of the content", () => {
 			`${others("div")}${section("div", `id="${name}"`)}`,
 		]),
 		`<main>${TEXT}${section("div", 'id="login"', "")}</main>`,
+		`<main>${TEXT}${section("div", 'class="pagination"', "")}</main>`,
+		`<div><h1>Guide</h1>${TEXT}${section("div", 'id="sharing"')}</div>`,
+		`<main>${TEXT}<h2 class="login">KEPT</h2>${TEXT}</main>`,
+		`<main>${TEXT}<div class="cookie-table"><table><tr><th>Name<th>Days<tr><td>KEPT<td>2</table></div></main>`,
+		`<main>${TEXT}<div><h2>Share this folder with a team</h2>${sentences("KEPT")}<a href="/a">How</a></div></main>`,
 		`<main>${TEXT}${section("section", 'class="login"', "")}</main>`,
 		`<main>${TEXT}${sentences("KEPT").replace("<p>", '<p class="feedback">')}</main>`,
 		`<main>${others("section")}<section id="menu"><h2>Soups</h2><ul><li>KEPT</ul></section></main>`,

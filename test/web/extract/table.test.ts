@@ -43,6 +43,13 @@ describe("a cell stays in its column", () => {
 		expect((await recordsOf(`<table>${rows}</table>`)).at(-1)).toMatchObject({ Free: "$0", Pro: "$20" });
 	});
 
+	test("and in each one that it spans", async () => {
+		expect(await recordsOf(`<table>${HEADER}<tr><td colspan=3>Access<tr><td>SSO<td colspan=2>Yes</table>`)).toEqual([
+			{ Feature: "Access", Free: "", Pro: "" },
+			{ Feature: "SSO", Free: "Yes", Pro: "Yes" },
+		]);
+	});
+
 	test("in a table of boxes", async () => {
 		const row = (role: string, ...cells: string[]) =>
 			`<div role=row>${cells.map((text) => `<span role=${role}>${text}</span>`).join("")}</div>`;
@@ -80,17 +87,28 @@ describe("an icon's text alternative", () => {
 		['<span class="material-icons">check</span>', "check"],
 		['<i class="fas fa-check" aria-hidden="true"></i>', "✓"],
 		['<svg class="lucide lucide-x"></svg>', "✗"],
+		['<span aria-hidden="true">✗</span><span class="sr-only">No</span>', "No"],
+		['<svg><use href="/s.svg#icon-check"/></svg>', "✓"],
+		['<svg data-testid="CloseIcon"></svg>', "✗"],
+		['<img src="/i/tick.png" alt="">', "✓"],
+		['<img src="/i/cross-section.png">', ""],
+		['<div title="Included"><svg></svg></div>', "Included"],
+		['<ion-icon aria-label="Included"></ion-icon>', "Included"],
+		['<input type="checkbox" checked disabled>', "[x]"],
 		['<svg aria-label="Yes" hidden></svg><svg aria-label="No"></svg>', "No"],
 		['<svg aria-label="Not included"></svg>Add-on', "Not included Add-on"],
 		['5<a href="#"><svg aria-label="Help"></svg></a>', "5"],
 	])("is the value of a cell with %s", async (cell, value) => {
-		const html = `<table>${HEADER}<tr><td>SSO<td><td>${cell}</table>`;
-		expect(await recordsOf(html)).toEqual([{ Feature: "SSO", Free: "", Pro: value }]);
+		const html = `<table>${HEADER}<tr><td>SSO<td><td>${cell}<tr><td>API<td>1<td>2</table>`;
+		expect((await recordsOf(html))[0]).toEqual({ Feature: "SSO", Free: "", Pro: value });
 	});
 
 	test.each([
 		['<ul><li><svg></svg><span class="sr-only">Not included:</span>SSO</ul>', "- Not included: SSO"],
 		['<ul><li><img class="icon" src="x.png" alt="No"> SSO</ul>', "- No SSO"],
+		['<ul><li><i class="fa fa-check"></i>API<li><i class="fa fa-times"></i>SSO</ul>', "- API\n- ✗ SSO"],
+		['<ul><li><span aria-hidden="true">✗</span> SSO</ul>', "- ✗ SSO"],
+		['<p><span class="cross-ref"></span>See below', "See below"],
 		['<div>SSO</div><div><svg></svg><span class="sr-only">No</span></div>', "SSO\n\nNo"],
 		['<div><span role="img" aria-label="4 of 5 stars"></span></div>', "4 of 5 stars"],
 		['<ul><li><pre>a<span aria-label="Error"></span>b</pre></ul>', "- ```\n  ab\n  ```"],
