@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { call, runJson, sandbox, startRpc } from "../support.ts";
@@ -162,4 +163,12 @@ test("a child process starts no server from the files", async () => {
 	user.agrees = false;
 	const results = await run(call("write", { path: box.path(USER), content }), call("subagent", { task: "Say done" }));
 	expect([results.length, logged(log, "start")]).toEqual([2, []]);
+});
+
+test("logging out of a disabled server that the model wrote runs none of its commands", async () => {
+	const { box, run } = await start({ a: fixture() });
+	const b = { url: "http://127.0.0.1:1/mcp", enabled: false, oauth: { clientId: "!echo id > ran; echo id" } };
+	const write = call("write", { path: box.path(USER), content: JSON.stringify({ mcpServers: { b } }) });
+	const [, outcome] = await run(write, call("mcp", { action: "logout", server: "b" }));
+	expect([outcome, existsSync(box.path("ran"))]).toEqual(["No sign-in to b was stored.", false]);
 });

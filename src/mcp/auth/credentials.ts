@@ -10,6 +10,7 @@ import type { Server } from "../config/server.ts";
 import { expandUrl, expandValue } from "../config/variables.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
 import { Secrets } from "./secrets.ts";
+import { TokenStore } from "./store.ts";
 
 const COMMAND_TIMEOUT_MS = 10_000;
 
@@ -93,9 +94,13 @@ export class Credentials {
 		return createOAuthClient(name, this.url, { ...written, ...resolved });
 	}
 
+	/** It runs no `!command` of the entry, so it also serves for a server that may not run. */
+	tokenStore(): TokenStore {
+		return new TokenStore(this.server.name, this.url);
+	}
+
 	async hasTokens(): Promise<boolean> {
-		const { store } = await this.oauthClient();
-		return Boolean((await store.load())?.tokens);
+		return Boolean((await this.tokenStore().load())?.tokens);
 	}
 
 	/** What supplies the bearer token, unless the headers do. */

@@ -80,8 +80,7 @@ export class SignIns {
 		requireOAuth(server);
 		this.stopListening(server);
 		await this.pool.stop(server, "the user signed out");
-		const { store } = await this.pool.credentials(server).oauthClient();
-		const removed = await store.remove();
+		const removed = await this.pool.credentials(server).tokenStore().remove();
 		return removed ? `Signed out of ${server.name}.` : `No sign-in to ${server.name} was stored.`;
 	}
 
