@@ -29,8 +29,6 @@ export interface AddParts {
 	pool: Pool;
 	signIns: SignIns;
 	live: LiveConfig;
-	/** False while Pi's built-in support is loaded too. */
-	ownsCommand: boolean;
 }
 
 const WHAT_TO_ADD = "a URL, a command line or a JSON entry";
@@ -104,6 +102,7 @@ export async function addServers(typed: string, parts: AddParts): Promise<string
 	const text = typed || (await dialogs.input(ctx, `Add an MCP server: paste ${WHAT_TO_ADD}`));
 	if (!text?.trim()) return undefined;
 	const entries = readTyped(text);
+	const isFirst = parts.catalog.servers.length === 0;
 	const added: string[] = [];
 	const failed: string[] = [];
 	for (const [name, entry] of entries) {
@@ -117,7 +116,7 @@ export async function addServers(typed: string, parts: AddParts): Promise<string
 	if (added.length === 0) throw new Error(failed.join("\n"));
 	const report = [...added, ...failed].join("\n");
 	// The warning begins with the first server. Later, the hub offers the setting.
-	return parts.ownsCommand ? report : offerSetting(report, parts);
+	return isFirst ? offerSetting(report, parts) : report;
 }
 
 export async function removeServer(name: string, { host, ctx, catalog, signIns }: AddParts): Promise<string> {

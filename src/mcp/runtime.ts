@@ -37,7 +37,6 @@ export interface RuntimeNeeds {
 	currentChild: CurrentChild;
 	questions(): QuestionsFeature | undefined;
 	live: LiveConfig;
-	ownsCommand: boolean;
 	/** Reads the config again and applies it. */
 	reload(): Promise<void>;
 }
@@ -72,7 +71,7 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 }
 
 export function createRuntime(needs: RuntimeNeeds) {
-	const { host, dialogs, catalog, context, reload, live, ownsCommand } = needs;
+	const { host, dialogs, catalog, context, reload, live } = needs;
 
 	async function save(server: Server, choice: Choice): Promise<string> {
 		const ctx = context();
@@ -92,7 +91,7 @@ export function createRuntime(needs: RuntimeNeeds) {
 	});
 	catalog.watch(() => approvals.noteEnabled(catalog.usable));
 	const parts = { catalog, pool, manager, approvals };
-	const commandParts = { ...parts, host, dialogs, signIns, live, ownsCommand };
+	const commandParts = { ...parts, host, dialogs, signIns, live };
 
 	return {
 		pool,

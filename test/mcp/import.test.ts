@@ -194,6 +194,15 @@ test("a Google sign-in is left out by name, and a slow start keeps its time", as
 	expect([written.slow.timeout, skipped]).toEqual([180, [expect.stringMatching(/^g of Gemini.*authProviderType/)]]);
 });
 
+test("limits that Pi's own entry lacks are named", async () => {
+	const { written, skipped } = await find({
+		[USER]: { mcpServers: { mine: run("a"), kept: { ...run("b"), excludeTools: ["x"] } } },
+		[DESKTOP]: { mcpServers: { a: { ...run("a"), excludeTools: ["x"] }, b: { ...run("b"), excludeTools: ["x"] } } },
+	});
+	const named = "the limits on a in Claude Desktop (does not offer x), which your own mine lacks";
+	expect([written, skipped]).toEqual([{}, [named]]);
+});
+
 test("secrets are masked, but cannot mask a command", async () => {
 	const mcpServers = {
 		a: { ...run("--api-key", "SECRET1", "--header", "Authorization: Bearer SECRET2"), env: { TOKEN: "SECRET3" } },

@@ -4,6 +4,7 @@ import { basename, isAbsolute, resolve } from "node:path";
 import { isRecord, looseList } from "../../core/args.ts";
 import { projectFolders } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
+import { describeEntry } from "../config/effects.ts";
 import { type Entry, launchOf } from "../config/entry.ts";
 import { fileRestrictions, switchesOff } from "../config/file-rules.ts";
 import { addUp, keepsAll, withoutServer } from "../config/restrictions.ts";
@@ -128,6 +129,18 @@ function withFreeName(server: FoundServer, taken: Set<string>): FoundServer {
 	return { ...server, name, formerName: server.name, entry: portable(server) };
 }
 
+/** Names the limits on tools that the client has and Pi's own entry lacks, since that entry is left as it is. */
+function missingLimits(server: FoundServer, inPi: Server): string[] {
+	const forms = [server.entry, portable(server)].map(({ includeLists, excludeTools, approveTools }) => ({
+		includeLists,
+		excludeTools,
+		approveTools,
+	}));
+	if (forms.some((limits) => keepsAll(limits, inPi.entry))) return [];
+	const limits = describeEntry(forms[0] ?? {}).join("; ");
+	return [`the limits on ${server.name} in ${server.clients[0]} (${limits}), which your own ${inPi.name} lacks`];
+}
+
 /** `existing` are Pi's servers, and `userNames` all the entries of the user's `mcp.json`. None is ever replaced. */
 export function findServers(cwd: string, existing: Server[], userNames: string[]): FoundServers {
 	const skipped: string[] = [];
@@ -135,20 +148,23 @@ export function findServers(cwd: string, existing: Server[], userNames: string[]
 	// The user's own come first, so that a project's twin does not make one of them the project's.
 	found.sort((a, b) => Number(a.folder !== undefined) - Number(b.folder !== undefined));
 	const taken = new Set([...existing.map(({ name }) => name), ...userNames].map(serverId));
-	const launches = new Set(existing.filter(({ scope }) => scope === "user").map(({ entry }) => launchOf(entry)));
+	const own = existing.filter(({ scope }) => scope === "user");
 	const fresh = new Map<string, FoundServer>();
 	const servers: FoundServer[] = [];
 	let known = 0;
 	for (const server of found) {
 		const launch = launchOf(server.entry);
 		const twin = fresh.get(launch);
+		const inPi = own.find(({ entry }) => launchOf(entry) === launch);
 		if (basename(server.source) === ".mcp.json") {
 			// Pi reads this file itself, but not the settings in which Claude Code restricts its servers.
 			const current = existing.find(({ name }) => name === server.name)?.entry ?? server.entry;
 			if (keepsAll(server.entry, current) || userNames.includes(server.name)) known++;
 			else servers.push({ ...server, folder: undefined, entry: addUp(server.entry) });
-		} else if (launches.has(launch)) known++;
-		else if (twin) mergeInto(twin, server);
+		} else if (inPi) {
+			known++;
+			skipped.push(...missingLimits(server, inPi));
+		} else if (twin) mergeInto(twin, server);
 		else fresh.set(launch, server);
 	}
 	for (const server of fresh.values()) {
