@@ -82,8 +82,10 @@ export interface TodosFeature extends Feature {
 	delegate(id: number, child: string): Promise<void>;
 	/** Completes the task, or blocks it with `failure`. Returns a line for the model, unless the task is gone. */
 	settle(id: number, child: string, failure?: string): Promise<string | undefined>;
-	/** Completes the task if `blocker` is still what blocks it, and then returns a line for the model. */
-	completeBlocked(id: number, blocker: string): Promise<string | undefined>;
+	/** Completes the task if `blocker` is still what blocks it, and then returns its text and a line for the model. */
+	completeBlocked(id: number, blocker: string): Promise<{ content: string; line: string } | undefined>;
+	/** Takes that back, if the task is still completed and has that text. Returns a line for the model. */
+	blockCompleted(id: number, content: string, blocker: string): Promise<string | undefined>;
 }
 
 /** The name, such as `scout#2`, of the subagent whose tool call is running; undefined for the main agent. */

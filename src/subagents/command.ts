@@ -78,6 +78,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		const child = fleet.find(id);
 		const [, model, message = words] = /^--model[=\s]\s*(\S+)\s*(.*)$/s.exec(words) ?? [];
 		if (!message && child.run.status === "done") throw new Error("Add a message: /subagents resume <id> <message>");
+		await refresh(ctx);
 		supervisor.resumeInBackground(child, message, model);
 		if (ctx.hasUI) return `Resumed ${child.id} in the background.`;
 		// In print mode Pi exits when the command returns.
@@ -112,7 +113,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 			resume: {
 				about: "Give a finished child more to do",
 				run: resume,
-				complete: unlessNamed(() => offer(({ run, started }) => started && !run.lane)),
+				complete: unlessNamed(() => offer(({ run }) => !run.lane)),
 			},
 			apply: { ...apply, complete: unlessNamed(apply.complete) },
 			undo: { about: "Take the last apply back", run: (_rest, ctx) => supervisor.patches.undo(ctx.cwd) },

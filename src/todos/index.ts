@@ -62,5 +62,6 @@ export function registerTodos(host: Host, { panels, dialogs }: { panels: Panels;
 		delegate: async (id, child) => (await open()).plan.delegate(id, child),
 		settle: async (id, child, failure) => todos?.plan.settle(id, child, failure),
 		completeBlocked: async (id, blocker) => todos?.plan.completeBlocked(id, blocker),
+		blockCompleted: async (id, content, blocker) => todos?.plan.blockCompleted(id, content, blocker),
 	};
 }

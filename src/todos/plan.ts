@@ -105,12 +105,22 @@ export class Plan {
 		return changeLine(before, after);
 	}
 
-	completeBlocked(id: number, blocker: string): string | undefined {
+	completeBlocked(id: number, blocker: string): { content: string; line: string } | undefined {
+		const task = this.list.tasks.get(id);
+		if (task?.blocker !== blocker) return undefined;
+		return { content: task.content, line: this.runAnyway({ action: "complete", items: [{ id }] }) };
+	}
+
+	blockCompleted(id: number, content: string, blocker: string): string | undefined {
+		const task = this.list.tasks.get(id);
+		if (task?.status !== "completed" || task.content !== content) return undefined;
+		return this.runAnyway({ action: "block", items: [{ id, blocker }] });
+	}
+
+	private runAnyway(call: TodoCall): string {
 		const before = this.list;
-		if (before.tasks.get(id)?.blocker !== blocker) return undefined;
-		const after = apply(before, { action: "complete", items: [{ id }] });
-		this.commitAnyway(after);
-		return changeLine(before, after);
+		this.commitAnyway(apply(before, call));
+		return changeLine(before, this.list);
 	}
 
 	private restore(ctx: ExtensionContext): void {

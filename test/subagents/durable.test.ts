@@ -37,7 +37,7 @@ describe.each(["in-process", "process"])("with the %s runner", (runner) => {
 		expect([box.asChildren().length, box.asParent().length]).toEqual([2, 2]);
 
 		box.parent.push(delegate({ action: "resume", id: "worker#1" }));
-		expect((await again.prompt())[0].text).toBe("[worker#1 done]\nBuilt.");
+		expect((await again.prompt())[0].text).toBe("[worker#1 done]\nBuilt.\n[observed] Changed: a.txt (new)");
 		expect(box.asParent()[2].prompts.join()).toMatch(/worker#1 interrupted.*Starting.*Changed: a\.txt \(new\)/s);
 		const [, before, resumed] = box.asChildren().map(({ body }) => body);
 		expect(resumed.tools).toEqual(before.tools);
@@ -119,6 +119,54 @@ test("after kill -9 in a foreground call, the model hears of each child, and a c
 			.at(-1)
 			?.raw.match(/Result of background/g),
 	).toHaveLength(1);
+});
+
+test.each(["SIGKILL", "SIGTERM"] as const)(
+	"after %s a queued fork is not counted, and starts with its whole task when it is resumed",
+	async (signal) => {
+		const task = `${"Long. ".repeat(200)}The end.`;
+		const box = await family(
+			[delegate({ tasks: ["hang", { task, fork: true }, "third"] })],
+			(request) => (request.prompts[0] === "hang" ? hang(request) : "Did it."),
+			{ limits: { maxConcurrency: 1, spawnBudget: 3 } },
+		);
+		const rpc = startRpc(box);
+		await rpc.send({ type: "prompt", message: "The parent's words." });
+		await expect.poll(() => box.asChildren()).toHaveLength(1);
+		rpc.child.kill(signal);
+		await rpc.exited;
+
+		const resume = (id: string) => delegate({ action: "resume", id });
+		box.parent.push(delegate({ action: "status" }), resume("2"), delegate({ task: "new" }), resume("3"));
+		const [status, resumed, , refused] = (await runJson(box, "go", ["--continue"])).results;
+		expect(status.text).toMatch(/worker#1 interrupted.*worker#2 interrupted.*1\/3 spawned$/s);
+		expect(resumed.text).toBe("[worker#2 done]\nDid it.");
+		expect(box.asChildren()[1].prompts).toEqual(["The parent's words.", expect.stringContaining(task)]);
+		expect(refused.text).toContain("0 of its 3 children left");
+	},
+);
+
+test("a chain that broke off goes on step by step after a restart, in the same work", async () => {
+	const step = (request) => {
+		const [task] = request.prompts;
+		if (task === "first") return inTurn(write("a.txt"), "One.")(request);
+		if (task.startsWith("third")) return inTurn(call("bash", { command: "cat a.txt > c.txt" }), `Had ${task}`)(request);
+		return request.body.model === "main" ? { status: 429, error: "Usage limit" } : "Two.";
+	};
+	const box = await family([delegate({ chain: ["first", "second", "third {previous}"], isolation: "worktree" })], step);
+	commitAll(box);
+	await runJson(box);
+	box.parent.push(
+		delegate({ action: "resume", id: "3" }),
+		delegate({ action: "resume", id: "2", model: "other" }),
+		delegate({ action: "resume", id: "3" }),
+		delegate({ action: "apply", id: "all" }),
+	);
+	const [early, second, third] = (await runJson(box, "go", ["--continue"])).results;
+	expect(early.text).toBe("worker#3 follows worker#2, which has not finished. Resume that one first.");
+	expect(second.text).toContain("Its chain goes on if you resume worker#3.");
+	expect(third.text).toMatch(/^\[worker#3 done\]\nHad third Two\./);
+	expect(["a.txt", "c.txt"].map((name) => readFileSync(box.path(name), "utf8"))).toEqual(["made\n", "made\n"]);
 });
 
 test("a conversation is private, is not one of Pi's sessions, and is pruned after 30 days", async () => {
@@ -294,10 +342,10 @@ test("wherever a crash cuts the file, what was written whole comes back", async 
 			writeFileSync(path, kept);
 			const whole = said.slice(0, kept.filter((byte) => byte === 10).length - 1);
 
-			const resumed = Conversation.restore(link);
+			const resumed = new Conversation(true, link);
 			resumed.hold();
 			resumed.add(user("next"));
-			expect(Conversation.restore(resumed.toLink()).messages).toEqual([...whole, "next"].map(user));
+			expect(new Conversation(true, resumed.toLink()).messages).toEqual([...whole, "next"].map(user));
 		}),
 	);
 });
@@ -305,6 +353,6 @@ test("wherever a crash cuts the file, what was written whole comes back", async 
 test("a conversation that a later release wrote is refused by its version", async () => {
 	const box = await sandbox({ files: { "~/.pi/agent/pi-essentials/children/a.jsonl": '{"version":2}\n' } });
 	enterSandbox(box);
-	const conversation = Conversation.restore({ sessionId: "a", file: "a.jsonl", started: true });
+	const conversation = new Conversation(true, { sessionId: "a", file: "a.jsonl", started: true });
 	expect(() => conversation.hold()).toThrow("version 2, not 1");
 });

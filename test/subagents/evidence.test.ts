@@ -206,6 +206,12 @@ describe("check", () => {
 		box.parent.push(delegate({ action: "apply", id: "worker#1" }), list);
 		const [, applied] = (await runJson(box, "go", ["--continue"])).results;
 		expect(JSON.stringify(applied.structuredContent)).toContain("completed");
+
+		const rpc = startRpc(box, { args: ["--continue"], answer: () => true });
+		expect(await rpc.command("/subagents undo")).toMatch(/Todo: .*not applied yet/);
+		box.parent.push(delegate({ action: "apply", id: "1" }), call("todo", { action: "update", id: 1, content: "Else" }));
+		expect((await rpc.prompt())[0].text).toMatch(/Todo: .*completed/i);
+		expect(await rpc.command("/subagents undo")).not.toContain("Todo");
 	});
 });
 

@@ -135,7 +135,11 @@ test("whatever calls come at once and whatever the user answers, ids are unique 
 		fc.asyncProperty(fc.scheduler(), sizes, fc.nat(2), async (scheduler, wanted, yeses) => {
 			let asked = 0;
 			const ask = ({ options }) => scheduler.schedule(Promise.resolve(asked++ < yeses ? options[0] : undefined));
-			const budget = new Budget({ appendEntry() {} } as any, () => ({ spawnBudget: 5 }) as any, ask, []);
+			const budget = new Budget({ appendEntry() {} } as any, [], {
+				limits: () => ({ spawnBudget: 5 }) as any,
+				ask,
+				unused: () => 0,
+			});
 			const idsFrom = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
 			const calls = wanted.map((count) =>
 				budget.take(count).then(

@@ -15,17 +15,18 @@ const LIFT = "Lift the limit for this session";
 export type Limits = Config["subagents"];
 type Cap = "spawnBudget" | "maxCost" | "maxTokens";
 
-/** Resolves to the chosen option, or to undefined if the user closed the dialog or there is no UI. */
-export type Ask = (question: {
-	title: string;
-	body: string;
-	options: string[];
-	signal?: AbortSignal;
-}) => Promise<string | undefined>;
+interface BudgetLinks {
+	limits(): Limits;
+	/** Resolves to the chosen option, or to undefined if the user closed the dialog or there is no UI. */
+	ask(question: { title: string; body: string; options: string[]; signal?: AbortSignal }): Promise<string | undefined>;
+	/** How many children have ended without starting. They are not counted. */
+	unused(): number;
+}
 
 interface Tally {
 	/** The number in the newest child's id. */
 	lastNumber: number;
+	/** With those that never started, if they have a record. */
 	spawned: number;
 	/** What the user allowed in place of a configured cap, with `null` for no limit. It lapses if they edit that cap. */
 	raised?: Partial<Record<Cap, { configured: number; limit: number | null }>>;
@@ -47,8 +48,7 @@ function savedTally(entries: SessionEntry[]): Tally {
 
 export class Budget {
 	private readonly pi: ExtensionAPI;
-	private readonly limits: () => Limits;
-	private readonly ask: Ask;
+	private readonly links: BudgetLinks;
 	private readonly tally: Tally;
 	private readonly spent = { maxCost: 0, maxTokens: 0 };
 	/** The configured caps that the user chose to keep. They are not asked about those again. */
@@ -56,17 +56,16 @@ export class Budget {
 	/** Children that reach a cap together wait for one answer. */
 	private readonly inTurn = serialQueue();
 
-	constructor(pi: ExtensionAPI, limits: () => Limits, ask: Ask, entries: SessionEntry[]) {
+	constructor(pi: ExtensionAPI, entries: SessionEntry[], links: BudgetLinks) {
 		this.pi = pi;
-		this.limits = limits;
-		this.ask = ask;
+		this.links = links;
 		this.tally = savedTally(entries);
 		for (const entry of entries) if (entry.type === "usage" && entry.kind === USAGE_KIND) this.count(entry.usage);
 	}
 
 	get summary(): string {
 		const limit = this.limitOf("spawnBudget");
-		return `${this.tally.spawned}${limit === Infinity ? "" : `/${limit}`} spawned`;
+		return `${this.spawned}${limit === Infinity ? "" : `/${limit}`} spawned`;
 	}
 
 	/** {@link summary}, with what is used of each cap that is set. */
@@ -104,14 +103,7 @@ export class Budget {
 	take(wanted: number, signal?: AbortSignal): Promise<number> {
 		return this.decide(signal, async () => {
 			const { tally } = this;
-			const limit = this.limitOf("spawnBudget");
-			const left = Math.max(0, limit - tally.spawned);
-			const problem = `This session has ${left} of its ${limit} children left, and the call needs ${wanted}.`;
-			if (wanted > left && !(await this.raise("spawnBudget", problem, tally.spawned, signal, wanted))) {
-				throw new Error(
-					`${problem} Resume an earlier child or do the work yourself; the user can raise subagents.spawnBudget.`,
-				);
-			}
+			await this.makeRoom(wanted, signal);
 			tally.spawned += wanted;
 			tally.lastNumber += wanted;
 			this.save();
@@ -119,11 +111,9 @@ export class Budget {
 		});
 	}
 
-	/** Gives back children that never started. */
-	refund(unused: number): void {
-		if (unused === 0) return;
-		this.tally.spawned -= unused;
-		this.save();
+	/** Resolves once there is room for a child that was taken earlier, but never started. */
+	takeAgain(signal?: AbortSignal): Promise<void> {
+		return this.decide(signal, () => this.makeRoom(1, signal));
 	}
 
 	/** The user has asked for more work themselves, so their earlier "stop" no longer stands. */
@@ -131,8 +121,22 @@ export class Budget {
 		this.kept.clear();
 	}
 
+	private get spawned(): number {
+		return this.tally.spawned - this.links.unused();
+	}
+
+	private async makeRoom(wanted: number, signal?: AbortSignal): Promise<void> {
+		const limit = this.limitOf("spawnBudget");
+		const left = Math.max(0, limit - this.spawned);
+		const problem = `This session has ${left} of its ${limit} children left, and the call needs ${wanted}.`;
+		if (wanted <= left || (await this.raise("spawnBudget", problem, this.spawned, signal, wanted))) return;
+		throw new Error(
+			`${problem} Resume an earlier child or do the work yourself; the user can raise subagents.spawnBudget.`,
+		);
+	}
+
 	private limitOf(cap: Cap): number {
-		const configured = this.limits()[cap] ?? Infinity;
+		const configured = this.links.limits()[cap] ?? Infinity;
 		const raised = this.tally.raised?.[cap];
 		return raised?.configured === configured ? (raised.limit ?? Infinity) : configured;
 	}
@@ -147,12 +151,12 @@ export class Budget {
 
 	/** Offers the configured amount once more on top of `used`. A cap of 0 is a plain no. */
 	private async raise(cap: Cap, problem: string, used: number, signal?: AbortSignal, atLeast = 0): Promise<boolean> {
-		const configured = this.limits()[cap];
+		const configured = this.links.limits()[cap];
 		if (!configured || this.kept.get(cap) === configured) return false;
 		const more = Math.max(configured, atLeast);
 		const extend = `Allow ${AMOUNTS[cap](more)} more`;
 		const options = [extend, LIFT, "Stop"];
-		const answer = await this.ask({ title: "Let the subagents go on?", body: problem, options, signal });
+		const answer = await this.links.ask({ title: "Let the subagents go on?", body: problem, options, signal });
 		signal?.throwIfAborted();
 		if (answer !== extend && answer !== LIFT) {
 			this.kept.set(cap, configured);

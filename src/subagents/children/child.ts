@@ -33,6 +33,8 @@ export class Child {
 	job: Job;
 	/** The child that started it, if the main agent did not. */
 	readonly parent: Child | undefined;
+	/** The step before it, in a chain. */
+	previous: Child | undefined;
 	/** The folder that its job is for. An isolated child works in a copy of it. */
 	home: Place;
 	readonly conversation: Conversation;
@@ -46,6 +48,8 @@ export class Child {
 	work: SavedWork | undefined;
 	/** The name of the copy that holds its work, until that is saved as a patch. */
 	openCopy: string | undefined;
+	/** The text of the todo that applying its patch completed. */
+	completedTodo: string | undefined;
 	tokens = 0;
 	cost = 0;
 	/** Hands a steering message to the runner, while there is one. */
@@ -66,7 +70,7 @@ export class Child {
 		return this.conversation.messages;
 	}
 
-	/** Whether it has had a conversation to go on with. */
+	/** Whether it has been given its task. */
 	get started(): boolean {
 		return this.conversation.started;
 	}

@@ -23,7 +23,7 @@ interface Contents {
 export interface ConversationLink {
 	sessionId: string;
 	cacheId?: string;
-	/** Absent if it was never saved. */
+	/** Absent until it is saved. */
 	file?: string;
 	/** How many of the file's lines are its own. A copy of the parent's session may have added more. */
 	lines?: number;
@@ -31,7 +31,6 @@ export interface ConversationLink {
 }
 
 const pathOf = (file: string): string => statePath("children", file);
-const newFile = (): string => `${randomUUID()}.jsonl`;
 const noContents = (): Contents => ({ lines: [], messages: [], context: [] });
 
 function addLine(contents: Contents, line: Line): void {
@@ -47,7 +46,7 @@ function addLine(contents: Contents, line: Line): void {
 }
 
 function readContents({ file, lines }: ConversationLink): Contents {
-	if (!file) throw new Error("this session is not saved, so neither was it");
+	if (!file) throw new Error("it was never saved");
 	// What follows the last line break was cut short by a crash.
 	const [header = "{}", ...rest] = readFileSync(pathOf(file), "utf8").split("\n").slice(0, -1);
 	FORMAT.open(JSON.parse(header));
@@ -62,23 +61,17 @@ export class Conversation {
 	/** Why it could not be read back. */
 	unreadable: string | undefined;
 	private readonly link: ConversationLink;
-	private held: Contents | undefined = noContents();
+	private held: Contents | undefined;
 	private cached: WeakRef<Contents> | undefined;
-	/** Undefined until the file is made. */
+	/** Undefined until this session makes a file. It adds to no other, as a copy of the session may share that. */
 	private savedLines: number | undefined;
-	/** Whether this session made the file. Another session may share one that it did not. */
-	private ownsFile = true;
+	private readonly isSaved: boolean;
 
-	constructor(isSaved = false) {
-		this.link = { sessionId: randomUUID(), file: isSaved ? newFile() : undefined, started: false };
-	}
-
-	static restore(link: ConversationLink): Conversation {
-		const conversation = new Conversation();
-		Object.assign(conversation.link, link);
-		conversation.held = link.started ? undefined : noContents();
-		conversation.ownsFile = false;
-		return conversation;
+	/** `link` brings back the conversation of an earlier Pi. */
+	constructor(isSaved = false, link: ConversationLink = { sessionId: randomUUID(), started: false }) {
+		this.isSaved = isSaved;
+		this.link = { ...link };
+		this.held = link.file || link.started ? undefined : noContents();
 	}
 
 	get sessionId(): string {
@@ -128,17 +121,12 @@ export class Conversation {
 		const { contents, unreadable } = this;
 		if (unreadable) throw new Error(unreadable);
 		this.held = contents;
-		this.link.lines = undefined;
-		if (this.ownsFile) return;
-		this.ownsFile = true;
-		this.link.file = newFile();
-		this.save();
 	}
 
 	/** Lets it leave memory, if it is on disk. */
 	release(): void {
-		if (!this.held || this.unsaved || this.savedLines === undefined) return;
-		this.link.lines = this.savedLines;
+		if (!this.held || !this.link.file || this.unsaved) return;
+		this.link.lines ??= this.savedLines;
 		this.cached = new WeakRef(this.held);
 		this.held = undefined;
 	}
@@ -161,15 +149,17 @@ export class Conversation {
 
 	/** Writes at once, so that a crash loses nothing. After a failure the child goes on in memory. */
 	private save(): void {
-		const { file, started } = this.link;
-		if (!file || !started || this.unsaved) return;
+		if (!this.isSaved || this.unsaved) return;
 		const { lines } = this.contents;
-		const fresh = [...(this.savedLines === undefined ? [FORMAT.stamp({})] : []), ...lines.slice(this.savedLines)];
-		const path = pathOf(file);
+		const ownFile = this.savedLines === undefined ? undefined : this.link.file;
+		const file = ownFile ?? `${randomUUID()}.jsonl`;
+		const fresh = ownFile ? lines.slice(this.savedLines) : [FORMAT.stamp({}), ...lines];
 		try {
-			if (this.savedLines === undefined) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-			appendFileSync(path, fresh.map((line) => `${JSON.stringify(line)}\n`).join(""), { mode: 0o600 });
+			if (!ownFile) mkdirSync(dirname(pathOf(file)), { recursive: true, mode: 0o700 });
+			appendFileSync(pathOf(file), fresh.map((line) => `${JSON.stringify(line)}\n`).join(""), { mode: 0o600 });
 			this.savedLines = lines.length;
+			this.link.file = file;
+			this.link.lines = undefined;
 		} catch (error) {
 			this.unsaved = `Its conversation could not be saved, so it ends with this session: ${errorMessage(error)}`;
 		}

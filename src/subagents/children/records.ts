@@ -1,5 +1,5 @@
 /** Keeps each child's state in the parent's session, and brings the children back from there after a restart. */
-import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { shorten } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
 import { lastPatchOf } from "../isolation/patches.ts";
@@ -11,13 +11,14 @@ import { Child } from "./child.ts";
 import { Conversation, type ConversationLink } from "./conversation.ts";
 import { Run } from "./run.ts";
 
-/** The whole task is in the child's conversation. */
+/** Once a child has started, its whole task is in its conversation. */
 const MAX_TASK_CHARS = 500;
 const MAX_FILES = 100;
 
 /** A child's newest record is the one that counts. */
-interface ChildRecord extends Pick<Child, "number" | "work" | "openCopy"> {
+interface ChildRecord extends Pick<Child, "number" | "work" | "openCopy" | "completedTodo"> {
 	parent?: number;
+	previous?: number;
 	/** The agent and the model are looked up again when the child is resumed. */
 	job: Omit<Job, "agent" | "model"> & { agent: string; model: Pick<Job["model"], "provider" | "id"> };
 	run: Pick<
@@ -30,18 +31,22 @@ interface ChildRecord extends Pick<Child, "number" | "work" | "openCopy"> {
 
 const FORMAT = new Format<ChildRecord>(1);
 
-function toRecord({ number, parent, job, run, work, openCopy, conversation }: Child): ChildRecord {
+function toRecord(child: Child): ChildRecord {
+	const { number, parent, previous, job, run, work, openCopy, completedTodo, conversation } = child;
+	const task = child.started ? shorten(job.task, MAX_TASK_CHARS) : job.task;
 	const { status, reason, output, preview, notes, turns, firstMessage, owedTo } = run;
 	const { provider, id } = job.model;
 	const evidence = { ...run.evidence, files: run.evidence.files.slice(0, MAX_FILES), diff: "" };
 	return {
 		number,
 		parent: parent?.number,
-		job: { ...job, task: shorten(job.task, MAX_TASK_CHARS), agent: job.agent.name, model: { provider, id } },
+		previous: previous?.number,
+		job: { ...job, task, agent: job.agent.name, model: { provider, id } },
 		run: { status, reason, output, preview, evidence, notes, turns, firstMessage, owedTo },
 		elapsedMs: run.active ? undefined : Math.round(run.elapsedMs),
 		work,
 		openCopy,
+		completedTodo,
 		conversation: conversation.toLink(),
 	};
 }
@@ -53,35 +58,38 @@ function workOf({ work, openCopy }: ChildRecord): SavedWork | undefined {
 	return { name: openCopy, ...recovered, files: recovered.changes.map(({ path }) => path), ignored: [] };
 }
 
-function toRun({ run: saved, elapsedMs }: ChildRecord): Run {
+function toRun({ run: saved, elapsedMs, conversation }: ChildRecord): Run {
 	const { status, reason, ...rest } = saved;
 	const run = Object.assign(new Run(saved.firstMessage), rest);
-	if (status === "queued" || status === "running") run.end("interrupted", "Pi ended while it worked.");
+	const when = conversation.started ? "while it worked" : "before it started";
+	if (status === "queued" || status === "running") run.end("interrupted", `Pi ended ${when}.`);
 	else if (status === "done") run.end(status);
 	else run.end(status, reason ?? status);
 	return elapsedMs ? Object.assign(run, { startedAt: 0, endedAt: elapsedMs }) : run;
 }
 
-function toChild(record: ChildRecord, cwd: string, parent: Child | undefined): Child {
-	const { job } = record;
-	const agent = { name: job.agent, description: "", prompt: "", tools: [], deniedTools: [] };
-	const model = job.model as Job["model"];
-	const conversation = Conversation.restore(record.conversation);
-	const child = new Child(record.number, { ...job, agent, model }, { cwd: job.cwd ?? cwd }, parent, conversation);
+function toChild(record: ChildRecord, ctx: ExtensionContext, earlier: Map<number | undefined, Child>): Child {
+	const agent = { name: record.job.agent, description: "", prompt: "", tools: [], deniedTools: [] };
+	const job = { ...record.job, agent, model: record.job.model as Job["model"] };
+	const conversation = new Conversation(ctx.sessionManager.getSessionFile() !== undefined, record.conversation);
+	const child = new Child(record.number, job, { cwd: job.cwd ?? ctx.cwd }, earlier.get(record.parent), conversation);
+	child.previous = earlier.get(record.previous);
 	child.run = toRun(record);
 	child.work = workOf(record);
+	child.completedTodo = record.completedTodo;
 	return child;
 }
 
 /** The children of every branch of a session, oldest first. None is running. */
-export function restoreChildren(entries: SessionEntry[], cwd: string): Child[] {
+export function restoreChildren(ctx: ExtensionContext): Child[] {
+	const entries = ctx.sessionManager.getEntries();
 	const records = new Map<number, ChildRecord>();
 	for (const entry of entries) {
 		const record = entry.type === "custom" && entry.customType === CHILD_ENTRY && FORMAT.tryOpen(entry.data);
 		if (record) records.set(record.number, structuredClone(record));
 	}
 	const children = new Map<number | undefined, Child>();
-	for (const [number, record] of records) children.set(number, toChild(record, cwd, children.get(record.parent)));
+	for (const [number, record] of records) children.set(number, toChild(record, ctx, children));
 	const byId = new Map<string | undefined, Child>([...children.values()].map((child) => [child.id, child]));
 	for (const entry of entries) if (entry.type === "usage") byId.get(entry.note)?.count(entry.usage);
 	return [...children.values()];

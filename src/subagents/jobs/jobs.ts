@@ -110,7 +110,8 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 	if (isolated && jobs.some(({ cwd }) => cwd !== jobs[0]?.cwd)) {
 		throw new Error('The steps of an isolated chain share one copy, so they need the same "cwd".');
 	}
-	return [jobs.map((job) => ({ ...job, isolated }))];
+	const taskOf = ({ task }: Job, index: number): string => (index === 0 ? insertPrevious(task, "") : task);
+	return [jobs.map((job, index) => ({ ...job, isolated, task: taskOf(job, index) }))];
 }
 
 /** `split` and `join`, because `replaceAll` would expand a `$&` in the answer. */

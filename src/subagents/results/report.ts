@@ -85,10 +85,10 @@ function outcomeOf({ id, run, job }: Child, work: SavedWork | undefined): Outcom
 }
 
 function sectionOf(child: Child, answer: string, work: SavedWork | undefined): Section {
-	const { run, started, conversation } = child;
+	const { run, conversation } = child;
 	const { evidence } = run;
 	const isPartial = answer !== "" && run.status !== "done";
-	const isCutOff = run.status === "interrupted" && started && !conversation.unreadable;
+	const isCutOff = run.status === "interrupted" && !conversation.unreadable;
 	const resumeHint = isCutOff ? ['It does not restart by itself. Action "resume" lets it go on.'] : [];
 	return {
 		head: headline(child) + (isPartial ? "\nWhat it had so far:" : ""),

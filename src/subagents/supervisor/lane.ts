@@ -1,5 +1,5 @@
 /** A lane: children that run one after another, in one copy if they are isolated. A lone job is a lane of one. */
-
+import type { Message } from "@earendil-works/pi-ai";
 import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
 import { errorMessage, shorten } from "../../core/text.ts";
@@ -21,17 +21,23 @@ export interface LaneServices extends Services {
 	todos(): TodosFeature | undefined;
 }
 
+/** A step of a chain may cite what an earlier one read. */
+function readBy(child: Child | undefined): Message[] {
+	return child ? [...readBy(child.previous), ...child.conversation.context, ...child.messages] : [];
+}
+
 /** Keeps what is wanted of an ended child's conversation once that has left memory. */
-function sumUp({ run, answer, conversation }: Child, lane: Child[]): void {
-	// A step of a chain may cite what an earlier one read.
-	const read = lane.flatMap((step) => [...step.conversation.context, ...step.messages]);
+function sumUp(child: Child, { fleet }: LaneServices): void {
+	const { run, answer, conversation } = child;
 	run.preview = shorten(answer.trimStart(), PREVIEW_CHARS);
-	run.evidence.unseenUrls = unseenUrls(answer, read);
+	run.evidence.unseenUrls = unseenUrls(answer, readBy(child));
 	if (conversation.unsaved) run.notes.push(conversation.unsaved);
+	const next = fleet.children.find(({ previous, started, run }) => previous === child && !started && !run.active);
+	if (next && run.status === "done") run.notes.push(`Its chain goes on if you resume ${next.id}.`);
 }
 
 /** Runs `work` once the child has a slot, and ends the child if it throws. */
-async function runChild(child: Child, lane: Child[], services: LaneServices, work: () => Promise<void>): Promise<void> {
+async function runChild(child: Child, services: LaneServices, work: () => Promise<void>): Promise<void> {
 	const { fleet, slots } = services;
 	const { run, job } = child;
 	try {
@@ -45,7 +51,7 @@ async function runChild(child: Child, lane: Child[], services: LaneServices, wor
 		run.end("failed", errorMessage(error));
 	} finally {
 		slots.free(child);
-		sumUp(child, lane);
+		sumUp(child, services);
 		if (!job.isolated) await settleTodo(child, services.todos());
 		fleet.changed();
 	}
@@ -57,7 +63,7 @@ function openCopy(first: Child, lane: Child[], { ctx }: Origin, { forwarder, lim
 	const tools = lane.flatMap((child) => forwarder.toolsFor(child, ctx));
 	const options = {
 		task: first.job.task,
-		earlier: first.work,
+		earlier: first.work ?? first.previous?.work,
 		hasShell: tools.some(({ name }) => SHELLS.includes(name)) || lane.some(({ job }) => job.check),
 		shell: forwarder.ownShell(ctx),
 		withheld: [...new Set(lane.flatMap((child) => forwarder.withheldFrom(child, ctx)))],
@@ -76,22 +82,27 @@ function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	return abortable(copy.introduce(message), run.signal);
 }
 
-/** Never rejects: each child holds its own outcome. `message` resumes a child in place of its first task. */
+/** What a run starts with: the child's task if it has not had that, and what it is resumed with. */
+function promptFor({ job, previous, started }: Child, message: string | undefined): string {
+	if (started) return message ?? "";
+	const task = previous ? insertPrevious(job.task, previous.answer) : job.task;
+	return message ? `${task}\n\n${message}` : task;
+}
+
+/** Never rejects: each child holds its own outcome. `message` is what a resumed child is told. */
 export async function runLane(lane: Child[], origin: Origin, services: LaneServices, message?: string): Promise<void> {
 	let copy: Copy | undefined;
-	let previous: Child | undefined;
 	for (const child of lane) {
-		if (previous && previous.run.status !== "done") {
+		const { previous } = child;
+		if (previous && lane.includes(previous) && previous.run.status !== "done") {
 			child.run.end("skipped", `${previous.id} did not finish.`);
 			continue;
 		}
-		const task = lane.length > 1 ? insertPrevious(child.job.task, previous?.answer ?? "") : child.job.task;
-		await runChild(child, lane, services, async () => {
+		await runChild(child, services, async () => {
 			if (child.job.isolated) copy ??= await openCopy(child, lane, origin, services);
-			const prompt = copy ? await enterCopy(child, copy, message ?? task) : (message ?? task);
-			await converse(child, prompt, origin, services);
+			const prompt = promptFor(child, message);
+			await converse(child, copy ? await enterCopy(child, copy, prompt) : prompt, origin, services);
 		});
-		previous = child;
 		if (child !== lane.at(-1)) services.records.save(child);
 	}
 	const work = await copy?.close();

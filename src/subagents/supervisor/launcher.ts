@@ -1,6 +1,7 @@
 /** Sets lanes going, and hands their results to the call that waits or, in the background, to the mailbox. */
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
+import type { Run } from "../children/run.ts";
 import type { Report } from "../results/details.ts";
 import type { Mailbox } from "../results/mailbox.ts";
 import { headline, receipt, reportOn, roster } from "../results/report.ts";
@@ -31,13 +32,18 @@ export class Launcher {
 	/** Everything that still uses the session, which must end before it does. */
 	private readonly unfinished = new Set<Promise<unknown>>();
 	private readonly waiting = new Set<WaitingCall>();
+	/** The runs that ended because the main agent's latest turn was aborted. */
+	private aborted: Run[] = [];
 
 	constructor(services: LaneServices, mailbox: Mailbox) {
 		this.services = services;
 		this.mailbox = mailbox;
+		services.pi.on("agent_start", () => {
+			this.aborted = [];
+		});
 	}
 
-	/** `message` resumes a child in place of its first task. */
+	/** `message` is what a resumed child is told. */
 	async launch(lanes: Child[][], call: SubagentCall, background = false, message?: string): Promise<Report> {
 		const children = lanes.flat();
 		// Print and JSON mode end with the turn, and a child cannot be woken.
@@ -70,13 +76,20 @@ export class Launcher {
 		return [...this.waiting].filter(({ children }) => children.some(holds));
 	}
 
-	/** Resolves when every lane has ended and its result is posted. */
-	async settled(): Promise<void> {
+	/** Interrupts every child, and resolves when each lane has ended and its result is posted. */
+	async close(): Promise<void> {
+		const { fleet, records } = this.services;
+		// Pi aborts its turn before it says that the session is closing, so that looked like Esc.
+		const cutOff = fleet.children.filter(({ run }) => this.aborted.includes(run));
+		for (const { run } of cutOff) run.status = "interrupted";
+		records.save(...cutOff);
+		// Newest first, as a child that ends cancels its own.
+		void fleet.cancel(fleet.active.toReversed(), "Its session was closed or reloaded.", "interrupted");
 		await Promise.allSettled(this.unfinished);
 	}
 
 	private start(lanes: Child[][], origin: Origin, message?: string): Started[] {
-		const { fleet, budget, records } = this.services;
+		const { fleet, records } = this.services;
 		records.save(...lanes.flat());
 		const started = lanes.map((lane) => {
 			const ending = runLane(lane, origin, this.services, message).finally(() => {
@@ -84,7 +97,6 @@ export class Launcher {
 					run.lane = undefined;
 					conversation.release();
 				}
-				budget.refund(lane.filter((child) => !child.started).length);
 				records.save(...lane);
 				fleet.changed();
 			});
@@ -105,7 +117,10 @@ export class Launcher {
 		const { promise: detached, resolve } = Promise.withResolvers<"detached">();
 		const waitingCall = { children, detach: () => resolve("detached") };
 		if (canDetach) this.waiting.add(waitingCall);
-		const interrupt = (): void => void this.services.fleet.cancel(children, "It was interrupted.");
+		const interrupt = (): void => {
+			if (!caller) this.aborted.push(...children.map(({ run }) => run).filter(({ active }) => active));
+			void this.services.fleet.cancel(children, "It was interrupted.");
+		};
 		signal?.addEventListener("abort", interrupt);
 		if (signal?.aborted) interrupt();
 		const stopShowing = this.showProgress(children, call);

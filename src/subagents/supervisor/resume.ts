@@ -13,11 +13,17 @@ import { homeOf } from "./spawn.ts";
 
 const GO_ON = "You were stopped before you finished. Go on from where you were, without redoing what is done.";
 
-function checkResumable({ id, run, parent, started }: Child): void {
+export function checkResumable({ id, run, job, parent, previous, started, conversation }: Child): void {
 	if (run.active) throw new Error(`${id} is still at work. Steer it instead.`);
 	if (run.lane) throw new Error(`The job that ${id} is part of has not ended. Resume it after that.`);
-	if (!started) throw new Error(`${id} never started. Give its task to a new child.`);
 	if (parent && !parent.run.active) throw new Error(`${id} worked for ${parent.id}. Resume that one.`);
+	if (started) return;
+	if (previous && previous.run.status !== "done") {
+		throw new Error(`${id} follows ${previous.id}, which has not finished. Resume that one first.`);
+	}
+	if (job.fork && conversation.context.length === 0) {
+		throw new Error(`What ${id} was forked from is gone. Give its task to a new child.`);
+	}
 }
 
 /** Repeating what the job already has is fine. Were anything else ignored, the child would act unlike its parent meant. */
@@ -46,20 +52,29 @@ function renewJob({ job }: Child, args: Arguments, ctx: ExtensionContext, custom
 	return { ...job, agent, model, thinking, check: args.check ?? job.check };
 }
 
+/** A child that never started needs no message: it gets its task. */
+function messageFor({ run, started }: Child, { task }: Arguments): string | undefined {
+	if (task !== undefined || run.status === "done") return checkTask(task);
+	return started ? GO_ON : undefined;
+}
+
 /** Returns the message that the child goes on with, or throws the reason that it cannot. */
-export function reopen(child: Child, args: Arguments, ctx: ExtensionContext, custom: Agent[]): string {
+export function reopen(child: Child, args: Arguments, ctx: ExtensionContext, custom: Agent[]): string | undefined {
 	checkResumable(child);
 	refuseChanges(child, args, ctx);
-	const message = checkTask(child.run.status === "done" ? args.task : (args.task ?? GO_ON));
+	const message = messageFor(child, args);
 	const job = renewJob(child, args, ctx, custom);
 	const { conversation } = child;
 	conversation.hold();
 	// The system prompt names the model, and another model has no cache of it to lose.
 	const isOtherModel = modelName(job.model) !== modelName(child.job.model);
-	if (isOtherModel) conversation.replaceContext(withoutPrefix(conversation.context));
+	if (isOtherModel && conversation.context.length > 0) conversation.replaceContext(withoutPrefix(conversation.context));
 	child.job = job;
 	child.home = homeOf(job, child.parent, ctx);
 	child.place = child.home;
+	const { status, evidence } = child.run;
 	child.run = new Run(child.messages.length);
+	// Its report will be of the whole job, so the evidence must be too.
+	if (status !== "done") child.run.evidence = structuredClone({ ...evidence, check: undefined, unseenUrls: [] });
 	return message;
 }

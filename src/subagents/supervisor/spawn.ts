@@ -79,6 +79,7 @@ export async function spawn(
 		return new Child(number++, job, homeOf(job, caller, ctx), caller, conversation);
 	}
 	const lanes = planned.map((lane) => lane.map(create));
+	for (const lane of lanes) for (const [index, child] of lane.entries()) child.previous = lane[index - 1];
 	services.fleet.children.push(...lanes.flat());
 	// Some models start parallel children with a call each.
 	labelSiblings(services.fleet.active.map(({ job }) => job));

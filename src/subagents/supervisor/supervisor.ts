@@ -22,9 +22,9 @@ import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
 import { Patches } from "./patches.ts";
-import { reopen } from "./resume.ts";
+import { checkResumable, reopen } from "./resume.ts";
 import { spawn } from "./spawn.ts";
-import { completeApplied, remindOfTodos } from "./todos.ts";
+import { completeApplied, reopenUndone } from "./todos.ts";
 
 /** What the supervisor reads at each use, as it changes in a session. */
 export interface Links {
@@ -51,8 +51,11 @@ export class Supervisor {
 		const limits = (): Limits => host.config.subagents;
 		const forwarder = new Forwarder(host);
 		const { fleet } = this;
-		const entries = ctx.sessionManager.getEntries();
-		const budget = new Budget(pi, limits, (question) => links.dialogs.choose(ctx, question), entries);
+		const budget = new Budget(pi, ctx.sessionManager.getEntries(), {
+			limits,
+			ask: (question) => links.dialogs.choose(ctx, question),
+			unused: () => fleet.children.filter(({ run, started }) => !run.active && !started).length,
+		});
 		const records = new Records(pi);
 		const files = new FileWatch(pi, ctx.cwd, () => forwarder.caller);
 		const slots = new Slots(() => limits().maxConcurrency);
@@ -71,10 +74,10 @@ export class Supervisor {
 			pi,
 			fleet: this.fleet,
 			forwarder,
-			onApplied: (children) => completeApplied(children, links.todos()),
-			onUndone: async (children) => remindOfTodos(children),
+			onApplied: (children) => completeApplied(children, this.services),
+			onUndone: (children) => reopenUndone(children, this.services),
 		});
-		fleet.children.push(...restoreChildren(entries, ctx.cwd));
+		fleet.children.push(...restoreChildren(ctx));
 	}
 
 	get limits(): Limits {
@@ -136,8 +139,7 @@ export class Supervisor {
 
 	async shutDown(): Promise<void> {
 		const cutShort = this.fleet.children.filter(({ run }) => run.lane);
-		void this.fleet.cancel(this.fleet.active, "Its session was closed or reloaded.", "interrupted");
-		await this.mailbox.close(this.launcher.settled());
+		await this.mailbox.close(this.launcher.close());
 		for (const patch of new Set(cutShort.flatMap(({ work }) => work?.patch ?? []))) {
 			tell(this.ctx, `A stopped subagent's work is in ${patch}. /subagents apply lists it.`);
 		}
@@ -151,8 +153,10 @@ export class Supervisor {
 
 	private async resume(args: Arguments, call: SubagentCall): Promise<Report> {
 		const child = this.fleet.find(args.id, childrenOf(call, this.services));
+		checkResumable(child);
 		if (args.check) shellForChecks(call.caller, this.services);
 		await this.budget.allowSpending(call.signal);
+		if (!child.started) await this.budget.takeAgain(call.signal);
 		const message = reopen(child, args, call.ctx, this.links.custom());
 		return this.launcher.launch([[child]], call, args.background, message);
 	}

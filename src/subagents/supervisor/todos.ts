@@ -2,6 +2,7 @@
 import type { TodosFeature } from "../../core/contracts.ts";
 import { errorMessage } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
+import type { Records } from "../children/records.ts";
 import type { Job } from "../jobs/jobs.ts";
 
 /** Rejects unless every todo that the jobs name can be worked on. */
@@ -33,19 +34,33 @@ export async function settleTodo(child: Child, todos: TodosFeature | undefined):
 	}
 }
 
+interface TodoServices {
+	todos(): TodosFeature | undefined;
+	records: Records;
+}
+
 /** Completes the todos that waited only for these children's patches. Returns lines for the model. */
-export async function completeApplied(children: Child[], todos: TodosFeature | undefined): Promise<string[]> {
+export async function completeApplied(children: Child[], { todos, records }: TodoServices): Promise<string[]> {
 	const lines: string[] = [];
 	for (const child of children) {
 		const { todo } = child.job;
-		const line = todo === undefined ? undefined : await todos?.completeBlocked(todo, untilApplied(child));
-		if (line) lines.push(line);
+		const completed = todo === undefined ? undefined : await todos()?.completeBlocked(todo, untilApplied(child));
+		if (!completed) continue;
+		lines.push(completed.line);
+		child.completedTodo = completed.content;
+		records.save(child);
 	}
 	return lines;
 }
 
-/** After an undo. The list may have been rewritten since, so the model is told and the todos are left alone. */
-export function remindOfTodos(children: Child[]): string[] {
-	const ids = children.flatMap(({ job }) => job.todo ?? []);
-	return ids.map((id) => `That work was for todo #${id}, which may need reopening.`);
+/** After an undo, the todos that the apply completed wait for their patches again. Returns lines for the model. */
+export async function reopenUndone(children: Child[], { todos }: TodoServices): Promise<string[]> {
+	const lines: string[] = [];
+	for (const child of children) {
+		const { job, completedTodo } = child;
+		if (job.todo === undefined || completedTodo === undefined) continue;
+		const line = await todos()?.blockCompleted(job.todo, completedTodo, untilApplied(child));
+		if (line) lines.push(line);
+	}
+	return lines;
 }
