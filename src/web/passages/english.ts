@@ -12,38 +12,32 @@ const STOP_WORDS = new Set(
 
 /** Each group ends at a comma or a line's end. A word can be in several. */
 const SYNONYMS = `
-create make build construct generate produce, add insert append include attach, define declare specify
-remove delete drop discard erase strip omit, clear reset empty wipe purge, skip ignore omit exclude bypass
-change modify alter edit update mutate adjust, replace overwrite override substitute swap, update refresh renew upgrade
-convert transform translate encode cast, copy clone duplicate, move rename relocate, merge combine join concatenate
-split divide separate partition chunk, sort order rank arrange, filter select choose pick, find search locate lookup
-read load parse decode, write save store persist, retrieve fetch obtain access, show display print output render
-send transmit emit deliver post, receive accept, pass supply provide give, return yield result, keep retain preserve remain
-start begin launch spawn initialize, run execute invoke call, stop end terminate halt kill abort cancel, exit quit close shutdown
-finish complete end done, wait block hang pause stall, continue resume proceed, repeat retry loop iterate, fire emit trigger
-enable activate, disable deactivate suppress, allow permit let support, prevent avoid stop forbid, reject refuse deny block
-check test verify validate ensure, decide determine detect, compute calculate evaluate, compare difference differ versus
-configure setting option configuration config, install setup, require need necessary mandatory must, optional omit
-throw raise, catch handle, error exception failure fail wrong, crash abort fatal, bug defect issue problem, fix repair solve resolve
-hide conceal mask, protect secure defend guard mitigate, recommend suggest advise prefer best, use employ apply
-increase grow raise increment, decrease reduce shrink lower decrement, limit maximum max cap restrict, cut truncate trim
-argument parameter arg param, function method procedure, field attribute property member column, item element entry value
+create make build construct generate produce, add insert append attach, define declare specify
+remove delete drop discard erase strip, clear reset empty, skip ignore omit exclude
+change modify alter edit update adjust, replace overwrite override substitute, update refresh upgrade
+convert transform translate, copy clone duplicate, move rename, merge combine join concatenate
+split divide separate, sort order, filter select choose pick, find search locate lookup
+read load parse, write save store, retrieve fetch obtain access, show display print output
+send transmit emit, receive accept, pass supply provide give, return yield result, keep retain preserve
+start begin launch spawn, run execute invoke call, stop end terminate kill abort cancel, exit quit close
+finish complete end done, wait block hang pause, continue resume, repeat retry loop iterate, fire emit trigger
+enable activate, disable deactivate suppress, allow permit let support, prevent avoid stop, reject refuse deny
+check test verify validate, decide determine detect, compute calculate evaluate, compare difference differ versus
+configure setting option configuration config, install setup, require necessary mandatory must
+throw raise, catch handle, error exception failure fail wrong, bug issue problem, fix repair solve resolve
+protect secure, recommend suggest advise prefer, increase grow raise, decrease reduce lower, limit maximum max restrict
+argument parameter arg param, function method, field attribute property member, item element entry value
 list array sequence, dictionary dict map mapping, record row entry, folder directory dir, string text, character char letter
-number integer numeric digit, count number total, position index offset, size length, kind type sort, name identifier label alias
-parent base superclass, child subclass derived, library package module dependency, program application app process, binary executable
-flag option switch, variable var, environment env, database db, repository repo, documentation docs manual, syntax synopsis usage grammar
-password secret credential, login signin authenticate auth, permission privilege right, link url address, mail email
-memory ram heap, disk storage, image picture photo, extension suffix, bracket brace parenthesis, blank empty
-example sample, version release, default unset, deprecated obsolete legacy, concurrent parallel simultaneous
-big large huge, small little tiny, largest biggest greatest highest maximum, smallest lowest least minimum, first initial, last final
-fast quick speed performance efficient, slow delay latency, easy simple, hard difficult, same equal identical equivalent
-several multiple many, whole entire full, unique distinct duplicate, infinite endless unlimited forever, missing absent
-valid legal allowed acceptable, invalid illegal malformed, safe secure, danger dangerous risk risky harm unsafe hazard
-often frequency frequently every, usually typically normally generally, old previous earlier, new latest recent
-cost price fee pay charge expensive, cheap inexpensive affordable, money cash fund revenue, buy purchase, percent percentage
-company business firm organization, job work task, people person user, child kid, house home, car vehicle
-hot heat temperature, far distance, eat food dish meal, ill sick disease
-hurt harm damage affect, help benefit improve, grade score rating, reason cause because, goal purpose aim, mean meaning term definition
+number integer numeric digit, count number total, position index offset, size length, kind type, name identifier
+library package module dependency, program application app, flag option switch, variable var, environment env
+database db, repository repo, documentation docs manual, password secret credential, login authenticate auth
+permission privilege, link url address, mail email, memory ram, image picture photo, blank empty
+example sample, version release, deprecated obsolete legacy, concurrent parallel simultaneous
+big large, small little, largest biggest highest maximum, smallest lowest minimum, first initial, last final
+fast quick speed performance, easy simple, hard difficult, same equal identical equivalent
+several multiple many, whole entire full, unique distinct, safe secure, danger dangerous risk risky unsafe
+usually typically normally generally, old previous earlier, new latest recent
+cost price fee pay charge, buy purchase, percent percentage, company business organization, reason cause because
 `;
 
 const synonymsByStem = new Map<string, string[]>();
