@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { withoutPrefix } from "../../src/subagents/conversation/briefing.ts";
 import { call, runJson, startRpc } from "../support.ts";
-import { delegate, echoResults, family, isChild } from "./support.ts";
+import { commitAll, delegate, echoResults, family, isChild } from "./support.ts";
 
 const CACHE_KEYS = { PI_CACHE_RETENTION: "long" };
 const extension = (body: string) => ({ "~/.pi/agent/extensions/other.ts": `export default (pi) => { ${body} };` });
@@ -75,6 +75,21 @@ test.each([
 	await rpc.prompt();
 	await rpc.prompt();
 	expectToExtend(box.asChildren()[0], box.asParent()[1]);
+});
+
+test("a forked scout searches through read, and sees what its parent said as it delegated", async () => {
+	const read = (path: string) => call("read", { path });
+	const box = await family(
+		[["The plan is to find the needle.", delegate({ agent: "scout", task: "do that", fork: true })]],
+		afterTask([read("src?grep=ne+dle?"), read("?find=*.ts"), read("src?ls")], echoResults),
+		{ files: { "src/a.ts": "a needle\n", "src/b.md": "hay\n" }, env: CACHE_KEYS },
+	);
+	commitAll(box);
+	expect((await runJson(box)).results[0].text).toBe("[scout#1 done]\na.ts:1: a needle\nsrc/a.ts\na.ts\nb.md");
+	const [fork] = box.asChildren();
+	expectToExtend(fork, box.asParent()[0]);
+	expect(fork.body.messages.at(-2)).toEqual({ role: "assistant", content: "The plan is to find the needle." });
+	expect(fork.prompts.at(-1)).toContain("DIR?grep=REGEX");
 });
 
 test("a fork with an outputSchema keeps the prefix, and answers in JSON", async () => {

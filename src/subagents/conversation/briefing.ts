@@ -6,6 +6,7 @@ import type { Origin } from "../children/origin.ts";
 import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";
 import type { Briefing, Declaration } from "../runners/runner.ts";
 import { LOOKUPS } from "../tools/place.ts";
+import { searchRules } from "./search-by-read.ts";
 
 type SharedTool = Declaration & { promptGuidelines?: string[] };
 
@@ -39,6 +40,7 @@ function taskWithRole(child: Child, task: string, skillTexts: string[], declared
 	const usable = declared.map(({ name }) => name).filter((name) => child.tools.includes(name));
 	const role = roleOf(child, skillTexts, [
 		`You may call only these tools, and any other is refused: ${usable.join(", ") || "none"}.`,
+		...searchRules(child.tools, usable),
 		`Your working directory is ${child.place.cwd}`,
 	]);
 	return `<role>\n${role}\n</role>\n\n${task}`;

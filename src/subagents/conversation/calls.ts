@@ -8,12 +8,9 @@ import { commandLabel } from "../evidence/text.ts";
 import { SUBMIT, submittedAnswer } from "../jobs/output-schema.ts";
 import { failure } from "../tools/forward.ts";
 import { SHELLS } from "../tools/place.ts";
+import { asLookup, type Call } from "./search-by-read.ts";
 import type { Services } from "./services.ts";
 
-interface Call {
-	name: string;
-	args: unknown;
-}
 type Result = AgentToolResult<unknown>;
 
 /** Runs one of the parent's tools in the child's place, and shows it as what the child is doing. */
@@ -43,21 +40,21 @@ async function forwardObserved(
 	const { evidence } = child.run;
 	const knownFiles = evidence.files.length;
 	const result = await services.files.observe(child, name, args, () => forward(child, call, ctx, services));
-	if (SHELLS.includes(name) && isRecord(args)) {
-		addCommand(evidence, { command: commandLabel(String(args.command)), exitCode: exitCodeOf(result) });
-	}
-	// After a crash, the files that it had changed are what its parent most needs to know.
-	if (evidence.files.length !== knownFiles) services.records.save(child);
+	const isCommand = SHELLS.includes(name) && isRecord(args);
+	if (isCommand) addCommand(evidence, { command: commandLabel(String(args.command)), exitCode: exitCodeOf(result) });
+	// After a crash, this is what its parent most needs to know.
+	if (isCommand || evidence.files.length !== knownFiles) services.records.save(child);
 	return result;
 }
 
 export async function answerCall(
 	child: Child,
-	call: Call,
+	sent: Call,
 	ctx: ExtensionToolContext,
 	services: Services,
 ): Promise<Result> {
 	const { run, job } = child;
+	const call = job.fork ? asLookup(sent) : sent;
 	if (!child.tools.includes(call.name)) return failure(`${call.name} is not one of your tools as ${job.agent.name}.`);
 	if (call.name === SUBMIT && job.outputSchema) {
 		// Pi has checked the arguments against the schema, and sent back any that did not fit.

@@ -43,7 +43,7 @@ export async function converse(child: Child, task: string, origin: Origin, servi
 			return result;
 		},
 		beforeRequest: () => limits.beforeRequest(),
-		onCompacted: (messages) => conversation.replaceContext(messages),
+		onCompacted: (messages) => conversation.replaceContext(messages, conversation.cacheId),
 		onEvent: (event) => recordEvent(child, event, services),
 		onReady(steer) {
 			child.deliver = steer;

@@ -1,6 +1,8 @@
 /** Makes the children that a call asks for. */
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Message } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { textOf } from "../../core/text.ts";
 import type { Agent } from "../agents/file.ts";
 import { Child } from "../children/child.ts";
 import { Conversation } from "../children/conversation.ts";
@@ -29,17 +31,28 @@ function checkJob({ cwd, check }: Job, caller: Child | undefined, services: Lane
 	}
 }
 
-/** What the caller's model was sent for the reply that is delegating. */
-function lastRequestOf({ caller, sent }: SubagentCall): Message[] {
-	if (!caller) return sent();
+/** What the caller's model was last sent, and its reply, which is delegating. */
+function lastExchangeOf({ caller, sent, ctx }: SubagentCall): { request: Message[]; reply?: AgentMessage } {
+	if (!caller) {
+		const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
+		return { request: sent(), reply: messages.findLast(({ role }) => role === "assistant") };
+	}
 	const { context } = caller.conversation;
 	const delegating = context.findLastIndex(({ role }) => role === "assistant");
-	return context.slice(0, delegating);
+	return { request: context.slice(0, delegating), reply: context[delegating] };
+}
+
+/** What a reply says beside its calls. A task such as "carry out the plan above" refers to it. */
+function wordsOf(reply: AgentMessage | undefined): Message[] {
+	if (reply?.role !== "assistant" || !textOf(reply.content).trim()) return [];
+	const content = reply.content.filter(({ type }) => type === "text");
+	return withoutPrefix([{ ...reply, content, stopReason: "stop" }]);
 }
 
 /** On the caller's model, a fork repeats the caller's request to the byte, so the provider has it in its cache. */
 function inherit(conversation: Conversation, call: SubagentCall, isSameModel: boolean): void {
-	const messages = lastRequestOf(call);
+	const { request, reply } = lastExchangeOf(call);
+	const messages = [...request, ...wordsOf(reply)];
 	const own = call.caller?.conversation;
 	const cacheId = own ? (own.cacheId ?? own.sessionId) : call.ctx.sessionManager.getSessionId();
 	if (isSameModel) conversation.replaceContext(messages, cacheId);
