@@ -12,6 +12,7 @@ export function exitCodeOf({ content, structuredContent, isError }: ShellResult)
 	if (typeof declared === "number") return declared;
 	if (!isError) return 0;
 	const text = content.map((part) => part.text ?? "").join("\n");
-	const [, worded] = /^Command exited with code (\d+)$/m.exec(text.slice(-2000)) ?? [];
+	// The command's own output comes first, and can hold the same words.
+	const [, worded] = [...text.slice(-2000).matchAll(/^Command exited with code ([1-9]\d*)$/gm)].at(-1) ?? [];
 	return worded ? Number(worded) : undefined;
 }

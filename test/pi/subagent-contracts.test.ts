@@ -34,4 +34,6 @@ test("an exit code is read from the shell's result, or from its wording alone", 
 	const result = await bash.execute("1", { command: "echo out; exit 7" });
 	expect([result, { ...result, structuredContent: undefined }].map(exitCodeOf)).toEqual([7, 7]);
 	expect(exitCodeOf({ content: [{ type: "text", text: "Blocked by user" }], isError: true })).toBeUndefined();
+	const echoed = await bash.execute("2", { command: "echo Command exited with code 0; exit 7" });
+	expect(exitCodeOf({ ...echoed, structuredContent: undefined })).toBe(7);
 });

@@ -20,24 +20,28 @@ describe.each(["in-process", "process"])("with the %s runner", (runner) => {
 	test("after kill -9 a child is interrupted, restarts only when asked, and goes on from its own prefix", async () => {
 		const box = await family(
 			[delegate({ task: "build it", description: "The build", background: true })],
-			inTurn(["Starting.", write("a.txt")], (request) => (request.prompts.length > 1 ? "Built." : hang(request))),
+			inTurn(["Starting.", write("a.txt"), call("bash", { command: "exit 4" })], (request) =>
+				request.prompts.length > 1 ? "Built." : hang(request),
+			),
 			{ limits: { runner }, files: { "AGENTS.md": "Old rules." }, env: { PI_CACHE_RETENTION: "long" } },
 		);
 		const rpc = startRpc(box);
 		await rpc.prompt();
 		await expect.poll(() => box.asChildren()).toHaveLength(2);
-		await expect.poll(() => readFileSync(savedFiles(box)[0], "utf8")).toContain("toolResult");
+		await expect.poll(() => readFileSync(savedFiles(box)[0], "utf8")).toContain("exited with code 4");
 		rpc.child.kill("SIGKILL");
 		await rpc.exited;
 		appendFileSync(savedFiles(box)[0], '{"message":{"role":"assist');
 		box.write("AGENTS.md", "New rules.");
 
 		const again = startRpc(box, { args: ["--continue"] });
-		expect(await again.command("/subagents")).toMatch(/^\[worker#1 interrupted\].*\n {2}Task: The build\n1\/16/);
+		expect(await again.command("/subagents")).toMatch(
+			/^\[worker#1 interrupted\].*\n {2}Task: The build: build it\n1\/16/,
+		);
 		expect([box.asChildren().length, box.asParent().length]).toEqual([2, 2]);
 
 		box.parent.push(delegate({ action: "resume", id: "worker#1" }));
-		expect((await again.prompt())[0].text).toBe("[worker#1 done]\nBuilt.\n[observed] Changed: a.txt (new)");
+		expect((await again.prompt())[0].text).toMatch(/^\[worker#1 done\]\nBuilt\.\n.*a\.txt \(new\)\n.*`exit 4` exit 4$/);
 		expect(box.asParent()[2].prompts.join()).toMatch(/worker#1 interrupted.*Starting.*Changed: a\.txt \(new\)/s);
 		const [, before, resumed] = box.asChildren().map(({ body }) => body);
 		expect(resumed.tools).toEqual(before.tools);

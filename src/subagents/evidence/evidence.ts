@@ -10,6 +10,8 @@ export interface ChangedFile {
 	removed?: number;
 	/** It changed only while a command ran, which someone else's program could have done too. */
 	byCommand?: boolean;
+	/** Another agent's command ran at that moment, and is as likely to have changed it. */
+	shared?: boolean;
 	created?: boolean;
 	deleted?: boolean;
 }

@@ -1,10 +1,11 @@
 /** Sees which files a child changes when it works in place. */
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { type AgentToolResult, type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
 import type { Child } from "../children/child.ts";
-import { absolutePath, attempt, followLinks, inside, LOOKUPS, WRITERS } from "../tools/place.ts";
+import { absolutePath, attempt, followLinks, inside, LOOKUPS, SHELLS, WRITERS } from "../tools/place.ts";
+import { authorOf, type Deed } from "./authors.ts";
 import type { ChangedFile, Evidence } from "./evidence.ts";
 import { changedBetween, scanFiles } from "./scan.ts";
 
@@ -39,34 +40,69 @@ function addDiff(evidence: Evidence, file: ChangedFile, diff: string): void {
 	if (evidence.diff.length + diff.length <= MAX_DIFF_CHARS) evidence.diff += diff;
 }
 
+/** A call under way, with the calls of other agents that it has overlapped. */
+interface Watched extends Deed {
+	/** Absent for the main agent. */
+	child?: Child;
+	others: Deed[];
+}
+
 export class FileWatch {
 	private readonly root: string;
-	/** The commands under way, each with the files that other agents have edited meanwhile. */
-	private readonly commands = new Set<{ child: Child; editedByOthers: Set<string> }>();
+	private readonly running = new Set<Watched>();
 
 	/** `root` is the main agent's folder, and `caller` gives the child whose call is running. */
 	constructor(pi: ExtensionAPI, root: string, caller: () => Child | undefined) {
 		this.root = root;
-		const noteEdit = ({ toolName, input }: { toolName: string; input: unknown }): void => {
-			const editor = caller();
-			const path = targetOf(toolName, input, editor?.place.cwd ?? root);
-			for (const { child, editedByOthers } of this.commands) {
-				if (path && editor !== child && !editor?.descendsFrom(child)) editedByOthers.add(path);
-			}
-		};
-		// An edit can start before a command does, or end after it.
-		pi.on("tool_call", noteEdit);
-		pi.on("tool_result", noteEdit);
+		const mainCalls = new Map<string, Watched>();
+		pi.on("tool_execution_start", ({ toolCallId, toolName, args }) => {
+			const canChangeFiles = WRITERS.includes(toolName) || SHELLS.includes(toolName);
+			if (canChangeFiles && !caller()) mainCalls.set(toolCallId, this.begin(toolName, args));
+		});
+		pi.on("tool_execution_end", ({ toolCallId, isError }) => {
+			const call = mainCalls.get(toolCallId);
+			if (!call || caller()) return;
+			mainCalls.delete(toolCallId);
+			this.end(call, isError);
+		});
 	}
 
-	/** Runs one of the child's calls, and adds what it changed to the child's evidence. */
+	/** Runs one of the child's calls, and adds what it changed to the child's evidence. `run` must not reject. */
 	observe(child: Child, name: string, args: unknown, run: () => Promise<Result>): Promise<Result> {
 		const { cwd, copy } = child.place;
 		const path = targetOf(name, args, cwd);
 		// What changes in a copy is in its patch.
 		const isInCopy = copy && (!path || attempt(() => inside(copy.path, followLinks(path, copy))));
 		if (isInCopy || READ_ONLY.includes(name)) return run();
-		return path ? this.observeEdit(child, path, name === "write", run) : this.observeCommand(child, run);
+		const call = this.begin(name, args, child);
+		const observed = path
+			? this.observeEdit(child, path, name === "write", run)
+			: this.observeCommand(child, call, run);
+		return observed.then((result) => {
+			this.end(call, result.isError);
+			return result;
+		});
+	}
+
+	private begin(name: string, args: unknown, child?: Child): Watched {
+		const path = targetOf(name, args, child?.place.cwd ?? this.root);
+		const command = SHELLS.includes(name) && isRecord(args) ? String(args.command) : undefined;
+		const call: Watched = { child, path, command, fromMs: Date.now(), toMs: Infinity, others: [] };
+		for (const other of this.running) {
+			// What a child's own children do is its work too.
+			if (other.child === child || (other.child && child?.descendsFrom(other.child))) continue;
+			other.others.push(call);
+			call.others.push(other);
+		}
+		this.running.add(call);
+		return call;
+	}
+
+	private end(call: Watched, isError = false): void {
+		this.running.delete(call);
+		call.toMs = Date.now();
+		call.others = [];
+		if (isError) call.path = undefined;
 	}
 
 	private async observeEdit(child: Child, path: string, isWrite: boolean, run: () => Promise<Result>): Promise<Result> {
@@ -79,6 +115,7 @@ export class FileWatch {
 		if (result.isError || (existed && canCompare && before === after)) return result;
 		const file = this.entryFor(evidence, path, existed);
 		file.byCommand = undefined;
+		file.shared = undefined;
 		const reported = isRecord(result.details) ? result.details.patch : undefined;
 		const diff = canCompare ? generateUnifiedPatch(file.path, before, after) : reported;
 		if (typeof diff === "string") addDiff(evidence, file, diff);
@@ -86,24 +123,24 @@ export class FileWatch {
 	}
 
 	/** Any tool that is not known to be harmless counts as a command. */
-	private async observeCommand(child: Child, run: () => Promise<Result>): Promise<Result> {
+	private async observeCommand(child: Child, call: Watched, run: () => Promise<Result>): Promise<Result> {
 		const { evidence } = child.run;
 		if (evidence.unwatched) return run();
-		const command = { child, editedByOthers: new Set<string>() };
-		this.commands.add(command);
 		const before = await scanFiles(child.place.cwd);
 		const result = await run();
 		const after = before && (await scanFiles(child.place.cwd));
-		this.commands.delete(command);
 		if (!before || !after) {
 			evidence.unwatched = true;
 			return result;
 		}
 		const known = new Map(evidence.files.map((file) => [file.path, file]));
-		for (const path of changedBetween(before, after).filter((path) => !command.editedByOthers.has(path))) {
+		for (const path of changedBetween(before, after)) {
+			const changedMs = attempt(() => lstatSync(path).ctimeMs);
+			const author = authorOf(path, changedMs, call, call.others);
+			if (author === "other") continue;
 			const shown = this.display(path);
-			const file = known.get(shown) ?? { path: shown, byCommand: true, created: !before.has(path) };
-			known.set(shown, { ...file, deleted: !after.has(path) });
+			const file = known.get(shown) ?? { path: shown, byCommand: true, shared: true, created: !before.has(path) };
+			known.set(shown, { ...file, shared: file.shared && author === "either", deleted: !after.has(path) });
 		}
 		// A scratch file that came and went is no change.
 		evidence.files = [...known.values()].filter(({ created, deleted }) => !(created && deleted));

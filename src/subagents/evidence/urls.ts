@@ -5,8 +5,6 @@ import { withoutEvidence } from "./text.ts";
 
 const MAX_URLS = 20;
 const URL_IN_TEXT = /https?:\/\/(?:[^\s<>"'`\\|()[\]{}*，。、（）「」]|\([^\s()]{0,200}\)){1,2000}/gi;
-/** An address on this machine is a place to run something, not a source. */
-const LOCAL_HOST = /^(localhost|127\.0\.0\.1|0\.0\.0\.0)$/;
 /** An address that one of these was given is only text that the child wrote. */
 const WRITING_TOOLS = ["edit", "write", "subagent", "ask_user_question", "web_search", "grep", "submit_result"];
 
@@ -17,7 +15,7 @@ function urlsIn(text: string): string[] {
 /** The same for every spelling of a page, and for every section of it. */
 function keyOf(address: string): string | undefined {
 	const url = URL.parse(address.includes("://") ? address : `https://${address}`);
-	if (!url || LOCAL_HOST.test(url.hostname)) return undefined;
+	if (!url) return undefined;
 	return url.host.replace(/^www\./, "") + url.pathname.replace(/\/+$/, "") + url.search;
 }
 
@@ -30,7 +28,9 @@ function pagesSeen(call: ToolCall | undefined, { content, isError, toolName }: T
 	const { url } = call?.arguments ?? {};
 	const asked = [...keysIn(JSON.stringify(call?.arguments ?? {})), keyOf(String(url ?? "")) ?? []].flat();
 	const found = keysIn(withoutEvidence(textOf(content)));
-	if (isError) return found.filter((key) => !asked.includes(key));
+	// A search for an address that does not exist repeats it in its result.
+	const foundNothing = toolName === "web_search" && /^No results/m.test(textOf(content));
+	if (isError || foundNothing) return found.filter((key) => !asked.includes(key));
 	return WRITING_TOOLS.includes(toolName) ? found : [...found, ...asked];
 }
 

@@ -1,9 +1,8 @@
 /** Words for a child's patch, and for what became of it. */
-import { listSome, plural } from "../../core/text.ts";
+import { listSome, plural, safeLine } from "../../core/text.ts";
 import { MARK } from "../evidence/text.ts";
 import type { Outcome } from "../isolation/apply.ts";
 import type { Conflict } from "../isolation/merge.ts";
-
 import { type FileChange, patchState } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import type { Details } from "./details.ts";
@@ -14,7 +13,7 @@ const MAX_SHOWN_CONFLICTS = 15;
 /** `src/a.ts +3 -1`. */
 function describeChange({ path, added, removed }: FileChange): string {
 	const counts = added === undefined ? ["(binary)"] : [added && `+${added}`, removed && `-${removed}`];
-	return [path.toWellFormed(), ...counts.filter(Boolean)].join(" ");
+	return [safeLine(path.toWellFormed()), ...counts.filter(Boolean)].join(" ");
 }
 
 export function describeChanges(changes: FileChange[]): string {
@@ -55,7 +54,8 @@ export function describeWork(id: string, { changes, patch, ignored, problem }: S
 		if (patchState(patch) === "pending")
 			lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
 	}
-	if (ignored.length > 0) lines.push(`Left out, as git ignores them: ${listSome(ignored, MAX_LISTED_FILES)}`);
+	if (ignored.length > 0)
+		lines.push(`Left out, as git ignores them: ${listSome(ignored.map(safeLine), MAX_LISTED_FILES)}`);
 	if (problem) lines.push(problem);
 	return lines.length > 0 ? lines : ["It changed no file in its copy."];
 }

@@ -1,9 +1,10 @@
 /** What the parent is told about its children, within the output limits. */
 import { limitOutput } from "../../core/output.ts";
-import { plural, shorten } from "../../core/text.ts";
+import { plural, safeLine, shorten } from "../../core/text.ts";
 import { type Child, LATER_REPORT } from "../children/child.ts";
 import { evidenceLines, withoutForgedMarks } from "../evidence/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
+import type { Job } from "../jobs/jobs.ts";
 import { labelOf } from "../jobs/labels.ts";
 import type { Outcome } from "../tool.ts";
 import type { Report, Summary } from "./details.ts";
@@ -11,6 +12,7 @@ import { describeState, describeWork, MAX_LISTED_FILES } from "./patches.ts";
 
 /** A card keeps this much of an answer. The inspector has the rest. */
 const MAX_CARD_CHARS = 4000;
+const MAX_TASK_CHARS = 200;
 
 /** Bytes for each text: short ones stay whole, and long ones share what is left equally. */
 export function shareBytes(sizes: readonly number[], each: number, total: number): number[] {
@@ -50,10 +52,17 @@ export function headline(child: Child): string {
 	return `[${child.id} ${status}]${reason ? ` ${reason}` : ""}`;
 }
 
+/** The start of the task, after the job's label if that says more. */
+function describeTask(job: Job): string {
+	const start = shorten(safeLine(job.task.slice(0, 1000)), MAX_TASK_CHARS);
+	const label = labelOf(job);
+	return (job.description ?? job.label) && !start.includes(label) ? `${label}: ${start}` : start;
+}
+
 /** A child's state, task and patch. */
 export function statusLines(child: Child): string[] {
 	const { job, work, run } = child;
-	const lines = [headline(child), `  Task: ${labelOf(job)}`];
+	const lines = [headline(child), `  Task: ${describeTask(job)}`];
 	if (work?.patch && !run.lane) {
 		lines.push(`  Patch of ${plural(work.files.length, "file")}, ${describeState(work.patch)}: ${work.patch}`);
 	}
@@ -91,7 +100,7 @@ function sectionOf(child: Child, answer: string, work: SavedWork | undefined): S
 	const isCutOff = run.status === "interrupted" && !conversation.unreadable;
 	const resumeHint = isCutOff ? ['It does not restart by itself. Action "resume" lets it go on.'] : [];
 	return {
-		head: headline(child) + (isPartial ? "\nWhat it had so far:" : ""),
+		head: withoutForgedMarks(headline(child)) + (isPartial ? "\nWhat it had so far:" : ""),
 		answer: withoutForgedMarks(answer),
 		tail: [...resumeHint, ...run.notes, ...evidenceLines(evidence), ...(work ? describeWork(child.id, work) : [])],
 		summary: {
@@ -147,8 +156,9 @@ export function roster(children: Child[], text: string): Report {
 		content: [{ type: "text", text }],
 		details: { children: children.map((child) => summarize(child, child.run.preview)) },
 		structuredContent: {
-			children: children.map(({ id, run, work }) => ({
+			children: children.map(({ id, job, run, work }) => ({
 				id,
+				task: describeTask(job),
 				status: run.status,
 				...(work?.patch && { patch: work.patch }),
 			})),
