@@ -52,14 +52,15 @@ function wasReverted({ changes }: Incoming, { before: now }: Merge): boolean {
 }
 
 /** A patch that was applied is left out, so that the user's later edits to it stay, unless they reverted all of it. */
-async function planApply(store: TreeStore, root: string, patches: string[]): Promise<Merge> {
+async function planApply(store: TreeStore, location: Location, patches: string[]): Promise<Merge> {
+	const { root } = location;
 	const { applied } = ledgerOf(root).read();
 	// A patch from 0.1 may be unreadable once the files have moved on.
 	const readable = patches.filter((patch) => recordOf(patch).read().base || !applied.includes(patchName(patch)));
 	const incoming = await Promise.all(readable.map((patch) => readPatch(store, root, patch)));
-	const merge = await planMerge(store, root, incoming);
+	const merge = await planMerge(store, location, incoming);
 	const wanted = incoming.filter((one) => !applied.includes(one.name) || wasReverted(one, merge));
-	return wanted.length === incoming.length ? merge : planMerge(store, root, wanted);
+	return wanted.length === incoming.length ? merge : planMerge(store, location, wanted);
 }
 
 /** The most private come first, as a record has room for only so many. */
@@ -76,7 +77,7 @@ async function carryOut(store: TreeStore, { root, gitDir }: Location, merge: Mer
 	const applied = [...new Set([...ledger.applied, ...patches])];
 	if (changes.length === 0) return ledgerOf(root).write({ ...ledger, applied });
 	const change = newChangeId();
-	await writeAtomic(undoPack(change), await store.pack(span, changes));
+	await writeAtomic(undoPack(change), await store.packWhole(span));
 	const undo = { patches, ...span, permissions: permissionsOfDeleted(root, changes) };
 	await commit({ root, gitDir, changes, contents, ledger: { applied, change, undo } });
 }
@@ -88,8 +89,8 @@ export async function applyPatches(root: string, patches: string[], review?: Rev
 	const location = await locate(root);
 	return TreeStore.temporary(location, async (store) => {
 		async function plan(): Promise<{ merge: Merge; counts: FileChange[] }> {
-			const merge = await planApply(store, root, patches);
-			return { merge, counts: await countLines(store, merge.span) };
+			const merge = await planApply(store, location, patches);
+			return { merge, counts: merge.changes.length > 0 ? await countLines(store, merge.span) : [] };
 		}
 		const first = await withProjectLock(root, plan);
 		const { changes, conflicts } = first.merge;
@@ -121,7 +122,7 @@ export function undoApply(root: string): Promise<Outcome & { patches: string[] }
 		return TreeStore.temporary(location, async (store) => {
 			await store.unpack(undoPack(change));
 			const reversed = await store.changes({ base: undo.result, result: undo.base });
-			const merge = await planMerge(store, root, [{ name: "undo", changes: reversed }]);
+			const merge = await planMerge(store, location, [{ name: "undo", changes: reversed }]);
 			if (merge.conflicts.length > 0) return { changes: [], conflicts: merge.conflicts, patches };
 			const { changes, contents, span } = merge;
 			const counts = await countLines(store, span);

@@ -11,7 +11,7 @@ import type { OwnShell } from "../tools/shell.ts";
 import { askToSettle, describeCopy } from "./briefing.ts";
 import { cloneRepository, saveIgnoreRules, shadowGlobalSettings } from "./clone.ts";
 import { copyExtras, dependencyFolders, includedFiles } from "./extras.ts";
-import { locate, pathIn } from "./git.ts";
+import { type Location, locate, pathIn } from "./git.ts";
 import { relink } from "./links.ts";
 import { foldersAbove, listProject } from "./listing.ts";
 import { planMerge, readPatch } from "./merge.ts";
@@ -92,11 +92,12 @@ export class Copy {
 	/** Starts a copy of the repository around `from`. It resolves as soon as the folder exists: see `place.copy.ready`. */
 	static async open(from: Place, options: CopyOptions, signal: AbortSignal): Promise<Copy> {
 		await from.copy?.ready(true);
-		const { root } = await locate(from.cwd).catch((error) => {
+		const location = await locate(from.cwd).catch((error) => {
 			throw new Error(
 				`Isolation needs a git repository (${errorMessage(error)}). Leave out "isolation", in the agent's file too.`,
 			);
 		});
+		const { root } = location;
 		const folder = options.copyFolder ? absolutePath(options.copyFolder, homedir()) : statePath("worktrees");
 		await mkdir(folder, { recursive: true, mode: 0o700 });
 		const realFolder = await realpath(folder);
@@ -112,7 +113,7 @@ export class Copy {
 			await saveAndRemove(name, record);
 			throw error;
 		}
-		copy.files = copy.fill(copy.closing.signal);
+		copy.files = copy.fill(location, copy.closing.signal);
 		// Whoever needs the files hears of a failure.
 		copy.files.catch(() => {});
 		return copy;
@@ -136,9 +137,9 @@ export class Copy {
 		return record.base ? work : (options.earlier ?? work);
 	}
 
-	private async fill(signal: AbortSignal): Promise<string | undefined> {
+	private async fill(location: Location, signal: AbortSignal): Promise<string | undefined> {
 		const { record, options } = this;
-		const store = await TreeStore.create(storePath(this.name), await locate(record.repository));
+		const store = await TreeStore.create(storePath(this.name), location);
 		const { tree, names, included, links } = await this.checkOut(store, signal);
 		let base = tree;
 		record.relinked = await relink(record.repository, record.path, links);
@@ -154,7 +155,7 @@ export class Copy {
 			// What the setup changed is not the child's work.
 			base = await recordCopy(store, record, names);
 		}
-		const news = await this.restoreEarlierWork(store);
+		const news = await this.restoreEarlierWork(store, location);
 		record.base = base;
 		await copyRecord(this.name).write(record);
 		return news;
@@ -190,7 +191,7 @@ export class Copy {
 		});
 	}
 
-	private async restoreEarlierWork(store: TreeStore): Promise<string | undefined> {
+	private async restoreEarlierWork(store: TreeStore, { format }: Location): Promise<string | undefined> {
 		const { path, repository } = this.record;
 		const patch = this.options.earlier?.patch;
 		if (!patch) return undefined;
@@ -198,7 +199,8 @@ export class Copy {
 		if (state === "gone") return "Your earlier changes have expired. Your copy has the user's files as they are now.";
 		if (state === "applied") return undefined;
 
-		const { changes, conflicts, contents } = await planMerge(store, path, [await readPatch(store, path, patch)]);
+		const earlier = await readPatch(store, path, patch);
+		const { changes, conflicts, contents } = await planMerge(store, { root: path, format }, [earlier]);
 		const swap = planSwap(path, join(path, ".git/pi-essentials-earlier"), changes);
 		stage(swap, contents);
 		swapIn(swap);

@@ -1,15 +1,19 @@
 /** Works out what merging patches into a working tree would change. It writes nothing there. */
+import { lstatSync } from "node:fs";
 import { shorten } from "../../core/text.ts";
 import { readBarePatch } from "./bare-patch.ts";
-import { decodeName, gitText } from "./git.ts";
+import { decodeName, gitText, type Location, pathIn } from "./git.ts";
 import { Disk, foldersAbove, listProject } from "./listing.ts";
 import { packPath, patchName, recordOf } from "./patches.ts";
 import { type Change, changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
+import { readEntry } from "./swap.ts";
 
 /** The names on the conflict markers. */
 const OURS = "current-files";
 const THEIRS = "subagent";
 const MARKED = new RegExp(`^<{7} ${OURS}.*?^>{7} ${THEIRS}[^\\r\\n]*`, "gms");
+/** A larger new file is not looked at as one that may have moved. */
+const MAX_MOVED_BYTES = 8 * 1024 * 1024;
 const MAX_EXCERPT_CHARS = 1500;
 
 /** What one patch brings. */
@@ -54,7 +58,8 @@ async function filesConcerned(root: string, disk: Disk, incoming: Incoming[]): P
 	for (const { changes, known } of incoming) {
 		if (!known || changes.every(({ path, before }) => !before || disk.isFile(path))) continue;
 		const [original, { files }] = await Promise.all([known(), listProject(root)]);
-		for (const name of files) if (!original.has(name)) names.add(name);
+		for (const name of files)
+			if (!original.has(name) && lstatSync(pathIn(root, name)).size <= MAX_MOVED_BYTES) names.add(name);
 	}
 	return [...names].filter((name) => disk.isFile(name));
 }
@@ -86,7 +91,12 @@ function parseConflicts(fields: string[]): Map<string, string> {
 	return reasons;
 }
 
-async function mergeOne(store: TreeStore, root: string, ours: Files, { name, changes, known }: Incoming) {
+async function mergeOne(
+	store: TreeStore,
+	root: string,
+	{ ours, unstored }: { ours: Files; unstored: Iterable<Buffer> },
+	{ name, changes, known }: Incoming,
+) {
 	// What the patch leaves alone is the same on all sides, so only a new file can be taken for one that has moved.
 	const touched = new Set(changes.map(({ path }) => path));
 	const original = [...ours.keys()].every((path) => touched.has(path)) ? undefined : await known?.();
@@ -98,7 +108,7 @@ async function mergeOne(store: TreeStore, root: string, ours: Files, { name, cha
 		if (after) theirs.set(path, after);
 		else theirs.delete(path);
 	}
-	await store.commit({ base, [OURS]: ours, [THEIRS]: theirs });
+	const [, ourTree = ""] = await store.commit({ base, [OURS]: ours, [THEIRS]: theirs }, unstored);
 	const output = await mergeTrees(store, root);
 	const files = await store.files(output[0] ?? "");
 	const reasons = parseConflicts(output);
@@ -122,7 +132,7 @@ async function mergeOne(store: TreeStore, root: string, ours: Files, { name, cha
 		reason,
 		excerpt: excerpts.get(path),
 	}));
-	return { tree: output[0] ?? "", files, contents, conflicts };
+	return { span: { base: ourTree, result: output[0] ?? "" }, files, merged: contents, conflicts };
 }
 
 /** What stands where `path` must go, such as an ignored folder or a link, and is not itself removed. */
@@ -135,14 +145,23 @@ function obstacle(disk: Disk, path: string, removed: Set<string>): string | unde
 }
 
 /** Merges `incoming` in order with the files in `root` as they are now. It stops at the first that has conflicts. */
-export async function planMerge(store: TreeStore, root: string, incoming: Incoming[]): Promise<Merge> {
+export async function planMerge(
+	store: TreeStore,
+	{ root, format }: Pick<Location, "root" | "format">,
+	incoming: Incoming[],
+): Promise<Merge> {
 	const disk = new Disk(root);
-	const base = await store.record(root, await filesConcerned(root, disk, incoming));
-	const before = await store.files(base);
-	const span = { base, result: base };
-	const merge: Merge = { before, after: before, span, changes: [], contents: new Map(), conflicts: [] };
+	const before: Files = new Map();
+	const contents = new Map<string, Buffer>();
+	for (const name of await filesConcerned(root, disk, incoming)) {
+		const { entry, content } = readEntry(pathIn(root, name), format);
+		before.set(name, entry);
+		contents.set(entry.id, content);
+	}
+	const merge: Merge = { before, after: before, span: { base: "", result: "" }, changes: [], contents, conflicts: [] };
 	for (const one of incoming) {
-		const { tree, files, contents, conflicts } = await mergeOne(store, root, merge.after, one);
+		const unstored = one === incoming[0] ? contents.values() : [];
+		const { span, files, merged, conflicts } = await mergeOne(store, root, { ours: merge.after, unstored }, one);
 		const removed = new Set([...before.keys()].filter((path) => !files.has(path)));
 		for (const path of files.keys()) {
 			const blocker = before.has(path) ? undefined : obstacle(disk, path, removed);
@@ -150,8 +169,8 @@ export async function planMerge(store: TreeStore, root: string, incoming: Incomi
 			conflicts.push({ source: one.name, path, reason: `${blocker} is in its way`, excerpt: undefined });
 			files.delete(path);
 		}
-		span.result = tree;
-		for (const [id, content] of contents) merge.contents.set(id, content);
+		for (const [id, content] of merged) contents.set(id, content);
+		merge.span = { base: merge.span.base || span.base, result: span.result };
 		Object.assign(merge, { after: files, changes: changesBetween(before, files), conflicts });
 		if (conflicts.length > 0) break;
 	}

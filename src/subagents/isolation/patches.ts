@@ -104,7 +104,8 @@ export async function savePatch(
 ): Promise<{ patch?: string; changes: FileChange[] }> {
 	const changed = changesBetween(before, after);
 	if (changed.length === 0) return { changes: [] };
-	const span = await store.span(before, after);
+	const [base = "", result = ""] = await store.commit({ base: before, result: after });
+	const span = { base, result };
 	const [changes, diff, pack] = await Promise.all([
 		countLines(store, span),
 		diffOf(store, span),

@@ -136,21 +136,18 @@ export class TreeStore {
 		return changes;
 	}
 
-	/** Makes a branch of each set of files. The first is the parent of the others. */
-	async commit(branches: Record<string, Files>): Promise<void> {
+	/** Makes a branch of each set of files, and returns their trees. The first is the parent of the others. */
+	async commit(branches: Record<string, Files>, newContents: Iterable<Buffer> = []): Promise<string[]> {
+		const blobs = [...newContents].flatMap((content) => [Buffer.from(`blob\ndata ${content.length}\n`), content]);
 		const commits = Object.entries(branches).flatMap(([branch, files], index) => [
-			`commit refs/heads/${branch}\nmark :${index + 1}\ncommitter pi <pi> 0 +0000\ndata 0`,
+			`commit refs/heads/${branch}\nmark :${index + 1}\ncommitter pi <pi> 0 +0000\ndata 0\n`,
 			...(index > 0 ? ["from :1", "deleteall"] : []),
 			...Array.from(files, ([path, { mode, id }]) => `M ${mode} ${id} ${quote(path)}`),
+			`\nls :${index + 1} ""`,
 		]);
-		await this.git(["fast-import", "--quiet", "--force"], { input: encodeName(`${commits.join("\n")}\n`) });
-	}
-
-	async span(base: Files, result: Files): Promise<Span> {
-		await this.commit({ base, result });
-		const trees = await this.git(["rev-parse", "base^{tree}", "result^{tree}"]);
-		const [baseTree = "", resultTree = ""] = trees.toString().split("\n");
-		return { base: baseTree, result: resultTree };
+		const input = Buffer.concat([...blobs, encodeName(`${commits.join("\n")}\n`)]);
+		const output = await this.git(["fast-import", "--quiet", "--force"], { input });
+		return output.toString().match(/(?<=tree )\w+/g) ?? [];
 	}
 
 	/** The content of both sides of each change, by id. */
@@ -173,6 +170,11 @@ export class TreeStore {
 	async pack({ base, result }: Span, changes: Change[]): Promise<Buffer> {
 		const trees = await this.git(["rev-list", "--objects", "--no-object-names", "--filter=blob:none", base, result]);
 		return this.git(["pack-objects", "--quiet", "--stdout"], { input: Buffer.concat([trees, lines(idsOf(changes))]) });
+	}
+
+	/** A git pack with the whole of both trees, for a span of few files. */
+	packWhole({ base, result }: Span): Promise<Buffer> {
+		return this.git(["pack-objects", "--quiet", "--stdout", "--revs"], { input: lines([base, result]) });
 	}
 
 	async unpack(file: string): Promise<void> {

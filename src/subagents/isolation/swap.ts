@@ -32,13 +32,20 @@ function statOf(path: fs.PathLike): fs.Stats | undefined {
 	}
 }
 
+/** The file or link at `path` as git would record it. `format` is git's name for the hash. */
+export function readEntry(path: fs.PathLike, format: string): { entry: Entry; content: Buffer } {
+	const stats = fs.lstatSync(path);
+	const content = stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path);
+	const id = createHash(format).update(`blob ${content.length}\0`).update(content).digest("hex");
+	const fileMode = stats.mode & 0o100 ? "100755" : "100644";
+	return { entry: { mode: stats.isSymbolicLink() ? LINK : fileMode, id }, content };
+}
+
 function holds(path: fs.PathLike, entry: Entry | undefined): boolean {
 	const stats = statOf(path);
 	if (!stats || stats.isDirectory()) return !entry;
 	if (!entry || stats.isSymbolicLink() !== (entry.mode === LINK)) return false;
-	const content = stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path);
-	const hash = createHash(entry.id.length === SHA1_LENGTH ? "sha1" : "sha256");
-	return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === entry.id;
+	return readEntry(path, entry.id.length === SHA1_LENGTH ? "sha1" : "sha256").entry.id === entry.id;
 }
 
 /** Whether `name` has the content of `entry`, or without one, is no file. What is behind a link to a folder is not there. */

@@ -118,11 +118,9 @@ export class Patches {
 
 	private async select(id: string | undefined, cwd: string, caller?: Child): Promise<Selection> {
 		const { patches, notes } = id?.trim().toLowerCase() === "all" ? this.allReady(caller) : this.one(id, caller);
-		const current = await locate(cwd).then(
-			({ root }) => root,
-			() => cwd,
-		);
-		const [root = current, other] = new Set(patches.map((patch) => projectOf(patch, current)));
+		const projects = patches.map((patch) => projectOf(patch, ""));
+		const current = projects.includes("") ? (await locate(cwd)).root : cwd;
+		const [root = current, other] = new Set(projects.map((project) => project || current));
 		if (other) throw new Error(`These patches are for different repositories. Apply each: ${this.label(patches)}.`);
 		return { patches, root, label: this.label(patches), notes };
 	}
