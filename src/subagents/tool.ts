@@ -23,7 +23,7 @@ const ListedJob = Type.Object(
 export const Input = Type.Object({
 	action: choice(
 		["run", "status", "steer", "cancel", "resume", "apply", "agents"],
-		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch. agents: list them, by a topic in task",
+		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch, then run check. agents: list them, by a topic in task",
 	),
 	id: text("Child, as worker#1; all to cancel or apply"),
 	agent: text(),

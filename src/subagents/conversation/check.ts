@@ -9,8 +9,8 @@ import { forward } from "./calls.ts";
 import type { Services } from "./services.ts";
 
 const MAX_RETRIES = 2;
-const MAX_REPORTED_CHARS = 3000;
-const MAX_PASSED_CHARS = 500;
+export const MAX_REPORTED_CHARS = 3000;
+export const MAX_PASSED_CHARS = 500;
 
 /** The shell that runs the checks of jobs that `caller` starts, or that the main agent does. */
 export function shellForChecks(caller: Child | undefined, { pi }: Services): string {
@@ -21,7 +21,7 @@ export function shellForChecks(caller: Child | undefined, { pi }: Services): str
 }
 
 /** A test run's verdict comes last. */
-function endOf(output: string, chars: number): string {
+export function endOf(output: string, chars: number): string {
 	return output.length > chars ? `…${output.slice(-chars).toWellFormed()}` : output;
 }
 

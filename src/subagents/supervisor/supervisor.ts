@@ -18,6 +18,7 @@ import { Mailbox } from "../results/mailbox.ts";
 import type { Arguments } from "../tool.ts";
 import { Forwarder } from "../tools/forward.ts";
 import { agents, cancel, childrenOf, status, steer } from "./actions.ts";
+import { apply } from "./apply.ts";
 import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
@@ -105,7 +106,7 @@ export class Supervisor {
 			case "resume":
 				return this.resume(args, call);
 			case "apply":
-				return this.patches.applyForModel(args.id, call);
+				return apply(args, call, this.patches, this.services);
 			default:
 				return this.start(args, call);
 		}

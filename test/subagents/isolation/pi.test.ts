@@ -97,6 +97,18 @@ test("a conflict shows itself and the way on; the child settles it, and goes on 
 	expect(read(box.cwd, "a")).toBe("both\n");
 });
 
+test("an apply's check runs on the merged files, and a failure keeps them", async () => {
+	const checked = (id: string, check: string) => delegate({ action: "apply", id, check });
+	const tasks = ["echo one > a", "touch b", "echo three > a"];
+	const parent = [isolated({ tasks }), checked("1", "cat a"), checked("2", "ls b; exit 4"), checked("3", "touch ran")];
+	const box = await family(parent, obey);
+	commitAll(box);
+	const [, passed, failed, conflict] = (await runJson(box)).results;
+	expect(passed).toMatchObject({ isError: false, text: expect.stringMatching(/cat a.* passed.\none/) });
+	expect(failed).toMatchObject({ isError: true, text: expect.stringMatching(/^Applied.*exit code 4.*undo.\nb/s) });
+	expect([conflict.isError, readdirSync(box.cwd)]).toEqual([true, [".git", "a", "b"]]);
+});
+
 test('"all" leaves out work that did not finish', async () => {
 	const box = await family([isolated({ tasks: ["touch good", "touch bad"] }), apply("all")], (request) =>
 		request.results.length > 0 && request.prompts[0] === "touch bad" ? { status: 400, error: "Down" } : obey(request),
