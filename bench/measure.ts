@@ -1,31 +1,40 @@
-/** What every suite measures with. A suite is a file here whose default export is a {@link Suite}. */
+/** What every suite measures with. */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Rpc } from "../test/harness/cli.ts";
+import { type Rpc, startRpc } from "../test/harness/cli.ts";
+import type { Call, ModelRequest, Reply, Step } from "../test/harness/model.ts";
 import { createSandbox, type Sandbox, type SandboxOptions } from "../test/harness/sandbox.ts";
 
-export interface Figure {
-	name: string;
-	unit: string;
-	ours: number;
-	/** What `ours` is set beside: a peer, or our own figure for a smaller job. */
-	versus?: { name: string; value: number };
-	/** `ratio`: versus ÷ ours is at least this. `atMost` and `atLeast` bound ours, in `unit`. */
-	goal?: { ratio: number } | { atMost: number } | { atLeast: number };
-}
-
-export type Suite = (report: (figure: Figure) => void) => Promise<void>;
+/** The default export of a suite's file. It throws if a call did not give its result, as that is no figure. */
+export type Suite = (print: (cells: string[]) => void) => Promise<void>;
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 5);
+/** For what takes a contender seconds. */
+export const SLOW_ROUNDS = Math.ceil(ROUNDS / 2);
 /** How long a quick model takes to write a short call. We load our code meanwhile; the peers load most at start. */
 export const STREAM_MS = 300;
+/** It marks a request as a child's, so each child's task starts with it. */
+export const TASK = "Your task:";
 
+export const isChild = ({ prompts }: ModelRequest) => prompts.some((prompt) => prompt.includes(TASK));
 export const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+export const mean = (values: number[]) => sum(values) / values.length;
 
 export function median(values: number[]): number {
 	const sorted = values.toSorted((a, b) => a - b);
 	return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** One record from many with the same keys. */
+export function combine<Figures extends Record<string, number>>(runs: Figures[], into: (values: number[]) => number) {
+	return Object.fromEntries(Object.keys(runs[0]).map((key) => [key, into(runs.map((run) => run[key]))])) as Figures;
+}
+
+/** `work` for each item, one after the other. */
+export async function inTurn<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
+	const results: Result[] = [];
+	for (const item of items) results.push(await work(item));
+	return results;
 }
 
 /**
@@ -41,64 +50,58 @@ export async function interleave<Name extends string, Figures extends Record<str
 	for (let round = 0; round <= rounds; round++) {
 		for (const name of round % 2 ? names.toReversed() : names) {
 			const figures = await contenders[name]();
-			if (round > 0) samples.get(name)?.push(figures);
+			if (round > 0) samples.get(name).push(figures);
 		}
 	}
-	const medians = (runs: Figures[]) =>
-		Object.fromEntries(Object.keys(runs[0]).map((key) => [key, median(runs.map((run) => run[key]))]));
-	return Object.fromEntries([...samples].map(([name, runs]) => [name, medians(runs)])) as Record<Name, Figures>;
+	return Object.fromEntries([...samples].map(([name, runs]) => [name, combine(runs, median)])) as Record<Name, Figures>;
 }
 
-/** The median milliseconds of `work`. */
-export async function timed(work: (run: number) => unknown, runs = 25): Promise<number> {
-	const times: number[] = [];
-	for (let run = 0; run < runs; run++) {
-		const start = performance.now();
-		await work(run);
-		times.push(performance.now() - start);
-	}
-	return median(times);
+export async function timed(work: () => unknown): Promise<number> {
+	const start = performance.now();
+	await work();
+	return performance.now() - start;
 }
 
 export async function inSandbox<T>(options: SandboxOptions, work: (box: Sandbox) => Promise<T>): Promise<T> {
 	const box = await createSandbox(options);
-	try {
-		return await work(box);
-	} finally {
-		await box.close();
-	}
+	return work(box).finally(box.close);
 }
 
-/** Has the model make one call, and times it from the tool's start to its end. A call that fails is no figure. */
-export async function timeCall(box: Sandbox, rpc: Rpc, name: string, args: unknown) {
-	box.model.play([{ name, args }]);
-	const from = rpc.events.length;
+/** A Pi over RPC that has had its first turn, which is slow whatever is installed. */
+export async function startPi(box: Sandbox): Promise<Rpc> {
+	box.model.play([]);
+	const rpc = startRpc(box);
+	await rpc.prompt();
+	return rpc;
+}
+
+/**
+ * Has the model make one call, and `child` play any children. `ms` runs from the end of the model's reply to the end of
+ * the call, so that no loading hides before the tool's start.
+ */
+export async function timeCall(box: Sandbox, rpc: Rpc, call: Call, expected: RegExp, child?: Step) {
+	const parent: Reply[] = [call];
+	box.model.play((request) => (isChild(request) ? child(request) : (parent.shift() ?? "Done.")));
+	box.model.requests.length = 0;
 	const [result] = await rpc.prompt();
-	if (!result || result.isError) throw new Error(`${name} failed: ${result?.text}`);
-	const at = (type: string) =>
-		rpc.events.slice(from).find((event) => event.type === type && !event.parentToolCallId).at;
-	return { ms: at("tool_execution_end") - at("tool_execution_start"), result };
+	// Some peers return their failures as text.
+	if (result.isError || result.details?.error || !expected.test(result.text)) {
+		throw new Error(`${call.name} gave: ${result.text}`);
+	}
+	const repliedAt = box.model.requests[0].at + (call.streamMs ?? 0);
+	const { at } = rpc.events.findLast(({ type }) => type === "tool_execution_end");
+	return { ms: at - repliedAt, repliedAt, result };
 }
 
-/** Resident megabytes of a process, and the count and megabytes of everything under it. Needs `ps`. */
-export function memoryOf(pid: number) {
+/** The call as a real model sends it. */
+export const streamed = (call: Call): Call => ({ ...call, streamMs: STREAM_MS });
+
+/** Resident megabytes of a process with everything under it. Needs `ps`. */
+export function megabytesOf(pid: number): number {
 	const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" }).trim().split("\n");
-	const all = table.map((line) => line.trim().split(/\s+/).map(Number));
-	const under = (parent: number): number[][] =>
-		all.filter((row) => row[1] === parent).flatMap((row) => [row, ...under(row[0])]);
-	const megabytes = (rows: number[][]) => rows.reduce((sum, row) => sum + row[2], 0) / 1024;
-	const children = under(pid);
-	return { own: megabytes(all.filter((row) => row[0] === pid)), children: megabytes(children), count: children.length };
-}
-
-/** CPU milliseconds a second of all threads of a process that is left alone, from Linux's scheduler statistics. */
-export async function idleCpu(pid: number): Promise<number> {
-	const usedBy = (thread: string) =>
-		Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0]);
-	const used = () => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + usedBy(thread), 0) / 1e6;
-	// V8 collects garbage for a while.
-	await sleep(30_000);
-	const before = used();
-	await sleep(10_000);
-	return (used() - before) / 10;
+	const rows = table.map((line) => line.trim().split(/\s+/).map(Number));
+	const processes = rows.map(([id, parent, kilobytes]) => ({ id, parent, kilobytes }));
+	const total = ({ id, kilobytes }): number =>
+		kilobytes + sum(processes.filter(({ parent }) => parent === id).map(total));
+	return total(processes.find(({ id }) => id === pid)) / 1024;
 }

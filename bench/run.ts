@@ -1,47 +1,45 @@
-/** `npm run bench [suite…]` prints each suite's figures as a Markdown table. */
-import { cpus, totalmem } from "node:os";
+/** `npm run bench [suite…]` prints the tables of docs/performance.md. All else goes to stderr. */
+import { cpus } from "node:os";
 import { VERSION } from "@earendil-works/pi-coding-agent";
-import { type Figure, ROUNDS, type Suite } from "./measure.ts";
+import type { Suite } from "./measure.ts";
 
-const SUITES = [
-	"footprint",
-	"questions",
-	"todos",
-	"mcp",
-	"web",
-	"pages",
-	"passages",
-	"subagents",
-	"isolation",
-	"session",
+const COMPARED = ["Measure", "Ours", "Beside", "Ratio", "Goal"];
+const TABLES = [
+	{ title: "Jobs", suites: ["jobs"], columns: ["Ours / peers", "Turns", "Tokens", "Uncached", "Keys", "Goal"] },
+	{ title: "Added to bare Pi", suites: ["start"], columns: COMPARED },
+	{ title: "Waits", suites: ["mcp", "web", "subagents", "isolation"], columns: COMPARED },
+	{ title: "Reading pages", suites: ["pages", "passages"], columns: ["Measure", "Ours", "Goal"] },
+	{ title: "At ten times the size", suites: ["scale"], columns: ["Usual → tenfold, ms", "Terminal", "RPC"] },
 ];
+const SUITES = TABLES.flatMap(({ suites }) => suites);
 
-const round = (value: number) =>
-	value.toLocaleString("en", Math.abs(value) < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+const printRow = (cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 
-function verdict({ ours, versus, goal, unit }: Figure): [text: string, met: boolean] {
-	if (!goal) return ["", true];
-	if ("ratio" in goal) return [`${goal.ratio}x`, ours * goal.ratio <= (versus?.value ?? 0)];
-	if ("atMost" in goal) return [`≤ ${round(goal.atMost)} ${unit}`, ours <= goal.atMost];
-	return [`≥ ${round(goal.atLeast)} ${unit}`, ours >= goal.atLeast];
-}
-
-function print(figure: Figure) {
-	const { name, unit, ours, versus } = figure;
-	const [goal, met] = verdict(figure);
-	const beside = versus ? `${round(versus.value)} ${unit} (${versus.name})` : "";
-	const ratio = versus && ours > 0 && versus.value > 0 ? `${(versus.value / ours).toFixed(1)}x` : "";
-	console.log(`| ${name} | ${round(ours)} ${unit} | ${beside} | ${ratio} | ${goal}${met ? "" : " **missed**"} |`);
+/** A suite that fails does not stop the others. */
+async function run(name: string) {
+	const began = performance.now();
+	try {
+		const suite: Suite = (await import(`./${name}.ts`)).default;
+		await suite(printRow);
+	} catch (error) {
+		console.error(`The suite ${name} failed:`, error);
+		process.exitCode = 1;
+	}
+	return `${name} ${Math.round((performance.now() - began) / 1000)} s`;
 }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 const unknown = chosen.find((name) => !SUITES.includes(name));
 if (unknown) throw new Error(`There is no suite "${unknown}". Choose from ${SUITES.join(", ")}.`);
 
-const machine = `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${process.platform}`;
-console.log(`Pi ${VERSION}, Node ${process.version}, ${machine}. Medians of ${ROUNDS} rounds.`);
-for (const name of chosen) {
-	console.log(`\n### ${name}\n\n| Measure | Ours | Beside | Ratio | Goal |\n|---|---|---|---|---|`);
-	const suite: Suite = (await import(`./${name}.ts`)).default;
-	await suite(print);
+console.log(`Pi ${VERSION}, Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0].model}.`);
+const durations: string[] = [];
+for (const { title, suites, columns } of TABLES) {
+	const due = suites.filter((name) => chosen.includes(name));
+	if (due.length === 0) continue;
+	console.log(`\n## ${title}\n`);
+	printRow(columns);
+	console.log(`|${"---|".repeat(columns.length)}`);
+	for (const name of due) durations.push(await run(name));
 }
+console.error(`\nIt took: ${durations.join(", ")}.`);
