@@ -117,6 +117,21 @@ test("the model cannot apply a file that it may not write, or see one in a confl
 	expect(JSON.stringify([results, rpc.notices()])).not.toContain("hunter3");
 });
 
+test("a skill that is denied to the parent is neither listed to a child nor given to it", async () => {
+	const skill = (name: string) => [
+		`~/.pi/agent/skills/${name}/SKILL.md`,
+		`---\nname: ${name}\ndescription: About ${name}\n---\nDo ${name}.`,
+	];
+	const files = {
+		...Object.fromEntries(["open", "closed"].map(skill)),
+		"~/.pi/agent/agents/own.md": "---\ndescription: Own\nskills: open, closed\n---\nWork.",
+	};
+	const parent = [worker(), delegate({ agent: "own", task: "work" })];
+	const { box } = await withRules({ skill: { "*": "allow", closed: "deny" } }, parent, () => "Done.", { files });
+	const seen = box.asChildren().map(({ system }) => system.match(/(About|Do) (open|closed)/g));
+	expect(seen).toEqual([["About open"], ["Do open"]]);
+});
+
 test("where every read is asked about, one lookup asks five times at most", async () => {
 	const files = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`many/${n}.txt`, "x"]));
 	const { asked, results } = await withRules(

@@ -1,6 +1,6 @@
 /** What a child is told before its task: its role, its rules and its tools. */
 import { getCurrentTools, type Message, type Tool } from "@earendil-works/pi-ai";
-import { skillsOf } from "../agents/skills.ts";
+import { shownSkills, skillsOf } from "../agents/skills.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";
@@ -73,7 +73,7 @@ function settlePrefix({ conversation }: Child, shared: SharedTool[]): Tool[] | u
 function departuresFromFile({ agent, modelNote }: Child["job"], missingSkills: string[]): string[] {
 	const notes = modelNote ? [modelNote] : [];
 	if (missingSkills.length > 0)
-		notes.push(`It went without skills that are not installed: ${missingSkills.join(", ")}.`);
+		notes.push(`It went without skills that are hidden or not installed: ${missingSkills.join(", ")}.`);
 	return [...notes, ...(agent.notes ?? [])];
 }
 
@@ -93,8 +93,8 @@ export function brief(child: Child, task: string, shared: SharedTool[], origin: 
 	tools.push(...(declared ?? []).filter(({ name }) => !child.tools.includes(name)));
 
 	const guidelines = new Set(shared.flatMap(({ promptGuidelines }) => promptGuidelines ?? []));
-	const { appendSystemPrompt = "", contextFiles = [], skills = [] } = origin.prompt ?? {};
-	const { texts, listed, missing } = skillsOf(child.job.agent, skills);
+	const { appendSystemPrompt = "", contextFiles = [] } = origin.prompt ?? {};
+	const { texts, listed, missing } = skillsOf(child.job.agent, shownSkills(origin.prompt ?? {}));
 	if (!child.started) child.run.notes.push(...departuresFromFile(child.job, missing));
 	return {
 		system: { customPrompt: roleOf(child, texts, [...guidelines]), appendSystemPrompt, contextFiles, skills: listed },
