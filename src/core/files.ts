@@ -173,9 +173,9 @@ export class Store<Data extends object> {
 	}
 }
 
-/** Deletes what has not changed for `maxAgeMs`. It never fails: what stays is tried again next time. */
-export async function pruneFolder(folder: string, maxAgeMs: number): Promise<void> {
-	const names = await readdir(folder).catch(() => []);
+/** Deletes what starts with `prefix` and has not changed for `maxAgeMs`. It never fails: what stays is tried next time. */
+export async function pruneFolder(folder: string, maxAgeMs: number, prefix = ""): Promise<void> {
+	const names = (await readdir(folder).catch((): string[] => [])).filter((name) => name.startsWith(prefix));
 	await Promise.allSettled(
 		names.map(async (name) => {
 			const path = join(folder, name);

@@ -2,7 +2,16 @@
 import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+	mkdirSync,
+	mkdtempSync,
+	readdirSync,
+	readFileSync,
+	rmSync,
+	symlinkSync,
+	utimesSync,
+	writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -103,6 +112,20 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 		expect(net.requests.filter(({ url }) => url.href === "http://a.test/")).toHaveLength(1);
 	});
 
+	test("a page whose menu comes first is waited for, and a killed Pi's old profile is removed", async () => {
+		const script = `show("Loading…"); setTimeout(() => show("Here at last"), 1200)`;
+		const net = await internet({ "a.test": app(script) }, { web: ON });
+		const { folder, files } = watchLeftovers();
+		const kept = ["of-another-program", "pi-essentials-browser-in-use"];
+		for (const name of [...kept, "pi-essentials-browser-old"]) {
+			mkdirSync(join(folder, name));
+			if (!name.endsWith("in-use")) utimesSync(join(folder, name), 0, 0);
+		}
+		vi.stubEnv("TMPDIR", folder);
+		expect((await net.fetch("a.test")).content).toContain("Here at last");
+		expect(files()).toEqual(kept);
+	});
+
 	test("a page reaches no private host by any means, downloads nothing and leaves nothing", async () => {
 		const inner = await loopback((_request, response) => response.end("private"));
 		const stun = createSocket("udp4").bind(0, "127.0.0.1");
@@ -190,7 +213,7 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 	});
 
 	test.each([
-		["shows nothing", "", "showed nothing more"],
+		["shows nothing", 'new WebSocket("wss://a.test/")', "showed nothing more. It uses a WebSocket"],
 		["goes to a private host", 'location = "http://inner.test/"', "led to one that failed. Blocked"],
 		["goes to a missing page", 'location = "/gone"', "HTTP 404"],
 	])("a page that %s is an error", async (_name, script, message) => {
@@ -206,6 +229,8 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 			else response.setHeader("content-type", "text/html").end(app('fetch("/never")').body);
 		});
 		const leftovers = watchLeftovers();
+		// Without its cache, Pi would compile the whole package again.
+		symlinkSync(join(tmpdir(), "jiti"), join(leftovers.folder, "jiti"));
 		const web = { ...ON, allowedHosts: [site.host] };
 		const box = await sandbox({ only: ["web"], config: { web }, env: { TMPDIR: leftovers.folder } });
 		const rpc = startRpc(box);

@@ -327,3 +327,30 @@ describe("the cache", () => {
 		expect(kept()).toEqual(["d"]);
 	});
 });
+
+test.each([
+	[
+		"Vite",
+		'<title>Error</title><script type="module">const error = {"message":"No \\"x\\"","stack":"at a.js:3"}</script>',
+	],
+	["Next.js", '<template data-next-error-message="No &quot;x&quot;" data-next-error-stack="at a.js:3"></template>'],
+	[
+		"Rails",
+		`<header role="banner"><h1>Error</h1><p>No "x"</header><main><p>at a.js:3 ${"and so on ".repeat(60)}</main>`,
+	],
+])("the error page of %s gives its cause and its stack", async (_server, body) => {
+	const net = await internet({ "a.test": { ...html(body), status: 500 } });
+	await expect(net.fetch("a.test")).rejects.toThrow(/No "x"\s+at a.js:3/);
+});
+
+test("a stub that sets a cookie and refreshes is followed back, but only once", async () => {
+	const stub = (to) => html(`<meta http-equiv="refresh" content="0;url=${to}">Wait`, { "set-cookie": "a=1" });
+	const net = await internet({
+		"a.test/self": ({ headers }) => (headers.cookie ? "Let in" : stub("/self")),
+		"a.test/other": ({ headers }) => (headers.cookie ? "Let in" : redirect("/gate")),
+		"a.test/gate": stub("/other"),
+		"a.test/clock": stub("/clock"),
+	});
+	for (const path of ["self", "other"]) expect((await net.fetch(`a.test/${path}`)).content).toBe("Let in");
+	expect((await net.fetch("a.test/clock")).content.trim()).toBe("Wait");
+});

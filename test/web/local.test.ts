@@ -151,3 +151,16 @@ describe("a dev server", () => {
 		expect((await net.fetch({ url: "localhost:3000/docs", cacheId })).content).toBe("v3");
 	});
 });
+
+test("reading on in a local page keeps to one copy, and says so unless the call names it", async () => {
+	let edits = 0;
+	const routes = { "localhost:3000": () => `edit${++edits} `.repeat(20) };
+	const net = await internet(routes, { web: { allowedHosts: ["localhost"] }, dns: { localhost: ["127.0.0.1"] } });
+	const url = "localhost:3000";
+	const { cacheId } = await net.fetch({ url, limit: 60 });
+	expect((await net.fetch({ url, offset: 60 })).text).toMatch(/^Cached .* ago.*\n\nedit1 /);
+	expect((await net.fetch(url)).text).toMatch(/^edit2 /);
+	for (const args of [{ cacheId }, { url, cacheId }]) {
+		expect((await net.fetch({ ...args, offset: 60 })).text).toMatch(/^edit1 /);
+	}
+});

@@ -7,11 +7,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { abortable } from "../../core/abortable.ts";
-import { writeAtomic } from "../../core/files.ts";
+import { pruneFolder, writeAtomic } from "../../core/files.ts";
 import { isSecretName } from "../../core/secrets.ts";
 import { safeLine } from "../../core/text.ts";
 import { DevTools } from "./devtools.ts";
 
+const PROFILE_PREFIX = "pi-essentials-browser-";
+const ORPHAN_PROFILE_MS = 60 * 60 * 1000;
 const START_LIMIT = { ms: 30_000, message: "The browser did not start in 30 s." };
 const EXIT_LIMIT = { ms: 2000, message: "The browser did not exit." };
 const FLAGS = [
@@ -50,7 +52,9 @@ export async function withBrowser<T>(
 	work: (devTools: DevTools) => Promise<T>,
 ): Promise<T> {
 	signal.throwIfAborted();
-	const profile = await mkdtemp(join(tmpdir(), "pi-essentials-browser-"));
+	// A Pi that was killed could not remove its profile.
+	await pruneFolder(tmpdir(), ORPHAN_PROFILE_MS, PROFILE_PREFIX);
+	const profile = await mkdtemp(join(tmpdir(), PROFILE_PREFIX));
 	// A page's requests are answered over the pipe. The rest, such as the browser's calls to its maker, are sent here.
 	const refusingProxy = createServer((socket) => socket.destroy());
 	let browser: ChildProcess | undefined;

@@ -9,7 +9,7 @@ import { PageRequests, type Relay } from "./requests.ts";
 const POLL_MS = 100;
 /** A page is done when its text and its requests have both rested for this long. */
 const QUIET_MS = 500;
-/** One that keeps making short requests, or shows next to nothing, gets this long to change its text. */
+/** One that shows next to nothing, or says that it is loading, gets this long. One that keeps polling gets twice that. */
 const PATIENCE_MS = 3000;
 const LITTLE_TEXT_CHARS = 200;
 /** The time past the deadline in which what the page shows must be handed over. */
@@ -22,6 +22,10 @@ const TEXT_LENGTH = `(function lengthIn(root) {
 	for (const { shadowRoot } of root.querySelectorAll("*")) if (shadowRoot) length += lengthIn(shadowRoot);
 	return length;
 })(document.documentElement)`;
+/** 1 if part of the page says that it is not there yet. */
+const SAYS_LOADING = `Number(
+	/^[ \\t]*loading[.… ]*$/im.test(document.body?.innerText) || document.querySelector('[aria-busy="true"]') !== null
+)`;
 
 /** A browser takes hundreds of megabytes. */
 const oneAtATime = serialQueue();
@@ -46,6 +50,8 @@ export interface Rendered {
 	settled: boolean;
 	/** Why requests failed, once for each host. */
 	failures: string[];
+	/** It tried to open a WebSocket, which no page can. */
+	usesWebSocket: boolean;
 }
 
 type Tab = <Result>(method: string, params?: object) => Promise<Result>;
@@ -64,6 +70,11 @@ async function visit(devTools: DevTools, job: RenderJob, signal: AbortSignal): P
 	const requests = new PageRequests(devTools, job.relay, signal);
 	await requests.intercept();
 	const tab = await openTab(devTools);
+	let usesWebSocket = false;
+	devTools.on("Network.webSocketCreated", () => {
+		usesWebSocket = true;
+	});
+	await tab("Network.enable");
 	await tab("Page.navigate", { url: job.url.href });
 	const settled = await settle(tab, requests, endsAt, signal);
 	const failures = [...requests.failures.values()];
@@ -78,7 +89,7 @@ async function visit(devTools: DevTools, job: RenderJob, signal: AbortSignal): P
 	}
 	const wanted = { nodeId: root.nodeId, includeShadowDOM: true };
 	const { outerHTML } = await tab<{ outerHTML: string }>("DOM.getOuterHTML", wanted);
-	return { url, status: requests.status, html: outerHTML, settled, failures };
+	return { url, status: requests.status, html: outerHTML, settled, failures, usesWebSocket };
 }
 
 /** A private tab, which keeps nothing on disk, downloads nothing and dismisses dialogs. */
@@ -113,9 +124,10 @@ async function settle(tab: Tab, requests: PageRequests, endsAt: number, signal: 
 		if (length < 0 || requests.busy) continue;
 		const unchangedMs = now - changedAt;
 		const quietMs = Math.min(unchangedMs, now - requests.lastActivity);
-		const isDone =
-			length > LITTLE_TEXT_CHARS ? quietMs >= QUIET_MS || unchangedMs >= 2 * PATIENCE_MS : quietMs >= PATIENCE_MS;
-		if (isDone) return true;
+		if (quietMs >= PATIENCE_MS) return true;
+		if (length <= LITTLE_TEXT_CHARS) continue;
+		if (unchangedMs >= 2 * PATIENCE_MS) return true;
+		if (quietMs >= QUIET_MS && (await evaluate(tab, SAYS_LOADING)) === 0) return true;
 	}
 	return false;
 }

@@ -58,14 +58,22 @@ async function convert(download: Download, signal: AbortSignal): Promise<Convert
 	if (doubt) page.notes.push(doubt);
 	if (cut)
 		page.notes.push(`The download was cut at ${formatSize(bytes.length)} (web.fetch.maxBytes), so the end is missing.`);
-	return { ...page, ...(kind === "html" ? await readHtml(text, page.url, signal) : { text }) };
+	if (kind !== "html") return { ...page, text };
+	// A framework's error page has the cause in its header, which is no part of a page's content.
+	return { ...page, ...(await readHtml(text, page.url, download.status === 500, signal)) };
 }
 
 /** The time limit keeps one page from holding its queue for good. */
-async function readHtml(html: string, url: string, signal: AbortSignal): Promise<Partial<ConvertedPage>> {
+async function readHtml(
+	html: string,
+	url: string,
+	whole: boolean,
+	signal: AbortSignal,
+): Promise<Partial<ConvertedPage>> {
 	const deadline = AbortSignal.timeout(MAX_HTML_SECONDS * 1000);
 	try {
-		const { markdown, ...rest } = await htmlToMarkdown(html, url, { signal: AbortSignal.any([signal, deadline]) });
+		const options = { whole, signal: AbortSignal.any([signal, deadline]) };
+		const { markdown, ...rest } = await htmlToMarkdown(html, url, options);
 		return { ...rest, text: markdown };
 	} catch (error) {
 		if (deadline.aborted)

@@ -51,7 +51,8 @@ export class Fetcher {
 		// Reading on must use the text that the offsets came from, however soon the server says that it changes.
 		const isUsable = cached && (!cached.volatile || offset > 0);
 		const page = isUsable ? cached : await this.load({ url, schemeGuessed: !hasScheme(args.url) }, call);
-		return present(page, { ...part, fragment: sectionOf(page, fragment), reused: page === cached && offset === 0 });
+		const mayBeStale = offset === 0 || (page.volatile && !copy);
+		return present(page, { ...part, fragment: sectionOf(page, fragment), reused: page === cached && mayBeStale });
 	}
 
 	/** What the user has allowed when asked. Taking one back also drops the pages that it let through. */

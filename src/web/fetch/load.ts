@@ -19,6 +19,7 @@ import { quoteOf, statusError } from "./status.ts";
 import { readTwin } from "./twin.ts";
 
 const MAX_REFRESHES = 5;
+const MAX_STUB_CHARS = 200;
 const MAX_SHOWN_CHARS = 2000;
 /** The statuses that bot walls answer with. */
 const WALL_STATUSES = [401, 403, 405, 429, 503];
@@ -107,19 +108,21 @@ export class PageLoader {
 	private async visit(start: URL): Promise<Visit> {
 		const downloader = this.newDownloader();
 		const address = (url: URL): string => url.origin + url.pathname + url.search;
-		const seen = new Set<string>();
-		for (let url = start; seen.size <= MAX_REFRESHES; ) {
+		const seen: string[] = [];
+		for (let url = start; seen.length <= MAX_REFRESHES; ) {
 			const download = await downloader.get(url);
 			const failed = download.status >= 300;
 			if (failed && ["pdf", "image", "binary"].includes(download.kind)) throw statusError(download);
 			const page = await toPage(download, this.call.signal);
-			seen.add(address(url));
-			const next = !failed && page.refresh ? nextHop(download.url, page.refresh) : undefined;
-			// A page that reloads itself is already the page.
-			if (!next || seen.has(address(next)) || address(next) === address(download.url)) {
-				return { download, page, downloader };
-			}
-			url = next;
+			if (failed || !page.refresh) return { download, page, downloader };
+
+			// A page that reloads itself is already the page, unless it is a stub that has just set a cookie.
+			const isCookieStub = "set-cookie" in download.headers && page.text.length < MAX_STUB_CHARS;
+			const mayGoBack = isCookieStub && !seen.includes(address(url));
+			seen.push(address(url));
+			url = nextHop(download.url, page.refresh);
+			const goesBack = seen.includes(address(url)) || address(url) === address(download.url);
+			if (goesBack && !mayGoBack) return { download, page, downloader };
 		}
 		throw new Error(`Too many redirects: ${start.host} sent over ${MAX_REFRESHES} meta refreshes. Use another source.`);
 	}

@@ -22,7 +22,7 @@ export async function readInBrowser(
 	const { timeoutMs, maxBytes } = config.fetch;
 	const relay = relayFor(shell, downloader);
 	const job = { executable, url: withoutCredentials(shell.url), relay, timeoutMs, maxChars: maxBytes, signal };
-	const { url, status, html, settled, failures } = await renderPage(job);
+	const { url, status, html, settled, failures, usesWebSocket } = await renderPage(job);
 
 	const headers = { ...shell.headers, "content-type": "text/html" };
 	// The BOM outranks the page's own <meta charset>.
@@ -34,6 +34,8 @@ export async function readInBrowser(
 	if (page.obstacle === "wall") throw new Error("The scripts led to a bot wall.");
 	if (status >= 400) throw statusError(built);
 	if (page.obstacle && NOTHING_YET.test(page.text.trim())) {
+		// Dev servers open one on every page, so it is named only when it may be the cause.
+		if (usesWebSocket) doubts.push("It uses a WebSocket, which is not supported.");
 		throw new Error(["Its scripts were run, and it showed nothing more.", ...doubts].join(" "));
 	}
 	const note = "The page is built by scripts, which were run in the user's browser.";

@@ -1,6 +1,9 @@
 /** An HTTP error status, in words that give the next step and what the server said. */
+import { unquoteJson } from "../../core/args.ts";
 import { safeText, shorten } from "../../core/text.ts";
+import { htmlText } from "../html-text.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
+import { bodyText } from "./convert.ts";
 import type { Download } from "./download.ts";
 import type { Page } from "./page.ts";
 
@@ -8,6 +11,9 @@ import type { Page } from "./page.ts";
 const MAX_QUOTE_CHARS = 4000;
 /** A page for a missing one is mostly the site's own suggestions. */
 const MAX_MISSING_QUOTE_CHARS = 1000;
+const MAX_EMPTY_CHARS = 200;
+const ERROR_IN_JSON = /"(?:message|frame|stack)":\s*("(?:[^"\\]|\\.)*")/g;
+const ERROR_IN_ATTRIBUTE = /-error-(?:message|stack)="([^"]*)"/g;
 
 const isMissing = (status: number): boolean => status === 404 || status === 410;
 
@@ -15,8 +21,18 @@ const isMissing = (status: number): boolean => status === 404 || status === 410;
 export function statusError(download: Download, page?: Page): Error {
 	const { status, url } = download;
 	const message = `HTTP ${status}: ${url.origin}${url.pathname.slice(0, 200)}. ${adviceFor(download)}`;
-	const quote = page && quoteOf(page, isMissing(status) ? MAX_MISSING_QUOTE_CHARS : MAX_QUOTE_CHARS);
+	const maxChars = isMissing(status) ? MAX_MISSING_QUOTE_CHARS : MAX_QUOTE_CHARS;
+	const quote = page && quoteOf({ ...page, text: withScriptedError(page.text, download) }, maxChars);
 	return new Error(quote ? `${message}\nThe server said:\n${quote}` : message);
+}
+
+/** Dev servers such as Vite and Next.js send an empty page, and hand the error to a script that would show it. */
+function withScriptedError(shown: string, download: Download): string {
+	if (download.status < 500 || download.kind !== "html" || shown.length > MAX_EMPTY_CHARS) return shown;
+	const html = bodyText(download);
+	const inJson = Array.from(html.matchAll(ERROR_IN_JSON), ([, literal]) => String(unquoteJson(`[${literal}]`)));
+	const inAttributes = Array.from(html.matchAll(ERROR_IN_ATTRIBUTE), ([, text]) => htmlText(text));
+	return [...new Set([shown, ...inJson, ...inAttributes])].join("\n");
 }
 
 /** The title and text of a page that is not what was asked for. Of a long one the end stays too, where a traceback has its cause. */
