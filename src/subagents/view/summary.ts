@@ -160,7 +160,7 @@ export function fullLines(child: Summary, style: Style, width: number): string[]
 	const dim = (text: string): string => style.fg("dim", safeText(text));
 	const checkOutput = evidence?.check?.output ?? evidence?.check?.passedWith;
 	const parts = [
-		problem ? [inTrouble(child, forUser(problem), style)] : [],
+		problem ? [inTrouble(child, safeText(problem), style)] : [],
 		[...answerLines(child, inner), ...(answerIsCut ? [dim(`/subagents show ${id} has the rest.`)] : [])],
 		(evidence?.commands ?? []).map((run) => commandLine(run, style)),
 		[...workLines(child, style, inner, Infinity), ...(evidence?.unseenUrls ?? []).map(dim)],
