@@ -2,6 +2,7 @@
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
 import { exitCodeOf } from "../../src/pi/exit-code.ts";
+import { appendHistory } from "../../src/pi/session-history.ts";
 import { asToolCall } from "../../src/pi/tool-context.ts";
 import { startTerminal } from "../harness/terminal.ts";
 import { sandbox } from "../support.ts";
@@ -27,6 +28,17 @@ test("a command can run a tool through the session's hooks", async () => {
 
 test("a Pi that does not allow that is named as the cause", () => {
 	expect(() => asToolCall({ cwd: "." } as any, "probe")).toThrow("This Pi does not let a command run tools");
+});
+
+test("a history that is added at the start is sent, and a Pi that does not allow it is named", async () => {
+	const past = [{ role: "user" as const, content: "Earlier.", timestamp: 0 }];
+	const box = await sandbox({ only: [] });
+	const pi = await startTerminal(box, {
+		extensions: [(pi) => void pi.on("session_start", (_, ctx) => appendHistory(ctx, past))],
+	});
+	await pi.prompt("Now.");
+	expect(box.model.requests[0].prompts).toEqual(["Earlier.", "Now."]);
+	expect(() => appendHistory({ sessionManager: {} } as any, past)).toThrow("This Pi cannot be given a history");
 });
 
 test("an exit code is read from the shell's result, or from its wording alone", async () => {

@@ -1,8 +1,9 @@
 /** The only extension of a child that runs as a process. It takes its briefing from the parent and sends calls back. */
 import { EventEmitter, on, once } from "node:events";
-import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type AgentToolResult, convertToLlm, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { appendHistory } from "../../pi/session-history.ts";
 import { keepPrefix } from "./prefix.ts";
-import type { Briefing } from "./runner.ts";
+import { type Briefing, CONTEXT_ENTRY } from "./runner.ts";
 
 export type FromChild = { type: "ready" } | { type: "call"; id: number; name: string; args: unknown };
 export type ToChild =
@@ -49,12 +50,25 @@ export default async function child(pi: ExtensionAPI): Promise<void> {
 			},
 		});
 	}
+	pi.on("session_start", (_event, ctx) => {
+		try {
+			appendHistory(ctx, history);
+		} catch (error) {
+			// Pi would report the error and go on, and the child would then work without its past.
+			console.error(String(error));
+			process.exit(1);
+		}
+	});
 	pi.on("before_agent_start", ({ systemPromptOptions }) => {
 		Object.assign(systemPromptOptions, system, { selectedTools: tools.map(({ name }) => name) });
 	});
 	pi.on("context_with_system", async ({ messages }) => {
 		await permissions.next();
-		return { messages: keepPrefix([...history, ...messages], history) };
+		return { messages: keepPrefix(messages, history) };
+	});
+	// As an entry, and not over the channel, so that it reaches the parent in order with the events.
+	pi.on("session_compact", (_event, { sessionManager }) => {
+		pi.appendEntry(CONTEXT_ENTRY, convertToLlm(sessionManager.buildSessionProjection().messages));
 	});
 	pi.on("agent_start", () => {
 		running = true;

@@ -3,14 +3,14 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
-import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { type AgentSessionEvent, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../../core/text.ts";
 import { piCommand } from "../../pi/argv.ts";
 import { modelName } from "../jobs/models.ts";
 import { secretNames, without } from "../tools/secrets.ts";
 import type { FromChild, ToChild } from "./process-child.ts";
-import type { Assignment, Runner } from "./runner.ts";
+import { type Assignment, CONTEXT_ENTRY, type Runner } from "./runner.ts";
 
 const CHILD_EXTENSION = fileURLToPath(new URL("./process-child.ts", import.meta.url));
 const KILL_AFTER_MS = 2000;
@@ -102,6 +102,8 @@ export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	 */
 	function onEvent(event: AgentSessionEvent): void {
 		assignment.onEvent(event);
+		const entry = event.type === "entry_appended" ? event.entry : undefined;
+		if (entry?.type === "custom" && entry.customType === CONTEXT_ENTRY) assignment.onCompacted(entry.data as Message[]);
 		const isNextRequest = hasPrompt
 			? event.type === "turn_start"
 			: event.type === "message_end" && event.message.role === "user";

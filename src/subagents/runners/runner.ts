@@ -8,6 +8,9 @@ import type {
 	ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
 
+/** The type of the entry in which a child process gives its messages after a compaction. */
+export const CONTEXT_ENTRY = "essentials-context";
+
 export type Declaration = Pick<
 	AgentTool,
 	"name" | "description" | "parameters" | "prepareArguments" | "executionMode" | "constrainedSampling"
