@@ -256,6 +256,22 @@ test("after a restart, a child's own child is still its own, and gains no tool",
 	expect(resumed.text).toBe("[lead#1 done]\n[worker#2 done]\nHas read,subagent");
 });
 
+test("a child that was cut off while it waited for its own is told of them", async () => {
+	const box = await family(
+		[delegate({ task: "lead" })],
+		(request) =>
+			request.prompts[0] === "leaf" ? hang(request) : inTurn(delegate({ task: "leaf" }), lastPrompt)(request),
+		{ limits: { allowNested: true } },
+	);
+	const rpc = startRpc(box);
+	await rpc.send({ type: "prompt", message: "go" });
+	await expect.poll(() => box.asChildren()).toHaveLength(2);
+	rpc.child.kill("SIGKILL");
+	await rpc.exited;
+	box.parent.push(delegate({ action: "resume", id: "1" }));
+	expect((await runJson(box, "go", ["--continue"])).results[0].text).toMatch(/worker#2 interrupted.*Task: leaf/s);
+});
+
 test("a resumed child that gains a tool is told of it in a new prefix", async () => {
 	const box = await family([delegate({ task: "plan" })], inTurn("Planned.", write("a.txt"), "Made."));
 	await runJson(box, "go", ["--tools", "read,subagent"]);
@@ -284,14 +300,14 @@ test("a resumed child answers to its agent's file as that is now", async () => {
 	expect(existsSync(box.path("a.txt"))).toBe(false);
 });
 
-test("a resumed child starts from its summary, not from what was compacted", async () => {
+test.each(["in-process", "process"])("a resumed child (%s) starts from its summary", async (runner) => {
 	const box = await family(
 		[
 			delegate({ agent: "scout", task: `EARLY ${"word ".repeat(500)}` }),
 			delegate({ action: "resume", id: 1, task: "more" }),
 		],
 		({ prompts }) => (prompts.at(-1) === "more" ? "More." : "Found."),
-		{ settings: { compaction: { reserveTokens: 999_000, keepRecentTokens: 1 } } },
+		{ limits: { runner }, settings: { compaction: { reserveTokens: 999_000, keepRecentTokens: 1 } } },
 	);
 	const script = box.script;
 	box.model.play((request) => (/summar/i.test(request.system) ? "The summary." : script(request)));

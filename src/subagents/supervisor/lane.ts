@@ -4,6 +4,7 @@ import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
 import { errorMessage, shorten } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
+import type { Fleet } from "../children/fleet.ts";
 import type { Origin } from "../children/origin.ts";
 import type { Slots } from "../children/slots.ts";
 import { converse } from "../conversation/converse.ts";
@@ -11,6 +12,7 @@ import type { Services } from "../conversation/services.ts";
 import { unseenUrls } from "../evidence/urls.ts";
 import { Copy } from "../isolation/copy.ts";
 import { insertPrevious } from "../jobs/jobs.ts";
+import { statusLines } from "../results/report.ts";
 import { SHELLS } from "../tools/place.ts";
 import { settleTodo } from "./todos.ts";
 
@@ -82,9 +84,18 @@ function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	return abortable(copy.introduce(message), run.signal);
 }
 
+/** A child that was cut off while it waited for its own never heard of them, and would start their work again. */
+function remindOfChildren(child: Child, fleet: Fleet): string[] {
+	const own = fleet.children.filter(({ parent }) => parent === child);
+	if (!own.some(({ run }) => run.status === "interrupted")) return [];
+	const states = own.flatMap(statusLines).join("\n");
+	return [`Your own children are below. Read one with action "status", or let it go on with "resume".\n${states}`];
+}
+
 /** What a run starts with: the child's task if it has not had that, and what it is resumed with. */
-function promptFor({ job, previous, started }: Child, message: string | undefined): string {
-	if (started) return message ?? "";
+function promptFor(child: Child, message: string | undefined, { fleet }: LaneServices): string {
+	const { job, previous, started } = child;
+	if (started) return [message, ...remindOfChildren(child, fleet)].join("\n\n");
 	const task = previous ? insertPrevious(job.task, previous.answer) : job.task;
 	return message ? `${task}\n\n${message}` : task;
 }
@@ -100,7 +111,7 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 		}
 		await runChild(child, services, async () => {
 			if (child.job.isolated) copy ??= await openCopy(child, lane, origin, services);
-			const prompt = promptFor(child, message);
+			const prompt = promptFor(child, message, services);
 			await converse(child, copy ? await enterCopy(child, copy, prompt) : prompt, origin, services);
 		});
 		if (child !== lane.at(-1)) services.records.save(child);
