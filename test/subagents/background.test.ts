@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { KEY, startTerminal } from "../harness/terminal.ts";
 import { call, startRpc } from "../support.ts";
-import { delegate, family, gate } from "./support.ts";
+import { delegate, family, gate, letChildrenEnd } from "./support.ts";
 
 /** Children that each answer when the test lets them. */
 async function waiting(parent, ...tasks: string[]) {
@@ -24,9 +24,7 @@ test("each result arrives when its child ends, together with any others that are
 	box.parent.push(() => busy.opened);
 	finish("b");
 	await expect.poll(arrived).toEqual(["Did b"]);
-	finish("a");
-	finish("c");
-	await rpc.waitFor(({ widgetLines }) => widgetLines?.[0].includes("3 done"));
+	await letChildrenEnd(rpc, () => ["a", "c"].map(finish));
 	busy.open("Noted.");
 	await expect.poll(() => arrived().map((text) => text?.split(",").sort().join())).toEqual(["Did b", "Did a,Did c"]);
 });
@@ -37,8 +35,7 @@ test("a parent that is at work gets a result at its next step, and is not woken 
 	const rpc = startRpc(box);
 	const turn = rpc.prompt();
 	await expect.poll(() => box.asParent()).toHaveLength(2);
-	finish("a");
-	await rpc.waitFor(({ widgetLines }) => widgetLines?.[0].includes("1 done"));
+	await letChildrenEnd(rpc, () => finish("a"));
 	next.open(call("bash", { command: "true" }));
 	await turn;
 	expect([box.asParent().length, arrived()]).toEqual([3, ["Did a"]]);

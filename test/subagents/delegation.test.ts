@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call, runJson, startRpc } from "../support.ts";
-import { delegate, echoResults, family, gate, hang, inTurn } from "./support.ts";
+import { delegate, echoResults, family, gate, hang, inTurn, letChildrenEnd } from "./support.ts";
 
 const schema = { type: "object", properties: { count: { type: "integer" } }, required: ["count"] };
 
@@ -182,12 +182,14 @@ test("a background result waits for a compaction to end", async () => {
 	const rpc = startRpc(box);
 	await rpc.prompt();
 	await rpc.prompt("more");
+	const compacting = gate();
 	box.parent.push(() => {
-		answer.open("Found.");
+		compacting.open();
 		return summary.opened;
 	});
 	const compacted = rpc.send({ type: "compact" });
-	await rpc.waitFor(({ widgetLines }) => widgetLines?.[0].includes("1 done"));
+	await compacting.opened;
+	await letChildrenEnd(rpc, () => answer.open("Found."));
 	const from = rpc.events.length;
 	summary.open("The summary.");
 	expect((await compacted).success).toBe(true);

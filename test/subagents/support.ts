@@ -29,6 +29,13 @@ export const inTurn =
 /** A child's answer that repeats what its tools told it. */
 export const echoResults: Step = ({ results }) => results.join("\n");
 
+/** Runs `finish` once the panel is up, and resolves when the panel leaves, as no child works any more. */
+export async function letChildrenEnd(rpc, finish: () => unknown) {
+	await rpc.waitFor(({ widgetKey }) => widgetKey === "essentials-subagents");
+	finish();
+	await rpc.waitFor(({ widgetKey, widgetLines }) => widgetKey === "essentials-subagents" && !widgetLines);
+}
+
 export function gate<T = void>() {
 	let open = (_value: T) => {};
 	const opened = new Promise<T>((resolve) => {

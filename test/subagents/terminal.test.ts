@@ -45,6 +45,11 @@ test("the panel opens the inspector, where a child is steered, cancelled, resume
 	pi.press(KEY.down, "x");
 	await pi.sees("You cancelled it.");
 	await expect.poll(() => box.asParent().at(-1)?.prompts.at(-1)).toContain("worker#1 done");
+	await pi.sees("r resume");
+	pi.type("r\r");
+	await pi.sees("worker#2 running");
+	pi.press("x");
+	await pi.sees("worker#2 cancelled");
 	pi.press(KEY.up);
 	pi.type("rright\r");
 	await pi.sees(/Heard right.*a apply/s);

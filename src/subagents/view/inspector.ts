@@ -168,7 +168,7 @@ class Inspector implements Component {
 				label: "background",
 				run: () => supervisor.sendToBackground(child),
 			},
-			!lane && child.started && { key: "r", label: "resume", run: () => this.compose() },
+			!lane && { key: "r", label: "resume", run: () => this.compose() },
 			hasWaitingPatch(child) && { key: "a", label: "apply", run: () => close(child) },
 			{ key: "e", label: this.expanded ? "collapse" : "expand", run: () => this.toggleExpanded() },
 			herdrAvailable(limits) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits) },
@@ -186,10 +186,11 @@ class Inspector implements Component {
 		input.onSubmit = (text) => {
 			this.input = undefined;
 			this.bookmark = undefined;
-			if (!text.trim()) return;
+			// A child that did not finish needs no message to go on.
+			if (!text.trim() && (child.run.active || child.run.status === "done")) return;
 			// It may have ended while the user typed.
 			void this.attempt(() =>
-				child.run.active ? child.steer(text) : this.host.supervisor.resumeInBackground(child, text),
+				child.run.active ? child.steer(text) : this.host.supervisor.resumeInBackground(child, text.trim()),
 			);
 		};
 		this.input = input;

@@ -52,7 +52,8 @@ export function lineCounts({ added, removed }: Omit<ChangedFile, "path">, style:
 /** A path that is too long loses its start, as its end names the file. */
 function fileLine(file: ChangedFile, style: Style, width: number): string {
 	const state = file.deleted ? "deleted" : file.created && "new";
-	const facts = [lineCounts(file, style), state && style.fg("dim", state)].filter(Boolean).join(" ");
+	const doubt = file.shared && style.fg("dim", "(or another agent)");
+	const facts = [lineCounts(file, style), state && style.fg("dim", state), doubt].filter(Boolean).join(" ");
 	const path = [...safeLine(file.path)];
 	const room = Math.max(8, width - visibleWidth(facts) - 1);
 	const shown = path.length > room ? ["…", ...path.slice(1 - room)] : path;
