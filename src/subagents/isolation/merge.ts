@@ -91,6 +91,12 @@ function parseConflicts(fields: string[]): Map<string, string> {
 	return reasons;
 }
 
+async function mergeBranches(store: TreeStore, root: string) {
+	const output = await mergeTrees(store, root);
+	const [tree = ""] = output;
+	return { tree, files: await store.files(tree), reasons: parseConflicts(output) };
+}
+
 async function mergeOne(
 	store: TreeStore,
 	root: string,
@@ -108,10 +114,14 @@ async function mergeOne(
 		if (after) theirs.set(path, after);
 		else theirs.delete(path);
 	}
-	const [, ourTree = ""] = await store.commit({ base, [OURS]: ours, [THEIRS]: theirs }, unstored);
-	const output = await mergeTrees(store, root);
-	const files = await store.files(output[0] ?? "");
-	const reasons = parseConflicts(output);
+	const [baseTree, ourTree = "", theirTree = ""] = await store.commit(
+		{ base, [OURS]: ours, [THEIRS]: theirs },
+		unstored,
+	);
+	const { tree, files, reasons } =
+		ourTree === baseTree
+			? { tree: theirTree, files: theirs, reasons: new Map<string, string>() }
+			: await mergeBranches(store, root);
 
 	const changed = changesBetween(ours, files);
 	const contents = await store.read(changed);
@@ -132,7 +142,7 @@ async function mergeOne(
 		reason,
 		excerpt: excerpts.get(path),
 	}));
-	return { span: { base: ourTree, result: output[0] ?? "" }, files, merged: contents, conflicts };
+	return { span: { base: ourTree, result: tree }, files, merged: contents, conflicts };
 }
 
 /** What stands where `path` must go, such as an ignored folder or a link, and is not itself removed. */
