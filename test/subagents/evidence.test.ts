@@ -53,6 +53,19 @@ test.each(["a repository", "a plain folder"])(
 	},
 );
 
+test("commands are watched in a repository inside the project, and in a folder that git ignores", async () => {
+	const box = await family(
+		[delegate({ task: "lib/a.txt" }), delegate({ task: "b.txt", cwd: "scratch" })],
+		(request) => inTurn(bash(`echo more >> ${request.prompts[0]}`), "Ran.")(request),
+		{ files: { "lib/a.txt": "", "scratch/b.txt": "", ".gitignore": "scratch" } },
+	);
+	commitAll({ ...box, cwd: box.path("lib") });
+	commitAll(box);
+	const { results } = await runJson(box);
+	const changed = results.map(({ structuredContent }) => structuredContent.children[0].changedFiles);
+	expect(changed).toEqual([["lib/a.txt"], ["scratch/b.txt"]]);
+});
+
 test("what a sibling edits during a child's command is not put down to that child", async () => {
 	const box = await family([delegate({ tasks: ["wait", "edit"] })], async (request) => {
 		if (request.prompts[0] === "wait") {

@@ -1,8 +1,8 @@
 /** A quick fingerprint of every file in a project, to see what a command changes. No file is opened. */
 import { execFile } from "node:child_process";
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { promisify } from "node:util";
 
@@ -12,12 +12,14 @@ const FILES_PER_SLICE = 2000;
 /** Outside a repository, nothing else says what is not the user's own work. */
 const SKIPPED_FOLDERS = [".git", "node_modules", ".venv", "__pycache__"];
 
+const FOLDER = "folder";
+
 /** The fingerprint of each file, by absolute path. */
 export type Scan = Map<string, string>;
 
-/** The whole repository's files, less the ignored ones. Unlike `git status`, this runs none of its filters. */
-async function listWithGit(cwd: string): Promise<string[]> {
-	const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "-z", ":/"];
+/** The repository's files in `scope`, less the ignored ones. Unlike `git status`, this runs none of its filters. */
+async function listWithGit(cwd: string, scope: string): Promise<string[]> {
+	const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "-z", scope];
 	const { stdout } = await promisify(execFile)("git", args, {
 		cwd,
 		maxBuffer: 2 ** 28,
@@ -27,7 +29,7 @@ async function listWithGit(cwd: string): Promise<string[]> {
 	return stdout
 		.split("\0")
 		.filter(Boolean)
-		.map((name) => join(cwd, name));
+		.map((name) => resolve(cwd, name));
 }
 
 async function listByWalking(root: string): Promise<string[]> {
@@ -43,24 +45,36 @@ async function listByWalking(root: string): Promise<string[]> {
 	return files;
 }
 
-export function fingerprint(path: string): string | undefined {
+function fingerprint(path: string): string | undefined {
 	try {
-		const { size, mtimeMs, ino, mode } = lstatSync(path);
-		return `${size} ${mtimeMs} ${ino} ${mode}`;
+		const stats = lstatSync(path);
+		const { size, mtimeMs, ino, mode } = stats;
+		return stats.isDirectory() ? FOLDER : `${size} ${mtimeMs} ${ino} ${mode}`;
 	} catch {
 		return undefined;
 	}
 }
 
+/** Git lists nothing in a folder that it ignores, as under a home that is a repository. */
+async function listFiles(cwd: string): Promise<string[]> {
+	const listed = await listWithGit(cwd, ":/").catch(() => []);
+	const prefix = join(cwd, sep);
+	return listed.some((path) => path.startsWith(prefix)) ? listed : [...listed, ...(await listByWalking(cwd))];
+}
+
 /** Undefined if there are too many files. */
 export async function scanFiles(cwd: string): Promise<Scan | undefined> {
-	const paths = await listWithGit(cwd).catch(() => listByWalking(cwd));
-	if (paths.length > MAX_FILES) return undefined;
+	const paths = await listFiles(cwd);
 	const scan: Scan = new Map();
 	for (const [index, path] of paths.entries()) {
+		if (paths.length > MAX_FILES) return undefined;
 		if (index % FILES_PER_SLICE === FILES_PER_SLICE - 1) await yieldToOthers();
 		const print = fingerprint(path);
-		if (print) scan.set(path, print);
+		if (print && print !== FOLDER) scan.set(path, print);
+		// Git lists a submodule, or any repository in another, as its folder alone.
+		if (print === FOLDER && existsSync(join(path, ".git"))) {
+			for (const inner of await listWithGit(path, ".").catch(() => [])) if (inner !== path) paths.push(inner);
+		}
 	}
 	return scan;
 }
