@@ -49,6 +49,7 @@ const Command = Type.Object({ command: Type.String(), exitCode: Type.Optional(Ty
 const Outcome = Type.Object({
 	id: Type.String(),
 	status: Type.Enum(STATUSES, { type: "string" }),
+	task: text("Its start, in a status"),
 	answer: text(),
 	output: Type.Optional(Type.Unknown({ description: "The answer, under outputSchema" })),
 	error: text(),

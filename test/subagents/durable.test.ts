@@ -318,8 +318,12 @@ test.each(["in-process", "process"])("a resumed child (%s) starts from its summa
 	expect(resumed?.body.messages[0].content).toMatch(/^You are a scout/);
 });
 
-test("a session from 0.1 keeps its budget and its numbering", async () => {
+test("a session from 0.1 keeps its budget and its numbering, and a patch applies by the id on its card", async () => {
+	const patch =
+		"diff --git a/a.txt b/a.txt\nnew file mode 100644\nindex 0000000..3e75765\n--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+new\n";
 	const box = await family([], () => "Fine.");
+	commitAll(box);
+	const path = box.write("~/.pi/agent/pi-essentials/patches/project-0a1b2c.patch", patch);
 	const rpc = startRpc(box);
 	await rpc.prompt();
 	const { sessionFile } = (await rpc.send({ type: "get_state" })).data;
@@ -329,8 +333,17 @@ test("a session from 0.1 keeps its budget and its numbering", async () => {
 		sessionFile,
 		`{"type":"custom","customType":"essentials-subagents","data":{"version":1,"lastNumber":7,"spawned":5},"id":"0a1b2c3d","parentId":"${parentId}","timestamp":"2026-12-30T10:00:00.000Z"}\n`,
 	);
-	box.parent.push(delegate({ task: "a" }), delegate({ action: "status" }));
+	appendFileSync(
+		sessionFile,
+		`{"type":"custom_message","customType":"essentials-subagent-result","content":"[worker#7 done]\\nMade.\\nChanged in its worktree: a.txt\\nPatch, not applied: ${path}\\nThe user can apply it with /subagents apply worker#7","display":true,"id":"1a1b2c3d","parentId":"0a1b2c3d","timestamp":"2026-12-30T10:00:00.000Z"}\n`,
+	);
+	box.parent.push(
+		delegate({ task: "a" }),
+		delegate({ action: "status" }),
+		delegate({ action: "apply", id: "worker#7" }),
+	);
 	expect((await runJson(box, "go", ["--continue"])).results[1].text).toMatch(/^\[worker#8 done\].*6\/16 spawned$/s);
+	expect(readFileSync(box.path("a.txt"), "utf8")).toBe("new\n");
 });
 
 test("a finished conversation leaves memory, and comes back from disk", async () => {

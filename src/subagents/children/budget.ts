@@ -93,7 +93,7 @@ export class Budget {
 				const [spent, limit] = [this.spent[cap], this.limitOf(cap)].map(AMOUNTS[cap]);
 				const problem = `This session's children have used ${spent}, and the limit is ${limit} (subagents.${cap}).`;
 				if (!(await this.raise(cap, problem, this.spent[cap], signal))) {
-					throw new Error(`${problem} Only the user can raise it.`);
+					throw new Error(`${problem} Only the user can raise it, there or with /subagents resume.`);
 				}
 			}
 		});

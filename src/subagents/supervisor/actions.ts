@@ -11,6 +11,7 @@ import type { SubagentCall } from "./call.ts";
 import type { LaneServices } from "./lane.ts";
 
 const MAX_AGENTS_NAMED = 300;
+const MAX_AGENTS_ON_CARD = 5;
 
 /** The children that the caller may act on: a child has only its own. */
 export function childrenOf({ caller }: SubagentCall, { fleet }: LaneServices): Child[] {
@@ -55,15 +56,10 @@ export function agents({ task, agent }: Arguments, custom: Agent[]): Report {
 		lines.push(`Others: ${listSome(names, MAX_AGENTS_NAMED)}`, 'For what one does, put its name or a topic in "task".');
 	}
 	const all = [...described, ...others];
+	const allNames = all.map(({ name }) => name);
 	return {
 		content: [{ type: "text", text: lines.join("\n") }],
-		details: {
-			children: [],
-			notice: `Agents: ${listSome(
-				all.map(({ name }) => name),
-				5,
-			)}`,
-		},
+		details: { children: [], notice: `Agents: ${listSome(allNames, MAX_AGENTS_ON_CARD)}` },
 		structuredContent: { children: [], agents: all.map(({ name, description }) => ({ name, description })) },
 	};
 }

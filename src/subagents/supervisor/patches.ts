@@ -21,6 +21,8 @@ export interface PatchServices {
 	pi: ExtensionAPI;
 	fleet: Fleet;
 	forwarder: Forwarder;
+	/** The patch of a child that the fleet has no record of. */
+	olderPatch(id: string): string | undefined;
 	/** Returns lines to add to the result. */
 	onApplied(children: Child[]): Promise<string[]>;
 	onUndone(children: Child[]): Promise<string[]>;
@@ -126,9 +128,9 @@ export class Patches {
 	}
 
 	private one(id: string | undefined, caller: Child | undefined): Pick<Selection, "patches" | "notes"> {
-		const saved = patchPath(patchName(id ?? ""));
+		const { fleet, olderPatch } = this.services;
+		const saved = patchPath(patchName(olderPatch(id ?? "") ?? id ?? ""));
 		if (!caller && existsSync(saved)) return { patches: [saved], notes: [] };
-		const { fleet } = this.services;
 		const own = fleet.children.filter((child) => !caller || child.descendsFrom(caller));
 		const { run, work, job, id: name } = fleet.find(id, own);
 		if (!job.isolated) throw new Error(`${name} has no patch, as it worked on the files themselves.`);

@@ -6,6 +6,7 @@ import type { LastRequest } from "../../pi/last-request.ts";
 import { asToolCall } from "../../pi/tool-context.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Agent } from "../agents/file.ts";
+import { patchOfferedAs } from "../children/before-records.ts";
 import { Budget, type Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import { Fleet } from "../children/fleet.ts";
@@ -73,8 +74,12 @@ export class Supervisor {
 		this.launcher = new Launcher(this.services, this.mailbox);
 		this.patches = new Patches({
 			pi,
-			fleet: this.fleet,
+			fleet,
 			forwarder,
+			olderPatch: (id) =>
+				fleet.children.some((child) => child.id === id)
+					? undefined
+					: patchOfferedAs(id, ctx.sessionManager.getEntries()),
 			onApplied: (children) => completeApplied(children, this.services),
 			onUndone: (children) => reopenUndone(children, this.services),
 		});
