@@ -1,10 +1,12 @@
 /** Bundles `src/` for the root `index.ts`. `npm pack` runs it, and removes the bundle afterwards. */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { build, type Plugin } from "esbuild";
 
 const SOURCE = join(import.meta.dirname, "../src");
 const BUNDLE = join(import.meta.dirname, "../dist/bundle.cjs");
+const JSONC_PARSER = dirname(fileURLToPath(import.meta.resolve("jsonc-parser/package.json")));
 
 /** Makes the bundled modules behave as they do by themselves. */
 const likeModules: Plugin = {
@@ -16,7 +18,15 @@ const likeModules: Plugin = {
 			return { loader: "ts", contents: readFileSync(path, "utf8").replaceAll("import.meta.url", address) };
 		});
 		// In files that it resolves itself, esbuild takes every library for CommonJS, and gets `default` wrong.
-		onResolve({ filter: /^\./ }, ({ path, resolveDir }) => ({ path: join(resolveDir, path) }));
+		onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) => ({ path: join(resolveDir, path) }));
+	},
+};
+
+/** Every start needs this one library, and finding its files took a sixth of our start. The rest stay outside. */
+const withJsoncParser: Plugin = {
+	name: "with-jsonc-parser",
+	setup({ onResolve }) {
+		onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: join(JSONC_PARSER, "lib/esm/main.js") }));
 	},
 };
 
@@ -25,6 +35,7 @@ const asAscii = (code: string): string =>
 	code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 async function bundle(): Promise<string> {
+	const license = readFileSync(join(JSONC_PARSER, "LICENSE.md"), "utf8");
 	const { outputFiles } = await build({
 		absWorkingDir: SOURCE,
 		entryPoints: ["./index.ts"],
@@ -34,7 +45,7 @@ async function bundle(): Promise<string> {
 		format: "cjs",
 		platform: "node",
 		packages: "external",
-		plugins: [likeModules],
+		plugins: [likeModules, withJsoncParser],
 		// Names stay, for error messages and stack traces.
 		minifyWhitespace: true,
 		minifySyntax: true,
@@ -43,7 +54,7 @@ async function bundle(): Promise<string> {
 		banner: {
 			js: "// Generated from src/ by `npm pack`.\nmodule.exports = (function (require, sourceUrl) {",
 		},
-		footer: { js: "return module.exports.default;\n});" },
+		footer: { js: `return module.exports.default;\n});\n/* jsonc-parser: ${license} */` },
 	});
 	return asAscii(outputFiles[0].text);
 }
