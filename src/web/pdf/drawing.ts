@@ -9,6 +9,10 @@ export interface Drawing {
 	pieces: Float32Array;
 	/** How many of the characters are a guess, as their font does not name them. */
 	guessed: number;
+	/** It has an image and no text, as a scan does. */
+	isPicture: boolean;
+	/** What its form holds, as `label: value`. */
+	fields: string[];
 	/** For each straight line: the x and y of one end, then of the other. */
 	strokes: Float32Array;
 }

@@ -1,5 +1,6 @@
 /** Reads one page into the `Drawing` that drawing.ts describes. */
 import { readCharacters } from "./characters.mjs";
+import { readFields } from "./fields.mjs";
 import { api, float, scratch } from "./pdfium.mjs";
 
 const PATH_OBJECT = 2;
@@ -30,7 +31,9 @@ export function readPage(page, maxChars) {
 	const mayRunDown = CJK.test(text) || pieces.some(({ angle }) => angle !== 0);
 	if (mayRunDown) sortAsDrawn(pieces, objects);
 	const guessed = pieces.reduce((sum, { start, end, isGuess }) => sum + (isGuess ? end - start : 0), 0);
-	return { text, pieces: packed(pieces), guessed, strokes: new Float32Array(strokes) };
+	const isPicture = !text.trim() && objects.length > 0;
+	const fields = readFields(page);
+	return { text, pieces: packed(pieces), guessed, isPicture, fields, strokes: new Float32Array(strokes) };
 }
 
 /** PDFium sorts what starts at one height from left to right, which is wrong for lines that run down the page. */

@@ -113,6 +113,7 @@ async function writePages(
 		words.join(blocks);
 		pageBefore = blocks;
 		await runInSlices(writeBlocks(blocks, out), signal);
+		writeFields(drawing?.fields ?? [], out);
 		hasText ||= blocks.length > 0;
 		isDamaged ||= !drawing;
 	}
@@ -120,8 +121,16 @@ async function writePages(
 	return { title: shorten(safeLine(title), 300), markdown: hasText ? out.finish() : "", pages, anchors: out.anchors };
 }
 
+function writeFields(fields: string[], out: Writer): void {
+	if (fields.length === 0) return;
+	out.break(2);
+	out.line("Filled in on this page:");
+	for (const field of fields) out.line(`- ${safeLine(field)}`);
+}
+
 function cautionFor(drawing: Drawing | null): string | undefined {
 	if (!drawing) return "(This page is damaged.)";
+	if (drawing.isPicture) return "(This page is a picture or a scan, which was not read.)";
 	const isGuessed = drawing.guessed > drawing.text.length / 4;
 	return isGuessed ? "(This page's fonts do not name their characters, so its text may be wrong.)" : undefined;
 }

@@ -79,3 +79,25 @@ describe("real manuals", () => {
 		expect(markdown.match(/^\| package \| popcon \| size \|/gm)?.length).toBeGreaterThan(60);
 	}, 60_000);
 });
+
+test("a scanned page among others says that it was not read", async () => {
+	const picture = "q 400 0 0 400 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q";
+	const { markdown } = await pdfToMarkdown(drawPdf([textAt(72, 700, "Cover"), picture]));
+	expect(markdown).toMatch(/Cover\n\n## Page 2\n\n\(This page is a picture or a scan/);
+});
+
+test("what was filled in on a form is listed", async () => {
+	const long = "word ".repeat(500).trim();
+	const entries = ["/T (f1) /TU (Name) /V (Ada)", "/T (Paid) /AS /Yes", "/T (Late) /AS /Off", `/T (Why) /V (${long})`];
+	const page = `/Annots [${entries.map((entry) => `<< /Subtype /Widget /Rect [0 0 9 9] ${entry} >>`).join(" ")}]`;
+	const { markdown } = await pdfToMarkdown(makePdf(["Claim"], { page }));
+	expect(markdown).toBe(`## Page 1\n\nClaim\n\nFilled in on this page:\n- Name: Ada\n- Paid: Yes\n- Why: ${long}`);
+});
+
+test("a table's last row keeps its columns alone on a page, and a running head is no row", async () => {
+	const row = (y: number, ...cells: string[]) => cells.map((text, at) => textAt(72 + 100 * at, y, text)).join("");
+	const head = (page: string) => row(770, "Accounts", "", page);
+	const table = row(120, "Item", "Debit", "Credit") + row(105, "Rent", "500", "") + row(90, "Fee", "7", "8");
+	const { markdown } = await pdfToMarkdown(drawPdf([head("1") + table, head("2") + row(700, "Sale", "", "500")]));
+	expect(markdown).toContain("Accounts 2\n\n|  |  |  |\n| --- | --- | --- |\n| Sale |  | 500 |");
+});
