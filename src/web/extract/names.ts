@@ -18,13 +18,16 @@ export type NameKind = "site" | "navigation" | "furniture" | "comments" | undefi
 
 const SITE = anyWord(`(?:consent|gdpr|cookies?)-?(?:banner|bar|notice|law|popup|modal|dialog|manager|sdk|bot|consent)
 	breadcrumbs? (?:site|page|global|main)-footer`);
-const NAVIGATION = anyWord("nav navbar navigation navbox navheader navfooter menu submenu dropdown pagination pager");
+const NAVIGATION = anyWord(`nav navbar navigation navbox navheader navfooter menu submenu dropdown pagination pager
+	facets refinements sort-?by`);
 const FURNITURE = anyWord(`sidebar (?:left|right)-rail offcanvas footer topbar toolbar skip back-?(?:to-)?top
-	share sharing social reactions feedback newsletter subscribe signup login
-	related trending outbrain taboola
-	modal popup popover tooltip notices bottom-notice consent gdpr cookies? ads? advert advertisement advertising sponsored
+	(?:site|global|top)-header header-top top-bar (?:announcement|promo|utility|notification)-?bar
+	share sharing social reactions feedback newsletter subscribe signup login opt-?in mailchimp klaviyo
+	related trending outbrain taboola (?:recent|latest|popular|similar|recommended|next|prev)-(?:posts?|articles?|stories)
+	(?:cart|menu|nav|search)-drawer mini-?cart quick-?view upsells? cross-?sells? recently-viewed
+	cloned slide-duplicate lightbox modal popup popover tooltip notices bottom-notice consent gdpr cookies? ads? advert advertisement advertising sponsored
 	noprint editsection headerlink (?:post|entry|article)-?(?:tags|actions|controls|foot|buttons) comment-(?:form|respond)
-	author-?(?:bio|box) about-author flair (?:photo|image|img|media)-?credits?
+	author-?(?:bio|box|description) about-(?:the-)?author tag-?(?:list|cloud) tags-links flair (?:photo|image|img|media)-?credits?
 	(?:user|author|member|profile)-?(?:extras|stats|statistics|title|banner|rank|posts|joined|contact|signature)`);
 const CONTROLS = anyWord("login signup share sharing social pagination navigation menu cookies? consent feedback");
 const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warning caution quote example accordion");

@@ -13,43 +13,49 @@ const MAX_COPY_CHARS = 5000;
 const MAX_SIBLINGS = 200;
 const COPIED_BOXES = setOf("div section li a");
 
-/** A piece of text between two tags, and where it stands. */
+/** A piece of text between two tags, or an element that stays whole, and where it stands. */
 interface Run {
 	parent: Element;
 	index: number;
 	text: string;
+	/** What a repeat must match: the text, and where it leads. */
+	key: string;
+	isVerbatim: boolean;
 }
 
 /** Cuts each long passage of a thread that repeats an earlier one word for word down to its opening. */
 export function* shortenRepeats(thread: Element): Work {
 	const runs: Run[] = [];
-	yield* addRuns(thread, runs);
+	yield* addRuns(thread, runs, "");
 	const firstSeen = new Map<string, number>();
 	for (let at = 0; at < runs.length; at++) {
-		const { text } = runs[at] as Run;
+		const { text, key } = runs[at] as Run;
 		if (isDue(text.length)) yield;
 		if (text.length < MIN_FIRST_RUN_CHARS) continue;
-		const source = firstSeen.get(text);
+		const source = firstSeen.get(key);
 		if (source === undefined) {
-			firstSeen.set(text, at);
+			firstSeen.set(key, at);
 			continue;
 		}
 		let length = 1;
-		while (source + length < at && runs[at + length]?.text === runs[source + length]?.text) length++;
+		while (source + length < at && runs[at + length]?.key === runs[source + length]?.key) length++;
 		// Short runs at the end are more likely the next post's author or buttons.
 		while (length > 1 && (runs[at + length - 1] as Run).text.length < MIN_FIRST_RUN_CHARS) length--;
-		shorten(runs.slice(at, at + length));
+		shorten(runs.slice(at, at + length).filter(({ isVerbatim }) => !isVerbatim));
 		at += length - 1;
 	}
 }
 
-function* addRuns(parent: Element, runs: Run[]): Work {
+function* addRuns(parent: Element, runs: Run[], href: string): Work {
 	for (const [index, child] of parent.children.entries()) {
 		if (isDue()) yield;
-		if (typeof child === "string") {
-			if (child.trim()) runs.push({ parent, index, text: child.trim() });
-		} else if (!child.dropped && !isVerbatim(child)) {
-			yield* addRuns(child, runs);
+		const isText = typeof child === "string";
+		if (!isText && child.dropped) continue;
+		if (isText || isVerbatim(child)) {
+			const text = (isText ? child : wholeText(child)).trim();
+			if (text) runs.push({ parent, index, text, key: href + text, isVerbatim: !isText });
+		} else {
+			yield* addRuns(child, runs, child.attributes.href ?? href);
 		}
 	}
 }

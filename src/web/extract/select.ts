@@ -11,6 +11,7 @@ import { dropLooseTeasers, dropTrailingCards, isLinkBar, isTeaser } from "./teas
 import {
 	dropWhere,
 	type Element,
+	isKept,
 	lineage,
 	PARAGRAPH,
 	SECTION,
@@ -47,7 +48,7 @@ export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 
 /** Drops what says that it is hidden or part of the site, and notes an article's comment sections. */
 function* dropNoise(page: Survey): Work {
-	const { root, elements, linked, essential, isArticle, comments } = page;
+	const { root, elements, linked, essential, banners, isArticle, comments } = page;
 	const judge = createJudge();
 	const halfOfPage = weight(root) / 2;
 	const pageProse = root.prose;
@@ -57,7 +58,7 @@ function* dropNoise(page: Survey): Work {
 		const isThumbnail = element.chars === 0 && href && linked.has(href);
 		if (isThumbnail) return !href.includes("#");
 
-		const verdict = judge(element);
+		const verdict = judge(element) ?? (banners.has(element) ? "likely" : undefined);
 		if (!verdict || essential.has(element)) return false;
 		if (verdict === "comments") {
 			const isNested = lineage(element).some((above) => above === comments.at(-1));
@@ -105,17 +106,33 @@ function dropTeasers({ root, elements, essential }: Survey): Work {
 }
 
 /** Drops what is noise only once the content is known. */
-function* tidy(content: Element, { elements, essential, isArticle, isThread }: Survey): Work {
+function* tidy(content: Element, page: Survey): Work {
+	const { elements, essential, isArticle, isThread } = page;
 	const start = elements.indexOf(content);
 	const inner = elements.slice(start, start + content.descendants + 1);
+	dropAboveHeadline(content, page);
 	if (isArticle) yield* visitEach(inner, dropLooseTeasers);
 	yield* visitEach(inner, dropCopies);
-	if (isThread) {
-		yield* dropWhere(inner, isPostNote);
-		yield* shortenRepeats(content);
-	}
+	if (isThread) yield* dropWhere(inner, isPostNote);
 	const isMostlyProse = content.prose > content.chars * 0.6;
-	if (!isMostlyProse) return;
-	yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
-	if (isArticle && content.codeBlocks === 0) yield* dropTrailingCards(inner);
+	if (isMostlyProse) yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
+	if (isMostlyProse && isArticle && content.codeBlocks === 0) yield* dropTrailingCards(inner);
+	// Last, so that what a repeat points back to is sure to stay.
+	if (isThread) yield* shortenRepeats(content);
+}
+
+/** Drops the labels and links above the headline. A sentence there may be a warning about the page, and stays. */
+function dropAboveHeadline(content: Element, { headline }: Survey): void {
+	const path = lineage(headline);
+	const depth = path.indexOf(content);
+	const above = path.slice(0, Math.max(0, depth)).flatMap((step) => {
+		const siblings = step.parent?.children ?? [];
+		return siblings.slice(0, siblings.indexOf(step)).filter(isKept);
+	});
+	const chars = above.reduce((sum, box) => sum + box.chars, 0);
+	if (chars > Math.min(SECTION, content.chars * 0.15)) return;
+	for (const box of above) {
+		const isLinks = box.links > 0 && box.prose === 0 && box.topHeading === 7;
+		if (box.isBlock && isLinks) setDropped(box, true);
+	}
 }

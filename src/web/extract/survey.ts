@@ -11,6 +11,8 @@ export interface Survey extends Tree {
 	headline?: Element;
 	/** The headline, the main landmark and what holds them. None of it is noise. */
 	essential: Set<Element>;
+	/** The site's headers, above the headline. */
+	banners: Set<Element>;
 	/** The inputs that take text. */
 	fields: Element[];
 	/** Where the links with text lead. A thumbnail that leads there too adds nothing. */
@@ -32,6 +34,8 @@ export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> 
 	const title = withoutPunctuation(head.title ?? "");
 	const fields: Element[] = [];
 	const linked = new Set<string | undefined>();
+	const headers: Element[] = [];
+	let headersAbove = 0;
 	let main: Element | undefined;
 	let headline: Element | undefined;
 	let bestScore = 0;
@@ -40,17 +44,27 @@ export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> 
 		const { tag, attributes, chars } = element;
 		if (tag === "a" && element.links > 0) linked.add(attributes.href);
 		if (attributes.id && POST_ID.test(attributes.id)) posts++;
+		if (isSiteHeader(element)) headers.push(element);
 		if (takesText(element)) fields.push(element);
 		if (isMain(element) && chars > (main?.chars ?? 0)) main = element;
 		const score = tag === "h1" && chars > 0 ? headlineScore(element, title) : 0;
 		if (score <= bestScore) return;
 		headline = element;
 		bestScore = score;
+		headersAbove = headers.length;
 	});
 	const essential = new Set([...lineage(headline), ...lineage(main)]);
 	const isThread = Boolean(head.claimsThread) || (posts >= MIN_POSTS && !head.claimsArticle);
 	const isArticle = Boolean(head.claimsArticle) && !isThread;
-	return { root, elements, main, headline, essential, fields, linked, isArticle, isThread, comments: [] };
+	const banners = new Set(headers.slice(0, headersAbove));
+	return { root, elements, main, headline, essential, banners, fields, linked, isArticle, isThread, comments: [] };
+}
+
+/** It is mostly links, and stands outside any part that has a header of its own. */
+function isSiteHeader(box: Element): boolean {
+	if (box.tag !== "header" && box.attributes.id !== "header") return false;
+	if (box.links < 2 || box.linkChars < box.chars / 2) return false;
+	return !lineage(box).some((above) => isMain(above) || above.tag === "article" || above.tag === "section");
 }
 
 function takesText({ tag, attributes }: Element): boolean {

@@ -16,10 +16,12 @@ import {
 } from "./tree.ts";
 import { anyLabel } from "./words.ts";
 
-const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*;
-	(?:our )?(?:related|recommended|trending|popular|recent|latest|similar|more(?: \\S+){0,2}) (?:posts?|articles?|stor(?:y|ies)|news|content);
-	(?:related|similar) (?:coverage|threads|products); recommended for you; read (?:next|more|also); also read; up next;
-	you (?:may|might) (?:also )?(?:like|enjoy|be interested in).*; share this(?: \\w+)?; about the (?:author|reviewer)s?`);
+const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*; more like this;
+	(?:(?:our|explore|view|read|check out) ){0,2}(?:related|recommended|trending|popular|recent|latest|similar|other|more)(?: \\S+){0,2} (?:posts?|articles?|stor(?:y|ies)|news|content|blogs?|reads|insights);
+	(?:related|similar) (?:coverage|threads|products|items); recommended (?:for you|products); (?:latest )?from (?:the|our) blog;
+	read (?:next|more|also); also read; up next; (?:keep|continue) reading; recently viewed.*; (?:customers|people) (?:also|who) .*;
+	you(?: may| might|.ll) (?:also )?(?:like|love|enjoy|be interested in).*; share this(?: \\w+)?;
+	(?:about|meet) the (?:author|reviewer)s?; who is online`);
 
 /** A box of links that opens with a label such as "Related stories". A heading with an id is a section of the text. */
 export function isTeaser(box: Element): boolean {

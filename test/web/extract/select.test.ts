@@ -31,6 +31,12 @@ describe("is dropped", () => {
 			"a script that writes a script",
 			`<script><!--\ndocument.write('<script src="a"></script>'); NOISE //--></script>`,
 		],
+		[
+			"a shop's drawer and a slide's clone",
+			'<div class="cart-drawer">NOISE</div><div class="slick-cloned">NOISE</div>',
+		],
+		["a sales button", '<div><a class="btn" href="/demo">Book a NOISE demo</a></div>'],
+		["more of the blog", `<div><h2>Explore more articles</h2>${LINKS}</div>`],
 		["a member's signature", '<div class="post"><div class="signature">NOISE</div></div>'],
 	])("%s", async (_, html) => {
 		const { markdown } = await read(`<main><h1>Title</h1>${TEXT}${html}${TEXT}</main>`);
@@ -43,6 +49,15 @@ describe("is dropped", () => {
 			`<div>${LINKS}</div><div><div>${TEXT}</div><div>NOISE</div></div><div>© NOISE</div>`,
 		);
 		expect(markdown).toMatch(/^Text is here[^N]*prose\.$/);
+	});
+
+	test("the site's header and the links above the headline, but not a warning there", async () => {
+		const header = `<header><h2><a href="/">NOISE</a></h2>${LINKS}</header>`;
+		const above = `<p><a href="/news">NOISE</a></p>${sentences("Outdated")}`;
+		const { markdown } = await read(
+			`${header}${above}<h1>Title</h1>${TEXT}<header>${LINKS.replace("NOISE", "KEPT")}</header>`,
+		);
+		expect(markdown).toMatch(/^Outdated.*# Title.*KEPT/s);
 	});
 
 	test("an article's teasers that no box holds", async () => {
@@ -92,6 +107,7 @@ describe("is kept", () => {
 			'<div><button class="op-summary" aria-expanded="false"><span>GET</span> KEPT</button></div>',
 		],
 		["a folded table", `<div class="specs" hidden><table>${"<tr><td>KEPT<td>12 kg".repeat(20)}</table></div>`],
+		["a button that is a download", '<div><a class="btn" href="/a.zip">Download KEPT</a></div>'],
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
 		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
@@ -193,6 +209,16 @@ describe("a thread", () => {
 		).not.toContain("as above");
 	});
 
+	test.each([
+		["code", (version: string) => `<pre>install ${version}</pre>`],
+		["a link's address", (version: string) => `<a href="/${version}">here</a>`],
+	])("keeps the words around %s that differs from the earlier post's", async (_, part) => {
+		const post = (version: string) => sentences("First", 4) + part(version) + sentences("Then", 4);
+		const { markdown } = await read(thread(post("v1"), post("v2"), sentences("Last")));
+		expect(markdown).toContain("v2");
+		expect(markdown).not.toContain("as above");
+	});
+
 	test("names each post's author", async () => {
 		const post = (text: string) => `<article><aside class="authorPane"><a href="/u">maker</a></aside>${text}</article>`;
 		const { markdown } = await read(thread(post(question), post(sentences("Reply")), post(sentences("Last"))));
@@ -207,7 +233,8 @@ describe("a thread", () => {
 	});
 
 	test("drops the forum's notes on a post, and not a member's words", async () => {
-		const notes = "<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div>";
+		const notes =
+			"<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div><h3>Re: NOISE</h3>";
 		const words =
 			"<div>I found it.<br><b>Location:</b> /etc/KEPT<br>Edited line 3 too</div><div><div>Location: /usr/KEPT</div><div>Thanks</div></div>";
 		const { markdown } = await read(
