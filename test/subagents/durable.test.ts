@@ -165,10 +165,12 @@ test("a chain that broke off goes on step by step after a restart, in the same w
 		delegate({ action: "resume", id: "2", model: "other" }),
 		delegate({ action: "resume", id: "3" }),
 		delegate({ action: "apply", id: "all" }),
+		delegate({ action: "status" }),
 	);
-	const [early, second, third] = (await runJson(box, "go", ["--continue"])).results;
+	const [early, second, third, , status] = (await runJson(box, "go", ["--continue"])).results;
 	expect(early.text).toBe("worker#3 follows worker#2, which has not finished. Resume that one first.");
 	expect(second.text).toContain("Its chain goes on if you resume worker#3.");
+	expect(status.text.match(/Patch of 2 files, applied/g)).toHaveLength(3);
 	expect(third.text).toMatch(/^\[worker#3 done\]\nHad third Two\./);
 	expect(["a.txt", "c.txt"].map((name) => readFileSync(box.path(name), "utf8"))).toEqual(["made\n", "made\n"]);
 });

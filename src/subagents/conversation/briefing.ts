@@ -4,11 +4,9 @@ import { shownSkills, skillsOf } from "../agents/skills.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";
-import type { Briefing, Declaration } from "../runners/runner.ts";
+import type { Briefing, Declaration, SharedTool } from "../runners/runner.ts";
 import { LOOKUPS } from "../tools/place.ts";
 import { searchRules } from "./search-by-read.ts";
-
-type SharedTool = Declaration & { promptGuidelines?: string[] };
 
 export interface Opening extends Omit<Briefing, "history"> {
 	/** The first message of the run. */

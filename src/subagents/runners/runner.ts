@@ -16,6 +16,9 @@ export type Declaration = Pick<
 	"name" | "description" | "parameters" | "prepareArguments" | "executionMode" | "constrainedSampling"
 >;
 
+/** A tool of the parent's that a child may call. */
+export type SharedTool = Declaration & { promptGuidelines?: string[] };
+
 /** All that a child is told, apart from the prompt. */
 export interface Briefing {
 	system: Required<Pick<BuildSystemPromptOptions, "customPrompt" | "appendSystemPrompt" | "contextFiles" | "skills">>;

@@ -4,16 +4,16 @@ import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
 import { errorMessage, shorten } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
-import type { Fleet } from "../children/fleet.ts";
 import type { Origin } from "../children/origin.ts";
 import type { Slots } from "../children/slots.ts";
 import { converse } from "../conversation/converse.ts";
 import type { Services } from "../conversation/services.ts";
 import { unseenUrls } from "../evidence/urls.ts";
 import { Copy } from "../isolation/copy.ts";
-import { insertPrevious } from "../jobs/jobs.ts";
-import { statusLines } from "../results/report.ts";
+import { patchState } from "../isolation/patches.ts";
+import type { SavedWork } from "../isolation/save.ts";
 import { SHELLS } from "../tools/place.ts";
+import { promptFor } from "./prompt.ts";
 import { settleTodo } from "./todos.ts";
 
 const PREVIEW_CHARS = 200;
@@ -59,13 +59,15 @@ async function runChild(child: Child, services: LaneServices, work: () => Promis
 	}
 }
 
+const workSoFar = (child: Child | undefined): SavedWork | undefined => child?.work ?? child?.previous?.work;
+
 /** Starts the copy that `first` and the rest of its lane will work in. */
 function openCopy(first: Child, lane: Child[], { ctx }: Origin, { forwarder, limits }: LaneServices): Promise<Copy> {
 	const { setup, copyFolder } = limits();
 	const tools = lane.flatMap((child) => forwarder.toolsFor(child, ctx));
 	const options = {
 		task: first.job.task,
-		earlier: first.work ?? first.previous?.work,
+		earlier: workSoFar(first),
 		hasShell: tools.some(({ name }) => SHELLS.includes(name)) || lane.some(({ job }) => job.check),
 		shell: forwarder.ownShell(ctx),
 		withheld: [...new Set(lane.flatMap((child) => forwarder.withheldFrom(child, ctx)))],
@@ -84,20 +86,12 @@ function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	return abortable(copy.introduce(message), run.signal);
 }
 
-/** A child that was cut off while it waited for its own never heard of them, and would start their work again. */
-function remindOfChildren(child: Child, fleet: Fleet): string[] {
-	const own = fleet.children.filter(({ parent }) => parent === child);
-	if (!own.some(({ run }) => run.status === "interrupted")) return [];
-	const states = own.flatMap(statusLines).join("\n");
-	return [`Your own children are below. Read one with action "status", or let it go on with "resume".\n${states}`];
-}
-
-/** What a run starts with: the child's task if it has not had that, and what it is resumed with. */
-function promptFor(child: Child, message: string | undefined, { fleet }: LaneServices): string {
-	const { job, previous, started } = child;
-	if (started) return [message, ...remindOfChildren(child, fleet)].join("\n\n");
-	const task = previous ? insertPrevious(job.task, previous.answer) : job.task;
-	return message ? `${task}\n\n${message}` : task;
+/** The steps of a chain share their work. So when one is resumed, its new patch is that of the others too. */
+function passOnWork(work: SavedWork, replaced: string | undefined, { fleet, records }: LaneServices): void {
+	if (!replaced || patchState(replaced) !== "replaced") return;
+	const steps = fleet.children.filter((child) => !child.run.lane && child.work?.patch === replaced);
+	for (const step of steps) step.work = work;
+	records.save(...steps);
 }
 
 /** Never rejects: each child holds its own outcome. `message` is what a resumed child is told. */
@@ -111,12 +105,13 @@ export async function runLane(lane: Child[], origin: Origin, services: LaneServi
 		}
 		await runChild(child, services, async () => {
 			if (child.job.isolated) copy ??= await openCopy(child, lane, origin, services);
-			const prompt = promptFor(child, message, services);
+			const prompt = promptFor(child, message, services.fleet);
 			await converse(child, copy ? await enterCopy(child, copy, prompt) : prompt, origin, services);
 		});
 		if (child !== lane.at(-1)) services.records.save(child);
 	}
 	const work = await copy?.close();
+	if (work) passOnWork(work, workSoFar(lane[0])?.patch, services);
 	for (const child of lane.filter(({ job }) => job.isolated)) {
 		if (child.openCopy) child.work = work;
 		child.openCopy = undefined;

@@ -7,7 +7,7 @@ import type { Host } from "../../core/host.ts";
 import { errorMessage, textOf } from "../../core/text.ts";
 import { type AllowedCall, Interceptor } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
-import type { Declaration } from "../runners/runner.ts";
+import type { SharedTool } from "../runners/runner.ts";
 import { canBeAimed, chooseTools, fitsCopy, parentHas } from "./access.ts";
 import { commandForGates } from "./commands.ts";
 import { Gates } from "./gates.ts";
@@ -24,7 +24,6 @@ interface Forwarded {
 }
 
 type Result = AgentToolResult<unknown>;
-type SharedTool = Declaration & { promptGuidelines?: string[] };
 
 const STOPPED = "The subagent was stopped.";
 
