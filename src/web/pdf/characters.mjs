@@ -1,6 +1,8 @@
 /** Reads a page's characters, and joins those that plainly belong together, so that the main thread has less to do. */
+import { isUtf8 } from "node:buffer";
 import { api, double, float, scratch, string } from "./pdfium.mjs";
 
+export const CJK = /[\u2e80-\ud7ff]/;
 const FIXED_PITCH_FLAG = 1;
 /** PDFium's code for a hyphen that ends a line. */
 const LINE_END_HYPHEN = 2;
@@ -49,7 +51,27 @@ export function readCharacters(page, maxChars) {
 		isAfterSpace = false;
 	}
 	api.FPDFText_ClosePage(source);
-	return { text: Buffer.from(units.buffer, 0, 2 * length).toString("utf16le"), pieces };
+	const text = Buffer.from(units.buffer, 0, 2 * length).toString("utf16le");
+	return { text: pieces.some(({ isGuess }) => isGuess) ? withUtf8Read(text, pieces) : text, pieces };
+}
+
+/**
+ * The text with its UTF-8 pieces decoded, and `pieces` moved to match. PDFium lacks encodings such as UniJIS-UTF8-H,
+ * and gives each two of their bytes as one guessed character.
+ */
+function withUtf8Read(text, pieces) {
+	let result = "";
+	for (const piece of pieces) {
+		const given = text.slice(piece.start, piece.end);
+		const bytes = Buffer.from(given, "utf16le").swap16();
+		const decoded = piece.isGuess && isUtf8(bytes) ? bytes.toString().replaceAll("\0", "") : "";
+		const isDecoded = CJK.test(decoded);
+		piece.isGuess &&= !isDecoded;
+		piece.start = result.length;
+		result += isDecoded ? decoded : given;
+		piece.end = result.length;
+	}
+	return result;
 }
 
 /** Accents may stand over a letter, and right-to-left letters are put in order by their places. */

@@ -1,5 +1,5 @@
 /** Reads one page into the `Drawing` that drawing.ts describes. */
-import { readCharacters } from "./characters.mjs";
+import { CJK, readCharacters } from "./characters.mjs";
 import { readFields } from "./fields.mjs";
 import { api, float, scratch } from "./pdfium.mjs";
 
@@ -7,7 +7,6 @@ const PATH_OBJECT = 2;
 const FORM_OBJECT = 5;
 const LINE_SEGMENT = 0;
 const PIECE_FIELDS = 9;
-const CJK = /[\u2e80-\ud7ff]/;
 /** A path with more is a picture, and not the lines of a table. */
 const MAX_SEGMENTS = 2000;
 const MAX_STROKES = 20_000;

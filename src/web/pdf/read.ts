@@ -31,6 +31,8 @@ interface Summary {
 
 const MAX_MEMORY_MB = 512;
 const MAX_PAGE_CHARS = 500_000;
+/** A few guesses on a page are bullets, or the brackets of a formula. */
+const MAX_GUESSED_CHARS = 40;
 const MAX_SECONDS = 120;
 
 /** PDFium as the last thread compiled it. V8 optimises it as it runs, so a later PDF is read sooner. */
@@ -131,6 +133,6 @@ function writeFields(fields: string[], out: Writer): void {
 function cautionFor(drawing: Drawing | null): string | undefined {
 	if (!drawing) return "(This page is damaged.)";
 	if (drawing.isPicture) return "(This page is a picture or a scan, which was not read.)";
-	const isGuessed = drawing.guessed > drawing.text.length / 4;
-	return isGuessed ? "(This page's fonts do not name their characters, so its text may be wrong.)" : undefined;
+	const isGuessed = drawing.guessed > Math.min(MAX_GUESSED_CHARS, drawing.text.length / 4);
+	return isGuessed ? "(Fonts on this page do not name their characters, so its text may be wrong.)" : undefined;
 }

@@ -15,6 +15,8 @@ test.each([
 	["UniJIS-UTF16-H", "Japan1", "65e5672c8a9e", "日本語"],
 	["UniJIS-UTF16-H", "Japan1", "d842dfb791ce5bb6", "𠮷野家"],
 	["UniJIS-UTF32-H", "Japan1", "000065e50000672c00008a9e", "日本語"],
+	["UniJIS-UTF8-H", "Japan1", "e697a5e69cace8aa9e", "日本語"],
+	["UniKS-UTF8-H", "Korea1", "ed959ceab880204142", "한글 AB"],
 	["90ms-RKSJ-H", "Japan1", "93fa967b8cea", "日本語"],
 	["EUC-H", "Japan1", "c6fccbdcb8ec", "日本語"],
 	["H", "Japan1", "467c4b5c386c", "日本語"],
