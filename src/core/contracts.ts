@@ -99,12 +99,12 @@ export interface SubagentsFeature extends Feature {
 	childTools: ChildTools;
 }
 
-/** The features that have been registered. */
 export interface McpFeature extends Feature {
 	/** Runs `/essentials import`, and returns what to tell the user. Absent under `--no-mcp`. */
 	importFromClients?(ctx: ExtensionCommandContext): Promise<string | undefined>;
 }
 
+/** The features that have been registered. */
 export type Features = Partial<{
 	todos: TodosFeature;
 	questions: QuestionsFeature;
