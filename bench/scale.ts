@@ -85,10 +85,12 @@ async function saveChildren(box: Sandbox, { children, turns, changed }: Size) {
 }
 
 async function fill(box: Sandbox, size: Size) {
-	commitProject(box, size.files);
+	// The other files come later, so that the children's copies are quick to make.
+	commitProject(box, size.changed);
 	writeAgents(box, "~/.pi/agent/agents", "own", size.agents);
 	await addServers(box, "ours", manyServers(box, size.servers));
 	await saveChildren(box, size);
+	commitProject(box, size.files);
 	writeAgents(box, "~/.claude/agents/imported", "other", size.agents);
 	box.write("~/.claude.json", { mcpServers: manyServers(box, size.servers, "other") });
 }
@@ -133,7 +135,7 @@ async function inSavedSession(box: Sandbox, open: Open, size: Size): Promise<Fig
 			screen: ["pgup/pgdn", KEY.esc],
 			tells: "Changed.",
 		}),
-		"The list of patches": await pi.command({ line: "/subagents apply ", tells: "Choose one" }),
+		"The list of patches": await pi.command({ line: "/subagents apply ", tells: "not applied" }),
 		'`action: "apply"`': await timeTool(
 			box,
 			pi,

@@ -84,8 +84,7 @@ function* ourMerge(): Path {
 	const tasks = TASKS.map((task) => ({ task }));
 	const result = yield call("subagent", { isolation: "worktree", check: "npm test", tasks });
 	if (result.match(/Check passed/g)?.length !== PARTS.length) return false;
-	yield call("subagent", { action: "apply", id: "all" });
-	return BOTH_PASS.test(yield call("bash", { command: "npm test" }));
+	return BOTH_PASS.test(yield call("subagent", { action: "apply", id: "all", check: "npm test" }));
 }
 
 /** It has no call that merges, but one command can read its patches' folder from the result, apply them and test. */
