@@ -11,7 +11,7 @@ const PIECE_FIELDS = 9;
 const MAX_SEGMENTS = 2000;
 const MAX_STROKES = 20_000;
 
-export function readPage(page, maxChars) {
+export function readPage(page, maxChars, isForm) {
 	const objects = [];
 	const strokes = [];
 	/** `matrices` lead from the objects' own space to the page's. */
@@ -31,7 +31,7 @@ export function readPage(page, maxChars) {
 	if (mayRunDown) sortAsDrawn(pieces, objects);
 	const guessed = pieces.reduce((sum, { start, end, isGuess }) => sum + (isGuess ? end - start : 0), 0);
 	const isPicture = !text.trim() && objects.length > 0;
-	const fields = readFields(page);
+	const fields = isForm ? readFields(page) : [];
 	return { text, pieces: packed(pieces), guessed, isPicture, fields, strokes: new Float32Array(strokes) };
 }
 

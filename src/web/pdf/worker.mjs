@@ -31,12 +31,14 @@ function sendPages(document) {
 	const title = string((...buffer) => api.FPDF_GetMetaText(document, titleKey, ...buffer));
 	parentPort.postMessage({ title, pages, sections: readSections(document), compiled });
 
+	// Looking for fields among the links of a manual would slow it down.
+	const isForm = api.FPDF_GetFormType(document) !== 0;
 	const open = [];
 	for (let index = 0; index < pages; index++) {
 		// Waits while the reader is behind, so that pages do not pile up in memory.
 		Atomics.wait(pagesRead, 0, index - MAX_UNREAD_PAGES);
 		const page = api.FPDF_LoadPage(document, index);
-		const drawing = page ? readPage(page, maxPageChars) : null;
+		const drawing = page ? readPage(page, maxPageChars, isForm) : null;
 		parentPort.postMessage(drawing);
 		if (page) open.push(page);
 		const kept = api.memory.buffer.byteLength < maxBytes / 4 ? OPEN_PAGES : 0;

@@ -22,7 +22,7 @@ export const textAt = (x: number, y: number, text: string, font = "F1") =>
 export function drawPdf(streams: string[], { title = "", trailer = "", font = "null", page = "", filter = "" } = {}) {
 	const fonts = `/F1 ${standardFont("Helvetica")} /F2 ${standardFont("Courier")} /F3 ${font}`;
 	const objects = [
-		"<< /Type /Catalog /Pages 2 0 R >>",
+		`<< /Type /Catalog /Pages 2 0 R ${page.includes("/Widget") ? "/AcroForm << >>" : ""} >>`,
 		`<< /Type /Pages /Count ${streams.length} /Kids [${streams.map((_, at) => `${5 + 2 * at} 0 R`).join(" ")}] >>`,
 		`<< /Font << ${fonts} >> >>`,
 		`<< /Title ${literal(title)} >>`,
