@@ -1,6 +1,14 @@
 /** The `subagent` tool as the model sees it. Every token here is paid on every request. */
 import { type Static, Type } from "typebox";
-import { type Fields, isFiller, looseList, mergeAliases, unquoteJson, withoutFillers } from "../core/args.ts";
+import {
+	type Fields,
+	isFiller,
+	looseList,
+	looseObject,
+	mergeAliases,
+	unquoteJson,
+	withoutFillers,
+} from "../core/args.ts";
 
 /** The type of the message that carries a background result. */
 export const RESULT_MESSAGE = "essentials-subagent-result";
@@ -11,36 +19,43 @@ export const CHILD_ENTRY = "essentials-subagent-child";
 export const DEFAULT_AGENT = "worker";
 
 const text = (description?: string) => Type.Optional(Type.String(description ? { description } : {}));
-const choice = <const Values extends string[]>(values: readonly [...Values], description: string) =>
-	Type.Optional(Type.Enum(values, { type: "string", description }));
+const choice = <const Values extends string[]>(values: readonly [...Values], description?: string) =>
+	Type.Optional(Type.Enum(values, { type: "string", ...(description && { description }) }));
+const isolation = (description?: string) => choice(["none", "worktree"], description);
 
-/** Only what tends to differ between jobs is declared here too. The other fields of a job work as well. */
-const ListedJob = Type.Object(
-	{ task: Type.String(), agent: text(), description: text(), todo: Type.Optional(Type.Integer()) },
+/** An item declares what tends to differ between the jobs of its list. The other fields of a job work as well. */
+const stepFields = { task: Type.String(), agent: text(), description: text(), model: text() };
+const ChainStep = Type.Object(stepFields, { additionalProperties: true });
+const ParallelJob = Type.Object(
+	{ ...stepFields, cwd: text(), check: text(), isolation: isolation(), todo: Type.Optional(Type.Integer()) },
 	{ additionalProperties: true },
 );
 
 export const Input = Type.Object({
 	action: choice(
 		["run", "status", "steer", "cancel", "resume", "apply", "agents"],
-		"steer: message a running child. resume: continue an ended one, also on another model. apply: merge its patch, then run check. agents: list them, by a topic in task",
+		"steer: send task to a running child. resume: to an ended one, also on another model. apply: merge its patch. agents: find by topic in task",
 	),
 	id: text("Child, as worker#1; all to cancel or apply"),
 	agent: text(),
-	task: text("Or the message to steer or resume"),
+	task: text(),
 	description: text("Short label"),
-	tasks: Type.Optional(Type.Array(ListedJob, { description: "Parallel jobs; other fields are their defaults" })),
-	chain: Type.Optional(Type.Array(ListedJob, { description: "Jobs in order; {previous} is the last answer" })),
+	tasks: Type.Optional(Type.Array(ParallelJob, { description: "Parallel jobs; top-level fields are defaults" })),
+	chain: Type.Optional(Type.Array(ChainStep, { description: "Jobs in order; {previous} is the last answer" })),
 	model: text("provider/id"),
-	cwd: text(),
-	check: text("Command that must pass when it is done, as npm test"),
-	isolation: choice(["none", "worktree"], "worktree: edits a copy, returns a patch file to apply"),
+	cwd: text("Relative to the project"),
+	check: text("Command that must pass after the job or apply"),
+	isolation: isolation("worktree: edits a copy, returns a patch file to apply"),
 	outputSchema: Type.Optional(
-		Type.Unsafe<Fields>({ type: "object", additionalProperties: true, description: "JSON Schema for the answer" }),
+		Type.Unsafe<Fields>({
+			type: "object",
+			additionalProperties: true,
+			description: "Answer's JSON Schema; type may be array",
+		}),
 	),
 	fork: Type.Optional(Type.Boolean({ description: "Child sees this conversation" })),
 	background: Type.Optional(Type.Boolean({ description: "Return now; each result wakes you" })),
-	todo: Type.Optional(Type.Integer({ description: "Todo id that it completes" })),
+	todo: Type.Optional(Type.Integer({ description: "Todo id it completes" })),
 });
 
 const STATUSES = ["queued", "running", "done", "failed", "stopped", "cancelled", "interrupted", "skipped"] as const;
@@ -66,13 +81,14 @@ export const Output = Type.Object({
 	agents: Type.Optional(Type.Array(Type.Object({ name: Type.String(), description: Type.String() }))),
 });
 
-export type Arguments = Static<typeof Input>;
+/** `strayIsolation` is set by {@link prepareArguments} where it took `isolation: "worktree"` for a filler. */
+export type Arguments = Static<typeof Input> & { strayIsolation?: true };
 export type Outcome = Static<typeof Outcome>;
 
 /** The custom agents are listed after it. */
 export const DESCRIPTION =
-	"Delegate sizeable work to a child with a fresh context; give it a self-contained task. " +
-	"Agents: worker (default; edits), scout (reads files and web; no shell), reviewer (checks changes), oracle (second opinion).";
+	"Delegate a sizeable, self-contained task to a child with a fresh context. " +
+	"Agents: worker (default; only it edits), scout (files, web; no shell), reviewer (has shell), oracle (second opinion; shell).";
 
 const SPELLINGS = {
 	agent: ["subagent_type"],
@@ -106,12 +122,29 @@ function prepareJobs(value: unknown, key: string): Fields[] {
 	return items.map((item, index) => prepareJob(item, `${key}[${index}]`)).filter((job) => !isFiller(job));
 }
 
+/** Whether the call is a job, and its action the pick of a model that must give every enum a value. */
+function hasStrayAction({ action, id, agent, task, tasks, chain }: Fields, sent: Fields): boolean {
+	if (!action || id) return false;
+	if (tasks || chain) return true;
+	const isPadded = sent.id !== undefined;
+	// These two read `task`, and a message for a child must not start another.
+	if (action === "steer" || action === "resume") return false;
+	if (action === "agents") return Boolean(task && agent && isPadded);
+	return Boolean(task && (agent || isPadded));
+}
+
 export function prepareArguments(value: unknown): Arguments {
 	const args = prepareJob(value);
-	for (const key of ["tasks", "chain"]) args[key] = prepareJobs(args[key], key);
-	const prepared = withoutFillers(args);
-	// A model that must fill every field may pick any action, and "status" has no use for a whole job.
-	const hasJob = prepared.tasks || prepared.chain || (prepared.agent && prepared.task);
-	if (prepared.action === "status" && !prepared.id && hasJob) delete prepared.action;
+	const tasks = prepareJobs(args.tasks, "tasks");
+	const chain = prepareJobs(args.chain, "chain");
+	const prepared = withoutFillers({ ...args, tasks, chain });
+	if (!hasStrayAction(prepared, looseObject(value))) return prepared;
+
+	delete prepared.action;
+	// The model picked the other enum in the same way.
+	for (const job of [prepared, ...tasks, ...chain].filter(({ isolation }) => isolation === "worktree")) {
+		delete job.isolation;
+		prepared.strayIsolation = true;
+	}
 	return prepared;
 }

@@ -80,8 +80,7 @@ function prepareFetch(args: unknown): FetchArgs {
 export const searchTool = {
 	name: "web_search",
 	label: "Web search",
-	description:
-		"Search the web. read: true also fetches the top pages and returns their passages that best fit the query, saving web_fetch calls.",
+	description: "Search the web. read: true adds the top pages' best passages, saving web_fetch calls.",
 	parameters: SearchParameters,
 	outputSchema: SearchOutput,
 	annotations,
@@ -92,7 +91,7 @@ export const fetchTool = {
 	name: "web_fetch",
 	label: "Web fetch",
 	description:
-		"Read a url (page, PDF, image) as Markdown; #section or #page=7 starts there. Add find (question, keywords or phrase) to get only the best passages. Read on: a result's cacheId with offset/limit (chars). fresh skips the cache.",
+		"Read a url (page, PDF, image, localhost too) as Markdown; #section or #page=7 starts there. Add find (question, keywords or phrase) to get only the best passages. Read on: a result's cacheId with offset/limit (chars). fresh skips the cache.",
 	parameters: FetchParameters,
 	outputSchema: FetchOutput,
 	annotations,

@@ -38,8 +38,8 @@ const documentedCalls = (site: string): Step[] => [
 		{
 			agent: "scout",
 			tasks: [
-				{ task: "One", todo: 2 },
-				{ agent: "oracle", task: "Two", description: "2" },
+				{ task: "One", todo: 2, model: "other", cwd: "app" },
+				{ agent: "oracle", task: "Two", description: "2", check: "true", isolation: "worktree" },
 			],
 		},
 	],
@@ -48,8 +48,9 @@ const documentedCalls = (site: string): Step[] => [
 		{
 			chain: [
 				{ agent: "scout", task: "First" },
-				{ task: "Then {previous}", description: "2", todo: 4 },
+				{ task: "Then {previous}", description: "2", model: "other" },
 			],
+			todo: 4,
 		},
 	],
 	["subagent", { task: "Count", outputSchema: ANSWER }],

@@ -1,9 +1,9 @@
 /** Agent files in a real Pi. */
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { call, runJson, startRpc } from "../support.ts";
-import { delegate, family } from "./support.ts";
+import { commitAll, delegate, family, inTurn } from "./support.ts";
 
 const USER = "~/.pi/agent/agents";
 const file = (lines = "", body = "Help.") => `---\ndescription: Helps\n${lines}\n---\n${body}`;
@@ -65,6 +65,26 @@ test("a file's turns, effort, skills and permissions hold, and the config sets a
 	expect(requests[0].tools).not.toContain("bash");
 	expect(results[0].text).toMatch(/stopped.*2 turns \(maxTurns in its agent's file\).*not installed: gone/s);
 	expect(stderr).toContain('subagents.models names "scuot", which is no agent.');
+});
+
+test("beside a stray action, isolation is a filler too, but an agent's own holds", async () => {
+	const stray = { action: "status", isolation: "worktree", id: "" };
+	const calls = [
+		{ ...stray, agent: "worker", task: "stray" },
+		{ ...stray, tasks: [{ task: "item", isolation: "worktree" }] },
+		{ ...stray, agent: "own", task: "own" },
+		{ ...stray, action: "run", task: "run" },
+		{ isolation: "worktree", task: "plain" },
+	];
+	const write = ({ prompts }) => call("write", { path: prompts.at(-1), content: "x" });
+	const files = { [`${USER}/own.md`]: file("isolation: worktree") };
+	const box = await family(calls.map(delegate), inTurn(write, "Written."), { files });
+	commitAll(box);
+	const { results } = await runJson(box);
+	const inPlace = [true, true, false, false, false];
+	expect(["stray", "item", "own", "run", "plain"].map((name) => existsSync(box.path(name)))).toEqual(inPlace);
+	expect(results.map(({ text }) => text.includes("It ran in place"))).toEqual(inPlace);
+	expect(results.filter(({ isError }) => isError)).toEqual([]);
 });
 
 test("an edit that gives no more power applies unasked, and the prefix holds, also after a restart", async () => {

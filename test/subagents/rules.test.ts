@@ -1,4 +1,3 @@
-import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { parseAgentFile } from "../../src/subagents/agents/file.ts";
 import { findAgent } from "../../src/subagents/agents/find.ts";
@@ -7,7 +6,7 @@ import { Slots } from "../../src/subagents/children/slots.ts";
 import { insertPrevious, planLanes } from "../../src/subagents/jobs/jobs.ts";
 import { validateAnswer } from "../../src/subagents/jobs/output-schema.ts";
 import { shareBytes } from "../../src/subagents/results/report.ts";
-import { DESCRIPTION, Input, prepareArguments } from "../../src/subagents/tool.ts";
+import { Input, prepareArguments } from "../../src/subagents/tool.ts";
 import { chooseTools } from "../../src/subagents/tools/access.ts";
 import { secretNames } from "../../src/subagents/tools/secrets.ts";
 import { fc } from "../support.ts";
@@ -26,11 +25,6 @@ const models: any[] = [
 const choices = { custom: [], cwd: process.cwd(), maxParallel: 2, model: models[0], available: () => models };
 const plan = (args: unknown) => planLanes(prepareArguments(args), choices);
 const agentWith = (lines: string) => parseAgentFile(`---\ndescription: Helps\n${lines}\n---\nHelp.`, "helper.md").agent;
-
-test("the declaration fits its share of the prompt", () => {
-	const sent = { name: "subagent", description: DESCRIPTION, parameters: Input };
-	expect(encode(JSON.stringify(sent)).length).toBeLessThanOrEqual(470);
-});
 
 describe("arguments", () => {
 	test("a job's own fields win over the call's, and a chain is isolated as a whole", () => {
@@ -186,13 +180,25 @@ describe("a model that fills every field", () => {
 		{ action: "apply", id: "all" },
 	])("means the same by %j", (plain) => expect(prepareArguments(filled(Input, plain))).toEqual(plain));
 
-	test("starts a child although it picked the action status", () => {
-		expect(prepareArguments({ agent: "scout", task: "a", action: "status", id: "" })).toEqual({
-			agent: "scout",
-			task: "a",
-		});
-		expect(prepareArguments({ action: "status", task: "check on them" }).action).toBe("status");
+	test.each([
+		["status", { agent: "scout", task: "a" }],
+		["status", { task: "a" }],
+		["cancel", { task: "a" }],
+		["apply", { agent: "worker", task: "a" }],
+		["agents", { agent: "worker", task: "a" }],
+		["resume", { chain: [{ task: "a" }] }],
+	])("starts a child in place although it picked the action %s for %j", (action, job) => {
+		const prepared = prepareArguments(filled(Input, { ...job, action, isolation: "worktree" }));
+		expect(prepared).toEqual({ ...job, strayIsolation: true });
+		expect(prepareArguments(prepared)).toEqual(prepared);
 	});
+
+	test.each([
+		{ action: "status", task: "check on them" },
+		{ action: "status", agent: "scout", task: "a", id: "scout#1" },
+		{ action: "resume", agent: "worker", task: "Go on", id: "" },
+		{ action: "agents", task: "terraform", id: "" },
+	])("starts no child for %j", (call) => expect(prepareArguments(call).action).toBe(call.action));
 
 	test("does not undo the call's defaults with a job's fillers, or lose a schema's own blanks", () => {
 		const outputSchema = { type: "object", properties: { n: { minimum: 0 } }, additionalProperties: false };

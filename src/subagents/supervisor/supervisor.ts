@@ -28,6 +28,8 @@ import { checkResumable, reopen } from "./resume.ts";
 import { spawn } from "./spawn.ts";
 import { completeApplied, reopenUndone } from "./todos.ts";
 
+const RAN_IN_PLACE = 'It ran in place, on the real files: "isolation" counts only with action "run".';
+
 /** What the supervisor reads at each use, as it changes in a session. */
 export interface Links {
 	todos(): TodosFeature | undefined;
@@ -151,9 +153,10 @@ export class Supervisor {
 		}
 	}
 
-	private async start(args: Arguments, call: SubagentCall): Promise<Report> {
+	private async start({ strayIsolation, ...args }: Arguments, call: SubagentCall): Promise<Report> {
 		if (args.id) throw new Error('"id" needs an "action": status, steer, cancel, resume or apply.');
 		const lanes = await spawn(args, call, this.links.custom(), this.services);
+		for (const { job, run } of lanes.flat()) if (strayIsolation && !job.isolated) run.notes.push(RAN_IN_PLACE);
 		return this.launcher.launch(lanes, call, args.background);
 	}
 
