@@ -164,6 +164,7 @@ describe("cited addresses", () => {
 		...step("4", "bash", { command: "curl -s https://f.test/api" }, "{}"),
 		...step("6", "bash", { command: "npm test" }, "See https://h.test/errors/E1", true),
 		...step("7", "web_search", { query: "https://i.test/guessed" }, 'No results for "https://i.test/guessed".'),
+		...step("8", "bash", { command: "echo https://j.test/noted >> notes.md" }, ""),
 		...step("5", "subagent", {}, "[observed] Cited, but never fetched or found: https://g.test/nested"),
 	];
 
@@ -182,6 +183,7 @@ describe("cited addresses", () => {
 		"https://e.test/invented",
 		"https://g.test/nested",
 		"https://i.test/guessed",
+		"https://j.test/noted",
 		"http://localhost:3000/health",
 	])("%s is", (url) => expect(unseenUrls(`From ${url}.`, messages)).toEqual([url]));
 });

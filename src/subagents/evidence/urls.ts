@@ -1,12 +1,15 @@
 /** Finds the addresses that a child cites without having fetched or found them. */
 import type { Message, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import { textOf } from "../../core/text.ts";
+import { SHELLS } from "../tools/place.ts";
 import { withoutEvidence } from "./text.ts";
 
 const MAX_URLS = 20;
 const URL_IN_TEXT = /https?:\/\/(?:[^\s<>"'`\\|()[\]{}*，。、（）「」]|\([^\s()]{0,200}\)){1,2000}/gi;
 /** An address that one of these was given is only text that the child wrote. */
 const WRITING_TOOLS = ["edit", "write", "subagent", "ask_user_question", "web_search", "grep", "submit_result"];
+/** So is one in a command that has none of these words, such as a commit's message. */
+const DOWNLOADS = /\b(curl|wget|fetch|clone|gh|install|urlopen|requests|iwr|irm|Invoke-\w+)\b/i;
 
 function urlsIn(text: string): string[] {
 	return (text.match(URL_IN_TEXT) ?? []).map((url) => url.replace(/[.,;:!?]+$/, ""));
@@ -25,13 +28,14 @@ function keysIn(text: string): string[] {
 
 /** The pages that a call fetched or turned up. One that failed vouches for none that it was asked for. */
 function pagesSeen(call: ToolCall | undefined, { content, isError, toolName }: ToolResultMessage): string[] {
-	const { url } = call?.arguments ?? {};
+	const { url, command } = call?.arguments ?? {};
 	const asked = [...keysIn(JSON.stringify(call?.arguments ?? {})), keyOf(String(url ?? "")) ?? []].flat();
 	const found = keysIn(withoutEvidence(textOf(content)));
 	// A search for an address that does not exist repeats it in its result.
 	const foundNothing = toolName === "web_search" && /^No results/m.test(textOf(content));
 	if (isError || foundNothing) return found.filter((key) => !asked.includes(key));
-	return WRITING_TOOLS.includes(toolName) ? found : [...found, ...asked];
+	const fetches = SHELLS.includes(toolName) ? DOWNLOADS.test(String(command)) : !WRITING_TOOLS.includes(toolName);
+	return fetches ? [...found, ...asked] : found;
 }
 
 function seenIn(messages: Message[]): string[] {
