@@ -48,16 +48,19 @@ export function ledgerOf(root: string): Store<Ledger> {
 	return new Store(statePath("applied", `${key}.json`), 1, NO_LEDGER);
 }
 
+const projectIn = ({ repository }: PatchRecord, current: string): string =>
+	existsSync(repository) ? repository : current;
+
 /** The project that the patch was made for, or `current` if that is unknown or no longer there. */
 export function projectOf(patch: string, current: string): string {
-	const { repository } = recordOf(patch).read();
-	return existsSync(repository) ? repository : current;
+	return projectIn(recordOf(patch).read(), current);
 }
 
 export function patchState(patch: string, current = ""): PatchState {
 	if (!existsSync(patch)) return "gone";
-	if (ledgerOf(projectOf(patch, current)).read().applied.includes(patchName(patch))) return "applied";
-	return recordOf(patch).read().replaced ? "replaced" : "pending";
+	const record = recordOf(patch).read();
+	if (ledgerOf(projectIn(record, current)).read().applied.includes(patchName(patch))) return "applied";
+	return record.replaced ? "replaced" : "pending";
 }
 
 /** Reads the output of git's `--numstat -z`. */
