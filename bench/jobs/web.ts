@@ -59,13 +59,10 @@ function* peerSourceCheck(question: Question): Path {
 const ask = (options: SandboxOptions, questions: Question[], promptFor, pathFor: (question: Question) => Path) =>
 	inSandbox(options, (box) => playEach(box, questions, promptFor, pathFor));
 
-const firstOnEachPage = (set: PageQuestion[], count: number) =>
-	[...Map.groupBy(set, ({ page }) => page).values()].flatMap((questions) => questions.slice(0, count));
-
 /** Our ranking was tuned on this set, but only its pages are long. */
 export const factFromManual = () =>
 	withSite(async (site) => {
-		const questions = questionsOn(site, firstOnEachPage(pageQuestions().tuned, 2));
+		const questions = questionsOn(site, pageQuestions().tuned);
 		const prompt = ({ question, url }: Question) => `${question} See ${url}`;
 		const ours = await ask(withUs(site), questions, prompt, ourFind);
 		const peers = await ask(withPeers(PEER_NAMES, site), questions, prompt, peerFetch);
@@ -74,7 +71,9 @@ export const factFromManual = () =>
 
 export const answerFromSearch = () =>
 	withSite(async (site) => {
-		const questions = questionsOn(site, firstOnEachPage(pageQuestions().heldOut, 1));
+		// The peer takes seconds for five pages.
+		const everyThird = pageQuestions().heldOut.filter((_, index) => index % 3 === 0);
+		const questions = questionsOn(site, everyThird);
 		const prompt = ({ question }: Question) => question;
 		const ours = await ask(withUs(site), questions, prompt, ourSearch);
 		const searched = await ask(withPeers(PEER_NAMES, site), questions, prompt, peerSearch);
