@@ -62,6 +62,9 @@ function itemFields(item: unknown, action: unknown): Fields {
 
 /** Whether the item comes from a model that fills in every field, whose empty values therefore ask for nothing. */
 function isPadded(fields: Fields): boolean {
+	// Nobody takes a task out of its phase and drops its dependencies in passing, as they change its status.
+	const blanksBoth = fields.phase === "" && "blockedBy" in fields && isFiller(fields.blockedBy);
+	if (blanksBoth && !isFiller(fields.status)) return true;
 	return fields.content === "" || ITEM_FIELDS.every((name) => name in fields);
 }
 

@@ -44,6 +44,12 @@ test("complete wins over a lone pending, and a blank id or content is unset in a
 	expect(after("create", [{ id: 0, content: "c" }])).toEqual(after("create", ["c"]));
 });
 
+test("a change of status erases neither phase nor dependencies, though only those two were filled in", () => {
+	const item = { id: 2, status: "in_progress" };
+	expect(after("update", [{ ...item, phase: "", blockedBy: [] }])).toEqual(after("update", [item]));
+	expect(after("update", [{ id: 2, phase: "", blockedBy: [] }])[0]).not.toMatch(/phase|needs #/);
+});
+
 test("an item of fillers is no item, and never makes sync drop the list", () => {
 	expect(prepareCall({ action: "list", items: [BLANK] })).toEqual({ action: "list" });
 	expect(after("clear", [{ ...BLANK, status: "pending" }])[1]).toEqual([]);
