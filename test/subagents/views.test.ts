@@ -2,6 +2,7 @@ import { generateUnifiedPatch, initTheme } from "@earendil-works/pi-coding-agent
 import { stripTerminalSequences, visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { labelOf, labelSiblings } from "../../src/subagents/jobs/labels.ts";
+import { card } from "../../src/subagents/view/card.ts";
 import { readUnifiedDiff } from "../../src/subagents/view/rich-text.ts";
 import { aloneLines, briefLines, fullLines } from "../../src/subagents/view/summary.ts";
 import { PLAIN } from "../../src/ui/frame.ts";
@@ -89,4 +90,13 @@ test("a result from 0.1 still shows its note, and a patch that is gone is said t
 	const child: any = { id: "a#1", status: "done", note: "Found it.", tokens: 0, cost: 0, ms: 0 };
 	expect(aloneLines(child, PLAIN, 80)).toEqual(["✓ a#1", "  Found it."]);
 	expect(fullLines({ ...child, patchFile: "missing.patch" }, PLAIN, 80).at(-1)).toContain("no longer kept");
+});
+
+test.each([
+	[{ agent: "scout", task: "Look", action: "status", isolation: "worktree", id: "" }, "subagent scout Look"],
+	[{ subagent_type: "scout", prompt: "Look", run_in_background: true }, "subagent scout (background) Look"],
+	[{ task: "Look", prompt: "Other" }, "subagent worker Look"],
+])("the card of %j names what runs", (args, title) => {
+	const [line] = card.renderCall(args, PLAIN as any, { state: {} } as any).render(80);
+	expect(stripTerminalSequences(line).trim()).toBe(title);
 });

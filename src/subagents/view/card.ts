@@ -6,12 +6,23 @@ import { plural, safeLine, safeText } from "../../core/text.ts";
 import { type CardBody, drawBody, drawn, forUser, toolCard } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Details, Summary } from "../results/details.ts";
-import { DEFAULT_AGENT } from "../tool.ts";
+import { DEFAULT_AGENT, prepareArguments } from "../tool.ts";
 import { aloneLines, briefLines, fileLines, fullLines, indented } from "./summary.ts";
 
 const LISTED_FILES = 6;
 
-function describeCall(args: Fields): string {
+/** The call as it runs, in whatever spelling it was sent. */
+function asPrepared(sent: Fields): Fields {
+	try {
+		return prepareArguments(sent);
+	} catch {
+		// It is still arriving, or the result says what is wrong with it.
+		return sent;
+	}
+}
+
+function describeCall(sent: Fields): string {
+	const args = asPrepared(sent);
 	const { task, description, tasks, chain, action, id, background, isolation } = args;
 	const words = (...parts: unknown[]): string => parts.filter((part) => typeof part === "string").join(" ");
 	if (action && action !== "run") return words(action, id, task);
