@@ -50,6 +50,9 @@ export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 function* dropNoise(page: Survey): Work {
 	const { root, elements, linked, essential, banners, isArticle, comments } = page;
 	const judge = createJudge();
+	// First the long footers and consent texts, which would make the content seem a small part of the page.
+	const isLongNoise = (box: Element) => box.prose > SECTION && !essential.has(box) && judge(box) === "sure";
+	if (essential.size > 0) yield* dropWhere(elements, isLongNoise);
 	const halfOfPage = weight(root) / 2;
 	const pageProse = root.prose;
 	const doubtful: Element[] = [];

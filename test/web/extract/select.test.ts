@@ -138,6 +138,10 @@ describe("is kept", () => {
 			"comments on a page that is a thread",
 			`${ARTICLE}<div itemtype="https://schema.org/QAPage">${TEXT}<div class="comments">${sentences("KEPT")}</div></div>`,
 		],
+		[
+			"a layout named after its sidebar, beside a longer consent text",
+			`<h1>Title</h1><div class="sidebar-right">${sentences("KEPT", 9)}</div><footer>${TEXT}</footer>`,
+		],
 		["an index under its headline", `<h1>Book</h1><nav>${'<a href="/a">KEPT</a> '.repeat(9)}</nav>`],
 		["a table beside the text", `<article>${TEXT}</article><div><table><tr><th>KEPT<th>b<tr><td>1<td>2</table></div>`],
 		["a page that is all links", `<nav>${'<a href="/a">KEPT</a> '.repeat(40)}</nav>`],
