@@ -15,8 +15,6 @@ const ICON_FONT = /material-(?:icons|symbols)/;
 const SIGNATURE = /(?:^|[\s_-])(?<!post-)signature(?:container)?(?:\s|$)/i;
 const FOLD_TITLE = /summary|accordion|model|schema/i;
 const CONTENTS = /(?<![a-z])toc(?![a-z])|table.?of.?contents/i;
-const SALES =
-	/^(?:(?:book|request|schedule|get|start|claim) (?:an?|your|my|free) |(?:shop|buy|book|order|call) now|contact (?:us|sales)|talk to|get in touch|try .*free|sign up|subscribe|add to )/i;
 const CONTROL =
 	anyLabel(String.raw`advert(?:isement)?; sponsored; loading; share(?: this\b.*)?; report; copy(?: code)?; copied;
 	reply(?: with quote)?; add a comment; (?:back to )?top; skip to .*; (?:click to )?expand; (?:read|show|load) (?:more|less);
@@ -73,7 +71,7 @@ function isFurniture(element: Element): boolean {
 		case "noscript":
 			return element.chars < 500;
 		case "a":
-			return isAvatar(element) || isPlaygroundLink(element) || isSalesButton(element);
+			return isAvatar(element) || isPlaygroundLink(element);
 		case "div":
 			return isControl(element) || isSignature(element) || isContents(element);
 		default:
@@ -89,11 +87,6 @@ function isAvatar({ chars, attributes }: Element): boolean {
 /** Its address repeats the whole sample of code. */
 function isPlaygroundLink(link: Element): boolean {
 	return (link.attributes.href?.length ?? 0) > 100 && /^(?:run|try(?: it)?)$/i.test(leadingText(link).trim());
-}
-
-function isSalesButton(link: Element): boolean {
-	if (link.chars > 45 || !/btn|button|cta/i.test(link.attributes.class ?? "")) return false;
-	return SALES.test(leadingText(link).trim()) && !isInSentence(link);
 }
 
 /** A box that says only "Share" or the like. In a table's cell or as code, the same word is data. */

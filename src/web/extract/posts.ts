@@ -5,8 +5,7 @@ import { anyLabel } from "./words.ts";
 
 const NOTE =
 	anyLabel(String.raw`\(?(?:last edited|edited|this post was last modified)\b.*(?:\d{4}|\d:\d\d|ago|history).*;
-	(?:(?:new|junior|senior|active|well-known|registered) )?members?; [\d.,]+k? (?:likes?|thanks|posts|views|reactions);
-	sorted by; show \d+ more comments?`);
+	\d+ (?:likes?|thanks); sorted by; show \d+ more comments?`);
 const BUTTON = anyLabel("(?:post (?:a )?)?reply(?: with quote)?; quote; return to .*; jump to .*");
 const PROFILE = /profile|user-?(?:info|details)|author/i;
 /** A label with its value, as in "Posts: 120", unless the value is who wrote the post. */
@@ -17,7 +16,7 @@ const TIME = /\d:\d\d/;
 export function isPostNote(note: Element): boolean {
 	if (note.chars === 0 || note.chars > SENTENCE || isCell(note) || isInSentence(note)) return false;
 	const text = leadingText(note).replace(/\s+/g, " ").trim();
-	if (HEADINGS.has(note.tag)) return text.startsWith("Re: ");
+	if (HEADINGS.has(note.tag)) return note.links > 0 && text.startsWith("Re: ");
 	if (isBesideName(note)) return true;
 	if (BUTTON.test(text)) return note.links > 0;
 	// A member who writes such words does so in a paragraph.

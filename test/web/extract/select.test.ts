@@ -35,7 +35,6 @@ describe("is dropped", () => {
 			"a shop's drawer and a slide's clone",
 			'<div class="cart-drawer">NOISE</div><div class="slick-cloned">NOISE</div>',
 		],
-		["a sales button", '<div><a class="btn" href="/demo">Book a NOISE demo</a></div>'],
 		["more of the blog", `<div><h2>Explore more articles</h2>${LINKS}</div>`],
 		["a member's signature", '<div class="post"><div class="signature">NOISE</div></div>'],
 	])("%s", async (_, html) => {
@@ -107,7 +106,6 @@ describe("is kept", () => {
 			'<div><button class="op-summary" aria-expanded="false"><span>GET</span> KEPT</button></div>',
 		],
 		["a folded table", `<div class="specs" hidden><table>${"<tr><td>KEPT<td>12 kg".repeat(20)}</table></div>`],
-		["a button that is a download", '<div><a class="btn" href="/a.zip">Download KEPT</a></div>'],
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
 		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
@@ -238,7 +236,7 @@ describe("a thread", () => {
 
 	test("drops the forum's notes on a post, and not a member's words", async () => {
 		const notes =
-			"<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div><h3>Re: NOISE</h3>";
+			"<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div><h3><a href=#p1>Re: NOISE</a></h3>";
 		const words =
 			"<div>I found it.<br><b>Location:</b> /etc/KEPT<br>Edited line 3 too</div><div><div>Location: /usr/KEPT</div><div>Thanks</div></div>";
 		const { markdown } = await read(
