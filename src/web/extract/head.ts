@@ -1,4 +1,5 @@
 /** What a page says about itself outside its text, and whether that text is the page or stands in its way. */
+import { isHidden } from "./hidden.ts";
 import type { Work } from "./slices.ts";
 import { type Element, leadingText, lineage, setOf, visitEach } from "./tree.ts";
 
@@ -10,6 +11,8 @@ export interface Head {
 	markdownHref?: string;
 	/** The scripts and other elements that may carry the page's text as data. */
 	carriers: Element[];
+	/** The first `<iframe>` that is shown. */
+	frameSrc?: string;
 	base?: string;
 	refresh?: string;
 	claimsArticle?: boolean;
@@ -45,6 +48,7 @@ export function* readHead(elements: Element[]): Work<Head> {
 	yield* visitEach(elements, (element) => {
 		const { tag, attributes } = element;
 		if (tag === "script" || attributes.id === "data-preloaded") head.carriers.push(element);
+		if (tag === "iframe" && !isWithin(element, "noscript") && !isHidden(element)) head.frameSrc ??= attributes.src;
 		if (tag === "link" && isMarkdownLink(element)) head.markdownHref ??= attributes.href;
 		if (tag === "title" && !isWithin(element, "svg")) head.title ??= leadingText(element, 2000);
 		else if (tag === "base") head.base ??= attributes.href;

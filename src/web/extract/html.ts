@@ -1,7 +1,7 @@
 /** HTML to Markdown for a model to read: parse, repair, select, write. */
 import { carriedHtml } from "./carried.ts";
 import { type Head, isShell, isWall, readHead } from "./head.ts";
-import type { WriteContext } from "./inline.ts";
+import { addressOf, type WriteContext } from "./inline.ts";
 import { writeChildren } from "./markdown.ts";
 import { prepare } from "./prepare.ts";
 import { type Selection, selectContent } from "./select.ts";
@@ -68,6 +68,9 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	// All that a shell shows is "Loading…" or the like.
 	if (carried && obstacle) context.out = new Writer();
 	if (carried) yield* writeContent(carried, context);
+
+	const frame = isFinal && context.out.size === 0 && addressOf(head.frameSrc, context);
+	if (frame) context.out.line(`[Frame](${frame})`);
 
 	const commentsAt = comments.length > 0 ? context.out.size : undefined;
 	if (comments.length > 0) yield* writeComments(comments, context);

@@ -260,6 +260,13 @@ test("cards that lead elsewhere are dropped after an article, and kept within it
 	expect(markdown).toMatch(/KEPT.*prose\.$/s);
 });
 
+test("a page that is only a frame links to it", async () => {
+	const frames =
+		'<noscript><iframe src="/t"></iframe></noscript><iframe hidden src="/h"></iframe><iframe src="/in"></iframe>';
+	expect((await read(frames)).markdown).toBe("[Frame](https://site.test/in)");
+	expect((await read(TEXT + frames)).markdown).not.toContain("Frame");
+});
+
 test("the title is one line, from <title> or else the first heading", async () => {
 	expect((await read("<svg><title>Icon</title></svg><title> A &amp;\n B </title>")).title).toBe("A & B");
 	expect((await read("<h1>Only</h1>")).title).toBe("Only");
