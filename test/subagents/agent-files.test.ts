@@ -3,6 +3,7 @@ import { symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
+import { judgeCall } from "../../src/subagents/agents/call-rules.ts";
 import { parseAgentFile } from "../../src/subagents/agents/file.ts";
 import { findAgent, searchAgents } from "../../src/subagents/agents/find.ts";
 import { readAgentFiles } from "../../src/subagents/agents/folders.ts";
@@ -45,6 +46,7 @@ describe("front matter", () => {
 			thinking: "high",
 			maxTurns: 7,
 			skills: ["tidy"],
+			callRules: [],
 			notes: [],
 			prompt: "Review.",
 		});
@@ -84,9 +86,12 @@ describe("restrictions", () => {
 		["permission: {bash: deny}", "bash"],
 		["permission: {edit: deny, webfetch: deny, task: deny}", "edit write web_fetch subagent"],
 		['permission: {"*": allow, doom_loop: ask, bash: {"*": allow}}', ""],
-		['permission: {bash: {"*": deny, "git diff*": allow}}', "bash"],
+		['permission: {bash: {"*": deny, "git diff*": allow}}', "subagent"],
 		['permission: {read: {"*.env": deny}}', "read grep"],
-		['permission: {"Bash(git push:*)": deny}', "bash"],
+		['permission: {"Bash(git push:*)": deny}', "subagent"],
+		["permission: {read: ask}", "subagent grep"],
+		["permission: {mcp: ask, deploy: ask}", "mcp deploy mcp__shown__get"],
+		["disallowedTools: Bash(*)", "bash"],
 		['permissions: [{action: shell, resource: "git *", effect: allow}]', ""],
 		["permission: {mcp: deny}", "mcp mcp__shown__get"],
 		['permissions: [{action: shell, resource: "*", effect: deny}]', "bash"],
@@ -122,17 +127,45 @@ describe("restrictions", () => {
 		["tools: mcp, mcp__*\nmcpServers: git-hub", "mcp__git_hub__push"],
 		["tools: read_file, mcp:docs/get", "read mcp__docs__get"],
 		["tools: Bash(*)", "bash"],
-		["tools: Bash (git diff:*)", ""],
+		["tools: Bash (git diff:*)", "bash"],
+		['permission: {"*": deny, bash: ask}', "bash"],
+		['permission: {bash: ask, "*": deny}', ""],
 		["tools: read, bash\nallowed-tools: read, write", "read"],
 	])("%s leaves %j", (lines, left) => {
 		const { agent, fault } = parse(lines);
 		expect([fault, given(agent).join(" ")]).toEqual([undefined, left]);
 	});
 
-	test.each(["permission: {bash: ask}", "tools: Bash(git:*)", "disallowedTools: Bash(rm:*)"])(
+	test.each(['permission: {edit: {"*.lock": deny}}', "tools: Edit(src/**)", "disallowedTools: Edit(src/**)"])(
 		"%s says what it cost",
-		(lines) => expect(agentWith(lines).notes).toEqual([expect.stringContaining("It went without bash")]),
+		(lines) => expect(agentWith(lines).notes).toEqual([expect.stringContaining("It went without edit")]),
 	);
+
+	const REVIEWER = 'permission: {bash: {"git diff": allow, "git log*": allow, "*": ask}}';
+	const GIT = 'permission: {bash: {"*": deny, "git *": allow, "git commit *": ask, "git push*": deny}}';
+	test.each([
+		[REVIEWER, "git diff", "allow"],
+		[REVIEWER, "git log --format='%h %s'\n", "allow"],
+		[REVIEWER, "git diff --stat", "ask"],
+		[REVIEWER, "git log | head", "ask"],
+		['permission: {"*": deny, bash: {"git *": allow, "git push*": deny}}', "ls", "deny"],
+		[GIT, "git", "allow"],
+		[GIT, "gitk", "deny"],
+		[GIT, "git commit -m x", "ask"],
+		[GIT, 'git  "push" origin', "deny"],
+		...["; ls", " && ls", "\nls", " > a", " $(ls)", " `ls`", " <(ls)"].map((more) => [GIT, `git log${more}`, "deny"]),
+		["tools: Bash(npm test:*), Bash(g++ a.c)", "npm test -- a", "allow"],
+		["tools: Bash(npm test:*), Bash(g++ a.c)", "g++ a.c", "allow"],
+		["tools: Bash(npm test:*)", "npm testing", "deny"],
+		["tools: Bash(npm test:*), Bash", "ls", "allow"],
+		["tools: Bash(git:*)\ndisallowedTools: Bash(git push:*)", "git push", "deny"],
+		["disallowedTools: Bash(rm:*)", "cd a && rm b", "deny"],
+		["disallowedTools: Bash(rm:*)", "/bin/rm b", "ask"],
+		['permission: {shell: {"*": allow, "rm *": ask}}', "env rm b", "ask"],
+	])("under %s, %j gets %s", (lines, command, verdict) => {
+		const agent = agentWith(lines);
+		expect([given(agent).includes("bash"), judgeCall(agent.callRules, "bash", { command })]).toEqual([true, verdict]);
+	});
 
 	test.each([
 		["hooks: {PreToolUse: [{matcher: Bash}]}", "hooks.PreToolUse"],
@@ -184,6 +217,10 @@ describe("restrictions", () => {
 	test.each([
 		["maxTurns: 5", "maxTurns: 6", "may take more turns"],
 		["isolation: worktree", "", "works in your files, not in a copy"],
+		["tools: Bash(git:*)", "tools: Bash", "has other rules for bash"],
+		["tools: Bash(git:*)", "tools: Bash(git:*), Bash(rm:*)", "has other rules for bash"],
+		["tools: read, Bash(git:*)", "tools: read", ""],
+		["", "permission: {edit: ask}", ""],
 		["", "model: opus", "runs on opus"],
 		["tools: read", "tools: Read, Glob, Bash", "gets find, bash"],
 		["maxTurns: 5", "maxTurns: 4\ntools: read\neffort: low", ""],

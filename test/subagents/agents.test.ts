@@ -3,7 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { call, runJson, startRpc } from "../support.ts";
-import { commitAll, delegate, family, inTurn } from "./support.ts";
+import { commitAll, delegate, echoResults, family, inTurn } from "./support.ts";
 
 const USER = "~/.pi/agent/agents";
 const file = (lines = "", body = "Help.") => `---\ndescription: Helps\n${lines}\n---\n${body}`;
@@ -85,6 +85,30 @@ test("beside a stray action, isolation is a filler too, but an agent's own holds
 	expect(["stray", "item", "own", "run", "plain"].map((name) => existsSync(box.path(name)))).toEqual(inPlace);
 	expect(results.map(({ text }) => text.includes("It ran in place"))).toEqual(inPlace);
 	expect(results.filter(({ isError }) => isError)).toEqual([]);
+});
+
+test.for(["in-process", "process"])("a file's ask and its commands are judged call by call (%s)", async (runner) => {
+	const own = file('permission: {edit: ask, bash: {"touch ok*": allow, "touch no*": deny, "*": ask}}');
+	const touch = (name) => call("bash", { command: `touch ${name}` });
+	const steps = [
+		...["ok", "refused", "once", "always", "later", "no"].map(touch),
+		call("write", { path: "w", content: "" }),
+	];
+	const options = { limits: { runner }, files: { [`${USER}/own.md`]: own } };
+	const box = await family([], inTurn(...steps, echoResults), options);
+	const made = () =>
+		["ok", "refused", "once", "always", "later", "no", "w"].filter((name) => existsSync(box.path(name)));
+
+	box.parent.push(delegate({ agent: "own", task: "Work" }));
+	const { results } = await runJson(box);
+	expect(made()).toEqual(["ok"]);
+	expect(results[0].text).toMatch(/not approved this call\. You may run .*touch ok\*.*file forbids this call/s);
+
+	const picks = [2, 0, 1, 0];
+	const rpc = startRpc(box, { answer: ({ options }) => options[picks.shift()] });
+	await ask(box, rpc, "own");
+	expect(made()).toEqual(["ok", "once", "always", "later", "w"]);
+	expect(rpc.ui("select")[0].title).toBe("own#1 wants to use bash\ncommand: touch refused");
 });
 
 test("an edit that gives no more power applies unasked, and the prefix holds, also after a restart", async () => {

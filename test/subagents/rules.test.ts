@@ -95,9 +95,9 @@ describe("tools", () => {
 	test.each([
 		["tools: [Read, TodoWrite, todo, Task]", "read"],
 		["tools: []", ""],
-		["allowed-tools: Bash(git:*)", ""],
+		["allowed-tools: Bash(git:*)", "bash"],
 		["tools: mcp__git-hub", "mcp__git_hub__push"],
-		["disallowedTools: Write, Edit, Bash(rm:*), mcp__docs__*", "read grep"],
+		["disallowedTools: Write, Edit, Bash, mcp__docs__*", "read grep"],
 	])("%s gives %j", (lines, tools) => expect(given(agentWith(lines))).toBe(tools));
 
 	test("MCP tools need the parent's mcp, and lookups its read", () => {

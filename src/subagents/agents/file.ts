@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import { THINKING_LEVELS } from "../../core/config/schema.ts";
 import { errorMessage } from "../../core/text.ts";
+import type { CallRule } from "./call-rules.ts";
 import { type FrontMatter, splitFile } from "./front-matter.ts";
 import { isOn, namesIn, readRestrictions } from "./restrictions.ts";
 import type { ToolAccess } from "./tool-names.ts";
@@ -19,6 +20,7 @@ export interface Agent extends ToolAccess {
 	timeoutMs?: number;
 	/** The skills whose text it starts with. Absent means that it gets its parent's list of skills. */
 	skills?: string[];
+	callRules?: CallRule[];
 	/** Where it gets less than its file means. */
 	notes?: string[];
 	/** Why it cannot run. It still holds its name, or an agent with fewer restrictions would run in its place. */

@@ -1,4 +1,5 @@
 /** What an agent may do, in words for a user who is asked to approve it. */
+import { isDeepStrictEqual } from "node:util";
 import type { Agent } from "./file.ts";
 import { BUILT_IN_NAMES, keyOf } from "./roster.ts";
 import { isMcpTool, KNOWN_TOOLS, piNames, READ_ONLY_TOOLS, toolFilter } from "./tool-names.ts";
@@ -29,6 +30,12 @@ function toolsGained(before: Agent, after: Agent): string[] {
 	return [...candidates].filter((name) => isGained(name, true) || (isMcpTool(name) && isGained(name, false)));
 }
 
+/** The tools that it still has, but without a rule that held their calls. */
+function toolsFreed({ callRules = [] }: Agent, after: Agent): string[] {
+	const dropped = callRules.filter((rule) => !after.callRules?.some((kept) => isDeepStrictEqual(kept, rule)));
+	return [...new Set(dropped.map(({ tool }) => tool))].filter((tool) => toolFilter(after)(tool, true));
+}
+
 /** The ways in which `after` can do more than `before`. A new prompt is none: a task can say as much. */
 export function powersGained(before: Agent | undefined, after: Agent): string[] {
 	if (after.unavailable) return [];
@@ -38,6 +45,8 @@ export function powersGained(before: Agent | undefined, after: Agent): string[] 
 	if (before?.unavailable) gains.push("can run again");
 	const tools = toolsGained(base, after);
 	if (tools.length > 0) gains.push(`gets ${base === HARMLESS && !after.tools ? "every tool" : tools.join(", ")}`);
+	const freed = toolsFreed(base, after);
+	if (freed.length > 0) gains.push(`has other rules for ${freed.join(", ")}`);
 	if ((after.model ?? "inherit") !== (base.model ?? "inherit")) gains.push(`runs on ${after.model ?? "your model"}`);
 	if (base.isolated && !after.isolated) gains.push("works in your files, not in a copy");
 	if (isRaised("maxTurns")) gains.push("may take more turns");

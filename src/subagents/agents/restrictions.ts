@@ -2,17 +2,19 @@
  * What an agent file forbids, in the spellings of Claude Code, OpenCode, Cursor and Pi's other subagent packages.
  * A restriction is never ignored: it holds, or it takes the whole tool and says so, or it makes this throw.
  */
-import { isFiller, isRecord } from "../../core/args.ts";
+import { type Fields, isFiller, isRecord } from "../../core/args.ts";
+import type { CallRule, Verdict } from "./call-rules.ts";
 import { type Field, type FrontMatter, plainKey } from "./front-matter.ts";
 import { isMcpTool, KNOWN_TOOLS, matcher, PI_TOOLS, piNames, READ_ONLY_TOOLS, type ToolAccess } from "./tool-names.ts";
 
 export interface Restrictions extends ToolAccess {
+	callRules: CallRule[];
 	/** Where the agent gets less than its file means. Its results say so. */
 	notes: string[];
 }
 
 /**
- * `partly`: after asking, or not for some commands or paths. A child's tools are all or nothing, so that takes the tool.
+ * `partly`: after asking, or not for some commands or paths. Where no {@link CallRule} can hold that, it takes the tool.
  * `exception`: allowed for some commands or paths, which neither gives the tool nor takes it.
  */
 type Effect = "allow" | "deny" | "partly" | "exception";
@@ -20,10 +22,14 @@ type Effect = "allow" | "deny" | "partly" | "exception";
 interface Rule {
 	tool: string;
 	effect: Effect;
+	/** The verdict as written, by command or path. */
+	patterns: Fields;
 }
 
 /** Tools that would do what a denied one does. */
 const SAME_POWER: Record<string, string[]> = { read: ["grep"], bash: ["powershell"], mcp: ["mcp__*"] };
+/** The tools whose calls can be judged one by one. The other two reach further tools. */
+const JUDGED_TOOLS = KNOWN_TOOLS.filter((name) => name !== "mcp" && name !== "subagent");
 /** Permissions that cut across tools. */
 const NOT_ONE_TOOL =
 	/^(external_?directory|path)|^(network|internet|web|filesystem|files|tools|special|default_?policy)$/i;
@@ -55,6 +61,9 @@ export function namesIn({ key, value }: Field): string[] {
 /** `bash`, from `Bash(git diff:*)`. */
 const toolOf = (name: string): string => name.replace(/ ?\(.*/s, "").toLowerCase();
 
+/** `git diff:*`, from `Bash(git diff:*)`. */
+const patternOf = (name: string): string => /\((.*)\)/s.exec(name)?.[1] ?? "*";
+
 function effectOf(value: unknown, key: string): Effect {
 	if (isRecord(value)) {
 		const effects = new Set(Object.values(value).map((inner) => effectOf(inner, key)));
@@ -69,19 +78,21 @@ function effectOf(value: unknown, key: string): Effect {
 	throw new Error(`"${key}" must hold allow, ask or deny`);
 }
 
+function ruleOn(name: string, written: unknown, key: string): Rule {
+	const patterns = isRecord(written) && !name.includes("(") ? written : { [patternOf(name)]: written };
+	return { tool: toolOf(name), effect: effectOf(patterns, key), patterns };
+}
+
 /** One effect for every tool, a map from tool to effect, or a list of `{ action, resource, effect }`. */
 function rulesIn({ key, value }: Field): Rule[] {
 	if (Array.isArray(value)) {
 		return value.map((item) => {
 			if (!isRecord(item) || typeof item.action !== "string") throw cannotHold(key);
-			return { tool: toolOf(item.action), effect: effectOf({ [String(item.resource ?? "*")]: item.effect }, key) };
+			return ruleOn(item.action, { [String(item.resource ?? "*")]: item.effect }, key);
 		});
 	}
 	const byTool = isRecord(value) ? value : { "*": value ?? "allow" };
-	return Object.entries(byTool).map(([name, effect]) => ({
-		tool: toolOf(name),
-		effect: effectOf(name.includes("(") ? { [name]: effect } : effect, key),
-	}));
+	return Object.entries(byTool).map(([name, written]) => ruleOn(name, written, key));
 }
 
 function keepOnly(access: Restrictions, names: string[]): void {
@@ -97,6 +108,23 @@ function noteLoss(access: Restrictions, tool: string, key: string): void {
 	access.notes.push(`It went without ${tool}: its file's "${key}" allows only part of that, which cannot be enforced.`);
 }
 
+/** Leaves the agent a tool under rules for each call. Returns false, and does nothing, if those cannot hold `patterns`. */
+function judgeEachCall(access: Restrictions, written: string, patterns: Fields): boolean {
+	const [tool = written] = piNames(written);
+	const verdicts = Object.entries(patterns).map(([pattern, word]) => ({ pattern, word: String(word).toLowerCase() }));
+	const canHold = tool === "bash" ? ["allow", "ask", "deny"] : ["allow", "ask"];
+	if (!JUDGED_TOOLS.includes(tool) || !verdicts.every(({ word }) => canHold.includes(word))) return false;
+
+	const named = (verdict: Verdict): string[] =>
+		verdicts.filter(({ pattern, word }) => word === verdict && pattern !== "*").map(({ pattern }) => pattern);
+	const commands = { allow: tool === "bash" ? named("allow") : [], ask: named("ask"), deny: named("deny") };
+	const otherwise = verdicts.some(({ pattern, word }) => pattern === "*" && word === "deny") ? "deny" : "ask";
+	access.callRules.push({ tool, commands, otherwise });
+	// A child of its own, or a tool of the same power, would not be under the rules.
+	access.deniedTools.push("subagent", ...(SAME_POWER[tool] ?? []), ...(written === tool ? [] : [written]));
+	return true;
+}
+
 /** OpenCode calls an MCP tool `server_tool`. */
 function asMcpTool(name: string): string[] {
 	const isOwn = isMcpTool(name) || piNames(name).some((tool) => KNOWN_TOOLS.includes(tool));
@@ -109,18 +137,24 @@ function applyRules(access: Restrictions, field: Field): void {
 	const allowed = (some: Rule[]): string[] =>
 		some.filter(({ effect }) => effect === "allow").flatMap(({ tool }) => piNames(tool));
 	const defaultAt = rules.findLastIndex(({ tool }) => tool === "*");
-	for (const [index, { tool, effect }] of rules.entries()) {
-		if (effect === "allow" || (tool === "*" && index < defaultAt)) continue;
+	const byDefault = rules[defaultAt]?.effect ?? "allow";
+	const judged: string[] = [];
+	for (const [index, { tool, effect, patterns }] of rules.entries()) {
+		if (effect === "allow" || tool === "*") continue;
 		if (NOT_ONE_TOOL.test(tool)) throw cannotHold(`${field.key}.${tool}`);
-		if (effect === "partly") noteLoss(access, tool === "*" ? "most tools" : tool, field.key);
-		if (tool === "*") {
-			keepOnly(access, allowed(rules.slice(index + 1)));
-			continue;
-		}
 		// OpenCode's `edit` covers every way of writing a file.
 		const alsoWrite = tool === "edit" && !allowed(rules).includes("write") ? ["write"] : [];
-		for (const name of [tool, ...alsoWrite, ...asMcpTool(tool)]) deny(access, name);
+		const names = [tool, ...alsoWrite];
+		const verdicts = byDefault === "deny" ? { "*": "deny", ...patterns } : patterns;
+		if (effect === "partly" && names.every((name) => judgeEachCall(access, name, verdicts))) {
+			if (index > defaultAt) judged.push(...names.flatMap(piNames));
+			continue;
+		}
+		if (effect === "partly") noteLoss(access, tool, field.key);
+		for (const name of [...names, ...asMcpTool(tool)]) deny(access, name);
 	}
+	if (byDefault === "partly") noteLoss(access, "most tools", field.key);
+	if (byDefault !== "allow") keepOnly(access, [...allowed(rules.slice(defaultAt + 1)), ...judged]);
 }
 
 function applyAllowList(access: Restrictions, field: Field): void {
@@ -128,15 +162,22 @@ function applyAllowList(access: Restrictions, field: Field): void {
 	const isAll = typeof field.value === "string" && /^(all( tools)?|inherit)$/i.test(field.value);
 	const names = isAll ? ["*"] : namesIn(field).map((name) => name.replace(/ ?\(\*\)$/, ""));
 	const whole = names.filter((name) => !name.includes("(")).flatMap(piNames);
-	const inPart = names.filter((name) => name.includes("(")).map(toolOf);
-	for (const tool of new Set(inPart)) if (!whole.includes(tool)) noteLoss(access, tool, field.key);
-	if (access.tools) keepOnly(access, whole);
-	else access.tools = whole;
+	const inPart = names.filter((name) => name.includes("(") && !whole.includes(toolOf(name)));
+	const kept = [...whole];
+	for (const [tool, rules] of Map.groupBy(inPart, toolOf)) {
+		const allowed = Object.fromEntries(rules.map((name) => [patternOf(name), "allow"]));
+		if (judgeEachCall(access, tool, { ...allowed, "*": "deny" })) kept.push(...piNames(tool));
+		else noteLoss(access, tool, field.key);
+	}
+	if (access.tools) keepOnly(access, kept);
+	else access.tools = kept;
 }
 
 function applyDenyList(access: Restrictions, field: Field): void {
 	for (const name of namesIn(field)) {
 		const tool = toolOf(name);
+		const pattern = patternOf(name);
+		if (pattern !== "*" && judgeEachCall(access, tool, { [pattern]: "deny" })) continue;
 		deny(access, tool);
 		if (!name.includes("(")) continue;
 		noteLoss(access, tool, field.key);
@@ -187,7 +228,7 @@ function checkUnread({ key, value }: Field): void {
 
 /** Call it once the other fields have been taken. */
 export function readRestrictions(fields: FrontMatter): Restrictions {
-	const access: Restrictions = { deniedTools: [], notes: [] };
+	const access: Restrictions = { deniedTools: [], callRules: [], notes: [] };
 	for (const field of fields.take("tools", "tool", "allowedTools")) {
 		if (isRecord(field.value)) applyRules(access, field);
 		else applyAllowList(access, field);

@@ -62,6 +62,8 @@ export async function answerCall(
 		run.outputIsStale = false;
 		return { content: [{ type: "text", text: "Received." }], details: {}, terminate: true };
 	}
+	const refusal = await services.approvals.refusalOf(child, call);
+	if (refusal) return failure(refusal);
 	const { content, details, isError, terminate } = await forwardObserved(child, call, ctx, services);
 	// Of all details, the inspector draws only an edit's diff.
 	const diff = isRecord(details) && typeof details.diff === "string" ? details.diff : undefined;

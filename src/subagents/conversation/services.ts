@@ -4,6 +4,7 @@ import type { Fleet } from "../children/fleet.ts";
 import type { Records } from "../children/records.ts";
 import type { FileWatch } from "../evidence/files.ts";
 import type { Forwarder } from "../tools/forward.ts";
+import type { Approvals } from "./approvals.ts";
 
 /** What a session's children share. */
 export interface Services {
@@ -12,6 +13,7 @@ export interface Services {
 	limits(): Limits;
 	fleet: Fleet;
 	budget: Budget;
+	approvals: Approvals;
 	forwarder: Forwarder;
 	records: Records;
 	files: FileWatch;

@@ -12,6 +12,7 @@ import type { Child } from "../children/child.ts";
 import { Fleet } from "../children/fleet.ts";
 import { Records, restoreChildren } from "../children/records.ts";
 import { Slots } from "../children/slots.ts";
+import { Approvals } from "../conversation/approvals.ts";
 import { shellForChecks } from "../conversation/check.ts";
 import { FileWatch } from "../evidence/files.ts";
 import type { Report } from "../results/details.ts";
@@ -60,6 +61,7 @@ export class Supervisor {
 			ask: (question) => links.dialogs.choose(ctx, question),
 			unused: () => fleet.children.filter(({ run, started }) => !run.active && !started).length,
 		});
+		const approvals = new Approvals((question) => links.dialogs.choose(ctx, question));
 		const records = new Records(pi);
 		const files = new FileWatch(pi, ctx.cwd, () => forwarder.caller);
 		const slots = new Slots(() => limits().maxConcurrency);
@@ -67,7 +69,7 @@ export class Supervisor {
 		this.links = links;
 		this.forwarder = forwarder;
 		this.budget = budget;
-		this.services = { pi, limits, fleet, budget, forwarder, records, files, slots, todos: links.todos };
+		this.services = { pi, limits, fleet, budget, approvals, forwarder, records, files, slots, todos: links.todos };
 		this.mailbox = new Mailbox(pi, ctx, {
 			maxOutputBytes: () => limits().maxOutputBytes,
 			asMainAgent: (work) => forwarder.asMainAgent(work),
