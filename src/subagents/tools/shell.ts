@@ -11,7 +11,7 @@ import {
 import type { Host } from "../../core/host.ts";
 import { textOf } from "../../core/text.ts";
 import type { AllowedCall } from "../../pi/intercept.ts";
-import { commandInCopy, powerShellQuote, shellQuote } from "./commands.ts";
+import { aimCommand, powerShellQuote, shellQuote } from "./commands.ts";
 import { GIT_LOCATION, GLOBAL_GIT_SETTINGS, type Place } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
 
@@ -26,7 +26,7 @@ const isBuiltIn = ({ tools }: ShellHost, name: string): boolean =>
 export function runShell(host: ShellHost, call: AllowedCall, { cwd, copy }: Place, parentCwd: string): Promise<Result> {
 	const secrets = secretNames(process.env, host.config.subagents.keepEnv);
 	if (!copy) return runIn(host, call, { cwd, parentCwd, unwanted: secrets });
-	const command = call.name === "bash" ? commandInCopy(String(call.args.command), copy) : call.args.command;
+	const command = aimCommand(call.name, String(call.args.command), copy);
 	// Were the copy's `.git` removed, git would look for a repository further up.
 	const added = {
 		GIT_CEILING_DIRECTORIES: dirname(copy.path),
