@@ -6,18 +6,21 @@ import { Disk } from "./listing.ts";
 import { parseCounts } from "./patches.ts";
 import type { Files, TreeStore } from "./store.ts";
 
+const CONVERSIONS = ["filter", "ident", "working-tree-encoding"];
+
 const succeeds = (work: Promise<unknown>): Promise<boolean> => work.then(Boolean, () => false);
 
-/** Such a patch holds what a commit would, such as an LFS pointer. This puts the real content in its place. */
-async function smudge(store: TreeStore, root: string, files: Files): Promise<void> {
+/** Version 0.1 stored what a commit would, such as an LFS pointer. This puts the real content in its place. */
+export async function smudge(store: TreeStore, root: string, files: Files): Promise<void> {
 	const input = encodeName([...files.keys()].map((name) => `${name}\0`).join(""));
-	const answers = splitFields(await runGit(root, ["check-attr", "-z", "--stdin", "filter"], { input }));
+	const answers = splitFields(await runGit(root, ["check-attr", "-z", "--stdin", ...CONVERSIONS], { input }));
+	// Each answer is a path, an attribute and its value.
+	const converted = new Set(answers.filter((_, at) => at % 3 === 0 && answers[at + 2] !== "unspecified"));
 	const env = { GIT_OBJECT_DIRECTORY: join(store.path, "objects") };
-	for (const [index, [path, entry]] of [...files].entries()) {
-		if (answers[3 * index + 2] === "unspecified") continue;
+	for (const [path, entry] of files) {
+		if (!converted.has(path)) continue;
 		const content = await runGit(root, ["cat-file", "--filters", `--path=${path}`, entry.id], { env });
-		const id = await store.git(["hash-object", "-w", "--stdin"], { input: content });
-		files.set(path, { ...entry, id: id.toString().trim() });
+		files.set(path, { ...entry, id: await store.add(content) });
 	}
 }
 

@@ -7,7 +7,6 @@ import { type PatchRecord, type PatchState, parseCounts, patchState, projectOf, 
 
 export interface ListedPatch extends Pick<PatchRecord, "task"> {
 	files: string[];
-	count: number;
 	patch: string;
 	savedAt: Date;
 	state: PatchState;
@@ -17,7 +16,8 @@ async function describe(patch: string, root: string): Promise<Omit<ListedPatch, 
 	const state = patchState(patch, root);
 	const { base, task, changes } = recordOf(patch).read();
 	const counts = base ? changes : await runGit(root, ["apply", "--numstat", "-z", patch]).then(parseCounts, () => []);
-	return { patch, state, task, files: counts.map(({ path }) => path), count: counts.length };
+	// A file that became a link is in a patch twice.
+	return { patch, state, task, files: [...new Set(counts.map(({ path }) => path))] };
 }
 
 /** The newest `most`, apart from those known to be for a project other than the one around `cwd`. */

@@ -2,13 +2,14 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { hostname } from "node:os";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import type { Problem } from "../../core/contracts.ts";
 import { statePath, withFileLock } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
+import { smudge } from "./bare-patch.ts";
 import { saveIgnoreRules } from "./clone.ts";
-import { locate, runGit } from "./git.ts";
+import { locate, runGit, splitFields } from "./git.ts";
 import { JOURNAL_ENDING, recoverJournal } from "./journal.ts";
 import { patchName } from "./patches.ts";
 import { type CopyRecord, copyRecord, type SavedWork, saveAndRemove, storePath } from "./save.ts";
@@ -32,13 +33,23 @@ function isOrphan({ pid, host }: { pid: number; host: string }): boolean {
 	}
 }
 
-async function saveWorktree(name: string, { gitDir, ...old }: WorktreeRecord): Promise<SavedWork> {
+/** Makes the store that a copy would have, and returns the tree of the files as the worktree first had them on disk. */
+async function storeWorktreeBase(name: string, { repository, base, gitDir }: WorktreeRecord): Promise<string> {
+	await rm(storePath(name), { recursive: true, force: true });
+	const store = await TreeStore.create(storePath(name), await locate(repository));
+	await saveIgnoreRules(repository, store);
+	const files = await store.files(base);
+	// `S` marks what a sparse checkout left out, which the child did not delete.
+	const indexed = splitFields(await store.git(["ls-files", "-t", "-z"], { index: join(gitDir, "index") }));
+	for (const entry of indexed) if (entry.startsWith("S ")) files.delete(entry.slice(2));
+	await smudge(store, repository, files);
+	const [tree = ""] = await store.commit({ base: files });
+	return tree;
+}
+
+async function saveWorktree(name: string, old: WorktreeRecord): Promise<SavedWork> {
 	const path = statePath("worktrees", name);
-	const base = gitDir && existsSync(path) ? old.base : "";
-	if (base) {
-		await rm(storePath(name), { recursive: true, force: true });
-		await saveIgnoreRules(old.repository, await TreeStore.create(storePath(name), await locate(old.repository)));
-	}
+	const base = old.gitDir && existsSync(path) ? await storeWorktreeBase(name, old) : "";
 	const work = await saveAndRemove(name, { ...old, base, path, task: "", replaces: "", extras: [], relinked: {} });
 	// Git refuses if it never knew the worktree or the repository is gone, and then has nothing to forget.
 	if (!work.problem) await runGit(old.repository, ["worktree", "remove", "--force", "--force", path]).catch(() => {});

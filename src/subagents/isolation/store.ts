@@ -112,6 +112,11 @@ export class TreeStore {
 		return this.treeOf(index);
 	}
 
+	/** Stores `content`, and returns its id. */
+	async add(content: Buffer): Promise<string> {
+		return (await this.git(["hash-object", "-w", "--stdin"], { input: content })).toString().trim();
+	}
+
 	async checkOut(tree: string, root: string): Promise<void> {
 		await this.git(["read-tree", "--reset", "-u", tree], { root });
 	}

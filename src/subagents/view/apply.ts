@@ -59,13 +59,12 @@ export function applyCommand(patches: Patches, dialogs: Dialogs): Subcommand {
 	const idOf = ({ patch }: ListedPatch): string => patches.holders([patch]).at(-1)?.id ?? patchName(patch);
 
 	function describe(listed: ListedPatch): string {
-		const { state, savedAt, task, files, count } = listed;
+		const { state, savedAt, task, files } = listed;
 		const when = savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-		const names = listSome([...files, ...Array(count - files.length)], Math.min(5, files.length));
 		const lines = [
 			`${idOf(listed)} · ${STATES[state]} · ${when}`,
 			shorten(task, 120),
-			`${plural(count, "file")}: ${names}`,
+			`${plural(files.length, "file")}: ${listSome(files, 5)}`,
 		];
 		return lines.filter(Boolean).map(safeLine).join("\n  ");
 	}

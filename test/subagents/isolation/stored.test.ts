@@ -71,15 +71,20 @@ test("a patch with an LFS pointer brings the content", async () => {
 });
 
 test("a worktree's record is recovered to a patch, and git forgets the worktree", async () => {
-	const root = project(FILES);
+	const root = project(
+		{ ...FILES, "sparse/out": "" },
+		`git lfs install --local; git lfs track '*.bin'; echo x | tee x.bin y.bin; git add -A; git commit -qm lfs
+		git sparse-checkout set other`,
+	);
 	const path = statePath("worktrees/project-0a1b2c");
 	const base = sh(root, `git worktree add -q --detach '${path}'; git rev-parse 'HEAD^{tree}'`).trim();
-	sh(path, "echo work > work.txt; touch x.log; rm run.sh");
+	sh(path, "echo work > work.txt; touch x.log; rm run.sh; echo more >> x.bin");
 	const record = `{"version":1,"pid":${spawnSync("true").pid},"host":"${hostname()}","repository":"${root}","base":"${base}","gitDir":"${root}/.git/worktrees/project-0a1b2c"}`;
 	writeFiles(statePath(), { "worktrees/project-0a1b2c.json": record });
 	expect(await recoverIsolatedWork()).toMatchObject([{ cure: "Review it with /subagents apply project-0a1b2c." }]);
 	expect(readdirSync(statePath("worktrees"))).toEqual([]);
 	expect(sh(root, "git worktree list | wc -l").trim()).toBe("1");
+	expect(await listPatches(root, 9)).toMatchObject([{ files: ["run.sh", "work.txt", "x.bin"] }]);
 	await applyPatches(root, [statePath("patches/project-0a1b2c.patch")]);
-	expect(sh(root, "git status --porcelain")).toBe(" D run.sh\n?? work.txt\n");
+	expect(sh(root, "git status --porcelain")).toBe(" D run.sh\n M x.bin\n?? work.txt\n");
 });
