@@ -11,6 +11,7 @@ export function describeCopy(
 		"You work in a private copy of the project, and your changes, committed or not, go back as a patch.",
 		`Use relative paths. A path into ${project}, in a command too, is taken as the same path in your copy.`,
 		`The copy has ${there.join("; ")}. Other files that git ignores, such as build output, are not there.`,
+		"What you change in node_modules or in the files that .worktreeinclude names does not go back.",
 	];
 	if (setup) lines.push("The project's setup command has run in it.");
 	if (withheld.length > 0) {

@@ -2,7 +2,7 @@
 import { readlinkSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, followLinks, inside } from "../tools/place.ts";
-import { runGit } from "./git.ts";
+import { pathIn, runGit } from "./git.ts";
 
 /** Where a link must point from the copy: to the copy's own files if it led into the project, else where it led. */
 export function linkTarget(root: string, copy: string, name: string): string {
@@ -30,4 +30,10 @@ export async function relink(root: string, copy: string, links: string[]): Promi
 /** The names in `relinked` that the child left as they were. */
 export function untouchedLinks(copy: string, relinked: Record<string, string>): string[] {
 	return Object.keys(relinked).filter((name) => attempt(() => readlinkSync(join(copy, name))) === relinked[name]);
+}
+
+/** Where a link that the child made must point from the project, as the copy will be gone. */
+export function targetInProject(root: string, copy: string, name: string): string {
+	const target = readlinkSync(pathIn(copy, name));
+	return isAbsolute(target) && inside(copy, target) ? join(root, relative(copy, target)) : target;
 }

@@ -1,14 +1,14 @@
 /** Turns what is in a copy into a patch, and removes the copy. It trusts nothing in the copy's own repository. */
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import { Store, statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { splitFields } from "./git.ts";
-import { untouchedLinks } from "./links.ts";
-import { DEPENDENCIES, Disk, LIST_UNTRACKED } from "./listing.ts";
+import { targetInProject, untouchedLinks } from "./links.ts";
+import { DEPENDENCIES, Disk, foldersAbove, LIST_UNTRACKED } from "./listing.ts";
 import { type FileChange, recordOf, savePatch } from "./patches.ts";
-import { TreeStore } from "./store.ts";
+import { changesBetween, type Files, LINK, TreeStore } from "./store.ts";
 
 export interface SavedWork {
 	/** The copy's name, which a resumed child gets again: its conversation is full of those paths. */
@@ -78,15 +78,33 @@ async function meantFiles(store: TreeStore, { path, repository }: CopyRecord, wr
 	return [...staged, ...written].filter(isNew);
 }
 
+/** Takes the copy's path out of the links in `after`. One that only stood in for the user's file of that name is no work. */
+async function restoreLinks(store: TreeStore, record: CopyRecord, before: Files, after: Files): Promise<void> {
+	const { repository, path: copy } = record;
+	const untouched = untouchedLinks(copy, record.relinked);
+	for (const { path, before: old, after: link } of changesBetween(before, after)) {
+		if (link?.mode !== LINK) continue;
+		const target = targetInProject(repository, copy, path);
+		const isWork = !untouched.includes(path) && target !== join(repository, path);
+		if (isWork && isAbsolute(target)) after.set(path, { mode: LINK, id: await store.add(Buffer.from(target)) });
+		if (isWork) continue;
+		if (old) after.set(path, old);
+		else after.delete(path);
+	}
+}
+
+/** The git folders of the repositories that the child made. Only their files come back. */
+function newRepositories({ path, repository }: CopyRecord, files: string[]): string[] {
+	const folders = [...new Set(files.flatMap(foldersAbove))].map((folder) => `${folder}/.git`);
+	return folders.filter((name) => existsSync(join(path, name)) && !existsSync(join(repository, name)));
+}
+
 async function save(name: string, record: CopyRecord, written: string[]): Promise<SavedWork> {
 	const store = new TreeStore(storePath(name));
 	const index = store.newIndex();
 	const [before, meant] = await Promise.all([store.files(record.base), meantFiles(store, record, written)]);
 	const after = await store.files(await recordCopy(store, record, [...before.keys(), ...meant], index));
-	for (const link of untouchedLinks(record.path, record.relinked)) {
-		const original = before.get(link);
-		if (original) after.set(link, original);
-	}
+	await restoreLinks(store, record, before, after);
 	const [{ patch, changes }, leftOut] = await Promise.all([
 		savePatch(store, { before, after }, { name, ...record }),
 		store.git([...LIST_UNTRACKED, "--ignored", "--directory"], { root: record.path, index }),
@@ -96,7 +114,8 @@ async function save(name: string, record: CopyRecord, written: string[]): Promis
 	}
 	const wasThere = (name: string): boolean => record.extras.some((extra) => extra.startsWith(name));
 	const ignored = splitFields(leftOut).filter((name) => !wasThere(name));
-	return { name, patch, files: changes.map(({ path }) => path), changes, ignored };
+	const files = changes.map(({ path }) => path);
+	return { name, patch, files, changes, ignored: [...newRepositories(record, files), ...ignored] };
 }
 
 async function remove(name: string, { path }: CopyRecord): Promise<void> {

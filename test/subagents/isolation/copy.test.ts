@@ -177,3 +177,17 @@ test("copies that are made inside the project do not hold each other", async () 
 	await openCopy(root, options);
 	expect((await work(root, "ls", options)).output).toBe("a\n");
 });
+
+test("no link comes back that leads into the copy, or that stands in for a folder of the user's", async () => {
+	const root = project({ a: "a\n", ".gitignore": ".venv/\ndist/\n" }, "mkdir .venv dist; touch .venv/x dist/x");
+	const { patch, files } = await work(root, `ln -s "$PWD/a" b; ln -s '${root}/.venv' .; ln -s "$PWD/dist" dist`);
+	expect(files).toEqual(["b"]);
+	await applyPatches(root, [patch]);
+	expect(everything(root)["./b"]).toBe(`-> ${root}/a`);
+});
+
+test("a repository that the child made comes back as files, and its history is named as left out", async () => {
+	const root = project({}, "git init -q mine; touch mine/a");
+	const { files, ignored } = await work(root, "git init -q vendor/new; touch vendor/new/a mine/b");
+	expect([files, ignored]).toEqual([["mine/b", "vendor/new/a"], ["vendor/new/.git"]]);
+});
