@@ -4,7 +4,8 @@
  *
  * It leans on two things that Pi does not promise: `ctx.tools` holds the very objects whose `execute` Pi calls, and
  * `execute` gets the very signal that `ctx.executeTool` was given. Pi makes those objects anew whenever a tool is
- * registered, so a call that might reach a new one is blocked and made again.
+ * registered, so a call that might reach a new one is blocked and made again. If a tool ever runs without being
+ * intercepted, that call fails, and so does every later one.
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { AgentTool, AgentToolResult } from "@earendil-works/pi-agent-core";
@@ -25,6 +26,12 @@ export interface AllowedCall {
 
 export type Intercept = (call: AllowedCall) => Promise<Result>;
 
+interface Held {
+	ctx: ExtensionToolContext;
+	intercept: Intercept;
+	reached?: boolean;
+}
+
 interface Attempt {
 	/** Set until the call has passed our own gate. */
 	name?: string;
@@ -38,8 +45,9 @@ const UNSUPPORTED = "This Pi does not let a subagent's calls be redirected. Upda
 export class Interceptor {
 	private readonly names: string[];
 	private readonly attempts = new AsyncLocalStorage<Attempt>();
-	private readonly intercepts = new WeakMap<AbortSignal, { ctx: ExtensionToolContext; intercept: Intercept }>();
+	private readonly intercepts = new WeakMap<AbortSignal, Held>();
 	private readonly wrapped = new WeakSet<AgentTool>();
+	private bypassed = false;
 
 	/** Only the tools with these `names` are intercepted. */
 	constructor(pi: ExtensionAPI, names: string[]) {
@@ -60,8 +68,10 @@ export class Interceptor {
 		stop: AbortSignal | undefined,
 		intercept: Intercept,
 	): Promise<Result> {
+		if (this.bypassed) throw new Error(UNSUPPORTED);
 		const signal = AbortSignal.any(stop ? [stop] : []);
-		this.intercepts.set(signal, { ctx, intercept });
+		const held: Held = { ctx, intercept };
+		this.intercepts.set(signal, held);
 		const find = (): AgentTool | undefined => ctx.tools.find((tool) => tool.name === name);
 		for (let count = 1; ; count++) {
 			for (const tool of ctx.tools) if (this.names.includes(tool.name)) this.wrap(tool);
@@ -70,6 +80,10 @@ export class Interceptor {
 			if (this.names.includes(name)) attempt.name = name;
 			const { result, isError } = await this.attempts.run(attempt, () => ctx.executeTool(name, args, { signal }));
 			attempt.name = undefined;
+			if (this.names.includes(name) && !isError && !held.reached) {
+				this.bypassed = true;
+				throw new Error(`${name} ran as the main agent's own call. ${UNSUPPORTED}`);
+			}
 			if (!attempt.missed || count === MAX_ATTEMPTS) return { ...result, isError };
 		}
 	}
@@ -81,6 +95,7 @@ export class Interceptor {
 		tool.execute = (id, args, signal, onUpdate) => {
 			const held = signal && this.intercepts.get(signal);
 			if (!held) return execute(id, args, signal, onUpdate);
+			held.reached = true;
 			const run: AllowedCall["run"] = (changed, substitute) =>
 				substitute?.execute(id, changed, signal, onUpdate, held.ctx) ?? execute(id, changed, signal, onUpdate);
 			return held.intercept({ name, args: args as Arguments, run });
