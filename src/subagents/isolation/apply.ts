@@ -37,7 +37,13 @@ export type Review = (preview: Preview) => Promise<boolean>;
 
 const undoPack = (change: string): string => packPath(`undo-${change}`);
 
-function previewOf(store: TreeStore, { span, changes, contents }: Merge, counts: FileChange[]): Preview {
+/** A merge, with its changed lines and the pack that takes it back. */
+interface Plan extends Merge {
+	counts: FileChange[];
+	wayBack?: Buffer;
+}
+
+function previewOf(store: TreeStore, { span, changes, contents, counts }: Plan): Preview {
 	const files = changes.map(({ path, before, after }) => ({
 		path,
 		old: before && contents.get(before.id),
@@ -52,7 +58,7 @@ function wasReverted({ changes }: Incoming, { before: now }: Merge): boolean {
 }
 
 /** A patch that was applied is left out, so that the user's later edits to it stay, unless they reverted all of it. */
-async function planApply(store: TreeStore, location: Location, patches: string[]): Promise<Merge> {
+async function mergeWanted(store: TreeStore, location: Location, patches: string[]): Promise<Merge> {
 	const { root } = location;
 	const { applied } = ledgerOf(root).read();
 	// A patch from 0.1 may be unreadable once the files have moved on.
@@ -63,6 +69,13 @@ async function planApply(store: TreeStore, location: Location, patches: string[]
 	return wanted.length === incoming.length ? merge : planMerge(store, location, wanted);
 }
 
+async function planApply(store: TreeStore, location: Location, patches: string[]): Promise<Plan> {
+	const merge = await mergeWanted(store, location, patches);
+	if (merge.changes.length === 0 || merge.conflicts.length > 0) return { ...merge, counts: [] };
+	const [counts, wayBack] = await Promise.all([countLines(store, merge.span), store.packWhole(merge.span)]);
+	return { ...merge, counts, wayBack };
+}
+
 /** The most private come first, as a record has room for only so many. */
 function permissionsOfDeleted(root: string, changes: Change[]): Record<string, number> {
 	const deleted = changes.filter(({ before, after }) => !after && before?.mode !== LINK);
@@ -71,13 +84,13 @@ function permissionsOfDeleted(root: string, changes: Change[]): Record<string, n
 }
 
 /** Makes the merge's changes, and records them with the way back. */
-async function carryOut(store: TreeStore, { root, gitDir }: Location, merge: Merge, patches: string[]): Promise<void> {
-	const { changes, contents, span } = merge;
+async function carryOut({ root, gitDir }: Location, plan: Plan, patches: string[]): Promise<void> {
+	const { changes, contents, span, wayBack } = plan;
 	const ledger = ledgerOf(root).read();
 	const applied = [...new Set([...ledger.applied, ...patches])];
-	if (changes.length === 0) return ledgerOf(root).write({ ...ledger, applied });
+	if (!wayBack) return ledgerOf(root).write({ ...ledger, applied });
 	const change = newChangeId();
-	await writeAtomic(undoPack(change), await store.packWhole(span));
+	await writeAtomic(undoPack(change), wayBack);
 	const undo = { patches, ...span, permissions: permissionsOfDeleted(root, changes) };
 	await commit({ root, gitDir, changes, contents, ledger: { applied, change, undo } });
 }
@@ -88,26 +101,22 @@ export async function applyPatches(root: string, patches: string[], review?: Rev
 	if (missing) throw new Error(`${missing} is gone. Patches are kept for 30 days.`);
 	const location = await locate(root);
 	return TreeStore.temporary(location, async (store) => {
-		async function plan(): Promise<{ merge: Merge; counts: FileChange[] }> {
-			const merge = await planApply(store, location, patches);
-			return { merge, counts: merge.changes.length > 0 ? await countLines(store, merge.span) : [] };
-		}
-		const first = await withProjectLock(root, plan);
-		const { changes, conflicts } = first.merge;
+		const first = await withProjectLock(root, () => planApply(store, location, patches));
+		const { changes, conflicts } = first;
 		if (conflicts.length > 0) return { changes: [], conflicts };
 		// A review can stay open for long, so it runs without the lock.
-		if (changes.length > 0 && review && !(await review(previewOf(store, first.merge, first.counts)))) {
+		if (changes.length > 0 && review && !(await review(previewOf(store, first)))) {
 			return { changes: [], conflicts, declined: true };
 		}
 		return withProjectLock(root, async () => {
 			const isCurrent = changes.every(({ path, before }) => treeHolds(root, path, before));
-			const { merge, counts } = isCurrent ? first : await plan();
-			if (merge.conflicts.length > 0) return { changes: [], conflicts: merge.conflicts };
+			const plan = isCurrent ? first : await planApply(store, location, patches);
+			if (plan.conflicts.length > 0) return { changes: [], conflicts: plan.conflicts };
 			const reviewed = new Set(changes.map(({ path }) => path));
-			const unseen = merge.changes.find(({ path }) => !reviewed.has(path));
+			const unseen = plan.changes.find(({ path }) => !reviewed.has(path));
 			if (unseen) throw new Error(`${unseen.path} changed in the meantime. Nothing was changed.`);
-			await carryOut(store, location, merge, patches.map(patchName));
-			return { changes: counts, conflicts: [] };
+			await carryOut(location, plan, patches.map(patchName));
+			return { changes: plan.counts, conflicts: [] };
 		});
 	});
 }
