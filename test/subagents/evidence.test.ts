@@ -38,7 +38,7 @@ test.each(["a repository", "a plain folder"])(
 			expect.stringMatching(
 				/^\[observed\] Changed: (a.txt \(\+2 -1\), new.txt \(new\)|new.txt \(new\), a.txt \(\+2 -1\))$/,
 			),
-			"[observed] Changed while its commands ran: gone.txt (deleted), shell.txt",
+			"[observed] Changed while its commands ran: gone.txt (deleted), shell.txt (+1 -0)",
 			expect.stringMatching(
 				/^\[observed\] Last 3 of 4 commands: `rm .*` exit 0; `true ⏎ true` exit 0; `exit 3` exit 3$/,
 			),
@@ -52,6 +52,33 @@ test.each(["a repository", "a plain folder"])(
 		]);
 	},
 );
+
+test("what a command changes is counted from the user's own text, once, and never through a link", async () => {
+	const filler = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`filler/${n}`, ""]));
+	const rewrite = (name: string) => `sed s/one/1/ ${name} > ~/new; mv ~/new ${name}`;
+	const box = await family(
+		[delegate({ task: "work" })],
+		inTurn(
+			bash(`touch -t 200001010000 old.txt`),
+			bash(`${rewrite("old.txt")}; ${rewrite("dirty.txt")}; ln -s ~/secret link; printf '\\0' > data.bin`),
+			[bash("until [ -s new.txt ]; do sleep 0.05; done"), write("new.txt")],
+			"Done.",
+		),
+		{ files: { "old.txt": "one\n", "dirty.txt": "one\n", "~/secret": "hunter2\n", ...filler } },
+	);
+	commitAll(box);
+	box.write("dirty.txt", "one\nthe user's\n");
+	const { files, diff } = (await runJson(box)).results[0].details.children[0].evidence;
+	expect(Object.fromEntries(files.map(({ path, added, removed }) => [path, [added, removed]]))).toEqual({
+		"old.txt": [1, 1],
+		"dirty.txt": [1, 1],
+		"new.txt": [1, 0],
+		"data.bin": [undefined, undefined],
+		link: [undefined, undefined],
+	});
+	expect(diff).toContain("-one\n+1\n the user's\n");
+	expect(diff).not.toContain("hunter2");
+});
 
 test("commands are watched in a repository inside the project, and in a folder that git ignores", async () => {
 	const box = await family(

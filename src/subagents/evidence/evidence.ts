@@ -5,7 +5,7 @@ const KEPT_COMMANDS = 3;
 export interface ChangedFile {
 	/** From the parent's folder, if it is inside that. */
 	path: string;
-	/** The lines of its edits and writes. A command's changes are not counted. */
+	/** The lines of all its changes, summed. Absent where the file's earlier text was not known. */
 	added?: number;
 	removed?: number;
 	/** It changed only while a command ran, which someone else's program could have done too. */
@@ -25,7 +25,7 @@ export interface CommandRun {
 export interface Evidence {
 	/** What it changed in place. What an isolated child changed in its copy is in its patch instead. */
 	files: ChangedFile[];
-	/** The first of its edits and writes, as unified diffs. */
+	/** The first of its changes, as unified diffs. */
 	diff: string;
 	/** Its folder has too many files to see what its commands changed. */
 	unwatched?: boolean;

@@ -1,17 +1,18 @@
 /** Sees which files a child changes when it works in place. */
-import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { type AgentToolResult, type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
 import type { Child } from "../children/child.ts";
 import { absolutePath, attempt, followLinks, inside, LOOKUPS, SHELLS, WRITERS } from "../tools/place.ts";
 import { authorOf, type Deed } from "./authors.ts";
+import { readLikelyFiles, smallText, type Texts } from "./contents.ts";
 import type { ChangedFile, Evidence } from "./evidence.ts";
-import { changedBetween, scanFiles } from "./scan.ts";
+import { changedBetween, fingerprint, scanFiles } from "./scan.ts";
 
 const MAX_DIFF_CHARS = 16_000;
-/** Comparing larger texts can take seconds. */
-const MAX_COMPARED_BYTES = 100_000;
+/** For one command, which may be a formatter that rewrites the whole project. */
+const MAX_COMPARED_CHARS = 400_000;
 const READ_ONLY = ["read", ...LOOKUPS, "web_search", "web_fetch", "ask_user_question"];
 
 type Result = AgentToolResult<unknown>;
@@ -20,17 +21,6 @@ type Result = AgentToolResult<unknown>;
 function targetOf(name: string, args: unknown, cwd: string): string | undefined {
 	if (!WRITERS.includes(name) || !isRecord(args) || typeof args.path !== "string") return undefined;
 	return attempt(() => absolutePath(String(args.path), cwd));
-}
-
-/** Empty for a file that is not there, and undefined for one that is too large or cannot be read. */
-function smallText(path: string): string | undefined {
-	try {
-		const stats = statSync(path, { throwIfNoEntry: false });
-		if (!stats) return "";
-		return stats.isFile() && stats.size <= MAX_COMPARED_BYTES ? readFileSync(path, "utf8") : undefined;
-	} catch {
-		return undefined;
-	}
 }
 
 function addDiff(evidence: Evidence, file: ChangedFile, diff: string): void {
@@ -50,6 +40,9 @@ interface Watched extends Deed {
 export class FileWatch {
 	private readonly root: string;
 	private readonly running = new Set<Watched>();
+	private texts: Texts = new Map();
+	/** The fingerprint of each file when its lines were last counted, as calls that overlap see the same change. */
+	private readonly counted = new Map<string, string | undefined>();
 
 	/** `root` is the main agent's folder, and `caller` gives the child whose call is running. */
 	constructor(pi: ExtensionAPI, root: string, caller: () => Child | undefined) {
@@ -108,9 +101,10 @@ export class FileWatch {
 	private async observeEdit(child: Child, path: string, isWrite: boolean, run: () => Promise<Result>): Promise<Result> {
 		const { evidence } = child.run;
 		const existed = existsSync(path);
-		const before = isWrite ? smallText(path) : undefined;
+		const target = attempt(() => realpathSync(path)) ?? path;
+		const before = isWrite ? smallText(target) : undefined;
 		const result = await run();
-		const after = isWrite ? smallText(path) : undefined;
+		const after = isWrite ? smallText(target) : undefined;
 		const canCompare = before !== undefined && after !== undefined;
 		if (result.isError || (existed && canCompare && before === after)) return result;
 		const file = this.entryFor(evidence, path, existed);
@@ -119,6 +113,7 @@ export class FileWatch {
 		const reported = isRecord(result.details) ? result.details.patch : undefined;
 		const diff = canCompare ? generateUnifiedPatch(file.path, before, after) : reported;
 		if (typeof diff === "string") addDiff(evidence, file, diff);
+		this.counted.set(path, fingerprint(path));
 		return result;
 	}
 
@@ -127,6 +122,8 @@ export class FileWatch {
 		const { evidence } = child.run;
 		if (evidence.unwatched) return run();
 		const before = await scanFiles(child.place.cwd);
+		if (before) this.texts = readLikelyFiles(before, call.command ?? "", this.texts);
+		const { texts } = this;
 		const result = await run();
 		const after = before && (await scanFiles(child.place.cwd));
 		if (!before || !after) {
@@ -134,17 +131,39 @@ export class FileWatch {
 			return result;
 		}
 		const known = new Map(evidence.files.map((file) => [file.path, file]));
+		let comparedChars = 0;
 		for (const path of changedBetween(before, after)) {
 			const changedMs = attempt(() => lstatSync(path).ctimeMs);
 			const author = authorOf(path, changedMs, call, call.others);
 			if (author === "other") continue;
 			const shown = this.display(path);
-			const file = known.get(shown) ?? { path: shown, byCommand: true, shared: true, created: !before.has(path) };
-			known.set(shown, { ...file, shared: file.shared && author === "either", deleted: !after.has(path) });
+			const file: ChangedFile = known.get(shown) ?? {
+				path: shown,
+				byCommand: true,
+				shared: true,
+				created: !before.has(path),
+			};
+			file.shared &&= author === "either";
+			file.deleted = !after.has(path);
+			known.set(shown, file);
+			const old = before.has(path) ? texts.get(path)?.text : "";
+			if (comparedChars < MAX_COMPARED_CHARS) comparedChars += this.compare(evidence, file, path, old);
 		}
 		// A scratch file that came and went is no change.
 		evidence.files = [...known.values()].filter(({ created, deleted }) => !(created && deleted));
 		return result;
+	}
+
+	/** Adds the diff of the file at `path` since it was `old`, if that is known. Returns how many characters were compared. */
+	private compare(evidence: Evidence, file: ChangedFile, path: string, old: string | undefined): number {
+		const current = fingerprint(path);
+		const isCounted = current !== undefined && this.counted.get(path) === current;
+		if (old === undefined || isCounted) return 0;
+		const now = smallText(path);
+		if (now === undefined || now === old) return 0;
+		addDiff(evidence, file, generateUnifiedPatch(file.path, old, now));
+		this.counted.set(path, current);
+		return old.length + now.length;
 	}
 
 	private entryFor(evidence: Evidence, path: string, existed: boolean): ChangedFile {

@@ -45,7 +45,7 @@ async function listByWalking(root: string): Promise<string[]> {
 	return files;
 }
 
-function fingerprint(path: string): string | undefined {
+export function fingerprint(path: string): string | undefined {
 	try {
 		const stats = lstatSync(path);
 		const { size, mtimeMs, ino, mode } = stats;
@@ -53,6 +53,11 @@ function fingerprint(path: string): string | undefined {
 	} catch {
 		return undefined;
 	}
+}
+
+export function statsOf(fingerprint: string): { size: number; mtimeMs: number } {
+	const [size = 0, mtimeMs = 0] = fingerprint.split(" ", 2).map(Number);
+	return { size, mtimeMs };
 }
 
 /** Git lists nothing in a folder that it ignores, as under a home that is a repository. */
