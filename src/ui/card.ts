@@ -1,12 +1,12 @@
 /** How every tool looks in the transcript: one line for the call, a few for the result, and all of it when expanded. */
-import type { AgentToolResult, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, Theme, ThemeColor, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
 import { safeLine, safeText, shorten, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
-const MAX_CAUSE_CHARS = 600;
+const MAX_EXCERPT_CHARS = 600;
 /** Outside quotes, which may hold a provider's or a server's words. */
 const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])(?=[^"]*(?:"[^"]*"[^"]*)*$)/;
 /** What follows is a server's own output, whose end tends to say why. */
@@ -61,7 +61,7 @@ export function drawn(draw: (width: number) => string[]): Component {
  */
 export function forUser(message: string): string {
 	const [own = "", quoted = ""] = message.split(QUOTE_HEADING);
-	const lines = safeText(shorten(own, MAX_CAUSE_CHARS)).trim().split("\n");
+	const lines = safeText(shorten(own, MAX_EXCERPT_CHARS)).trim().split("\n");
 	const kept = lines.map((line, index) => {
 		const opensWithCause = index === 0 || LIST_ITEM.test(line) || (index === 1 && lines[0]?.endsWith(":"));
 		const sentences = line.split(SENTENCE_END);
@@ -69,18 +69,27 @@ export function forUser(message: string): string {
 	});
 	const cause = kept.filter(Boolean).join("\n");
 	const direct = cause.replace(THE_USER, (words) => (words.startsWith("T") ? "You" : "you"));
-	const lastOutput = safeText(quoted.slice(-MAX_CAUSE_CHARS)).split("\n").slice(-QUOTED_LINES);
+	const lastOutput = safeText(quoted.slice(-MAX_EXCERPT_CHARS)).split("\n").slice(-QUOTED_LINES);
 	return `${direct}\n${lastOutput.join("\n")}`.trimEnd();
 }
 
-function plainBody(text: string, style: Style, isError: boolean): CardBody {
-	const start = (isError ? forUser(text) : text.slice(0, 600)).split("\n").slice(0, COLLAPSED_LINES).join("\n");
-	const draw = (shown: string): string[] =>
-		safeText(shown)
-			.split("\n")
-			.map((line) => style.fg(isError ? "error" : "toolOutput", line));
+export function textLines(text: string, style: Style, color: ThemeColor): string[] {
+	const lines = text ? safeText(text).split("\n") : [];
+	return lines.map((line) => style.fg(color, line));
+}
+
+/** The first lines of `excerpt`, which expand to all of `text`. Both are raw. */
+export function excerptBody(excerpt: string, text: string, style: Style, color: ThemeColor): CardBody {
+	const start = excerpt.split("\n").slice(0, COLLAPSED_LINES).join("\n");
 	const isCut = start.length < text.trim().length;
-	return { lines: text ? draw(start) : [], wrap: true, expanded: isCut ? () => draw(text) : undefined };
+	const expanded = isCut ? () => textLines(text, style, color) : undefined;
+	return { lines: textLines(start, style, color), wrap: true, expanded };
+}
+
+/** Pi keeps only the message of an error that a tool throws or a gate gives, so its card has no details to read. */
+function plainBody(text: string, style: Style, isError: boolean): CardBody {
+	if (isError) return excerptBody(forUser(text), text, style, "error");
+	return excerptBody(text.slice(0, MAX_EXCERPT_CHARS), text, style, "toolOutput");
 }
 
 /** Draws a body; `expandHint` is undefined when the card is expanded. */

@@ -10,6 +10,7 @@ import type { McpDetails } from "./declaration.ts";
 import { restoreLargeIntegers } from "./large-integers.ts";
 import type { ActionParts, ActionResult, Structured } from "./result.ts";
 
+const MAX_FAILURE_CHARS = 300;
 const MAX_SUMMARY_CHARS = 200;
 
 export interface ServerCall {
@@ -63,7 +64,9 @@ export async function callServerTool(
 	const result = secrets.redactResult(answer);
 	const content = await toContent(server.name, { ...result });
 	const isError = result.isError === true;
-	const details = isError ? {} : { summary: summarize(content) };
+	const details = isError
+		? { failure: shorten(textOf(content).trim(), MAX_FAILURE_CHARS) }
+		: { summary: summarize(content) };
 	const restart = connection.takeRestartReason();
 	if (restart) {
 		const text = `[MCP server "${server.name}" restarted because ${restart}. State from earlier calls may be gone.]`;

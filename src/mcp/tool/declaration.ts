@@ -12,6 +12,8 @@ export interface McpDetails {
 	summary?: string;
 	/** What the folded card shows below that. */
 	lines?: string[];
+	/** How a failed result starts, in the server's own words. */
+	failure?: string;
 }
 
 const ACTIONS = [

@@ -1,7 +1,7 @@
 /** The `mcp` tool, and a server's own tools, in the transcript. A routine call takes one line. */
 import { type Fields, isFiller, isRecord } from "../../core/args.ts";
 import { safeLine } from "../../core/text.ts";
-import { type Card, forUser, toolCard } from "../../ui/card.ts";
+import { type Card, excerptBody, forUser, textLines, toolCard } from "../../ui/card.ts";
 import { toolLabel } from "../catalog/catalog.ts";
 import type { McpDetails } from "../tool/declaration.ts";
 
@@ -22,11 +22,15 @@ function showCall({ action, query, tool, server, uri, args }: Fields): string {
 	return [...words.map(asText), showArguments(args)].join(" ");
 }
 
-const result: Card<McpDetails>["result"] = ({ summary, lines = [] }, style, more) => ({
-	afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
-	lines: lines.map((line) => style.fg("toolOutput", forUser(line))),
-	more,
-});
+const result: Card<McpDetails>["result"] = ({ summary, lines = [], failure }, style, text) => {
+	if (failure) return excerptBody(failure, text, style, "error");
+	return {
+		afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
+		lines: lines.map((line) => style.fg("toolOutput", forUser(line))),
+		// The text holds those lines too.
+		expanded: () => textLines(text, style, "toolOutput"),
+	};
+};
 
 export const mcpCard = toolCard<McpDetails>({ title: "mcp", call: showCall, result });
 

@@ -131,7 +131,7 @@ export class Budget {
 		const problem = `This session has ${left} of its ${limit} children left, and the call needs ${wanted}.`;
 		if (wanted <= left || (await this.raise("spawnBudget", problem, this.spawned, signal, wanted))) return;
 		throw new Error(
-			`${problem} Resume an earlier child or do the work yourself; the user can raise subagents.spawnBudget.`,
+			`${problem} Resume an earlier child or do the work yourself. The user can raise subagents.spawnBudget.`,
 		);
 	}
 

@@ -1,7 +1,7 @@
 /** The facts of a result, for its card. Pi writes them to the session file, so they stay small. */
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Status } from "../children/run.ts";
-import type { Evidence } from "../evidence/evidence.ts";
+import type { CommandRun, Evidence } from "../evidence/evidence.ts";
 import type { Conflict } from "../isolation/merge.ts";
 import type { FileChange } from "../isolation/patches.ts";
 
@@ -38,6 +38,8 @@ export interface Details {
 	appliedCount?: number;
 	/** The first conflicts that stopped `apply`. */
 	conflicts?: Conflict[];
+	/** The check that followed `apply`, with the end of its output. */
+	check?: CommandRun & { output: string };
 	/** For a call that has no answers to show: what it did, in words for the user. */
 	notice?: string;
 }

@@ -36,7 +36,7 @@ export function applyDetails(label: string, { changes, conflicts }: Outcome): De
 		const notice = `Not applied: ${plural(conflicts.length, "file")} in conflict.`;
 		return { children: [], notice, conflicts: conflicts.slice(0, MAX_SHOWN_CONFLICTS) };
 	}
-	const notice = changes.length > 0 ? `Applied the work of ${label} · /subagents undo` : undefined;
+	const notice = changes.length > 0 ? `Applied the work of ${label} · /subagents undo` : "Nothing to apply.";
 	return { children: [], notice, applied: changes.slice(0, MAX_LISTED_FILES), appliedCount: changes.length };
 }
 

@@ -166,7 +166,7 @@ export function roster(children: Child[], text: string): Report {
 	};
 }
 
-/** Its card shows `notice`, or else how the text starts: the children's lines would stay on screen long after they were true. */
-export function receipt(children: Child[], text: string, notice?: string): Report {
+/** Its card shows only `notice`: the children's lines would stay on screen long after they were true. */
+export function receipt(children: Child[], text: string, notice = text): Report {
 	return { ...roster(children, text), details: { children: [], notice } };
 }

@@ -63,7 +63,7 @@ async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Pro
 export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	const { cwd, model, signal, system, tools, history } = assignment;
 	if (model.api === VIRTUAL_API || ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
-		const cure = 'Name another model; the user can set subagents.runner to "in-process".';
+		const cure = 'Name another model. The user can set subagents.runner to "in-process".';
 		throw new Error(`${modelName(model)} comes from an extension, which a child process does not load. ${cure}`);
 	}
 	const env = await environmentFor(model, ctx);

@@ -42,7 +42,7 @@ export function steer({ id, task }: Arguments, call: SubagentCall, services: Lan
 export async function cancel({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
 	const own = childrenOf(call, services);
 	const children = id === "all" ? own.filter(({ run }) => run.active) : [services.fleet.find(id, own)];
-	if (children.length === 0) return roster([], "No child is running.");
+	if (children.length === 0) return receipt([], "No child is running.");
 	await services.fleet.cancel(children, "Its parent cancelled it.");
 	return read(children, call, services);
 }

@@ -34,8 +34,6 @@ export async function apply(
 	const wayOn = passed ? "" : " The files stay as they are: mend them, or the user can run /subagents undo.";
 	const output = endOf(textOf(result.content), passed ? MAX_PASSED_CHARS : MAX_REPORTED_CHARS);
 	const text = `${report.content[0].text}\nThe check \`${commandLabel(check)}\` ${verdict}.${wayOn}\n${output}`;
-	const notice = report.details.appliedCount
-		? `Applied, and the check ${verdict} · /subagents undo`
-		: `Nothing to apply, and the check ${verdict}`;
-	return { ...report, content: [{ type: "text", text }], details: { ...report.details, notice }, isError: !passed };
+	const details = { ...report.details, check: { command: commandLabel(check), exitCode, output } };
+	return { ...report, content: [{ type: "text", text }], details, isError: !passed };
 }

@@ -3,11 +3,12 @@ import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
 import { plural, safeLine, safeText } from "../../core/text.ts";
-import { type CardBody, drawBody, drawn, forUser, toolCard } from "../../ui/card.ts";
+import { type CardBody, drawBody, drawn, toolCard } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
+import type { Conflict } from "../isolation/merge.ts";
 import type { Details, Summary } from "../results/details.ts";
 import { DEFAULT_AGENT, prepareArguments } from "../tool.ts";
-import { aloneLines, briefLines, fileLines, fullLines, indented } from "./summary.ts";
+import { aloneLines, briefLines, commandLine, fileLines, fullLines, indented } from "./summary.ts";
 
 const LISTED_FILES = 6;
 
@@ -46,30 +47,40 @@ function childrenBody(children: Summary[], style: Style, draw: typeof aloneLines
 	};
 }
 
-function receiptBody(
-	{ notice, applied = [], appliedCount = 0, conflicts }: Details,
-	style: Style,
-	text: string,
-): CardBody {
-	const said = style.fg(conflicts ? "error" : "toolOutput", forUser(notice ?? text));
-	if (conflicts) {
-		const names = conflicts.map(({ path, reason }) => style.fg("muted", safeLine(`${path}: ${reason}`)));
-		const excerpts = conflicts.flatMap(({ excerpt }, index) => [
-			names[index] ?? "",
-			...safeText(excerpt ?? "").split("\n"),
-		]);
-		return { lines: [said, ...indented(names.slice(0, LISTED_FILES))], expanded: () => [said, ...indented(excerpts)] };
-	}
-	const list = (most: number) => (width: number) => [
-		said,
-		...indented(fileLines(applied, appliedCount, most, style, width - 2)),
-	];
-	return { lines: list(LISTED_FILES), wrap: true, expanded: appliedCount > LISTED_FILES ? list(Infinity) : undefined };
+function conflictsBody(notice: string, conflicts: Conflict[], style: Style): CardBody {
+	const said = style.fg("error", notice);
+	const name = ({ path, reason }: Conflict): string => style.fg("muted", safeLine(`${path}: ${reason}`));
+	const excerpts = conflicts.flatMap((conflict) => [name(conflict), ...safeText(conflict.excerpt ?? "").split("\n")]);
+	const rest = conflicts.length > LISTED_FILES ? [style.fg("dim", "…")] : [];
+	return {
+		lines: [said, ...indented([...conflicts.slice(0, LISTED_FILES).map(name), ...rest])],
+		expanded: () => [said, ...indented(excerpts)],
+	};
 }
 
-function body(details: Details, style: Style, text: string): CardBody {
-	const { children } = details;
-	if (children.length === 0) return receiptBody(details, style, text);
+/** A call that has no answers to show. An apply lists its files and its check. */
+function receiptBody(notice: string, { applied = [], appliedCount = 0, check }: Details, style: Style): CardBody {
+	const draw = (width: number, isExpanded: boolean): string[] => [
+		style.fg("toolOutput", notice),
+		...indented([
+			...fileLines(applied, appliedCount, isExpanded ? Infinity : LISTED_FILES, style, width - 2),
+			...(check ? [commandLine(check, style, "check:")] : []),
+			...(check && isExpanded ? safeText(check.output.trim()).split("\n") : []),
+		]),
+	];
+	const hasMore = appliedCount > LISTED_FILES || check?.output.trim();
+	return {
+		lines: (width) => draw(width, false),
+		wrap: true,
+		expanded: hasMore ? (width) => draw(width, true) : undefined,
+	};
+}
+
+function body(details: Details, style: Style): CardBody | undefined {
+	const { children, notice, conflicts } = details;
+	if (notice && conflicts) return conflictsBody(safeLine(notice), conflicts, style);
+	if (notice) return receiptBody(safeLine(notice), details, style);
+	if (children.length === 0) return undefined;
 	// The call's line has the label of a lone child.
 	const alone: typeof aloneLines = (child, ...frame) => aloneLines({ ...child, label: undefined }, ...frame);
 	return childrenBody(children, style, children.length === 1 ? alone : briefLines);

@@ -11,6 +11,8 @@ import { labelOf } from "../jobs/labels.ts";
 import { attempt } from "../tools/place.ts";
 import { formatSpend, lineCounts, mark, WIDE } from "./summary.ts";
 
+/** The rest of a line is for the id, the current step and the figures. */
+const LABEL_SHARE = 0.4;
 const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "interrupted", "done"];
 
 /** `2 running · 1 done`. */
@@ -56,7 +58,7 @@ function childLine(child: Child, style: Style, width: number, idWidth: number): 
 	const { id, run, job } = child;
 	const name = `  ${mark(run.status, style)} ${id}${" ".repeat(idWidth - visibleWidth(id))}`;
 	if (!run.active) return spread(`${name} ${labelOf(job)}`, patchSize(child, style), width);
-	const label = fit(labelOf(job), Math.floor(width / 3));
+	const label = fit(labelOf(job), Math.floor(width * LABEL_SHARE));
 	const doing = style.fg("muted", ` · ${safeLine(child.activity)}`);
 	return spread(`${name} ${label}${doing}`, progress(child, style, width), width);
 }

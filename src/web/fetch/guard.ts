@@ -40,7 +40,7 @@ export class BlockedError extends Error {
 	readonly url: URL;
 
 	constructor(url: URL, cause: string) {
-		const cure = `If it should be read, ask the user to add "${hostAndPort(url)}" to web.allowedHosts.`;
+		const cure = `If it should be read, the user can add "${hostAndPort(url)}" to web.allowedHosts.`;
 		super(`Blocked: ${url.hostname} ${cause}. ${cure}`);
 		this.url = url;
 	}

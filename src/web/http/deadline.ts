@@ -16,7 +16,7 @@ export async function withDeadline<T>(deadline: Deadline, work: (signal: AbortSi
 	const { ms, spentMs = 0, option, signal } = deadline;
 	signal.throwIfAborted();
 	const stop = new AbortController();
-	const message = `Timed out: no complete answer in ${ms / 1000} s. Try again, or ask the user to raise ${option}.`;
+	const message = `Timed out: no complete answer in ${ms / 1000} s. Try again. The user can raise ${option}.`;
 	try {
 		return await abortable(work(stop.signal), signal, { ms: Math.max(0, ms - spentMs), message });
 	} finally {
