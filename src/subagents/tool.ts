@@ -119,7 +119,9 @@ function prepareJob(value: unknown, name?: string): Fields {
 function prepareJobs(value: unknown, key: string): Fields[] {
 	const isBareTask = (item: unknown): boolean => typeof item === "string" && unquoteJson(item) === item;
 	const items = (looseList(value) ?? []).map((item) => (isBareTask(item) ? { task: item } : item));
-	return items.map((item, index) => prepareJob(item, `${key}[${index}]`)).filter((job) => !isFiller(job));
+	const jobs = items.map((item, index) => prepareJob(item, `${key}[${index}]`));
+	// A blank item may still hold some value of the enum.
+	return jobs.filter(({ isolation: _any, ...job }) => !isFiller(job));
 }
 
 /** Whether the call is a job, and its action the pick of a model that must give every enum a value. */

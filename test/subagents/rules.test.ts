@@ -200,6 +200,12 @@ describe("a model that fills every field", () => {
 		{ action: "agents", task: "terraform", id: "" },
 	])("starts no child for %j", (call) => expect(prepareArguments(call).action).toBe(call.action));
 
+	test("adds no job by a blank item, whichever isolation it picked there", () => {
+		const tasks = [{ task: "", agent: "", isolation: "worktree", todo: 0 }];
+		expect(prepareArguments({ task: "a", tasks })).toEqual({ task: "a" });
+		expect(prepareArguments({ action: "status", id: "", tasks })).toEqual({ action: "status" });
+	});
+
 	test("does not undo the call's defaults with a job's fillers, or lose a schema's own blanks", () => {
 		const outputSchema = { type: "object", properties: { n: { minimum: 0 } }, additionalProperties: false };
 		const job = { task: "a", isolation: "none", model: "", cwd: " ", outputSchema: { type: "", properties: {} } };
