@@ -171,6 +171,13 @@ test("an input method finds the cursor on the Other row before the first charact
 	expect(cursorLine()).toContain(`4 ○ ${CURSOR_MARKER}Other`);
 });
 
+test("the key that folds is not offered where it would start an answer", () => {
+	const form = open([CACHE], { width: 160 });
+	expect(form.screen()).toContain("z fold");
+	form.press(up);
+	expect(form.screen()).not.toContain("z fold");
+});
+
 test("a preview is highlighted beside the options, or below them when narrow", () => {
 	const options = [{ label: "Memory", preview: "```ts\nconst a = 1;\n```" }, "Redis (Recommended)"];
 	const wide = open([{ ...CACHE, options }]);

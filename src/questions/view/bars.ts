@@ -75,7 +75,9 @@ function visibleRange(widths: number[], active: number, room: number): [first: n
 export function keyBar(style: Style, width: number, form: Form, overflows: boolean): string {
 	const exit: Hint = ["esc", form.editing ? "back" : "cancel"];
 	if (form.notice) return spread(` ${style.fg("warning", form.notice)}`, hintLine(style, width, [exit]), width);
-	const hints: Hint[] = form.editing ? editorHints(form) : [...formHints(form), ["z", "fold"]];
+	const hints: Hint[] = form.editing ? editorHints(form) : formHints(form);
+	// On the Other row, the letter starts an answer.
+	if (!form.editing && !form.expectsText) hints.push(["z", "fold"]);
 	if (overflows) hints.splice(form.reply?.item.multi ? 2 : 1, 0, ["pgdn", "more"]);
 	return hintLine(style, width, [...hints, exit]);
 }
