@@ -1,5 +1,6 @@
 /** What `src/pi/tools.ts` relies on, through the real CLI. */
 import { expect, test } from "vitest";
+import { RELOAD } from "../subagents/support.ts";
 import { call, mcpServer, ROOT, sandbox, startRpc } from "../support.ts";
 
 const OURS = ["todo", "ask_user_question", "subagent", "web_search", "web_fetch", "mcp"];
@@ -43,6 +44,21 @@ test.for(["before", "after"])("an extension loaded %s ours can restrict the tool
 	const box = await beside(`pi.on("session_start", () => pi.setActiveTools(["read", "web_search"]))`, order);
 	await startRpc(box).prompt();
 	expect(box.model.requests[0].tools).toEqual(["read", "web_search"]);
+});
+
+test("the other tool stays in force, and a mode's choice too, after /reload, /new and a restart", async () => {
+	const mode = `pi.on("session_start", () => pi.setActiveTools(["read", "web_search", "todo"]))`;
+	const box = await beside(`${register("web_search")}; ${mode}`, "after");
+	for (const [path, source] of Object.entries(RELOAD)) box.write(path, source);
+	const rpc = startRpc(box);
+	await rpc.command("/again");
+	await rpc.prompt();
+	await rpc.send({ type: "new_session" });
+	await rpc.prompt();
+	await rpc.stop();
+	await startRpc(box, { args: ["-c"] }).prompt();
+	const seen = box.model.requests.map(({ tools, body }) => `${tools} ${body.tools[1].function.description}`);
+	expect(seen).toEqual(Array(3).fill("read,web_search,todo Theirs"));
 });
 
 test("--tools names our tools, and what a plan mode switched off stays off", async () => {
