@@ -52,6 +52,14 @@ describe("front matter", () => {
 		});
 	});
 
+	test.each(["C++ Expert", "UI/UX Designer", "Data & Analytics (Lead)"])(
+		"the title %s yields to the file's name",
+		(title) => {
+			const { agent, fault } = parseAgentFile(`---\nname: ${title}\ndescription: Helps\n---\n`, "team/expert.md");
+			expect([agent.name, fault]).toEqual(["expert", undefined]);
+		},
+	);
+
 	test("a description may run on in examples, and swallows no key", () => {
 		const examples =
 			'Use it. Examples:\n\n<example>\nContext: A bug\nuser: "Fix"\nassistant: "Yes"\nuser: "Go"\n</example>';

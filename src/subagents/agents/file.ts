@@ -33,7 +33,10 @@ export function unavailableAgent(name: string, reason: string): Agent {
 	return { name, description: "", prompt: "", tools: [], deniedTools: [], unavailable: reason };
 }
 
-function checkName(name: string): string {
+/** Collections use titles such as `C++ Expert`, which cannot be part of an id or a path. The file's name then serves. */
+function chooseName(written: string | undefined, fileName: string): string {
+	const isTitle = written !== undefined && /^\p{L}.*[+#/&():,'’]/u.test(written);
+	const name = written === undefined || isTitle ? fileName : written;
 	if (/^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,63}$/u.test(name)) return name.replaceAll(" ", "-");
 	throw new Error('"name" must be up to 64 letters, digits, spaces, dots, dashes or underscores');
 }
@@ -111,7 +114,7 @@ export function parseAgentFile(text: string, path: string): ParsedFile {
 	let name = nameFromPath(path);
 	try {
 		const { fields, body } = splitFile(text);
-		name = checkName(fields.takeText("name") ?? name);
+		name = chooseName(fields.takeText("name"), name);
 		if (isSwitchedOff(fields)) return { agent: unavailableAgent(name, SWITCHED_OFF) };
 		return { agent: readAgent(name, fields, body) };
 	} catch (error) {
