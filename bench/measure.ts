@@ -76,8 +76,8 @@ export async function startPi(box: Sandbox): Promise<Rpc> {
 }
 
 /**
- * Has the model make one call, and `child` play any children. `ms` runs from the end of the model's reply to the end of
- * the call, so that no loading hides before the tool's start.
+ * Has the model make one call, and `child` play any children. `ms` runs from the tool's start to its end. A call that
+ * was {@link streamed} is timed from the end of the model's reply, so that no loading hides before the tool's start.
  */
 export async function timeCall(box: Sandbox, rpc: Rpc, call: Call, expected: RegExp, child?: Step) {
 	const parent: Reply[] = [call];
@@ -89,8 +89,9 @@ export async function timeCall(box: Sandbox, rpc: Rpc, call: Call, expected: Reg
 		throw new Error(`${call.name} gave: ${result.text}`);
 	}
 	const repliedAt = box.model.requests[0].at + (call.streamMs ?? 0);
-	const { at } = rpc.events.findLast(({ type }) => type === "tool_execution_end");
-	return { ms: at - repliedAt, repliedAt, result };
+	const timeOf = (type: string) => rpc.events.findLast((event) => event.type === type && !event.parentToolCallId).at;
+	const from = call.streamMs ? repliedAt : timeOf("tool_execution_start");
+	return { ms: timeOf("tool_execution_end") - from, repliedAt, result };
 }
 
 /** The call as a real model sends it. */

@@ -28,17 +28,20 @@ export function pageQuestions(): Record<"tuned" | "heldOut", PageQuestion[]> {
 	return { tuned: read(DATA, "page-questions.json"), heldOut: read(import.meta.dirname, "held-out-questions.json") };
 }
 
+const readSaved = (id: string) => gunzipSync(readFileSync(join(SAVED, `${id}.html.gz`))).toString("latin1");
+
 /** Without a refresh or a link to a Markdown copy, either of which could lead away from loopback. */
 export function savedPage(id: string): Buffer {
-	const page = gunzipSync(readFileSync(join(SAVED, `${id}.html.gz`))).toString("latin1");
-	return Buffer.from(page.replace(/(http-equiv=.?)refresh|(type=.?text\/)(?:x-)?markdown/gi, "$1$2"), "latin1");
+	const page = readSaved(id).replace(/(http-equiv=.?)refresh|(type=.?text\/)(?:x-)?markdown/gi, "$1$2");
+	return Buffer.from(page, "latin1");
 }
 
-/** The ids of the saved pages, smallest first. */
+/** The ids of the saved pages that have no refresh, smallest first. */
 export function pagesBySize(): string[] {
 	const ids = readdirSync(SAVED).map((name) => name.replace(".html.gz", ""));
-	const sizes = new Map(ids.map((id) => [id, savedPage(id).length]));
-	return ids.sort((a, b) => sizes.get(a) - sizes.get(b));
+	const pages = ids.map((id) => ({ id, html: readSaved(id) }));
+	const unaltered = pages.filter(({ html }) => !/http-equiv=.?refresh/i.test(html));
+	return unaltered.sort((a, b) => a.html.length - b.html.length).map(({ id }) => id);
 }
 
 function sections(kilobytes: number): string {
