@@ -115,7 +115,10 @@ function agentSteps(site: string): (Reply | Step)[] {
 			call("todo", { action: "update", id: 4, status: "in_progress" }),
 			call("subagent", { tasks: changes.map((task) => ({ task })), isolation: "worktree", check: "node --test" }),
 		],
-		["Both passed, so their work is merged into your files.", call("subagent", { action: "apply", id: "all" })],
+		[
+			"Both passed, so their work is merged into your files and tested again.",
+			call("subagent", { action: "apply", id: "all", check: "node --test" }),
+		],
 		["The last step is yours.", advance(4)],
 		({ tools }) =>
 			tools.includes("ask_user_question") ? call("ask_user_question", { questions: [QUESTION] }) : "Done.",
