@@ -92,6 +92,17 @@ describe.each(PLACES)("under pi-permission-system, a child %s", (_name, isolatio
 	});
 });
 
+test.each([undefined, "worktree"])("a cwd hides no path in a command from the rules (%s)", async (isolation) => {
+	const { box, asked } = await withRules(
+		{ path: { "*": "allow", "app/keys/*": "deny" } },
+		[delegate({ task: "work", cwd: "app", isolation })],
+		inTurn([bash("cat keys/a"), bash("echo x > './keys/new'"), bash("cat ./open")], "Done."),
+		{ files: { "app/keys/a": "hunter4", "app/open": "open" } },
+	);
+	const denied = expect.stringContaining("not permitted");
+	expect([box.asChildren()[1].results, asked]).toEqual([[denied, denied, "open"], []]);
+});
+
 test("the model cannot apply a file that it may not write, or see one in a conflict that it may not read", async () => {
 	const apply = (id: string) => delegate({ action: "apply", id });
 	const { box, results, rpc } = await withRules(

@@ -1,4 +1,5 @@
 /** Quoting for shells, and moving the paths in a command between the project and a copy. */
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { attempt, type CopyPlace, followLinks, inside } from "./place.ts";
@@ -75,6 +76,13 @@ export function commandInCopy(command: string, copy: CopyPlace): string {
 		const origin = real && !inside(copy.path, path) && copy.origins.find((root) => inside(root, real));
 		return origin ? join(copy.path, relative(origin, real)) : undefined;
 	});
+}
+
+/** The words of `command` that are paths from `cwd`, such as `./a` or `keys/new`. */
+export function relativePaths(command: string, cwd: string): string[] {
+	const words = (command.match(PIECE) ?? []).map((piece) => piece.replace(/^(['"])(.*)\1$/, "$2"));
+	const startsHere = (word: string): boolean => existsSync(join(cwd, word.slice(0, word.indexOf("/"))));
+	return [...new Set(words)].filter((word) => word.indexOf("/") > 0 && startsHere(word));
 }
 
 /** Whether `text` holds a path into the project, other than one into the copy. */

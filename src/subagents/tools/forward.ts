@@ -9,11 +9,22 @@ import { type AllowedCall, Interceptor } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import type { SharedTool } from "../runners/runner.ts";
 import { canBeAimed, chooseTools, fitsCopy, parentHas } from "./access.ts";
-import { commandForGates } from "./commands.ts";
+import { commandForGates, relativePaths } from "./commands.ts";
 import { Gates } from "./gates.ts";
 import { Loans } from "./loans.ts";
 import { filterLookup, widenLookup } from "./lookups.ts";
-import { absolutePath, FILE_TOOLS, LOOKUPS, type Place, pathForGates, pathInCopy, SHELLS, WRITERS } from "./place.ts";
+import {
+	absolutePath,
+	FILE_TOOLS,
+	followLinks,
+	inProject,
+	LOOKUPS,
+	type Place,
+	pathForGates,
+	pathInCopy,
+	SHELLS,
+	WRITERS,
+} from "./place.ts";
 import { type OwnShell, ownShell, runShell } from "./shell.ts";
 
 /** A forwarded call, as the code that runs inside it sees it. */
@@ -37,6 +48,13 @@ function argumentsForGates(name: string, args: Fields, place: Place, parentCwd: 
 	if (!FILE_TOOLS.includes(name) || (!place.copy && place.cwd === parentCwd)) return args;
 	const path = pathForGates(String(args.path || "."), place, parentCwd);
 	return path === "." && !args.path ? args : { ...args, path };
+}
+
+/** The paths in a command that gates would misread, as they take it to run in the parent's folder. */
+function misreadPaths(name: string, args: unknown, place: Place, parentCwd: string): string[] {
+	if (name !== "bash" || !isRecord(args)) return [];
+	if (followLinks(inProject(place.cwd, place.copy)) === followLinks(parentCwd)) return [];
+	return relativePaths(String(args.command), place.cwd).map((path) => pathForGates(path, place, parentCwd));
 }
 
 export class Forwarder {
@@ -141,6 +159,10 @@ export class Forwarder {
 		const lent = LOOKUPS.includes(name) && !active.includes(name);
 		const usable = tool && this.fits(tool, child) && (!lent || tool.sourceInfo.source === "builtin");
 		if (!usable || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
+
+		const misread = misreadPaths(name, args, place, ctx.cwd);
+		const refusal = misread.length > 0 ? await this.gates(ctx, run.signal).shellRefusal(misread) : undefined;
+		if (refusal !== undefined) return failure(refusal);
 
 		const shown = isRecord(args) && canBeAimed(tool) ? argumentsForGates(name, args, place, ctx.cwd) : args;
 		const context = this.current.getStore();

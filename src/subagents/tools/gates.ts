@@ -4,6 +4,7 @@ import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { TObject } from "typebox";
 import { textOf } from "../../core/text.ts";
 import type { Interceptor } from "../../pi/intercept.ts";
+import { shellQuote } from "./commands.ts";
 
 const textIn = (content: Buffer | undefined): string => (content && isUtf8(content) ? content.toString() : "");
 
@@ -35,6 +36,11 @@ export class Gates {
 			return this.refusal("edit", { path, edits: [{ oldText, newText }] });
 		}
 		return this.refusal("write", { path, content: newText });
+	}
+
+	/** Why the gates refuse a command that names these paths, if they do. */
+	shellRefusal(paths: string[]): Promise<string | undefined> {
+		return this.refusal("bash", { command: `ls -d ${paths.map(shellQuote).join(" ")}` });
 	}
 
 	private async refusal(name: string, args: object): Promise<string | undefined> {
