@@ -13,10 +13,10 @@ export function linkTarget(root: string, copy: string, name: string): string {
 	return inside(root, target) ? join(copy, relative(root, target)) : target;
 }
 
-/** Points those of the copied `links` that lead into the project at the copy, and returns their new targets by name. */
+/** Mends those of the copied `links` that would lead somewhere else from the copy, and returns their new targets by name. */
 export async function relink(root: string, copy: string, links: string[]): Promise<Record<string, string>> {
 	const targets = links.map((name) => [name, attempt(() => linkTarget(root, copy, name)) ?? ""] as const);
-	const moved = targets.filter(([, target]) => isAbsolute(target) && inside(copy, target));
+	const moved = targets.filter(([name, target]) => isAbsolute(target) && target !== readlinkSync(join(copy, name)));
 	for (const [name, target] of moved) {
 		unlinkSync(join(copy, name));
 		symlinkSync(target, join(copy, name));

@@ -34,7 +34,7 @@ const NO_RECORD = {
 	replaces: "",
 	/** The files and folders that were there from the start, but never enter the patch. */
 	extras: [] as string[],
-	/** The links that were pointed at the copy, with their targets. */
+	/** The links that lead elsewhere than the user's, with their targets. */
 	relinked: {} as Record<string, string>,
 };
 /** Kept while a copy exists, so that another Pi can finish the job. */

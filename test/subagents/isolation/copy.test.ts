@@ -191,3 +191,8 @@ test("a repository that the child made comes back as files, and its history is n
 	const { files, ignored } = await work(root, "git init -q vendor/new; touch vendor/new/a mine/b");
 	expect([files, ignored]).toEqual([["mine/b", "vendor/new/a"], ["vendor/new/.git"]]);
 });
+
+test("a relative link to a folder beside the project still leads there, and is not in the patch", async () => {
+	const root = project({}, "mkdir ../shared; echo shared > ../shared/a; ln -s ../shared .; git add -A");
+	expect(await work(root, "cat shared/a; git diff")).toMatchObject({ output: "shared\n", files: [] });
+});
