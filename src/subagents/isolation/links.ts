@@ -8,7 +8,7 @@ import { pathIn, runGit } from "./git.ts";
 export function linkTarget(root: string, copy: string, name: string): string {
 	const link = join(root, name);
 	const written = readlinkSync(link);
-	if (!isAbsolute(written) && inside(root, resolve(dirname(link), written))) return written;
+	if (!isAbsolute(written) && inside(copy, resolve(copy, dirname(name), written))) return written;
 	const target = attempt(() => followLinks(link)) ?? written;
 	return inside(root, target) ? join(copy, relative(root, target)) : target;
 }

@@ -4,7 +4,7 @@ import { rename, rm } from "node:fs/promises";
 import { isAbsolute, join, posix } from "node:path";
 import { Store, statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
-import { splitFields } from "./git.ts";
+import { gitText, splitFields } from "./git.ts";
 import { targetInProject, untouchedLinks } from "./links.ts";
 import { DEPENDENCIES, Disk, foldersAbove, LIST_UNTRACKED } from "./listing.ts";
 import { type FileChange, recordOf, savePatch } from "./patches.ts";
@@ -19,6 +19,8 @@ export interface SavedWork {
 	changes: FileChange[];
 	/** What the child made that the patch leaves out. */
 	ignored: string[];
+	/** The files whose uncommitted content the patch takes away, as after `git stash`, `reset` or `clean` in the copy. */
+	discarded?: string[];
 	problem?: string;
 }
 
@@ -99,15 +101,30 @@ function newRepositories({ path, repository }: CopyRecord, files: string[]): str
 	return folders.filter((name) => existsSync(join(path, name)) && !existsSync(join(repository, name)));
 }
 
+/** The user's uncommitted files that are back to their last commit in `after`, or gone and not moved. */
+async function discardedFiles(store: TreeStore, root: string, before: Files, after: Files): Promise<string[]> {
+	const head = await gitText(root, ["rev-parse", "--verify", "HEAD"]).catch(() => "");
+	const committed: Files = head ? await store.files(head) : new Map();
+	const kept = new Set(Array.from(after.values(), ({ id }) => id));
+	const isInRoot = (name: string): boolean =>
+		existsSync(join(root, name)) && !foldersAbove(name).some((folder) => existsSync(join(root, folder, ".git")));
+	return changesBetween(before, after)
+		.filter((change) => change.before && !kept.has(change.before.id))
+		.filter((change) => change.after?.id === committed.get(change.path)?.id)
+		.map(({ path }) => path)
+		.filter(isInRoot);
+}
+
 async function save(name: string, record: CopyRecord, written: string[]): Promise<SavedWork> {
 	const store = new TreeStore(storePath(name));
 	const index = store.newIndex();
 	const [before, meant] = await Promise.all([store.files(record.base), meantFiles(store, record, written)]);
 	const after = await store.files(await recordCopy(store, record, [...before.keys(), ...meant], index));
 	await restoreLinks(store, record, before, after);
-	const [{ patch, changes }, leftOut] = await Promise.all([
+	const [{ patch, changes }, leftOut, discarded] = await Promise.all([
 		savePatch(store, { before, after }, { name, ...record }),
 		store.git([...LIST_UNTRACKED, "--ignored", "--directory"], { root: record.path, index }),
+		discardedFiles(store, record.repository, before, after),
 	]);
 	if (existsSync(record.replaces)) {
 		await recordOf(record.replaces).update((earlier) => Object.assign(earlier, { replaced: true }));
@@ -115,7 +132,7 @@ async function save(name: string, record: CopyRecord, written: string[]): Promis
 	const wasThere = (name: string): boolean => record.extras.some((extra) => extra.startsWith(name));
 	const ignored = splitFields(leftOut).filter((name) => !wasThere(name));
 	const files = changes.map(({ path }) => path);
-	return { name, patch, files, changes, ignored: [...newRepositories(record, files), ...ignored] };
+	return { name, patch, files, changes, discarded, ignored: [...newRepositories(record, files), ...ignored] };
 }
 
 async function remove(name: string, { path }: CopyRecord): Promise<void> {

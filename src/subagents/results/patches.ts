@@ -46,11 +46,15 @@ export function describeState(patch: string): string {
 }
 
 /** The lines that end an isolated child's result. */
-export function describeWork(id: string, { changes, patch, ignored, problem }: SavedWork): string[] {
+export function describeWork(id: string, { changes, patch, ignored, discarded = [], problem }: SavedWork): string[] {
 	const lines: string[] = [];
 	if (patch) {
 		lines.push(`${MARK} Changed in its copy, ${describeChanges(changes)}`);
 		lines.push(`Patch, ${describeState(patch)}: ${patch}`);
+		if (discarded.length > 0) {
+			const names = listSome(discarded.map(safeLine), MAX_LISTED_FILES);
+			lines.push(`It discards the user's uncommitted work in ${names}. Apply it only if the task asked for that.`);
+		}
 		if (patchState(patch) === "pending")
 			lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
 	}

@@ -193,6 +193,19 @@ test("a repository that the child made comes back as files, and its history is n
 });
 
 test("a relative link to a folder beside the project still leads there, and is not in the patch", async () => {
-	const root = project({}, "mkdir ../shared; echo shared > ../shared/a; ln -s ../shared .; git add -A");
-	expect(await work(root, "cat shared/a; git diff")).toMatchObject({ output: "shared\n", files: [] });
+	const root = project(
+		{},
+		"mkdir ../shared; echo shared > ../shared/a; ln -s ../shared .; ln -s ../project/shared round; git add -A",
+	);
+	expect(await work(root, "cmp shared/a round/a; cat shared/a; git diff")).toMatchObject({
+		output: "shared\n",
+		files: [],
+	});
+});
+
+test("uncommitted work that the child threw away is named, and work that it edited or moved is not", async () => {
+	const dirty = "for f in reset edited cleaned moved; do echo $f >> $f; done";
+	const root = project({ reset: "1\n", edited: "2\n", removed: "3\n" }, dirty);
+	const { discarded } = await work(root, "git checkout -q reset; echo x >> edited; mv moved new; rm cleaned removed");
+	expect(discarded).toEqual(["cleaned", "reset"]);
 });

@@ -288,3 +288,10 @@ test("while a child works in its copy, the parent's own calls stay in the projec
 	expect((await turn).find(({ name }) => name === "bash")?.text.trim()).toBe(box.cwd);
 	expect(existsSync(box.path("parent"))).toBe(true);
 });
+
+test("the model is told when a patch would discard the user's uncommitted work", async () => {
+	const box = await family([isolated({ task: "git clean -fq" })], obey);
+	commitAll(box);
+	box.write("NOTES", "notes\n");
+	expect((await runJson(box)).results[0].text).toContain("discards the user's uncommitted work in NOTES.");
+});
