@@ -51,7 +51,7 @@ export default async function essentials(pi: ExtensionAPI): Promise<void> {
 		const on = registered.filter((name) => host.config[name].enabled);
 		host.tools.suspend(registered.flatMap((name) => (on.includes(name) ? [] : FEATURE_TOOLS[name])));
 		// Pi reads keys and completions when a session starts, and never again.
-		if (reason !== "consent") onAtStart = on;
+		if (reason !== "reconfigure") onAtStart = on;
 		const switched = registered.filter((name) => on.includes(name) !== onAtStart.includes(name));
 		const message = `Turned on or off in this session: ${switched.join(", ")}.`;
 		host.report("switched", switched.length > 0 ? [{ message, cure: "Commands and keys follow after /reload." }] : []);

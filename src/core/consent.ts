@@ -11,7 +11,8 @@ import {
 	ProjectTrustStore,
 } from "@earendil-works/pi-coding-agent";
 import { piFlags } from "../pi/argv.ts";
-import { Store, statePath } from "./files.ts";
+import { statePath } from "./files.ts";
+import { Store } from "./store.ts";
 import { errorMessage } from "./text.ts";
 
 export interface ProjectFile {

@@ -12,8 +12,8 @@ import { type LastingState, lastingState } from "./lasting.ts";
 import { serialQueue } from "./serial.ts";
 import { errorMessage, safeLine, safeText } from "./text.ts";
 
-/** `consent`: the session goes on, but the user approved or revoked project files, or edited the config. */
-export type StartReason = SessionStartEvent["reason"] | "consent";
+/** `reconfigure`: the session goes on, but the user approved or revoked project files, or edited the config. */
+export type StartReason = SessionStartEvent["reason"] | "reconfigure";
 type StartHandler = (ctx: ExtensionContext, reason: StartReason) => void | Promise<void>;
 type RefreshHandler = (ctx: ExtensionContext) => void | Promise<void>;
 
@@ -107,7 +107,7 @@ export class Host {
 	async start(ctx: ExtensionContext, reason: StartReason): Promise<void> {
 		const gate = new Consent(this.pi, ctx);
 		this.gate = gate;
-		if (reason !== "consent") await this.openSession(ctx.cwd, reason);
+		if (reason !== "reconfigure") await this.openSession(ctx.cwd, reason);
 		this.lastingState.set("config", { files: this.configFiles, declined: this.declined });
 		this.resolved = resolveConfig(this.configFiles, (file) => gate.allows(file), this.declined);
 		await this.runEach("start", this.startHandlers, (handler) => handler(ctx, reason));
@@ -118,7 +118,7 @@ export class Host {
 	applyEdit(ctx: ExtensionContext, files: ConfigFile[], declined: Change[]): Promise<void> {
 		this.configFiles = files;
 		this.declined = declined;
-		return this.start(ctx, "consent");
+		return this.start(ctx, "reconfigure");
 	}
 
 	/** A start or `/reload` takes the config files as they are. Another session goes on with those that were in force. */
@@ -150,7 +150,7 @@ export class Host {
 	private announce(ctx: ExtensionContext, reason: StartReason): void {
 		const lines = this.problems.map(({ message, cure }) => `${message} ${cure}`);
 		const waiting = this.consent.inState("waiting").map(({ path }) => displayPath(path, ctx.cwd));
-		if (waiting.length > 0 && reason !== "consent") {
+		if (waiting.length > 0 && reason !== "reconfigure") {
 			const cure = ctx.hasUI ? "Review with /essentials approve." : "Use /essentials approve in Pi, or pass --approve.";
 			const names = waiting.length > 4 ? [...waiting.slice(0, 3), `${waiting.length - 3} more`] : waiting;
 			lines.push(`Project files skipped until you approve them: ${names.join(", ")}. ${cure}`);
@@ -160,11 +160,6 @@ export class Host {
 		const shown = fresh.length > 8 ? [...fresh.slice(0, 6), "More in /essentials.", ...fresh.slice(-1)] : fresh;
 		if (shown.length > 0) tell(ctx, `pi-essentials: ${shown.map(safeLine).join("\n")}`, "warning");
 	}
-}
-
-/** Whether the session holds a conversation, as a resumed one does. */
-export function hasHistory({ sessionManager }: ExtensionContext): boolean {
-	return sessionManager.getEntries().some(({ type }) => type === "message");
 }
 
 /** Tells the user something in any mode. Without a UI it goes to stderr, as stdout carries the answer. */

@@ -54,7 +54,7 @@ export function essentialsCommand(parts: Parts): Command {
 
 async function revokeFiles(host: Host, ctx: ExtensionContext, files: { path: string }[]): Promise<string> {
 	await host.consent.revoke(files);
-	await host.start(ctx, "consent");
+	await host.start(ctx, "reconfigure");
 	return `Revoked the approval of ${plural(files.length, "project file")}.`;
 }
 

@@ -41,7 +41,7 @@ export async function askConsent(
 			: await dialogs.confirm(ctx, { title: TITLE, body: describe(PLAIN).join("\n") });
 	if (!approved) return false;
 	await host.consent.approve(files);
-	await host.start(ctx, "consent");
+	await host.start(ctx, "reconfigure");
 	tell(ctx, `Approved ${plural(files.length, "project file")}. A file that changes needs approval again.`);
 	return true;
 }

@@ -45,5 +45,3 @@ export function hintLine(style: Style, width: number, hints: readonly Hint[]): s
 export function scrollTo(top: number, focus: number, size: number, total: number): number {
 	return Math.max(0, Math.min(Math.max(top, focus - size + 1), focus, total - size));
 }
-
-export { formatCount } from "../core/text.ts";

@@ -3,13 +3,13 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { Store } from "../../src/core/files.ts";
+import { Store } from "../../src/core/store.ts";
 import { sandbox } from "../support.ts";
 
 test("two processes that write one store lose nothing, and it stays private", async () => {
 	const path = (await sandbox()).path("~/state/list.json");
 	const writer = `
-		import { Store } from ${JSON.stringify(new URL("../../src/core/files.ts", import.meta.url))};
+		import { Store } from ${JSON.stringify(new URL("../../src/core/store.ts", import.meta.url))};
 		const store = new Store(${JSON.stringify(path)}, 1, { list: [] });
 		await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((n) => store.update((data) => data.list.push(process.pid + ":" + n))));`;
 	await Promise.all([1, 2].map(() => promisify(execFile)(process.execPath, ["--input-type=module", "-e", writer])));

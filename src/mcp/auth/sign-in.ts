@@ -16,7 +16,8 @@ import {
 	startMcpSignIn,
 	waitForLoopbackSignIn,
 } from "@earendil-works/pi-mcp/oauth";
-import { pruneFolder, Store, statePath } from "../../core/files.ts";
+import { pruneFolder, statePath } from "../../core/files.ts";
+import { Store } from "../../core/store.ts";
 import type { Credentials } from "./credentials.ts";
 import { discover, type OAuthClient } from "./provider.ts";
 import { callbackUrlFor, registeringLeniently, scopeFor } from "./request.ts";

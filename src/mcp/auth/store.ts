@@ -3,16 +3,9 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { McpOAuthServerStore, McpOAuthState } from "@earendil-works/pi-mcp/oauth";
-import {
-	displayPath,
-	parseJsonc,
-	readUserFile,
-	Store,
-	statePath,
-	withFileLock,
-	writeAtomic,
-} from "../../core/files.ts";
+import { displayPath, parseJsonc, readUserFile, statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
+import { Store } from "../../core/store.ts";
 import { errorMessage } from "../../core/text.ts";
 import { type PiTokenPlace, piTokenPlace, REFRESH_LOCK_STALE_MS } from "../../pi/mcp-tokens.ts";
 import { serverId } from "../config/server.ts";

@@ -52,7 +52,7 @@ export function followAgentFiles(host: Host, agents: CustomAgents, declare: (des
 
 	let isOpen = false;
 	host.onStart((ctx, reason) => {
-		if (isOpen && reason === "consent") return update(ctx);
+		if (isOpen && reason === "reconfigure") return update(ctx);
 		isOpen = true;
 		agents.open(ctx, reason === "reload");
 		describeAgents(ctx);

@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename } from "node:path";
-import { pruneFolder, Store, statePath, writeAtomic } from "../../core/files.ts";
+import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
+import { Store } from "../../core/store.ts";
 import { splitFields } from "./git.ts";
 import { changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
 

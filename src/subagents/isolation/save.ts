@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { isAbsolute, join, posix } from "node:path";
-import { Store, statePath } from "../../core/files.ts";
+import { statePath } from "../../core/files.ts";
+import { Store } from "../../core/store.ts";
 import { errorMessage } from "../../core/text.ts";
 import { gitText, splitFields } from "./git.ts";
 import { targetInProject, untouchedLinks } from "./links.ts";

@@ -1,6 +1,7 @@
 /** What the user has allowed when asked: hosts on their own machine or network, and the use of their browser. */
 import type { Grant } from "../../core/contracts.ts";
-import { displayPath, projectFolders, Store, statePath } from "../../core/files.ts";
+import { displayPath, projectFolders, statePath } from "../../core/files.ts";
+import { Store } from "../../core/store.ts";
 import type { Call } from "../call.ts";
 
 const FOR_SESSION = "Yes, for this session";

@@ -9,7 +9,7 @@ import { rankPieces } from "./rank.ts";
 
 /** How much `find` returns when the call names no limit. */
 export const FIND_CHARS = 6600;
-export const MAX_FIND_CHARS = 2000;
+const MAX_FIND_CHARS = 2000;
 /** The share of the limit that one code block or table row may take. */
 const WHOLE_SHARE = 0.7;
 const LINKED_SHARE = 0.4;
