@@ -5,6 +5,7 @@ import { fenced, findFences } from "../../src/core/fences.ts";
 import { projectFolders, readUserFile, writeAtomic } from "../../src/core/files.ts";
 import { isSecretName, MASK, maskArguments } from "../../src/core/secrets.ts";
 import { Format } from "../../src/core/versioned.ts";
+import { fitsStars } from "../../src/core/wildcards.ts";
 import { enterSandbox } from "../harness/terminal.ts";
 import { fc, sandbox } from "../support.ts";
 
@@ -63,4 +64,13 @@ test("a project reaches up to its repository's root, but never to a home of dotf
 	enterSandbox(box);
 	expect(projectFolders(box.path("repo/a/b"))).toEqual(["repo", "repo/a", "repo/a/b"].map(box.path));
 	expect(projectFolders(box.cwd)).toEqual([box.cwd]);
+});
+
+test("only a star is special in a pattern, and many stars do not stall", () => {
+	expect(["ls a?.(b) -l", "ls ax.(b) -l", "ls a?x(b)"].map((text) => fitsStars("ls a?.(b)*", text))).toEqual([
+		true,
+		false,
+		false,
+	]);
+	expect(fitsStars(`${"* ".repeat(20)}--force`, "git add ".repeat(2000))).toBe(false);
 });

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { fitsPattern } from "../../src/core/wildcards.ts";
 import { exposureOf, parseEntry } from "../../src/mcp/config/entry.ts";
 import { loadServers } from "../../src/mcp/config/load.ts";
-import { addUp, fitsPattern, keepsAll, needsApproval } from "../../src/mcp/config/restrictions.ts";
+import { addUp, keepsAll, needsApproval } from "../../src/mcp/config/restrictions.ts";
 import { isUsable } from "../../src/mcp/config/server.ts";
 import { escapeValue, escapeWord, expandValue, expandWord } from "../../src/mcp/config/variables.ts";
 import { enterSandbox } from "../harness/terminal.ts";

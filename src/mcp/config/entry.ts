@@ -1,6 +1,7 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
 import { type Fields, isRecord, looseObject } from "../../core/args.ts";
-import { fitsPattern, namesTool, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
+import { fitsPattern } from "../../core/wildcards.ts";
+import { namesTool, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
 import { escapeValue, leaveToProgram } from "./variables.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;

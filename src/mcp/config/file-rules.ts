@@ -1,6 +1,7 @@
 /** Restrictions that a file puts on its servers from outside their entries, as other clients' settings do. */
 import { type Fields, isRecord } from "../../core/args.ts";
-import { addUp, fitsPattern, type Restrictions, readRestrictions, withoutServer } from "./restrictions.ts";
+import { fitsPattern } from "../../core/wildcards.ts";
+import { addUp, type Restrictions, readRestrictions, withoutServer } from "./restrictions.ts";
 
 const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

@@ -1,5 +1,6 @@
 /** What an entry takes away from a server. Each client's spelling is honoured, and one that we cannot keep throws. */
 import { type Fields, isFiller, isRecord } from "../../core/args.ts";
+import { fitsPattern } from "../../core/wildcards.ts";
 
 /** Each is on unless an entry says `false`. */
 export const SWITCHES = ["inheritEnv", "exposeResources", "sampling", "elicitation"] as const;
@@ -101,14 +102,6 @@ function readKey(key: string, value: unknown): Restrictions {
 
 export function readRestrictions(fields: Fields): Restrictions {
 	return addUp(...Object.entries(fields).map(([key, value]) => (value === null ? {} : readKey(key, value))));
-}
-
-/** Whether `text` fits a pattern with `*` and `?`. Each part takes its first place, so no pattern can stall Pi. */
-export function fitsPattern(pattern: string, text: string): boolean {
-	const [first, ...parts] = pattern.split("*").map((part) => part.replace(/[^\w?]/g, "\\$&").replaceAll("?", "."));
-	const last = parts.pop();
-	const middle = parts.map((part, index) => `(?=(.*?${part}))\\${index + 1}`).join("");
-	return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "s").test(text);
 }
 
 const plainName = (name: string): string => name.toLowerCase().replace(/[\s_./:-]+/g, "_");

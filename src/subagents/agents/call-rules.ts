@@ -1,5 +1,6 @@
 /** The rules of an agent's file that leave it a tool but judge each call: `ask`, and patterns of shell commands. */
 import { isRecord } from "../../core/args.ts";
+import { fitsStars } from "../../core/wildcards.ts";
 
 export type Verdict = "allow" | "ask" | "deny";
 
@@ -16,10 +17,11 @@ const SHELL_SYNTAX = /[;&|<>`$(){}\\\p{Cc}]/u;
 
 const plainWords = (text: string): string => text.replace(/["']/g, "").trim().replace(/\s+/g, " ");
 
+/** `git diff *` also fits `git diff` alone. */
 function fits(command: string, pattern: string): boolean {
-	const escaped = plainWords(pattern.replace(/:\*$/, " *")).replace(/[^\w *]/g, "\\$&");
-	const source = escaped.replace(/\*+/g, ".*").replace(/ \.\*$/, "( .*)?");
-	return new RegExp(`^${source}$`).test(plainWords(command));
+	const withArguments = plainWords(pattern.replace(/:\*$/, " *"));
+	const alone = withArguments.replace(/ \*+$/, "");
+	return [withArguments, alone].some((form) => fitsStars(form, plainWords(command)));
 }
 
 function verdictOf({ commands, otherwise }: CallRule, command: string): Verdict {

@@ -1,4 +1,5 @@
 /** The names that agent files give to tools, and which tools those names stand for. */
+import { fitsStars } from "../../core/wildcards.ts";
 
 export interface ToolAccess {
 	/** Names, which may hold `*`. Absent means all that the parent can share. */
@@ -39,12 +40,9 @@ export function piNames(written: string): string[] {
 
 /** `mcp__github` stands for all of that server's tools, as in Claude Code. */
 export function matcher(patterns: string[]): (name: string) => boolean {
-	const sources = patterns.map((pattern) => {
-		const source = pattern.replace(/[^\w*]/g, "[\\W_]").replace(/\*+/g, ".*");
-		return isMcpTool(pattern) ? `${source}(__.*)?` : source;
-	});
-	const expression = new RegExp(`^(${sources.join("|")})$`, "i");
-	return (name) => expression.test(name);
+	const forms = patterns.flatMap((pattern) => (isMcpTool(pattern) ? [pattern, `${pattern}__*`] : [pattern]));
+	const withAnyPunctuation = (part: string): string => part.replace(/\W/g, "[\\W_]");
+	return (name) => forms.some((form) => fitsStars(form.toLowerCase(), name.toLowerCase(), withAnyPunctuation));
 }
 
 /** Whether the file lets its agent have a tool. An MCP tool that the parent is not shown must be asked for by name. */
