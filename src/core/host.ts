@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { Tools } from "../pi/tools.ts";
 import { type ConfigFile, readConfigFiles } from "./config/load.ts";
-import { type Change, type ResolvedConfig, resolveConfig } from "./config/resolve.ts";
+import { type ResolvedConfig, resolveConfig, type SettingChange } from "./config/resolve.ts";
 import type { Config } from "./config/schema.ts";
 import type { Setting } from "./config/setting.ts";
 import { Consent } from "./consent.ts";
@@ -23,7 +23,7 @@ export class Host {
 	/** The files that the config comes from, as they were when they were applied. */
 	configFiles: ConfigFile[];
 	private resolved: ResolvedConfig;
-	private declined: Change[] = [];
+	private declined: SettingChange[] = [];
 	private gate: Consent | undefined;
 	private lastingState: LastingState = new Map();
 	private readonly startHandlers: StartHandler[] = [];
@@ -115,7 +115,7 @@ export class Host {
 	}
 
 	/** Goes on with edited config files, less the changes that the user did not approve. */
-	applyEdit(ctx: ExtensionContext, files: ConfigFile[], declined: Change[]): Promise<void> {
+	applyEdit(ctx: ExtensionContext, files: ConfigFile[], declined: SettingChange[]): Promise<void> {
 		this.configFiles = files;
 		this.declined = declined;
 		return this.start(ctx, "reconfigure");
@@ -125,7 +125,7 @@ export class Host {
 	private async openSession(cwd: string, reason: StartReason): Promise<void> {
 		this.lastingState = lastingState(reason === "startup");
 		if (reason === "reload") this.lastingState.delete("config");
-		const earlier = this.lasting("config", () => ({ files: [] as ConfigFile[], declined: [] as Change[] }));
+		const earlier = this.lasting("config", () => ({ files: [] as ConfigFile[], declined: [] as SettingChange[] }));
 		const files = await readConfigFiles(cwd);
 		this.configFiles = files.map((file) => earlier.files.find(({ path }) => path === file.path) ?? file);
 		this.declined = earlier.declined;

@@ -8,7 +8,7 @@ import { describeStore } from "./auth/store.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { mcpCommand } from "./commands.ts";
 import type { LiveConfig } from "./config/live.ts";
-import type { Choice } from "./config/load.ts";
+import type { ServerChoice } from "./config/load.ts";
 import { saveChoice } from "./config/save.ts";
 import type { Server } from "./config/server.ts";
 import type { Surroundings } from "./connection/link.ts";
@@ -41,7 +41,7 @@ export interface RuntimeNeeds {
 	reload(): Promise<void>;
 }
 
-export type Runtime = ReturnType<typeof createRuntime>;
+export type McpRuntime = ReturnType<typeof createRuntime>;
 
 function surroundingsOf(server: Server, { host, dialogs, context, questions }: RuntimeNeeds): Surroundings {
 	const { hasUI } = context();
@@ -73,7 +73,7 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 export function createRuntime(needs: RuntimeNeeds) {
 	const { host, dialogs, catalog, context, reload, live } = needs;
 
-	async function save(server: Server, choice: Choice): Promise<string> {
+	async function save(server: Server, choice: ServerChoice): Promise<string> {
 		const ctx = context();
 		const path = await saveChoice(host, ctx, server.name, choice);
 		live.accepted.acceptChoice(server.name, choice);

@@ -10,7 +10,7 @@ import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { LiveConfig } from "./config/live.ts";
 import type { McpConfig } from "./config/load.ts";
-import type { Runtime } from "./runtime.ts";
+import type { McpRuntime } from "./runtime.ts";
 import { mcpDeclaration, nameServers, prepareArguments } from "./tool/declaration.ts";
 import { asGatesRead } from "./tool/gates.ts";
 import { Publisher } from "./tool/publisher.ts";
@@ -44,7 +44,7 @@ export class McpSession {
 	private readonly catalog = new Catalog();
 	private readonly publisher: Publisher;
 	private ctx: ExtensionContext | undefined;
-	private loaded: Runtime | undefined;
+	private loaded: McpRuntime | undefined;
 	private closed = false;
 	private conversing = false;
 	/** The list of servers that the model has, from the tool's description or a later message. */
@@ -114,7 +114,7 @@ export class McpSession {
 		return this.ctx;
 	}
 
-	private async runtime(): Promise<Runtime> {
+	private async runtime(): Promise<McpRuntime> {
 		const { createRuntime } = await loadRuntime();
 		if (this.loaded) return this.loaded;
 		this.loaded = createRuntime({

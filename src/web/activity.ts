@@ -4,7 +4,7 @@ import { safeLine } from "../core/text.ts";
 const MAX_ENTRIES = 100;
 const MAX_TEXT_CHARS = 1000;
 
-export interface Entry {
+export interface ActivityEntry {
 	kind: "search" | "fetch";
 	target: string;
 	child?: string;
@@ -14,13 +14,13 @@ export interface Entry {
 	ms: number;
 }
 
-type EndEntry = (state: Entry["state"], outcome: string) => void;
+type EndEntry = (state: ActivityEntry["state"], outcome: string) => void;
 
 const oneLine = (text: string): string => safeLine(text.slice(0, MAX_TEXT_CHARS));
 
 export class Activity {
 	/** Newest first. */
-	entries: Entry[] = [];
+	entries: ActivityEntry[] = [];
 	private readonly onChange: () => void;
 
 	constructor(onChange: () => void) {
@@ -32,9 +32,9 @@ export class Activity {
 	}
 
 	/** Logs a call as running, and returns how to end it. */
-	begin({ kind, target, child }: Pick<Entry, "kind" | "target" | "child">): EndEntry {
+	begin({ kind, target, child }: Pick<ActivityEntry, "kind" | "target" | "child">): EndEntry {
 		const started = performance.now();
-		const entry: Entry = {
+		const entry: ActivityEntry = {
 			kind,
 			target: oneLine(target),
 			child: child && oneLine(child),

@@ -3,7 +3,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import type { AgentToolResult, ExtensionAPI, ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../core/config/schema.ts";
 
-export interface Call {
+export interface WebCall {
 	config: Config["web"];
 	signal: AbortSignal;
 	/** The project's folder. */
@@ -28,12 +28,12 @@ export interface ModelAccess {
 	countUsage: ExtensionAPI["appendUsage"];
 }
 
-export interface SearchCall extends Call {
+export interface SearchCall extends WebCall {
 	models: ModelAccess;
 }
 
 /** What a card and the activity log show of a result. */
-export interface Details {
+export interface WebDetails {
 	/** Such as `5 hits · brave` or `194.8k chars`. */
 	outcome: string;
 	/** The page's title, or the hosts of the hits. */
@@ -41,4 +41,4 @@ export interface Details {
 	notes: string[];
 }
 
-export type Result = AgentToolResult<Details>;
+export type WebResult = AgentToolResult<WebDetails>;

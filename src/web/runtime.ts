@@ -8,8 +8,8 @@ import type { Command } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import { fit } from "../ui/frame.ts";
 import type { Panel } from "../ui/panel.ts";
-import { Activity, type Entry } from "./activity.ts";
-import type { Call, ModelAccess, Result } from "./call.ts";
+import { Activity, type ActivityEntry } from "./activity.ts";
+import type { ModelAccess, WebCall, WebResult } from "./call.ts";
 import { Fetcher } from "./fetch/fetcher.ts";
 import { warmUp } from "./fetch/warm-up.ts";
 import { HttpClient } from "./http/client.ts";
@@ -53,7 +53,7 @@ export class WebRuntime {
 		this.command = webCommand(this.activity, panel, links.dialogs);
 	}
 
-	search(args: SearchArgs, ctx: ExtensionToolContext, signal?: AbortSignal): Promise<Result> {
+	search(args: SearchArgs, ctx: ExtensionToolContext, signal?: AbortSignal): Promise<WebResult> {
 		const subject = { kind: "search", target: `"${args.query}"` } as const;
 		return this.run(subject, ctx, signal, (call) => {
 			const openPage: OpenPage = (url, find) => this.openHit({ url, find }, ctx, call.signal);
@@ -62,7 +62,7 @@ export class WebRuntime {
 		});
 	}
 
-	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal, mayAsk = true): Promise<Result> {
+	fetch(args: FetchArgs, ctx: ExtensionContext, signal?: AbortSignal, mayAsk = true): Promise<WebResult> {
 		const url = args.url ?? this.fetcher.cache.byId(args.cacheId ?? "")?.url;
 		const subject = { kind: "fetch", target: fetchTarget({ ...args, url }) } as const;
 		return this.run(subject, ctx, signal, (call) =>
@@ -89,11 +89,11 @@ export class WebRuntime {
 
 	/** Runs `work` as a call in the log, which the panel shows for as long as anything is going on. */
 	private async run(
-		subject: Pick<Entry, "kind" | "target">,
+		subject: Pick<ActivityEntry, "kind" | "target">,
 		ctx: ExtensionContext,
 		signal: AbortSignal | undefined,
-		work: (call: Call) => Promise<Result>,
-	): Promise<Result> {
+		work: (call: WebCall) => Promise<WebResult>,
+	): Promise<WebResult> {
 		// After the session's end, touching `ctx` would crash Pi.
 		if (this.sessionEnd.aborted) throw new Error("Cancelled.");
 		const call = this.callFor(ctx, signal);
@@ -112,10 +112,10 @@ export class WebRuntime {
 		}
 	}
 
-	private callFor(ctx: ExtensionContext, cancel?: AbortSignal): Call {
+	private callFor(ctx: ExtensionContext, cancel?: AbortSignal): WebCall {
 		const signal = AbortSignal.any(cancel ? [cancel, this.sessionEnd] : [this.sessionEnd]);
 		const child = this.links.currentChild();
-		const choose: Call["choose"] = (question, options) => {
+		const choose: WebCall["choose"] = (question, options) => {
 			const [title = "", ...body] = (child ? `${child}: ${question}` : question).split("\n");
 			return this.links.dialogs.choose(ctx, { title, body: body.join("\n"), options, signal });
 		};

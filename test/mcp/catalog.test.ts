@@ -4,7 +4,7 @@ import { fitArguments } from "../../src/mcp/catalog/arguments.ts";
 import { matchTools } from "../../src/mcp/catalog/match.ts";
 import { nearTools } from "../../src/mcp/catalog/names.ts";
 import { ToolIndex } from "../../src/mcp/catalog/search.ts";
-import { signature, summary } from "../../src/mcp/catalog/signature.ts";
+import { signature, toolSummary } from "../../src/mcp/catalog/signature.ts";
 import { MAX_TEXT_BYTES, toContent } from "../../src/mcp/connection/content.ts";
 import { readArguments } from "../../src/mcp/prompts.ts";
 import { elicit } from "../../src/mcp/servers/elicitation.ts";
@@ -126,7 +126,7 @@ describe("schemas", () => {
 		await fc.assert(
 			fc.property(schema, fc.string({ unit: "binary", maxLength: 300 }), (inputSchema, description) => {
 				const [made] = asTools("s", [{ name: "t", description, inputSchema }]);
-				expect(signature(made) + summary(made)).toMatch(/^[^\p{Cc}]{1,600}$/u);
+				expect(signature(made) + toolSummary(made)).toMatch(/^[^\p{Cc}]{1,600}$/u);
 			}),
 		);
 	});

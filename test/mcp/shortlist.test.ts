@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { signature, summary } from "../../src/mcp/catalog/signature.ts";
+import { signature, toolSummary } from "../../src/mcp/catalog/signature.ts";
 import { findTools } from "../../src/mcp/tool/search.ts";
 import { asTools, hasRealTools, realQueries, realTools } from "./real-tools.ts";
 
@@ -8,7 +8,7 @@ function searcher(tools) {
 	const all = new Map(tools.map((tool) => [tool.id, tool]));
 	return (query: string) => {
 		const { tools: best, lines, others } = findTools({ action: "search", query }, all, tools);
-		const text = [...best.map((tool) => `${signature(tool)} - ${summary(tool)}`), ...lines].join("\n");
+		const text = [...best.map((tool) => `${signature(tool)} - ${toolSummary(tool)}`), ...lines].join("\n");
 		const named = Object.entries(others).flatMap(([server, names]) => names.map((name) => `${server}/${name}`));
 		return { text, named: [...best.map(({ server, name }) => `${server.name}/${name}`), ...named] };
 	};

@@ -3,7 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Consent } from "../consent.ts";
 import { type Host, tell } from "../host.ts";
 import { type ConfigFile, readConfigFiles } from "./load.ts";
-import { type Change, changesBetween, describeChange, givesMorePower, resolveConfig } from "./resolve.ts";
+import { changedSettings, describeChange, givesMorePower, resolveConfig, type SettingChange } from "./resolve.ts";
 
 type Confirm = (ctx: ExtensionContext, prompt: { title: string; body: string }) => Promise<boolean>;
 
@@ -24,7 +24,7 @@ export function followConfigFiles(host: Host, confirm: Confirm): void {
 
 		const consent = new Consent(host.pi, ctx);
 		const wanted = resolveConfig(files, (file) => consent.allows(file));
-		const changes = changesBetween(host, wanted);
+		const changes = changedSettings(host, wanted);
 		const grants = changes.filter(givesMorePower);
 		const isGranted = grants.length === 0 || (await confirm(ctx, { title: TITLE, body: list(grants) }));
 		const declined = isGranted ? [] : grants;
@@ -37,9 +37,9 @@ function isSame(a: ConfigFile, b: ConfigFile): boolean {
 	return a.path === b.path && a.text === b.text && a.isUnreadable === b.isUnreadable;
 }
 
-const list = (changes: Change[]): string => changes.map(describeChange).join("\n");
+const list = (changes: SettingChange[]): string => changes.map(describeChange).join("\n");
 
-function announce({ pi }: Host, ctx: ExtensionContext, changes: Change[], declined: Change[]): void {
+function announce({ pi }: Host, ctx: ExtensionContext, changes: SettingChange[], declined: SettingChange[]): void {
 	const applied = changes.filter((change) => !declined.includes(change));
 	const parts: string[] = [];
 	if (applied.length > 0) parts.push(`pi-essentials.json changed:\n${list(applied)}`);

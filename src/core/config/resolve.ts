@@ -11,7 +11,7 @@ export interface ResolvedConfig {
 	settings: Setting[];
 }
 
-export interface Change {
+export interface SettingChange {
 	before: Setting;
 	after: Setting;
 }
@@ -19,7 +19,11 @@ export interface Change {
 type Consents = (file: ProjectFile) => boolean;
 
 /** Without `consents`, a project can only switch things off. A `declined` change keeps its earlier value. */
-export function resolveConfig(files: ConfigFile[], consents?: Consents, declined: Change[] = []): ResolvedConfig {
+export function resolveConfig(
+	files: ConfigFile[],
+	consents?: Consents,
+	declined: SettingChange[] = [],
+): ResolvedConfig {
 	const written = files.flatMap((file) => allowedSettings(file, consents));
 	const settings: Setting[] = [];
 
@@ -50,7 +54,7 @@ function allowedSettings({ path, scope, text, settings }: ConfigFile, consents?:
 	return consents?.({ path, text, effects }) ? settings : settings.filter(({ value }) => value === false);
 }
 
-export function changesBetween(earlier: ResolvedConfig, later: ResolvedConfig): Change[] {
+export function changedSettings(earlier: ResolvedConfig, later: ResolvedConfig): SettingChange[] {
 	return later.settings.flatMap((after, index) => {
 		const before = earlier.settings[index];
 		return before && !isDeepStrictEqual(before.value, after.value) ? [{ before, after }] : [];
@@ -58,7 +62,7 @@ export function changesBetween(earlier: ResolvedConfig, later: ResolvedConfig): 
 }
 
 /** Whether a change could let the model do more, spend more or send data elsewhere. In doubt, it could. */
-export function givesMorePower({ before, after }: Change): boolean {
+export function givesMorePower({ before, after }: SettingChange): boolean {
 	if (after.schema.harmless || after.value === false) return false;
 	const [was, now] = [before.value, after.value];
 	if (typeof was === "number" && typeof now === "number") {
@@ -71,6 +75,6 @@ export function givesMorePower({ before, after }: Change): boolean {
 	return true;
 }
 
-export function describeChange({ before, after }: Change): string {
+export function describeChange({ before, after }: SettingChange): string {
 	return `${after.key}: ${displayValue(before)} → ${displayValue(after)}`;
 }

@@ -45,7 +45,7 @@ export function signature({ id, parameters }: ListedTool): string {
 }
 
 /** The first line of the description, cut at a sentence where one ends in time. */
-export function summary({ description }: Pick<ListedTool, "description">): string {
+export function toolSummary({ description }: Pick<ListedTool, "description">): string {
 	const line = safeLine(description.slice(0, 1000).split(/\n\s*\n|\n(?=[^a-z])/, 1)[0] ?? "");
 	if (line.length <= MAX_SUMMARY_CHARS) return line;
 	return /^.{20,}[.!?](?= )/.exec(line.slice(0, MAX_SUMMARY_CHARS))?.[0] ?? shorten(line, MAX_SUMMARY_CHARS);

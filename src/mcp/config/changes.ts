@@ -4,7 +4,7 @@
  */
 import { describeEntry, maskEntry } from "./effects.ts";
 import { type Entry, launchOf } from "./entry.ts";
-import type { Choice } from "./load.ts";
+import type { ServerChoice } from "./load.ts";
 import { keepsAll } from "./restrictions.ts";
 import { isUsable, type Server, serverId } from "./server.ts";
 
@@ -43,7 +43,7 @@ export class Accepted {
 	}
 
 	/** A choice made in `/mcp` is the user's own, but says nothing about other changes to that server. */
-	acceptChoice(name: string, choice: Choice): void {
+	acceptChoice(name: string, choice: ServerChoice): void {
 		Object.assign(this.earlier(name)?.entry ?? {}, choice);
 	}
 

@@ -13,7 +13,7 @@ import { expandValue, expandWord } from "./variables.ts";
 const SERVER_KEYS = ["mcpServers", "servers", "mcp"];
 
 /** Where an entry comes from. */
-export type Origin = Pick<Server, "source" | "scope" | "folder">;
+export type EntryOrigin = Pick<Server, "source" | "scope" | "folder">;
 
 /** Also finds a variable that is not set. */
 function keyOf({ name, entry, scope, source, folder }: Server): string {
@@ -29,7 +29,7 @@ function keyOf({ name, entry, scope, source, folder }: Server): string {
 }
 
 /** Never throws: what is wrong with the entry is the server's `problem`. */
-export function readServer(name: string, raw: unknown, origin: Origin): Server {
+export function readServer(name: string, raw: unknown, origin: EntryOrigin): Server {
 	const server: Server = { name, ...origin, entry: {}, key: "" };
 	try {
 		server.entry = parseEntry(raw);
@@ -76,7 +76,7 @@ export function misplacedKeys(json: Fields): string[] {
 	return Object.keys(json).filter((key) => !SERVER_KEYS.includes(key) && holdsEntry(json[key]));
 }
 
-export interface ConfigFile extends Origin {
+export interface McpFile extends EntryOrigin {
 	text: string;
 	json: Fields;
 	servers: Server[];
@@ -86,7 +86,7 @@ export interface ConfigFile extends Origin {
 }
 
 /** Throws if the file as a whole is broken. */
-export function parseFile(text: string, origin: Origin): ConfigFile {
+export function parseMcpFile(text: string, origin: EntryOrigin): McpFile {
 	const json = parseJsonc(text);
 	const { requestTimeoutMs, idleTimeout, lifecycle } = isRecord(json.settings) ? json.settings : ({} as Fields);
 	const servers = writtenEntries(json).map(({ name, raw }) => {

@@ -9,7 +9,7 @@ import { Store } from "../../core/store.ts";
 import { errorMessage } from "../../core/text.ts";
 import { describeEffects } from "./effects.ts";
 import type { Entry } from "./entry.ts";
-import { type ConfigFile, misplacedKeys, type Origin, parseFile, readServer } from "./file.ts";
+import { type EntryOrigin, type McpFile, misplacedKeys, parseMcpFile, readServer } from "./file.ts";
 import { addUp, restricts } from "./restrictions.ts";
 import { type Server, serverId } from "./server.ts";
 
@@ -30,36 +30,39 @@ export interface Sources {
 	lastSound?: Map<string, string>;
 }
 
-export type Choice = Pick<Entry, "enabled" | "exposure">;
+export type ServerChoice = Pick<Entry, "enabled" | "exposure">;
 
 /** What the user chose in `/mcp`, by project path and server, and which notices they have had. */
 export const choicesStore = () =>
-	new Store(statePath("mcp.json"), 1, { projects: {} as Record<string, Record<string, Choice>>, told: [] as string[] });
+	new Store(statePath("mcp.json"), 1, {
+		projects: {} as Record<string, Record<string, ServerChoice>>,
+		told: [] as string[],
+	});
 
 export const projectFilePath = (cwd: string): string => join(cwd, CONFIG_DIR_NAME, "mcp.json");
 
 export const userFilePath = (): string => join(getAgentDir(), "mcp.json");
 
-function configFiles(cwd: string): Origin[] {
+function configFiles(cwd: string): EntryOrigin[] {
 	const userFiles = [
 		join(homedir(), ".config", "mcp", "mcp.json"),
 		join(homedir(), ".agents", "mcp.json"),
 		join(homedir(), ".agents", "mcp", "mcp.json"),
 		userFilePath(),
 	];
-	const inProject = (folder: string): Origin[] =>
+	const inProject = (folder: string): EntryOrigin[] =>
 		[join(folder, ".mcp.json"), projectFilePath(folder)].map((source) => ({ source, scope: "project", folder }));
 	return [
-		...userFiles.map((source): Origin => ({ source, scope: "user", folder: cwd })),
+		...userFiles.map((source): EntryOrigin => ({ source, scope: "user", folder: cwd })),
 		...projectFolders(cwd).flatMap(inProject),
 	];
 }
 
-function readFile(origin: Origin, { cwd, lastSound }: Sources, complain: Complain): ConfigFile | undefined {
+function readFile(origin: EntryOrigin, { cwd, lastSound }: Sources, complain: Complain): McpFile | undefined {
 	const { source } = origin;
 	try {
 		const text = readUserFile(source);
-		const file = text === undefined ? undefined : parseFile(text, origin);
+		const file = text === undefined ? undefined : parseMcpFile(text, origin);
 		if (file) lastSound?.set(source, file.text);
 		else lastSound?.delete(source);
 		return file;
@@ -67,7 +70,7 @@ function readFile(origin: Origin, { cwd, lastSound }: Sources, complain: Complai
 		const earlier = lastSound?.get(source);
 		const what = `${earlier === undefined ? "" : "The edit to "}${displayPath(source, cwd)}`;
 		complain(`${what} was skipped: ${errorMessage(error)}.`);
-		return earlier === undefined ? undefined : parseFile(earlier, origin);
+		return earlier === undefined ? undefined : parseMcpFile(earlier, origin);
 	}
 }
 
@@ -83,7 +86,7 @@ function switchesOf({ enabled, exposure, toolExposure }: Entry): Entry {
 }
 
 /** A file that only takes things away needs no consent. */
-function onlyRestricts({ servers, json }: ConfigFile): boolean {
+function onlyRestricts({ servers, json }: McpFile): boolean {
 	const givesNothing = (server: Server): boolean =>
 		isOverride(server) && Object.values(switchesOf(server.entry)).every((value) => value === false);
 	return servers.every(givesNothing) && json.autoEnableCodemode !== true;
@@ -128,7 +131,7 @@ function merge(servers: Map<string, Server>, server: Server, allowed: boolean): 
 }
 
 /** Adds what any file's `settings` and overrides take away from the server, whatever their order. */
-function restrict(server: Server, files: ConfigFile[]): void {
+function restrict(server: Server, files: McpFile[]): void {
 	const { name, entry, source } = server;
 	const isExempt = entry.approveTools?.length === 0;
 	const fromFiles = files.flatMap((file) => [

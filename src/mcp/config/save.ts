@@ -17,7 +17,7 @@ import { displayPath, parseJsonc, readUserFile, statePath, withFileLock, writeAt
 import type { Host } from "../../core/host.ts";
 import { errorMessage } from "../../core/text.ts";
 import { writtenEntries } from "./file.ts";
-import { type Choice, choicesStore, projectFilePath, userFilePath } from "./load.ts";
+import { choicesStore, projectFilePath, type ServerChoice, userFilePath } from "./load.ts";
 
 const BOM = "\uFEFF";
 
@@ -35,7 +35,7 @@ function placeOf(text: string, name: string): { block: string[]; raw?: unknown }
 }
 
 /** `text` with the choice set in the server's entry. */
-export function withChoice(text: string, name: string, choice: Choice): string {
+export function withChoice(text: string, name: string, choice: ServerChoice): string {
 	const { block, raw: entry } = placeOf(text, name);
 	const changes: Fields = { ...choice };
 	if (choice.enabled !== undefined && isRecord(entry) && "disabled" in entry) {
@@ -115,7 +115,12 @@ export function removeEntry(path: string, name: string): Promise<void> {
 }
 
 /** Returns whether the file was edited. Never creates it: Pi would then save the project as trusted. */
-async function editProjectFile(host: Host, ctx: ExtensionContext, name: string, choice: Choice): Promise<boolean> {
+async function editProjectFile(
+	host: Host,
+	ctx: ExtensionContext,
+	name: string,
+	choice: ServerChoice,
+): Promise<boolean> {
 	const path = projectFilePath(ctx.cwd);
 	const text = readUserFile(path);
 	// A gate of its own judges the text as it is now, and lists nothing as waiting.
@@ -128,7 +133,7 @@ async function editProjectFile(host: Host, ctx: ExtensionContext, name: string, 
 }
 
 /** Keeps a choice in the project's `.pi/mcp.json` if that has consent, else in our own state. Returns which. */
-export function saveChoice(host: Host, ctx: ExtensionContext, name: string, choice: Choice): Promise<string> {
+export function saveChoice(host: Host, ctx: ExtensionContext, name: string, choice: ServerChoice): Promise<string> {
 	const { cwd } = ctx;
 	const store = choicesStore();
 	return withEditLock(async () => {

@@ -1,5 +1,4 @@
 /** One server's life: started on demand, shared by parallel calls, stopped when idle, and started again after a fault. */
-
 import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { McpClient, McpRequestOptions } from "@earendil-works/pi-mcp";
@@ -10,7 +9,7 @@ import type { Listing } from "../catalog/catalog.ts";
 import type { Server } from "../config/server.ts";
 import { followChanges } from "./changes.ts";
 import { Deadlines } from "./deadlines.ts";
-import { explain, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
+import { explainFailure, isBroken, isExpiredSession, isTransient, needsSignIn } from "./faults.ts";
 import type { Link, Surroundings } from "./link.ts";
 import { readListing } from "./listing.ts";
 import { openLink } from "./open.ts";
@@ -221,7 +220,7 @@ export class Connection {
 		const { name } = this.server;
 		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);
-		const message = explain(error, { server: this.server, secrets: this.credentials.secrets, link, caveat });
+		const message = explainFailure(error, { server: this.server, secrets: this.credentials.secrets, link, caveat });
 		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
 			this.retire(run, unauthorized ? "it needed a sign-in" : "it had crashed or lost its connection");
 			this.setState(unauthorized ? "needs sign-in" : "failed", message);

@@ -83,7 +83,7 @@ interface Failure {
 	caveat: string;
 }
 
-export function explain(error: unknown, { server, secrets, link, caveat }: Failure): string {
+export function explainFailure(error: unknown, { server, secrets, link, caveat }: Failure): string {
 	const about = `MCP server "${server.name}"`;
 	if (needsSignIn(error)) return `${about} ${signInStep(server)}`;
 	if (!link) return `${about} did not start: ${error instanceof StartError ? error.message : causeOf(error, secrets)}`;

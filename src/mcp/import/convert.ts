@@ -12,7 +12,7 @@ export interface Dialect {
 	respell(entry: Fields): Fields;
 }
 
-export interface Place {
+export interface ForeignOrigin {
 	/** The file that holds the entry. */
 	source: string;
 	/** The project that the entry belongs to, if any. */
@@ -68,7 +68,7 @@ export const inputVariable = (id: string): string => id.replace(/\W+/g, "_").toU
 
 type Piece = { text: string } | { name: string; fallback?: string } | { file: string };
 
-function piecesOf(text: string, variable: RegExp | undefined, { source, folder }: Place): Piece[] {
+function piecesOf(text: string, variable: RegExp | undefined, { source, folder }: ForeignOrigin): Piece[] {
 	const pieces: Piece[] = [];
 	let end = 0;
 	for (const match of variable ? text.matchAll(variable) : []) {
@@ -113,7 +113,7 @@ function mapTexts(value: unknown, change: (text: string) => string, keys = /^/):
 }
 
 /** Throws why the entry cannot be brought over. */
-export function convertEntry(raw: unknown, { variable, respell }: Dialect, place: Place): Entry {
+export function convertEntry(raw: unknown, { variable, respell }: Dialect, place: ForeignOrigin): Entry {
 	if (!isRecord(raw)) throw new Error("it must be an object");
 	const unsupported = UNSUPPORTED_KEYS.find((key) => raw[key]);
 	if (unsupported) throw new Error(`Pi has nothing like its "${unsupported}"`);

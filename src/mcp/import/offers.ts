@@ -3,7 +3,7 @@ import { displayPath } from "../../core/files.ts";
 import { shorten } from "../../core/text.ts";
 import { describeEntry, maskEntry } from "../config/effects.ts";
 import { writtenForm } from "../config/entry.ts";
-import { parseFile, readServer } from "../config/file.ts";
+import { parseMcpFile, readServer } from "../config/file.ts";
 import { userFilePath } from "../config/load.ts";
 import { readForEdit } from "../config/save.ts";
 import type { Server } from "../config/server.ts";
@@ -62,7 +62,7 @@ function agentOffer(agent: FoundAgent, cwd: string): Offer {
 /** `existing` are the servers that Pi has. Throws if the user's `mcp.json` is broken. */
 export function findOffers(cwd: string, existing: Server[]): Offers {
 	// The user's file can also hold servers that this project replaces.
-	const own = parseFile(readForEdit(userFilePath()), { source: userFilePath(), scope: "user", folder: cwd }).servers;
+	const own = parseMcpFile(readForEdit(userFilePath()), { source: userFilePath(), scope: "user", folder: cwd }).servers;
 	const userNames = own.map(({ name }) => name);
 	const { servers, skipped, known } = findServers(cwd, [...existing, ...own], userNames);
 	const offers = [

@@ -7,12 +7,12 @@ import { displayPath, parseJsonc, readUserFile } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { type WrittenEntry, writtenEntries } from "../config/file.ts";
 import type { Client } from "./clients.ts";
-import type { Place } from "./convert.ts";
+import type { ForeignOrigin } from "./convert.ts";
 
 /** Claude Code's file also holds its history. */
 const MAX_FILE_MB = 100;
 
-export interface Document extends Place {
+export interface Document extends ForeignOrigin {
 	/** For the restrictions that it holds outside its entries. */
 	json: Fields;
 	entries: WrittenEntry[];

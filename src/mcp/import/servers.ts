@@ -11,10 +11,10 @@ import { addUp, keepsAll, withoutServer } from "../config/restrictions.ts";
 import { type Server, serverId } from "../config/server.ts";
 import { escapeWord } from "../config/variables.ts";
 import { type Client, clients } from "./clients.ts";
-import { convertEntry, inputVariable, type Place } from "./convert.ts";
+import { convertEntry, type ForeignOrigin, inputVariable } from "./convert.ts";
 import { type Document, readClient } from "./read.ts";
 
-export interface FoundServer extends Place {
+export interface FoundServer extends ForeignOrigin {
 	name: string;
 	/** Its name in the client, if another server has that name. */
 	formerName?: string;

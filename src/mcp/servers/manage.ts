@@ -2,7 +2,7 @@
 import { plural } from "../../core/text.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
-import type { Choice } from "../config/load.ts";
+import type { ServerChoice } from "../config/load.ts";
 import { isUsable, type Server } from "../config/server.ts";
 import type { Pool } from "./pool.ts";
 import type { SignIns } from "./sign-ins.ts";
@@ -33,7 +33,7 @@ interface ManagerParts {
 	pool: Pool;
 	signIns: SignIns;
 	/** Keeps the choice for this project, applies it, and returns the file that holds it. */
-	save(server: Server, choice: Choice): Promise<string>;
+	save(server: Server, choice: ServerChoice): Promise<string>;
 }
 
 export class ServerManager {
@@ -77,7 +77,7 @@ export class ServerManager {
 	}
 
 	/** Applies the choice at once and keeps it for this project. Returns the file that holds it. */
-	async choose(server: Server, choice: Choice): Promise<string> {
+	async choose(server: Server, choice: ServerChoice): Promise<string> {
 		if (server.unapproved) throw new Error(this.pool.trouble(server));
 		return this.save(server, choice);
 	}

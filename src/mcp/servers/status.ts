@@ -3,7 +3,7 @@ import type { Problem } from "../../core/contracts.ts";
 import { displayPath } from "../../core/files.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import type { Catalog, ListedPrompt, Tool } from "../catalog/catalog.ts";
-import { summary } from "../catalog/signature.ts";
+import { toolSummary } from "../catalog/signature.ts";
 import { maskEntry } from "../config/effects.ts";
 import { exposureOf } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
@@ -84,8 +84,8 @@ export function toolList(views: ServerStatus[]): string {
 	const sections = views.map(({ server, state, tools = [], prompts, offers, notes }) => [
 		`${server.name}: ${offers || state}`,
 		...notes,
-		...tools.map((tool) => `  ${tool.id}${tool.exposure === "hidden" ? " (hidden)" : ""} - ${summary(tool)}`),
-		...prompts.map((prompt) => `  /${prompt.id} - ${summary(prompt)}`),
+		...tools.map((tool) => `  ${tool.id}${tool.exposure === "hidden" ? " (hidden)" : ""} - ${toolSummary(tool)}`),
+		...prompts.map((prompt) => `  /${prompt.id} - ${toolSummary(prompt)}`),
 	]);
 	return sections.flat().join("\n") || "No server is enabled.";
 }

@@ -5,7 +5,7 @@ import { textOf } from "../../core/text.ts";
 import { isValidationFailure } from "../../pi/validation.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
-import { signature, summary } from "../catalog/signature.ts";
+import { signature, toolSummary } from "../catalog/signature.ts";
 import type { ManageAction } from "../servers/manage.ts";
 import { summarizeStates, targetOf } from "../servers/status.ts";
 import type { McpArguments } from "./declaration.ts";
@@ -58,7 +58,7 @@ async function describe(tool: Tool, { pool }: ActionParts): Promise<ActionResult
 		outputSchema,
 		annotations: tool.annotations,
 	};
-	return reply(lines.filter(Boolean).join("\n"), data, { summary: summary(tool) });
+	return reply(lines.filter(Boolean).join("\n"), data, { summary: toolSummary(tool) });
 }
 
 async function useTool({ describe: described, ...judged }: McpArguments, parts: ActionParts): Promise<ActionResult> {

@@ -7,7 +7,7 @@ import { toContent } from "../connection/content.ts";
 import { listAll } from "../connection/listing.ts";
 import { summarize } from "./call.ts";
 import type { McpArguments } from "./declaration.ts";
-import { type ActionParts, type ActionResult, judgeAgain, pageOf, reply, type Structured } from "./result.ts";
+import { type ActionParts, type ActionResult, judgeAgain, paginate, reply, type Structured } from "./result.ts";
 
 const PAGE = 50;
 
@@ -68,7 +68,7 @@ export async function listResources(args: McpArguments, parts: ActionParts): Pro
 	const found = outcomes
 		.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []))
 		.filter((resource) => words.every((word) => describe(resource).toLowerCase().includes(word)));
-	const [resources, more] = pageOf(found, args, PAGE);
+	const [resources, more] = paginate(found, args, PAGE);
 	const lines = resources.length > 0 ? resources.map(describe) : ["No resources."];
 	return reply(
 		[...lines, ...more, ...notes].join("\n"),

@@ -38,7 +38,7 @@ export async function judgeAgain(args: McpArguments, { ctx, signal, onUpdate }: 
 }
 
 /** The part of `items` that `offset` and `limit` ask for, and a line that says how to get more. */
-export function pageOf<Item>(items: Item[], { offset, limit }: McpArguments, size: number): [Item[], string[]] {
+export function paginate<Item>(items: Item[], { offset, limit }: McpArguments, size: number): [Item[], string[]] {
 	const whole = (value: unknown): number => Math.max(0, Math.floor(Number(value)) || 0);
 	const start = whole(offset);
 	const end = start + (whole(limit) || size);

@@ -4,10 +4,10 @@ import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { indexOf } from "../catalog/search.ts";
 import { nameLines, shortlist } from "../catalog/shortlist.ts";
-import { signature, summary } from "../catalog/signature.ts";
+import { signature, toolSummary } from "../catalog/signature.ts";
 import { isUsable } from "../config/server.ts";
 import type { McpArguments } from "./declaration.ts";
-import { type ActionParts, type ActionResult, pageOf, reply } from "./result.ts";
+import { type ActionParts, type ActionResult, paginate, reply } from "./result.ts";
 
 const PAGE = 40;
 const CARD_TOOLS = 3;
@@ -30,7 +30,7 @@ export function findTools(args: McpArguments, all: Map<string, Tool>, offered: T
 	const ranked = query ? indexOf(all).search(query) : offered;
 	const hits = ranked.filter((tool) => isOffered.has(tool));
 	if (!query || args.offset || args.limit) {
-		const [tools, lines] = pageOf(hits, args, PAGE);
+		const [tools, lines] = paginate(hits, args, PAGE);
 		return { tools, lines, total: hits.length };
 	}
 	const list = shortlist(hits, offered, hits[0] !== undefined && indexOf(all).explains(query, hits[0]));
@@ -66,7 +66,7 @@ export async function search(args: McpArguments, { catalog, pool, ctx, signal }:
 			{ summary: "no tools", lines: notes.map(firstLine) },
 		);
 	}
-	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: summary(tool) }));
+	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: toolSummary(tool) }));
 	const signatures = rows.map((row) => `${row.signature} - ${row.description}`);
 	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => safeLine(`${server.name}/${name}`));
 	const card = { summary: `${plural(total, "tool")}: ${best.join(", ")}`, lines: notes.map(firstLine) };

@@ -5,7 +5,7 @@ import { safeLine, safeText } from "../../core/text.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { MenuRow } from "../../ui/menu.ts";
 import { OUTLIVES } from "../built-in.ts";
-import { signature, summary } from "../catalog/signature.ts";
+import { signature, toolSummary } from "../catalog/signature.ts";
 import type { ServerState } from "../servers/pool.ts";
 import { type ServerStatus, targetOf } from "../servers/status.ts";
 
@@ -73,7 +73,7 @@ export function toolRows({ tools, notes, state }: ServerStatus, style: Style): M
 		text: `${safeLine(tool.name)} ${style.fg("dim", tool.exposure === "deferred" ? "" : tool.exposure)}`,
 		// Read only for the row under the cursor.
 		get detail() {
-			return [style.fg("muted", summary(tool)), style.fg("dim", signature(tool))];
+			return [style.fg("muted", toolSummary(tool)), style.fg("dim", signature(tool))];
 		},
 	}));
 }

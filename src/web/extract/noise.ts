@@ -5,7 +5,7 @@ import { type Element, findNear, HEADINGS, hasChild, isCell, leadingText, lineag
 import { anyLabel, remembering } from "./words.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
-export type Verdict = "sure" | "likely" | "comments" | undefined;
+export type NoiseVerdict = "sure" | "likely" | "comments" | undefined;
 
 const VERDICTS = { site: "sure", navigation: "likely", furniture: "likely", comments: "comments" } as const;
 const ROLES = setOf("navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip");
@@ -22,7 +22,7 @@ const CONTROL =
 	(?:joined|join date|posts):? .{0,12}\d[\d,]*; [\d,]+ posts\W*joined \d+`);
 
 /** Makes the judge of one page. */
-export function createJudge(): (element: Element) => Verdict {
+export function createJudge(): (element: Element) => NoiseVerdict {
 	const kindOf = remembering(kindOfName);
 	const readClass = remembering((name) => ({
 		kind: kindOfName(name),

@@ -41,7 +41,7 @@ export function* shortenRepeats(thread: Element): Work {
 		while (source + length < at && runs[at + length]?.key === runs[source + length]?.key) length++;
 		// Short runs at the end are more likely the next post's author or buttons.
 		while (length > 1 && (runs[at + length - 1] as Run).text.length < MIN_FIRST_RUN_CHARS) length--;
-		shorten(runs.slice(at, at + length).filter(({ isVerbatim }) => !isVerbatim));
+		abbreviateRepeat(runs.slice(at, at + length).filter(({ isVerbatim }) => !isVerbatim));
 		at += length - 1;
 	}
 }
@@ -66,7 +66,7 @@ function isVerbatim(element: Element): boolean {
 	return tag === "pre" || (tag === "code" && chars > OPENING_CHARS) || (isCell(element) && chars < MIN_REPEAT_CHARS);
 }
 
-function shorten(repeat: Run[]): void {
+function abbreviateRepeat(repeat: Run[]): void {
 	const chars = repeat.reduce((sum, { text }) => sum + text.length, 0);
 	if (chars < MIN_REPEAT_CHARS) return;
 	const { parent, index, text } = repeat[0] as Run;

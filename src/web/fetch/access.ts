@@ -1,7 +1,7 @@
 /** Gets at the URL that a call names: asks the user about a local host, and finds the scheme of one written without. */
 import { abortable } from "../../core/abortable.ts";
 import { shorten } from "../../core/text.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
 import { mayBeWrongScheme } from "../http/errors.ts";
 import { BlockedError, type GuardRules, hostAndPort, isGrantable, isOpened } from "./guard.ts";
@@ -18,7 +18,7 @@ export interface Target {
 /** The user's answers count only in a fetch that starts at such a host, so no public page can lead to one. */
 export async function accessPage(
 	target: Target,
-	call: Call,
+	call: WebCall,
 	http: HttpClient,
 	permissions: Permissions,
 ): Promise<Page> {
@@ -41,7 +41,7 @@ export async function accessPage(
 }
 
 /** What the user is told about the URL. Undefined if its host is not one to ask about. */
-async function describeLocalUrl(url: URL, { config, signal }: Call, http: HttpClient): Promise<string | undefined> {
+async function describeLocalUrl(url: URL, { config, signal }: WebCall, http: HttpClient): Promise<string | undefined> {
 	const limit = { ms: config.fetch.timeoutMs, message: "No answer." };
 	const found = await abortable(http.resolve(url), signal, limit).catch(() => []);
 	const addresses = found.map(({ address }) => address);

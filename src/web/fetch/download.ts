@@ -1,9 +1,9 @@
 /** Downloads behind the guard, which checks every hop. */
 import { CookieJar } from "../../core/cookies.ts";
 import type { Resource } from "../browser/requests.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { type Body, readBody } from "../http/body.ts";
-import { type HttpClient, type HttpRequest, type Reply, withoutCredentials } from "../http/client.ts";
+import { type HttpClient, type HttpReply, type HttpRequest, withoutCredentials } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { checkAddresses, checkUrl, type GuardRules, isOpened } from "./guard.ts";
 import { type Kind, kindOf } from "./kind.ts";
@@ -37,12 +37,12 @@ export class Downloader {
 	shareable = true;
 	readonly signal: AbortSignal;
 	private readonly http: HttpClient;
-	private readonly config: Call["config"];
+	private readonly config: WebCall["config"];
 	private readonly rules: GuardRules;
 	private cookies = new CookieJar();
 	private spentMs = 0;
 
-	constructor(http: HttpClient, rules: GuardRules, { config, signal }: Pick<Call, "config" | "signal">) {
+	constructor(http: HttpClient, rules: GuardRules, { config, signal }: Pick<WebCall, "config" | "signal">) {
 		this.http = http;
 		this.rules = rules;
 		this.config = config;
@@ -99,7 +99,7 @@ export class Downloader {
 		request: HttpRequest,
 		rules: GuardRules,
 		signal: AbortSignal,
-	): Promise<{ reply: Reply; isPublic: boolean }> {
+	): Promise<{ reply: HttpReply; isPublic: boolean }> {
 		const { url } = request;
 		checkUrl(url, rules);
 		const cookie = this.cookies.header(url);
@@ -113,7 +113,7 @@ export class Downloader {
 		return { reply, isPublic };
 	}
 
-	private async receive(url: URL, reply: Reply): Promise<Download> {
+	private async receive(url: URL, reply: HttpReply): Promise<Download> {
 		const { status, headers } = reply;
 		let kind: Kind = "binary";
 		const body = await readBody(reply, url, (head) => {

@@ -2,7 +2,7 @@
 import { abortable } from "../../core/abortable.ts";
 import type { Grant } from "../../core/contracts.ts";
 import { limitedQueue } from "../../core/serial.ts";
-import type { Call, Result } from "../call.ts";
+import type { WebCall, WebResult } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
 import { FIND_CHARS } from "../passages/find.ts";
 import type { FetchArgs } from "../tools.ts";
@@ -34,7 +34,7 @@ export class Fetcher {
 		this.http = http;
 	}
 
-	async fetch(args: FetchArgs, call: Call): Promise<Result> {
+	async fetch(args: FetchArgs, call: WebCall): Promise<WebResult> {
 		this.adopt(call.config);
 		const { cacheId, offset = 0, limit = 0, find, fresh } = args;
 		if (offset < 0 || limit < 0) throw new Error("Bad range: offset and limit count characters, from 0 up.");
@@ -64,7 +64,7 @@ export class Fetcher {
 	}
 
 	/** The guard's rules change with the user's consent to a project. What the old ones let through is then dropped. */
-	private adopt({ allowedHosts, allowFakeIp }: Call["config"]): void {
+	private adopt({ allowedHosts, allowFakeIp }: WebCall["config"]): void {
 		const rules = JSON.stringify([allowedHosts, allowFakeIp]);
 		if (rules === this.rules) return;
 		this.rules = rules;
@@ -94,7 +94,7 @@ export class Fetcher {
 	}
 
 	/** Calls for one URL share one download, which stops when the last of them is cancelled. */
-	private async load(target: Target, call: Call): Promise<CachedPage> {
+	private async load(target: Target, call: WebCall): Promise<CachedPage> {
 		const { url } = target;
 		call.signal.throwIfAborted();
 		const { loads } = this;
@@ -111,7 +111,7 @@ export class Fetcher {
 		}
 	}
 
-	private start(target: Target, call: Call): Load {
+	private start(target: Target, call: WebCall): Load {
 		const { cache } = this;
 		const abandon = new AbortController();
 		const loading = this.inTurn(() => {

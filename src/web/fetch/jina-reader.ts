@@ -1,6 +1,6 @@
 /** Reads a page through r.jina.ai, which runs its scripts. */
 import { unquoteJson } from "../../core/args.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { credentialOf } from "../search/chain.ts";
 import { fields } from "../search/provider.ts";
 import { bodyText } from "./convert.ts";
@@ -8,7 +8,7 @@ import type { Downloader } from "./download.ts";
 import { markdownPage, type Page } from "./page.ts";
 import { statusError } from "./status.ts";
 
-export async function readThroughJina(url: URL, downloader: Downloader, config: Call["config"]): Promise<Page> {
+export async function readThroughJina(url: URL, downloader: Downloader, config: WebCall["config"]): Promise<Page> {
 	const key = credentialOf("jina", config.search);
 	// Without DNT it keeps the URL and the page for a week.
 	const headers = { accept: "application/json", dnt: "1", ...(key && { authorization: `Bearer ${key}` }) };

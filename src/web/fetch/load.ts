@@ -4,7 +4,7 @@
  */
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { findBrowser } from "../browser/executable.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
 import { type ConvertedPage, toPage } from "./convert.ts";
 import { type Download, Downloader, nextHop } from "./download.ts";
@@ -39,12 +39,12 @@ interface Visit {
 export class PageLoader {
 	private readonly http: HttpClient;
 	private readonly permissions: Permissions;
-	private readonly call: Call;
+	private readonly call: WebCall;
 	private readonly rules: GuardRules;
 	/** Why each better way to read the page was not taken, for the result or the error. */
 	private readonly setbacks: string[] = [];
 
-	constructor(http: HttpClient, permissions: Permissions, call: Call, rules: GuardRules) {
+	constructor(http: HttpClient, permissions: Permissions, call: WebCall, rules: GuardRules) {
 		this.http = http;
 		this.permissions = permissions;
 		this.call = call;

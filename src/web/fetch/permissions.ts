@@ -2,7 +2,7 @@
 import type { Grant } from "../../core/contracts.ts";
 import { displayPath, projectFolders, statePath } from "../../core/files.ts";
 import { Store } from "../../core/store.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 
 const FOR_SESSION = "Yes, for this session";
 const FOR_PROJECT = "Always in this project";
@@ -31,7 +31,7 @@ export class Permissions {
 	}
 
 	/** Whether the user lets `host`, a `host:port`, be read. `details` tell them what is wanted of it. */
-	askAboutHost(host: string, details: string, { cwd, choose }: Call): Promise<boolean> {
+	askAboutHost(host: string, details: string, { cwd, choose }: WebCall): Promise<boolean> {
 		return this.askOnce(host, async () => {
 			const answer = await choose?.(`Let web_fetch read ${host}?\n${details}`, [FOR_SESSION, FOR_PROJECT, NO]);
 			if (answer === FOR_SESSION) this.sessionHosts.add(host);
@@ -41,7 +41,7 @@ export class Permissions {
 	}
 
 	/** A "No" lasts for the session, since every other page that needs scripts would ask again. */
-	async allowsBrowser(host: string, executable: string, { config, choose }: Call): Promise<boolean> {
+	async allowsBrowser(host: string, executable: string, { config, choose }: WebCall): Promise<boolean> {
 		if (config.fetch.browser !== "ask") return config.fetch.browser;
 		if (this.sessionBrowser !== undefined) return this.sessionBrowser;
 		if (this.store.read().browser) return true;

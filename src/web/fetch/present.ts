@@ -1,12 +1,20 @@
 /** A part of a page, or the passages found in it, as a tool result. */
 import { formatCount, plural } from "../../core/text.ts";
-import type { Result } from "../call.ts";
+import type { WebResult } from "../call.ts";
 import { formatWait } from "../http/errors.ts";
 import { findPassages } from "../passages/find.ts";
 import { MAX_MATCHES } from "../passages/phrase.ts";
 import type { FetchOutput } from "../tools.ts";
 import type { CachedPage } from "./cache.ts";
-import { endOfPart, type Heading, labelOf, locate, onCharacter, outline, structureOf } from "./structure.ts";
+import {
+	endOfPart,
+	type Heading,
+	headingLabel,
+	locateFragment,
+	onCharacter,
+	outline,
+	structureOf,
+} from "./structure.ts";
 
 const MAX_OUTLINE = 40;
 /** A `find` of this many words asks a question, and does not just check for a name. */
@@ -29,7 +37,7 @@ interface Excerpt extends Pick<FetchOutput, "content" | "offset" | "nextOffset" 
 
 const nextCall = (args: object): string => `web_fetch(${JSON.stringify(args)})`;
 
-export function present(whole: CachedPage, part: Part): Result {
+export function present(whole: CachedPage, part: Part): WebResult {
 	const page = withoutUnaskedComments(whole, part);
 	const { url, title, text, image, id: cacheId } = page;
 	if (part.offset > 0 && part.offset >= text.length) {
@@ -56,7 +64,7 @@ export function present(whole: CachedPage, part: Part): Result {
 function withoutUnaskedComments(page: CachedPage, { offset, fragment, find }: Part): CachedPage {
 	const { commentsAt, text, notes } = page;
 	if (commentsAt === undefined || find !== undefined) return page;
-	const start = offset === 0 && fragment ? (locate(page, fragment).start ?? 0) : offset;
+	const start = offset === 0 && fragment ? (locateFragment(page, fragment).start ?? 0) : offset;
 	if (start >= commentsAt) return page;
 	const note = "For the comments, add #reader-comments to the URL.";
 	return { ...page, text: text.slice(0, commentsAt), notes: [...notes, note] };
@@ -68,7 +76,7 @@ const wordsOf = (text: string): string[] => text.toLowerCase().match(/\d+(?:\.\d
 /** Whether the heading that opens `content` says what the title does. A site's name is no news, but its version is. */
 function repeatsHeading(title: string, content: string): boolean {
 	const [, text = ""] = /^#{1,3} (.+)/m.exec(content.slice(0, 1000)) ?? [];
-	const headingWords = wordsOf(labelOf({ text }));
+	const headingWords = wordsOf(headingLabel({ text }));
 	const newIn = (text: string): string[] => wordsOf(text).filter((word) => !headingWords.includes(word));
 	const addsVersion = newIn(title).some((word) => word.includes("."));
 	if (headingWords.length === 0 || addsVersion) return false;
@@ -85,7 +93,7 @@ function excerptOf(page: CachedPage, part: Part): Excerpt {
 /** Where the part starts and must end, and a note if its fragment is not in the page. */
 function sectionOf(page: CachedPage, { offset, fragment }: Part): { start: number; end?: number; note?: string } {
 	if (offset > 0 || !fragment) return { start: offset };
-	const { start, end } = locate(page, fragment);
+	const { start, end } = locateFragment(page, fragment);
 	if (start !== undefined && start < page.text.length) return { start, end };
 	return { start: 0, note: `The page has no section #${fragment.slice(0, 100)}, so it is read from the top.` };
 }
@@ -107,7 +115,9 @@ function reading(page: CachedPage, part: Part): Excerpt {
 }
 
 function headingLines(headings: Heading[]): string {
-	return headings.map((heading) => `${heading.offset} ${"#".repeat(heading.level)} ${labelOf(heading)}`).join("\n");
+	return headings
+		.map((heading) => `${heading.offset} ${"#".repeat(heading.level)} ${headingLabel(heading)}`)
+		.join("\n");
 }
 
 function outlineText(all: Heading[]): string {

@@ -2,7 +2,7 @@
 import { listSome, safeLine } from "../../core/text.ts";
 import { renderPage } from "../browser/render.ts";
 import type { Relay } from "../browser/requests.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { withoutCredentials } from "../http/client.ts";
 import { toPage } from "./convert.ts";
 import { type Download, type Downloader, nextHop } from "./download.ts";
@@ -17,7 +17,7 @@ export async function readInBrowser(
 	executable: string,
 	shell: Download,
 	downloader: Downloader,
-	{ config, signal }: Call,
+	{ config, signal }: WebCall,
 ): Promise<Page> {
 	const { timeoutMs, maxBytes } = config.fetch;
 	const relay = relayFor(shell, downloader);

@@ -17,7 +17,7 @@ export interface Heading {
 	parent?: Heading;
 }
 
-export interface Table extends Span {
+export interface MarkdownTable extends Span {
 	/** Where its first row starts. */
 	headerEnd: number;
 }
@@ -25,7 +25,7 @@ export interface Table extends Span {
 interface Structure {
 	headings: Heading[];
 	fences: Span[];
-	tables: Table[];
+	tables: MarkdownTable[];
 }
 
 export type PageText = Pick<Page, "text" | "isMarkdown">;
@@ -44,8 +44,8 @@ function scan(text: string): Structure {
 	return { headings, fences, tables: findTables(text) };
 }
 
-function findTables(text: string): Table[] {
-	const tables: Table[] = [];
+function findTables(text: string): MarkdownTable[] {
+	const tables: MarkdownTable[] = [];
 	for (const { 0: rule, index } of text.matchAll(TABLE_RULE)) {
 		// A row of dashes starts no new table.
 		if (index < (tables.at(-1)?.end ?? 0)) continue;
@@ -96,7 +96,7 @@ export function structureOf(page: PageText): Structure {
 }
 
 /** A heading's words, without link targets. */
-export function labelOf({ text }: Pick<Heading, "text">): string {
+export function headingLabel({ text }: Pick<Heading, "text">): string {
 	const words = text.slice(0, 400).replace(/\[([^[\]]*)\]\([^)]*\)/g, "$1");
 	return words.slice(0, MAX_HEADING_CHARS).toWellFormed().trim();
 }
@@ -159,7 +159,7 @@ function startOfLine(text: string, line: number): number {
 const slug = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
 
 /** What a URL's fragment points at: an anchor, lines such as `L10-L20`, or a heading by its words. */
-export function locate(page: Page, fragment: string): Partial<Span> {
+export function locateFragment(page: Page, fragment: string): Partial<Span> {
 	const name = querystring.unescape(fragment);
 	const anchor = page.anchors.get(name) ?? page.anchors.get(fragment) ?? page.anchors.get(`user-content-${name}`);
 	if (anchor !== undefined) return { start: anchor };
@@ -170,7 +170,7 @@ export function locate(page: Page, fragment: string): Partial<Span> {
 		return { start: startOfLine(page.text, Number(first)), end };
 	}
 	const { headings } = structureOf(page);
-	const bySlug = Map.groupBy(headings, (heading) => slug(labelOf(heading)));
+	const bySlug = Map.groupBy(headings, (heading) => slug(headingLabel(heading)));
 	const named = (words: string): Heading[] => bySlug.get(slug(words)) ?? [];
 	// The second "Usage" of a README is #usage-1.
 	const [, repeated = "", nth] = /^(.*)-(\d+)$/.exec(name) ?? [];

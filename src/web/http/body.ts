@@ -1,8 +1,8 @@
 /** Reads a reply's body, decompressed and capped. */
 import { pipeline, type Readable, type Transform } from "node:stream";
 import zlib from "node:zlib";
-import type { Reply } from "./client.ts";
-import { explain } from "./errors.ts";
+import type { HttpReply } from "./client.ts";
+import { explainNetworkError } from "./errors.ts";
 
 /** How much of a body is seen before its cap is chosen. */
 const HEAD_BYTES = 1024;
@@ -22,7 +22,7 @@ export interface Body {
 	cut: boolean;
 }
 
-function decompressed({ headers, body }: Reply): Readable {
+function decompressed({ headers, body }: HttpReply): Readable {
 	const names = (headers["content-encoding"] ?? "").toLowerCase().split(",").reverse();
 	// Servers also put words such as "identity" and "utf-8" here.
 	const decoders = names.flatMap((name) => DECODERS.get(name.trim()) ?? []);
@@ -32,7 +32,7 @@ function decompressed({ headers, body }: Reply): Readable {
 }
 
 /** `capFor` gives the most decoded bytes to keep, from the first of them. The download stops there. */
-export async function readBody(reply: Reply, url: URL, capFor: (head: Buffer) => number): Promise<Body> {
+export async function readBody(reply: HttpReply, url: URL, capFor: (head: Buffer) => number): Promise<Body> {
 	const chunks: Buffer[] = [];
 	const head = (): Buffer => Buffer.concat(chunks, Math.min(size, HEAD_BYTES));
 	let size = 0;
@@ -47,7 +47,7 @@ export async function readBody(reply: Reply, url: URL, capFor: (head: Buffer) =>
 	} catch (error) {
 		// Servers label an empty body as compressed too, which no decoder accepts.
 		const empty = reply.body.readableEnded && !reply.body.readableDidRead;
-		if (!empty) throw explain(error, url);
+		if (!empty) throw explainNetworkError(error, url);
 	} finally {
 		reply.body.destroy();
 	}

@@ -9,7 +9,7 @@ import { duplexPair, type Readable } from "node:stream";
 // In a compiled Pi, the bare name gives Bun's stand-in, whose agents are empty.
 import { type buildConnector, Client, type Dispatcher, EnvHttpProxyAgent, Pool } from "undici/index.js";
 import { abortable } from "../../core/abortable.ts";
-import { explain, isConnectionLost } from "./errors.ts";
+import { explainNetworkError, isConnectionLost } from "./errors.ts";
 
 const PROXY_VARIABLES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"];
 /** Behind a proxy, local DNS may never answer. */
@@ -29,7 +29,7 @@ export interface HttpRequest {
 	body?: string | Buffer;
 }
 
-export interface Reply {
+export interface HttpReply {
 	status: number;
 	/** Of a repeated header there is only the first, except that `set-cookie` is a list of all. */
 	headers: IncomingHttpHeaders;
@@ -61,14 +61,14 @@ export class HttpClient {
 	}
 
 	/** Follows no redirect. */
-	async send(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
+	async send(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<HttpReply> {
 		signal.throwIfAborted();
 		const proxied = PROXY_VARIABLES.some((name) => process.env[name]);
 		try {
 			return await (proxied ? this.sendByProxy(request, signal, check) : this.sendDirectly(request, signal, check));
 		} catch (error) {
 			signal.throwIfAborted();
-			throw explain(error, request.url, proxied);
+			throw explainNetworkError(error, request.url, proxied);
 		}
 	}
 
@@ -77,7 +77,7 @@ export class HttpClient {
 		this.agents.clear();
 	}
 
-	private async sendDirectly(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
+	private async sendDirectly(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<HttpReply> {
 		const addresses = await abortable(this.resolve(request.url), signal);
 		check?.(addresses.map(({ address }) => address));
 		const key = JSON.stringify(addresses);
@@ -96,7 +96,7 @@ export class HttpClient {
 	}
 
 	/** The proxy resolves names itself, so only a local answer that `check` refuses stops the request. */
-	private async sendByProxy(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<Reply> {
+	private async sendByProxy(request: HttpRequest, signal: AbortSignal, check?: AddressCheck): Promise<HttpReply> {
 		const resolving = check && this.resolve(request.url);
 		const checked = async (): Promise<LookupAddress[]> => {
 			const addresses = await (resolving ?? this.resolve(request.url));
@@ -142,7 +142,7 @@ export class HttpClient {
 	}
 }
 
-async function exchange(agent: Dispatcher, request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+async function exchange(agent: Dispatcher, request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
 	const { url, body, method = body === undefined ? "GET" : "POST" } = request;
 	const headers = { ...HEADERS, ...basicAuth(url), ...request.headers };
 	const path = url.pathname + url.search;

@@ -27,7 +27,7 @@ export function mayBeWrongScheme(error: unknown): boolean {
 }
 
 /** Errors of our own have no code, and are returned as they are. */
-export function explain(error: unknown, url: URL, proxied = false): unknown {
+export function explainNetworkError(error: unknown, url: URL, proxied = false): unknown {
 	const { code, message } = error as NodeJS.ErrnoException;
 	if (typeof code !== "string") return error;
 	if (NO_TLS.test(message)) {

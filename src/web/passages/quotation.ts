@@ -1,7 +1,7 @@
 /** Pieces of a page, gathered within a limit, and written out as passages that each say where they are. */
 import type { Span } from "../../core/fences.ts";
 import { shorten } from "../../core/text.ts";
-import { fenceAround, headingIndexAt, indexAt, labelOf, type PageText, structureOf } from "../fetch/structure.ts";
+import { fenceAround, headingIndexAt, headingLabel, indexAt, type PageText, structureOf } from "../fetch/structure.ts";
 import type { Passage } from "../tools.ts";
 import type { Piece } from "./pieces.ts";
 
@@ -110,7 +110,7 @@ export class Quotation {
 		const nearest = headings[headingIndexAt(headings, offset)];
 		const heading = nearest?.offset === offset ? nearest.parent : nearest;
 		const isTitle = heading === headings[0] && heading?.level === 1;
-		return heading && !isTitle ? labelOf(heading) : undefined;
+		return heading && !isTitle ? headingLabel(heading) : undefined;
 	}
 
 	/** The start of the list item that indented text belongs to. In a reference, that names the function or option. */
@@ -122,7 +122,7 @@ export class Quotation {
 		if (!INDENTED.test(text.slice(lineStart, lineStart + 100))) return undefined;
 		const unindented = before.split("\n").findLast((line) => /^\S/.test(line));
 		const [, name] = /^(?:[-*+]|\d+\.) (.+)/.exec(unindented ?? "") ?? [];
-		return name && shorten(labelOf({ text: name }), MAX_ITEM_NAME_CHARS);
+		return name && shorten(headingLabel({ text: name }), MAX_ITEM_NAME_CHARS);
 	}
 
 	private tableHeaderAt(offset: number): string | undefined {

@@ -9,8 +9,8 @@ import {
 	linesUp,
 	middleOf,
 	overlaps,
-	type Span,
 	shareOf,
+	type TextSpan,
 } from "./drawing.ts";
 import { type Rules, reaches } from "./rules.ts";
 import { isCode } from "./text.ts";
@@ -27,14 +27,14 @@ const SECTION = /^\d\d?(?:\.\d\d?)*$/;
 /** The dots that lead to a page's number in a list of contents. */
 export const LEADER = /(?: ?\.){5,} ?/;
 
-export function findAlignedTables(spans: Span[], rules: Rules): Table[] {
+export function findAlignedTables(spans: TextSpan[], rules: Rules): Table[] {
 	return pageColumns(spans).flatMap((column) => tablesIn(column, rules));
 }
 
-function tablesIn(spans: Span[], rules: Rules): Table[] {
+function tablesIn(spans: TextSpan[], rules: Rules): Table[] {
 	const order = new Map(spans.map((span, index) => [span, index]));
 	const isDrawnBefore = (above: Line, below: Line) =>
-		(order.get(above.at(-1) as Span) ?? 0) < (order.get(below[0]) ?? 0);
+		(order.get(above.at(-1) as TextSpan) ?? 0) < (order.get(below[0]) ?? 0);
 	return runsOfRows(linesFromTop(spans)).flatMap((lines) => {
 		const columns = findColumns(lines);
 		if (!isTable(lines, columns)) return [];
@@ -47,13 +47,13 @@ function tablesIn(spans: Span[], rules: Rules): Table[] {
 	});
 }
 
-const widthOf = (line: Line): number => ((line.at(-1) as Span).right - line[0].left) / line[0].size;
+const widthOf = (line: Line): number => ((line.at(-1) as TextSpan).right - line[0].left) / line[0].size;
 
 /**
  * Splits a page where its text goes back up to start another column of prose, so that lines side by side are not
  * taken for rows. A table's text goes back up too, but only by a few lines, or to a narrow column.
  */
-function pageColumns(spans: Span[]): Span[][] {
+function pageColumns(spans: TextSpan[]): TextSpan[][] {
 	const runs: Line[][] = [];
 	for (const line of linesInOrder(spans)) {
 		const above = runs.at(-1)?.at(-1)?.[0];
@@ -61,7 +61,7 @@ function pageColumns(spans: Span[]): Span[][] {
 		else runs.push([line]);
 	}
 	const isProse = (run: Line[] = []) => run.length > 4 && shareOf(run, (line) => widthOf(line) > PROSE_WIDTH) > 0.3;
-	const columns: Span[][][] = [];
+	const columns: TextSpan[][][] = [];
 	let hasProse = false;
 	for (const run of runs) {
 		if (columns.length === 0 || (hasProse && isProse(run))) columns.push([]);
@@ -102,7 +102,7 @@ function trimmed(run: Line[]): Line[] {
 }
 
 function stepOf(above: Line, below: Line): number {
-	return (below[0].y - above[0].y) / Math.max(above[0].size, (above.at(-1) as Span).size);
+	return (below[0].y - above[0].y) / Math.max(above[0].size, (above.at(-1) as TextSpan).size);
 }
 
 function goesOn(run: Line[], fullest: Line, line: Line): boolean {
@@ -119,7 +119,7 @@ function goesOn(run: Line[], fullest: Line, line: Line): boolean {
 		);
 	}
 	if (step > 1.8 && isCode(fullest) && !line.some(({ pitch }) => pitch)) return false;
-	const bridges = (span: Span) => fullest.filter((cell) => overlaps(cell, span)).length > 1;
+	const bridges = (span: TextSpan) => fullest.filter((cell) => overlaps(cell, span)).length > 1;
 	if (line.length > 1) return isRow(line) && line.length <= MAX_COLUMNS && !(line.length === 2 && line.some(bridges));
 	return !bridges(line[0]) && step < Math.max(1.6, 1.1 * usualStep);
 }
@@ -180,13 +180,13 @@ function isTable(lines: Line[], columns: Extent[]): boolean {
 	const { size } = (rows[0] as Line)[0];
 	const gutters = columns.slice(1).map(({ left }, index) => (left - (columns[index] as Extent).right) / size);
 	if (Math.max(...gutters) < MIN_GUTTER) return false;
-	const fits = (span: Span) => span.right <= (columns[columnOf(span, columns)] as Extent).right;
+	const fits = (span: TextSpan) => span.right <= (columns[columnOf(span, columns)] as Extent).right;
 	if (shareOf(rows.flat(), fits) < 0.8) return false;
 
-	const isLong = ({ text }: Span) => text.length > 25;
-	const startsSmall = ({ text }: Span) => /^\p{Ll}/u.test(text);
+	const isLong = ({ text }: TextSpan) => text.length > 25;
+	const startsSmall = ({ text }: TextSpan) => /^\p{Ll}/u.test(text);
 	const mayBeChance = rows.length < 3 && Math.min(...gutters) < WIDE_GUTTER;
 	if (mayBeChance && (rows.flat().some(isLong) || shareOf(rows.flat(), startsSmall) > 0.6)) return false;
-	const isMidSentence = (span: Span) => isLong(span) && startsSmall(span);
+	const isMidSentence = (span: TextSpan) => isLong(span) && startsSmall(span);
 	return shareOf(rows, (line) => line.every(isMidSentence)) < 0.4;
 }

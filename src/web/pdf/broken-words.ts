@@ -1,5 +1,5 @@
 /** Joins words that were hyphenated at a line's end, so that a search finds them. */
-import type { Span } from "./drawing.ts";
+import type { TextSpan } from "./drawing.ts";
 import { type Block, isTable } from "./layout.ts";
 
 /** Each broken word is looked for in this much of the text before and around it. */
@@ -21,11 +21,11 @@ export class WordJoiner {
 		this.nearby = `${this.nearby} ${texts.join(" ").toLowerCase()}`.slice(-NEARBY_CHARS);
 		for (const [index, line] of blocks.entries()) {
 			const next = blocks[index + 1];
-			if (next && !isTable(line) && !isTable(next)) this.joinAcross(line.at(-1) as Span, next[0]);
+			if (next && !isTable(line) && !isTable(next)) this.joinAcross(line.at(-1) as TextSpan, next[0]);
 		}
 	}
 
-	private joinAcross(end: Span, start: Span): void {
+	private joinAcross(end: TextSpan, start: TextSpan): void {
 		if (!end.text.endsWith("-") || end.pitch) return;
 		const [first] = FIRST_HALF.exec(end.text.slice(-40)) ?? [];
 		const [moved, second] = SECOND_HALF.exec(start.text) ?? [];

@@ -1,12 +1,12 @@
 /** Puts the text of a table in its rows and columns. A cell's column follows from its place alone. */
-import type { Extent, Line, Span } from "./drawing.ts";
+import type { Extent, Line, TextSpan } from "./drawing.ts";
 import { joinSpans } from "./text.ts";
 
 export interface Table {
 	columns: Extent[];
 	/** Each has a text for every column. */
 	rows: string[][];
-	spans: Span[];
+	spans: TextSpan[];
 	/** Lines were drawn between its columns, so none is missing. */
 	isRuled?: boolean;
 }
@@ -21,7 +21,7 @@ export function columnOf(span: Extent, columns: Extent[]): number {
 }
 
 export function cellsOf(line: Line, columns: Extent[]): string[] {
-	const cells = columns.map((): Span[] => []);
+	const cells = columns.map((): TextSpan[] => []);
 	for (const span of line) cells[columnOf(span, columns)]?.push(span);
 	return cells.map(joinSpans);
 }
@@ -33,7 +33,7 @@ interface CutLine {
 }
 
 /** The index of the rule above a span, among `dividers`: the heights of the rules across a table, in order. */
-export const bandOf = ({ y, size }: Span, dividers: number[]): number =>
+export const bandOf = ({ y, size }: TextSpan, dividers: number[]): number =>
 	dividers.findLastIndex((divider) => divider < y - size / 4);
 
 export function makeTable(lines: Line[], columns: Extent[], dividers: number[]): Table {

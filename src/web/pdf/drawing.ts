@@ -25,7 +25,7 @@ export interface Extent {
 }
 
 /** Text on one baseline with no wide gap: a line of prose, or of a cell. It is placed as {@link upright} does. */
-export interface Span extends Extent {
+export interface TextSpan extends Extent {
 	text: string;
 	y: number;
 	size: number;
@@ -36,7 +36,7 @@ export interface Span extends Extent {
 }
 
 /** Spans on one baseline, from left to right. */
-export type Line = [Span, ...Span[]];
+export type Line = [TextSpan, ...TextSpan[]];
 
 /** Where a point is once the page is turned so that text at `angle` is level. `y` then grows downwards. */
 export function upright(x: number, y: number, angle: number): { x: number; y: number } {
@@ -47,12 +47,12 @@ export function upright(x: number, y: number, angle: number): { x: number; y: nu
 }
 
 /** Raised and lowered text is on its line too. */
-export function isLevel(a: Pick<Span, "y" | "size" | "angle">, b: Pick<Span, "y" | "size" | "angle">): boolean {
+export function isLevel(a: Pick<TextSpan, "y" | "size" | "angle">, b: Pick<TextSpan, "y" | "size" | "angle">): boolean {
 	return a.angle === b.angle && Math.abs(a.y - b.y) <= 0.5 * Math.max(a.size, b.size);
 }
 
 /** Not a bullet, an ornament or a currency sign. */
-export const isWord = ({ text }: Span): boolean => /[\p{L}\p{N}]/u.test(text);
+export const isWord = ({ text }: TextSpan): boolean => /[\p{L}\p{N}]/u.test(text);
 
 export const middleOf = ({ left, right }: Extent): number => (left + right) / 2;
 
@@ -64,7 +64,7 @@ export function linesUp(a: Extent, b: Extent): boolean {
 }
 
 /** Joins the spans that follow each other on one baseline. */
-export function linesInOrder(spans: Span[]): Line[] {
+export function linesInOrder(spans: TextSpan[]): Line[] {
 	const lines: Line[] = [];
 	for (const span of spans) {
 		const line = lines.at(-1);
@@ -75,7 +75,7 @@ export function linesInOrder(spans: Span[]): Line[] {
 	return lines;
 }
 
-export const linesFromTop = (spans: Span[]): Line[] => linesInOrder(spans.toSorted((a, b) => a.y - b.y));
+export const linesFromTop = (spans: TextSpan[]): Line[] => linesInOrder(spans.toSorted((a, b) => a.y - b.y));
 
 /** The share of `items` that pass, from 0 to 1. */
 export function shareOf<Item>(items: Item[], passes: (item: Item, index: number) => boolean): number {

@@ -2,7 +2,7 @@
 import type { Work } from "../extract/slices.ts";
 import { findAlignedTables } from "./aligned-tables.ts";
 import type { Table } from "./cells.ts";
-import { type Drawing, type Line, linesInOrder, type Span, shareOf } from "./drawing.ts";
+import { type Drawing, type Line, linesInOrder, shareOf, type TextSpan } from "./drawing.ts";
 import { findRuledTables } from "./ruled-tables.ts";
 import { findRules, type Rules } from "./rules.ts";
 import { readSpans } from "./spans.ts";
@@ -27,7 +27,7 @@ export function* layOut(drawing: Drawing): Work<Block[]> {
 
 	const tableOf = yield* findTables(spans.length > MAX_SPANS ? [] : spans, rulesAt);
 
-	const parts: (Span[] | Table)[] = [];
+	const parts: (TextSpan[] | Table)[] = [];
 	const placed = new Set<Table>();
 	for (const span of spans) {
 		const table = tableOf.get(span);
@@ -41,14 +41,14 @@ export function* layOut(drawing: Drawing): Work<Block[]> {
 }
 
 /** The table that each span is in, if any. The page is searched once for each direction that its text has. */
-function* findTables(spans: Span[], rulesAt: (angle: number) => Rules): Work<Map<Span, Table>> {
-	const tableOf = new Map<Span, Table>();
+function* findTables(spans: TextSpan[], rulesAt: (angle: number) => Rules): Work<Map<TextSpan, Table>> {
+	const tableOf = new Map<TextSpan, Table>();
 	const byAngle = Map.groupBy(spans, ({ angle }) => angle);
 	for (const [angle, level] of [...byAngle].sort(([, a], [, b]) => b.length - a.length)) {
 		// The headings of narrow columns often stand on end.
 		const standing = byAngle.get((angle + 90) % 360) ?? [];
 		const originals = new Map(standing.map((span) => [laidLevel(span, angle), span]));
-		const isFree = (span: Span) => !tableOf.has(originals.get(span) ?? span);
+		const isFree = (span: TextSpan) => !tableOf.has(originals.get(span) ?? span);
 		for (const find of [findRuledTables, findAlignedTables]) {
 			yield;
 			for (const table of find([...level, ...originals.keys()].filter(isFree), rulesAt(angle))) {
@@ -61,6 +61,6 @@ function* findTables(spans: Span[], rulesAt: (angle: number) => Rules): Work<Map
 }
 
 /** Text that runs upwards, as if it were one level letter where it starts. */
-function laidLevel(span: Span, angle: number): Span {
+function laidLevel(span: TextSpan, angle: number): TextSpan {
 	return { ...span, angle, left: span.y - 0.7 * span.size, right: span.y, y: -span.left };
 }

@@ -4,7 +4,7 @@ import { isDue, type Work } from "../extract/slices.ts";
 import { collapse, type Writer } from "../extract/writer.ts";
 import { LEADER } from "./aligned-tables.ts";
 import type { Table } from "./cells.ts";
-import type { Line, Span } from "./drawing.ts";
+import type { Line, TextSpan } from "./drawing.ts";
 import { type Block, isTable } from "./layout.ts";
 import { isRightToLeft } from "./right-to-left.ts";
 import { isCode, isLineNumber, joinSpans, spacedOut } from "./text.ts";
@@ -54,7 +54,7 @@ function hasGap(before: Block | undefined, after: Block | undefined): boolean {
 	return above.angle !== below.angle || Math.abs(above.y - below.y) > PARAGRAPH_STEP * Math.min(above.size, below.size);
 }
 
-const largestOf = (line: Line): Span => line.reduce((largest, span) => (span.size > largest.size ? span : largest));
+const largestOf = (line: Line): TextSpan => line.reduce((largest, span) => (span.size > largest.size ? span : largest));
 
 function codeOf(lines: Line[]): string {
 	const margin = lines.reduce((least, [{ left }]) => Math.min(least, left), Number.POSITIVE_INFINITY);

@@ -1,13 +1,13 @@
 /** Tables whose columns have lines between them. */
 import { bandOf, cellsOf, columnOf, makeTable, type Table } from "./cells.ts";
-import { type Extent, isWord, type Line, linesFromTop, middleOf, type Span, shareOf } from "./drawing.ts";
+import { type Extent, isWord, type Line, linesFromTop, middleOf, shareOf, type TextSpan } from "./drawing.ts";
 import { edgesOf, findGrids, type Rule, type Rules, reaches } from "./rules.ts";
 
 /** A box that holds more frames part of the page, and is no cell. */
 const MAX_CELL_CHARS = 2000;
 const MAX_REPEATED_LINES = 3;
 
-export function findRuledTables(spans: Span[], rules: Rules): Table[] {
+export function findRuledTables(spans: TextSpan[], rules: Rules): Table[] {
 	const tables: Table[] = [];
 	const free = new Set(spans);
 	// A grid inside a frame comes first.
@@ -20,7 +20,7 @@ export function findRuledTables(spans: Span[], rules: Rules): Table[] {
 	return tables;
 }
 
-function tableIn({ across, down }: Rules, spans: Set<Span>): Table | undefined {
+function tableIn({ across, down }: Rules, spans: Set<TextSpan>): Table | undefined {
 	const xs = edgesOf(down, across);
 	const ys = edgesOf(across, down);
 	if (xs.length < 3) return undefined;
@@ -40,7 +40,7 @@ function tableIn({ across, down }: Rules, spans: Set<Span>): Table | undefined {
 }
 
 /** A cell that spans rows is repeated in each, so that a row reads alone. */
-function withTallCellsRepeated(spans: Span[], columns: Extent[], ys: number[], across: Rule[]): Span[] {
+function withTallCellsRepeated(spans: TextSpan[], columns: Extent[], ys: number[], across: Rule[]): TextSpan[] {
 	const byColumn = Map.groupBy(spans, (span) => columns[columnOf(span, columns)] as Extent);
 	return [...byColumn].flatMap(([column, all]) => {
 		const inner = across.filter((rule) => reaches(rule, middleOf(column))).map(({ at }) => at);
@@ -50,7 +50,7 @@ function withTallCellsRepeated(spans: Span[], columns: Extent[], ys: number[], a
 			const tops = ys.filter((y) => y >= (edges[band] as number) && y < bottom);
 			if (cell.length >= tops.length || cell.length > MAX_REPEATED_LINES) return cell;
 			const text = cell.map((span) => span.text).join("\n");
-			return tops.map((top) => ({ ...(cell[0] as Span), text, y: top + (cell[0] as Span).size }));
+			return tops.map((top) => ({ ...(cell[0] as TextSpan), text, y: top + (cell[0] as TextSpan).size }));
 		});
 	});
 }

@@ -1,10 +1,10 @@
 /** From a page's characters to spans of text, in the order in which the file draws them. */
 import { isDue, type Work } from "../extract/slices.ts";
-import { type Drawing, isLevel, PIECE_FIELDS, type Span, upright } from "./drawing.ts";
+import { type Drawing, isLevel, PIECE_FIELDS, type TextSpan, upright } from "./drawing.ts";
 import { hasRightToLeft, toReadingOrder } from "./right-to-left.ts";
 import { type Rules, reaches } from "./rules.ts";
 
-interface Piece extends Span {
+interface Piece extends TextSpan {
 	isAfterSpace: boolean;
 }
 
@@ -21,8 +21,8 @@ const COMBINING_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030
 
 const CJK_CHARACTER = /^[\u2e80-\udfff\ufe10-\uffef]$|^[\u{20000}-\u{3ffff}]$/u;
 
-export function* readSpans(drawing: Drawing, rulesAt: (angle: number) => Rules): Work<Span[]> {
-	const spans: Span[] = [];
+export function* readSpans(drawing: Drawing, rulesAt: (angle: number) => Rules): Work<TextSpan[]> {
+	const spans: TextSpan[] = [];
 	let line: Piece[] = [];
 	let isListing = false;
 	function endLine(): void {
@@ -63,7 +63,7 @@ function isStacked(pieces: Float32Array, at: number, direction: -1 | 1): boolean
 }
 
 /** Cuts a line at its wide gaps, and where a rule runs through it. */
-function addSpans(line: Piece[], { down }: Rules, isListing: boolean, spans: Span[]): void {
+function addSpans(line: Piece[], { down }: Rules, isListing: boolean, spans: TextSpan[]): void {
 	// PDFium's order for such a line is neither the drawn one nor the spoken one.
 	const isMixed = line.some(({ text }) => hasRightToLeft(text));
 	if (isMixed) line.sort((a, b) => a.left - b.left);
@@ -120,7 +120,7 @@ function isSetInSlots(line: Piece[]): boolean | undefined {
 	return isUneven && gaps.length > Math.max(1, length / 12) ? true : undefined;
 }
 
-function spanOf(run: Piece[], isMixed: boolean): Span {
+function spanOf(run: Piece[], isMixed: boolean): TextSpan {
 	const first = run[0] as Piece;
 	let { right, size, y } = first;
 	for (const piece of run) {

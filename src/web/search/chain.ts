@@ -36,7 +36,7 @@ const SERVICES: Record<ServiceName, Service> = {
 
 const HOSTED = { openai, anthropic };
 
-export interface ServiceLink {
+export interface ServiceStep {
 	kind: "service";
 	name: Name;
 	provider: Provider;
@@ -45,17 +45,17 @@ export interface ServiceLink {
 }
 
 /** One step of the chain. A provider that was named but is not set up stays in it, to say what it needs. */
-export type Link =
-	ServiceLink | { kind: "account"; name: Name; account: Account } | { kind: "unready"; name: Name; setup: string };
+export type ChainStep =
+	ServiceStep | { kind: "account"; name: Name; account: Account } | { kind: "unready"; name: Name; setup: string };
 
 export function credentialOf(name: ServiceName, settings: Settings): string {
 	const { option, variable } = SERVICES[name];
 	return (option && settings[option]?.trim()) || (variable && process.env[variable]?.trim()) || "";
 }
 
-export const needsNoSetup = (link: Link): boolean => link.kind === "service" && !link.credential;
+export const needsNoSetup = (step: ChainStep): boolean => step.kind === "service" && !step.credential;
 
-function linkTo(name: Name, settings: Settings, models: ModelAccess): Link {
+function stepFor(name: Name, settings: Settings, models: ModelAccess): ChainStep {
 	if (name === "openai" || name === "anthropic") {
 		const [account] = accountsFor(HOSTED[name], models);
 		return account ? { kind: "account", name, account } : { kind: "unready", name, setup: HOSTED[name].setup };
@@ -68,28 +68,28 @@ function linkTo(name: Name, settings: Settings, models: ModelAccess): Link {
 }
 
 /** The sign-in that the conversation already goes to. It has no fee, so it needs no naming. */
-function currentSignIn(models: ModelAccess): Link[] {
+function currentSignIn(models: ModelAccess): ChainStep[] {
 	return accountsFor(openai, models)
 		.filter(({ isSignIn, models: [{ provider }] }) => isSignIn && provider === models.current?.provider)
 		.map((account) => ({ kind: "account", name: "openai", account }));
 }
 
-export function chainFor(settings: Settings, models: ModelAccess): Link[] {
-	const link = (name: Name): Link => linkTo(name, settings, models);
-	if (settings.provider !== "auto") return [...new Set([settings.provider].flat())].map(link);
+export function chainFor(settings: Settings, models: ModelAccess): ChainStep[] {
+	const step = (name: Name): ChainStep => stepFor(name, settings, models);
+	if (settings.provider !== "auto") return [...new Set([settings.provider].flat())].map(step);
 	const configured = (Object.keys(SERVICES) as ServiceName[]).filter((name) => credentialOf(name, settings));
 	// People host SearXNG so that their queries go to no one they did not choose.
-	if (configured.includes("searxng")) return configured.map(link);
-	return [...[...new Set([...configured, "exa" as const])].map(link), ...currentSignIn(models), link("duckduckgo")];
+	if (configured.includes("searxng")) return configured.map(step);
+	return [...[...new Set([...configured, "exa" as const])].map(step), ...currentSignIn(models), step("duckduckgo")];
 }
 
-function describeLink(link: Link): string {
-	if (link.kind === "unready") return `${link.name} (not ready. ${link.setup})`;
-	if (link.kind === "service") return link.credential ? link.name : `${link.name} (no key)`;
-	const { isSignIn, models } = link.account;
-	return `${link.name} (${models[0].id}, ${isSignIn ? "on your sign-in" : "a fee for each search"})`;
+function describeStep(step: ChainStep): string {
+	if (step.kind === "unready") return `${step.name} (not ready. ${step.setup})`;
+	if (step.kind === "service") return step.credential ? step.name : `${step.name} (no key)`;
+	const { isSignIn, models } = step.account;
+	return `${step.name} (${models[0].id}, ${isSignIn ? "on your sign-in" : "a fee for each search"})`;
 }
 
 export function describeChain(settings: Settings, models: ModelAccess): string {
-	return chainFor(settings, models).map(describeLink).join(" → ");
+	return chainFor(settings, models).map(describeStep).join(" → ");
 }

@@ -1,6 +1,6 @@
 /** A search's hits as a tool result. */
 import { plural } from "../../core/text.ts";
-import type { Result } from "../call.ts";
+import type { WebResult } from "../call.ts";
 import type { SearchOutput } from "../tools.ts";
 
 export interface Findings extends SearchOutput {
@@ -11,7 +11,7 @@ export interface Findings extends SearchOutput {
 	bodies?: string[];
 }
 
-export function presentHits({ query, limits, bodies, ...output }: Findings): Result {
+export function presentHits({ query, limits, bodies, ...output }: Findings): WebResult {
 	const { provider, results, notes } = output;
 	const source = limits.length > 0 ? `${provider} (${limits.join("; ")})` : provider;
 	const head =

@@ -19,7 +19,7 @@ export interface RawHit {
 	snippet: unknown;
 }
 
-export interface Answer {
+export interface ServiceAnswer {
 	status: number;
 	headers: IncomingHttpHeaders;
 	text: string;
@@ -37,7 +37,7 @@ export interface Provider {
 	/** `credential` is the key, or SearXNG's address. It is empty for a keyless provider. */
 	request(query: Query, credential: string): HttpRequest;
 	/** No hits means that the service said there are none. Anything else throws a {@link Failure}. */
-	read(answer: Answer): RawHit[];
+	read(answer: ServiceAnswer): RawHit[];
 	/** `last` is the service's latest answer, if there is one. */
 	pace?(last?: IncomingHttpHeaders): Pace;
 	ignoresRecency?: true;
@@ -93,7 +93,7 @@ export const noCredit = (): Failure =>
 	new Failure("The plan's credit is used up. Add credit, or set another provider's key.", 10 * MINUTE_MS);
 
 /** What any service means by a status other than 200. `detail` is its own explanation. */
-export function expectOk({ status }: Answer, detail?: unknown): void {
+export function expectOk({ status }: ServiceAnswer, detail?: unknown): void {
 	if (status === 200) return;
 	if (status === 429) throw new Failure("Rate limited (HTTP 429).", MINUTE_MS / 2);
 	const said = typeof detail === "string" ? `: ${detail}` : "";

@@ -1,14 +1,14 @@
 /** `web_search`: asks each provider in turn until one gives results or says that there are none. */
 import { errorMessage, listSome, plural, safeLine } from "../../core/text.ts";
-import type { Result, SearchCall } from "../call.ts";
+import type { SearchCall, WebResult } from "../call.ts";
 import type { Hit, SearchArgs } from "../tools.ts";
 import { searchOnAccount } from "./account.ts";
-import { chainFor, type Link, needsNoSetup } from "./chain.ts";
+import { type ChainStep, chainFor, needsNoSetup } from "./chain.ts";
 import { type Findings, presentHits } from "./present.ts";
 import type { Query, RawHit } from "./provider.ts";
 import { cleanHits, inDomains, toQuery } from "./query.ts";
 import { type OpenPage, readHits } from "./read.ts";
-import { type Network, searchService } from "./service.ts";
+import { type SearchNetwork, searchService } from "./service.ts";
 
 const MAX_DOMAINS_NAMED = 5;
 const CANNOT_READ = "No page was read: read needs web_fetch, which is not among your tools.";
@@ -19,9 +19,9 @@ const KEYLESS_CURE =
 export async function search(
 	args: SearchArgs,
 	call: SearchCall,
-	network: Network,
+	network: SearchNetwork,
 	openPage?: OpenPage,
-): Promise<Result> {
+): Promise<WebResult> {
 	const query = toQuery(args, call.config.search.maxResults);
 	const findings = await firstAnswer(query, call, network);
 	if (!args.read) return presentHits(findings);
@@ -31,16 +31,16 @@ export async function search(
 	return presentHits({ ...findings, results: read.map(({ hit }) => hit), bodies: read.map(({ body }) => body) });
 }
 
-async function firstAnswer(query: Query, call: SearchCall, network: Network): Promise<Findings> {
+async function firstAnswer(query: Query, call: SearchCall, network: SearchNetwork): Promise<Findings> {
 	const chain = chainFor(call.config.search, call.models);
 	const failures: string[] = [];
-	for (const link of chain) {
+	for (const step of chain) {
 		try {
-			const hits = cleanHits(await ask(link, query, call, network));
-			return select(query, hits, link, failures);
+			const hits = cleanHits(await ask(step, query, call, network));
+			return select(query, hits, step, failures);
 		} catch (error) {
 			call.signal.throwIfAborted();
-			failures.push(`${link.name}: ${safeLine(withoutKey(errorMessage(error), link))}`);
+			failures.push(`${step.name}: ${safeLine(withoutKey(errorMessage(error), step))}`);
 		}
 	}
 	const lines = ["Search failed: no provider answered.", ...failures.map((failure) => `- ${failure}`)];
@@ -48,32 +48,32 @@ async function firstAnswer(query: Query, call: SearchCall, network: Network): Pr
 	throw new Error(lines.join("\n"));
 }
 
-function ask(link: Link, query: Query, call: SearchCall, network: Network): Promise<RawHit[]> {
-	if (link.kind === "unready") throw new Error(`Not set up. ${link.setup}`);
-	if (link.kind === "account") return searchOnAccount(link.account, query, call);
-	return searchService(link, query, call, network);
+function ask(step: ChainStep, query: Query, call: SearchCall, network: SearchNetwork): Promise<RawHit[]> {
+	if (step.kind === "unready") throw new Error(`Not set up. ${step.setup}`);
+	if (step.kind === "account") return searchOnAccount(step.account, query, call);
+	return searchService(step, query, call, network);
 }
 
 /** A service may quote the key back in its complaint. */
-function withoutKey(message: string, link: Link): string {
-	return link.kind === "service" && link.credential ? message.replaceAll(link.credential, "…") : message;
+function withoutKey(message: string, step: ChainStep): string {
+	return step.kind === "service" && step.credential ? message.replaceAll(step.credential, "…") : message;
 }
 
 /** The hits that were asked for, with every limit and caveat that shaped them. */
-function select(query: Query, hits: Hit[], link: Link, failures: string[]): Findings {
+function select(query: Query, hits: Hit[], step: ChainStep, failures: string[]): Findings {
 	const { recency, include, exclude } = query;
 	const wanted = hits.filter((hit) => inDomains(hit, query));
 	const limits: string[] = [];
 	const notes = failures.map((failure) => `Skipped ${failure}`);
 
-	const filtersByDate = link.kind === "service" && !link.provider.ignoresRecency;
+	const filtersByDate = step.kind === "service" && !step.provider.ignoresRecency;
 	if (recency && filtersByDate) limits.push(`past ${recency} only`);
-	if (recency && !filtersByDate) notes.push(`${link.name} cannot filter by date: results are of any age.`);
+	if (recency && !filtersByDate) notes.push(`${step.name} cannot filter by date: results are of any age.`);
 	if (include.length > 0) limits.push(`only ${listSome(include, MAX_DOMAINS_NAMED)}`);
 	if (exclude.length > 0) limits.push(`not ${listSome(exclude, MAX_DOMAINS_NAMED)}`);
 	if (wanted.length === 0 && hits.length > 0) notes.push(`The domains ruled out ${plural(hits.length, "result")}.`);
 
-	const caveat = link.kind === "account" ? link.account.hosted.caveat : undefined;
+	const caveat = step.kind === "account" ? step.account.hosted.caveat : undefined;
 	if (caveat && wanted.length > 0) notes.push(caveat);
-	return { query: query.text, provider: link.name, results: wanted.slice(0, query.count), limits, notes };
+	return { query: query.text, provider: step.name, results: wanted.slice(0, query.count), limits, notes };
 }

@@ -1,20 +1,20 @@
 /** Asks one search service over HTTP, at the pace that it allows. */
 import { unquoteJson } from "../../core/args.ts";
-import type { Call } from "../call.ts";
+import type { WebCall } from "../call.ts";
 import { readBody } from "../http/body.ts";
 import type { HttpClient, HttpRequest } from "../http/client.ts";
 import { withDeadline } from "../http/deadline.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
-import type { ServiceLink } from "./chain.ts";
+import type { ServiceStep } from "./chain.ts";
 import { Pacer, SHORT_PAUSE_MS } from "./pacer.ts";
-import { type Answer, Failure, fields, type Query, type RawHit } from "./provider.ts";
+import { Failure, fields, type Query, type RawHit, type ServiceAnswer } from "./provider.ts";
 
 const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
 
 /** A service limits the machine, not the session, so these outlive `/new`. */
 const PACERS = new Map<string, Pacer>();
 
-export interface Network {
+export interface SearchNetwork {
 	http: HttpClient;
 	/** By provider and key. The default is the process's own. */
 	pacers?: Map<string, Pacer>;
@@ -22,10 +22,10 @@ export interface Network {
 
 /** Waits for its turn. A refusal that asks for only a short wait is tried once more. */
 export async function searchService(
-	{ name, provider, credential }: ServiceLink,
+	{ name, provider, credential }: ServiceStep,
 	query: Query,
-	call: Call,
-	{ http, pacers = PACERS }: Network,
+	call: WebCall,
+	{ http, pacers = PACERS }: SearchNetwork,
 ): Promise<RawHit[]> {
 	const id = `${name} ${credential}`;
 	const pacer = pacers.get(id) ?? new Pacer(provider);
@@ -47,7 +47,7 @@ export async function searchService(
 	}
 }
 
-function send(request: HttpRequest, { config, signal }: Call, http: HttpClient): Promise<Answer> {
+function send(request: HttpRequest, { config, signal }: WebCall, http: HttpClient): Promise<ServiceAnswer> {
 	const limit = { ms: config.search.timeoutMs, option: "web.search.timeoutMs", signal };
 	return withDeadline(limit, async (deadline) => {
 		const reply = await http.send(request, deadline);

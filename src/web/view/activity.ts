@@ -1,10 +1,9 @@
 /** The activity log as a panel, as the `/web` screen and as plain text. */
-
 import { formatDuration } from "../../core/text.ts";
 import { fit, PLAIN, rule, type Style, spread } from "../../ui/frame.ts";
 import type { Menu } from "../../ui/menu.ts";
 import type { PanelView } from "../../ui/panel.ts";
-import type { Entry } from "../activity.ts";
+import type { ActivityEntry } from "../activity.ts";
 
 const TITLE = "Web activity";
 const PANEL_ENTRIES = 4;
@@ -12,21 +11,21 @@ const NARROW_COLUMNS = 60;
 const MIN_COLUMNS = 20;
 const MARKS = { running: ["accent", "…"], done: ["success", "✓"], failed: ["error", "✗"] } as const;
 
-function mark({ state }: Entry, style: Style): string {
+function mark({ state }: ActivityEntry, style: Style): string {
 	const [color, sign] = MARKS[state];
 	return style.fg(color, sign);
 }
 
-function subject({ child, target }: Entry, style: Style): string {
+function subject({ child, target }: ActivityEntry, style: Style): string {
 	return child ? `${style.fg("accent", child)} ${target}` : target;
 }
 
 /** A failure's message opens with its cause in a few words, such as `HTTP 404`. */
-function briefOutcome({ state, outcome }: Entry): string {
+function briefOutcome({ state, outcome }: ActivityEntry): string {
 	return state === "failed" ? (outcome.split(/[:.](?: |$)/)[0] ?? "") : outcome;
 }
 
-function row(entry: Entry, style: Style, width: number): string {
+function row(entry: ActivityEntry, style: Style, width: number): string {
 	const narrow = width < NARROW_COLUMNS;
 	const kind = narrow ? "" : `${style.fg("muted", entry.kind.toUpperCase().padEnd(6))} `;
 	const words = narrow ? briefOutcome(entry).replace(/ · .*/, "") : briefOutcome(entry);
@@ -36,14 +35,14 @@ function row(entry: Entry, style: Style, width: number): string {
 	return spread(kind + subject(entry, style), ` ${outcome}${time} ${mark(entry, style)}`, width);
 }
 
-function tally(entries: Entry[], style: Style): string {
-	const count = (state: Entry["state"]): number => entries.filter((entry) => entry.state === state).length;
+function tally(entries: ActivityEntry[], style: Style): string {
+	const count = (state: ActivityEntry["state"]): number => entries.filter((entry) => entry.state === state).length;
 	if (count("running") > 0) return style.fg("accent", `${count("running")} running`);
 	const failed = count("failed") > 0 ? style.fg("error", ` · ${count("failed")} failed`) : "";
 	return style.fg("muted", `${entries.length} recent`) + failed;
 }
 
-export function activityPanel(entries: Entry[]): PanelView {
+export function activityPanel(entries: ActivityEntry[]): PanelView {
 	const running = entries.filter(({ state }) => state === "running");
 	const shown = [...running, ...entries.filter(({ state }) => state !== "running")].slice(0, PANEL_ENTRIES);
 	return {
@@ -63,7 +62,7 @@ export function activityPanel(entries: Entry[]): PanelView {
 	};
 }
 
-export function activityMenu(log: { entries: Entry[] }): Menu<Entry, "clear"> {
+export function activityMenu(log: { entries: ActivityEntry[] }): Menu<ActivityEntry, "clear"> {
 	return {
 		title: TITLE,
 		summary: (style) => tally(log.entries, style),
@@ -77,7 +76,7 @@ export function activityMenu(log: { entries: Entry[] }): Menu<Entry, "clear"> {
 	};
 }
 
-export function activityText(entries: Entry[]): string {
+export function activityText(entries: ActivityEntry[]): string {
 	const lines = entries.map((entry) => {
 		const result = entry.state === "running" ? "running" : `${formatDuration(entry.ms)} · ${entry.outcome}`;
 		return `${mark(entry, PLAIN)} ${entry.kind.toUpperCase()} ${subject(entry, PLAIN)} · ${result}`;

@@ -3,7 +3,7 @@ import type { Fields } from "../../core/args.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import { type CardBody, toolCard } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
-import type { Details } from "../call.ts";
+import type { WebDetails } from "../call.ts";
 import { SEARCH_ALIASES } from "../tools.ts";
 
 const SCHEME = /^[\s<]*(https?:)?\/\//i;
@@ -30,12 +30,12 @@ export function searchTarget(args: Fields): string {
 }
 
 /** Sizes, providers and times are left to the panel. */
-function result({ outcome, lines, notes }: Details, style: Style, more: string): CardBody {
+function result({ outcome, lines, notes }: WebDetails, style: Style, more: string): CardBody {
 	const found = style.fg("muted", safeLine(lines.join(", ") || outcome));
 	const warning = notes.length > 0 ? style.fg("warning", `${plural(notes.length, "note")} · `) : "";
 	return { afterCall: style.fg("muted", "→ ") + warning + found, lines: [], more };
 }
 
-export const searchCard = toolCard<Details>({ title: "web_search", call: searchTarget, result });
+export const searchCard = toolCard<WebDetails>({ title: "web_search", call: searchTarget, result });
 
-export const fetchCard = toolCard<Details>({ title: "web_fetch", call: fetchTarget, result });
+export const fetchCard = toolCard<WebDetails>({ title: "web_fetch", call: fetchTarget, result });

@@ -2,7 +2,6 @@
 import { createParser } from "eventsource-parser";
 import { type Fields, isRecord, unquoteJson } from "../../../core/args.ts";
 import {
-	type Answer,
 	expectOk,
 	Failure,
 	fields,
@@ -11,6 +10,7 @@ import {
 	type Provider,
 	postJson,
 	type RawHit,
+	type ServiceAnswer,
 	unreadable,
 } from "../provider.ts";
 import { exaFields, exaHits } from "./exa.ts";
@@ -22,7 +22,7 @@ const HIT_START = /\n\n---\n\n(?=Title: .*\nURL: \S+\nPublished: )/;
 const HIT = /^Title: (.*)\nURL: (\S+)(?:\n(?:Published|Author): .*)*(?:\n(?:Highlights|Text):)?([\s\S]*)/;
 
 /** The JSON-RPC response, which comes as JSON or as an event stream. */
-function responseIn({ json, text }: Answer): Fields {
+function responseIn({ json, text }: ServiceAnswer): Fields {
 	const messages = [json];
 	createParser({ onEvent: ({ data }) => messages.push(fields(unquoteJson(data))) }).feed(`${text}\n\n`);
 	return messages.find(({ result, error }) => result || error) ?? {};
