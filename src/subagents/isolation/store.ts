@@ -35,6 +35,7 @@ const VERBATIM = "* -text -filter -ident -working-tree-encoding !diff !conflict-
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 const SETTINGS = `[core]
 compression = 1
+fsync = none
 fileMode = ${process.platform !== "win32"}
 symlinks = ${process.platform !== "win32"}
 precomposeUnicode = true
