@@ -76,7 +76,8 @@ test("a child's lines hold no control character of its own, and an expanded card
 	await fc.assert(
 		fc.property(text, text, fc.integer({ min: 20, max: 160 }), (answer, path, width) => {
 			const diff = generateUnifiedPatch("f", "", answer);
-			const evidence = { files: [{ path, added: 1 }], diff, commands: [{ command: path }], unseenUrls: [path] };
+			const files = [{ path, added: 1 }, { path: "f" }];
+			const evidence = { files, diff, commands: [{ command: path }], unseenUrls: [path] };
 			const child: any = { id: "a#1", status: "done", label: path, answer, tokens: 1, cost: 1, ms: 1, evidence };
 			const full = fullLines(child, PLAIN, width);
 			expect(full.filter((line) => visibleWidth(line) > width)).toEqual([]);
@@ -84,6 +85,15 @@ test("a child's lines hold no control character of its own, and an expanded card
 			expect(all.filter((line) => line.includes("0;x") || /\p{Cc}/u.test(stripTerminalSequences(line)))).toEqual([]);
 		}),
 	);
+});
+
+test("an expanded card leaves out a scratch file's diff, and names the files that have none", () => {
+	const diff = generateUnifiedPatch("scratch", "", "x\n") + generateUnifiedPatch('dir/é "a".txt', "", "kept\n");
+	const evidence = { files: [{ path: 'dir/é "a".txt' }, { path: "logo.png" }], diff, commands: [], unseenUrls: [] };
+	const child: any = { id: "a#1", status: "done", tokens: 0, cost: 0, ms: 0, evidence };
+	const shown = stripTerminalSequences(fullLines(child, PLAIN, 80).join("\n"));
+	expect(shown).toMatch(/\+1 kept\n {2}No diff is kept for logo.png$/);
+	expect(shown).not.toContain("scratch");
 });
 
 test("a result from 0.1 still shows its note, and a patch that is gone is said to be", () => {

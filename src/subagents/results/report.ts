@@ -167,6 +167,6 @@ export function roster(children: Child[], text: string): Report {
 }
 
 /** Its card shows only `notice`: the children's lines would stay on screen long after they were true. */
-export function receipt(children: Child[], text: string, notice = text): Report {
+export function receipt(children: Child[], text: string, notice?: string): Report {
 	return { ...roster(children, text), details: { children: [], notice } };
 }

@@ -36,13 +36,13 @@ export async function status({ id }: Arguments, call: SubagentCall, services: La
 export function steer({ id, task }: Arguments, call: SubagentCall, services: LaneServices): Report {
 	const child = services.fleet.find(id, childrenOf(call, services));
 	child.steer(checkTask(task));
-	return receipt([child], `${child.id} will read that before its next step.`);
+	return receipt([child], `${child.id} will read that before its next step.`, "sent");
 }
 
 export async function cancel({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
 	const own = childrenOf(call, services);
 	const children = id === "all" ? own.filter(({ run }) => run.active) : [services.fleet.find(id, own)];
-	if (children.length === 0) return receipt([], "No child is running.");
+	if (children.length === 0) return receipt([], "No child is running.", "none is running");
 	await services.fleet.cancel(children, "Its parent cancelled it.");
 	return read(children, call, services);
 }

@@ -22,8 +22,8 @@ interface WaitingCall {
 
 const idsOf = (children: Child[]): string => children.map(({ id }) => id).join(", ");
 
-function backgroundReceipt(children: Child[], notice: string): Report {
-	return receipt(children, `${notice} Each result arrives by itself; do not poll for it.`, notice);
+function backgroundReceipt(children: Child[], cause: string, notice: string): Report {
+	return receipt(children, `${cause} Each result arrives by itself; do not poll for it.`, notice);
 }
 
 export class Launcher {
@@ -50,7 +50,7 @@ export class Launcher {
 		const canDetach = call.ctx.hasUI && !call.caller;
 		if (background && canDetach && !call.signal?.aborted) {
 			this.inBackground(lanes, call, message);
-			return backgroundReceipt(children, `Started ${idsOf(children)} in the background.`);
+			return backgroundReceipt(children, `Started ${idsOf(children)} in the background.`, `started ${idsOf(children)}`);
 		}
 		const runs = children.map(({ run }) => run);
 		// If Pi dies before the call returns, the next one delivers these results.
@@ -62,7 +62,7 @@ export class Launcher {
 			return reportOn(lanes, this.services.limits().maxOutputBytes);
 		}
 		this.postWhenEnded(started);
-		return backgroundReceipt(children, `The user sent ${idsOf(children)} to the background.`);
+		return backgroundReceipt(children, `The user sent ${idsOf(children)} to the background.`, "sent to the background");
 	}
 
 	inBackground(lanes: Child[][], origin: Origin, message?: string): void {

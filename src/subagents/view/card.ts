@@ -58,8 +58,7 @@ function conflictsBody(notice: string, conflicts: Conflict[], style: Style): Car
 	};
 }
 
-/** A call that has no answers to show. An apply lists its files and its check. */
-function receiptBody(notice: string, { applied = [], appliedCount = 0, check }: Details, style: Style): CardBody {
+function appliedBody(notice: string, { applied = [], appliedCount = 0, check }: Details, style: Style): CardBody {
 	const draw = (width: number, isExpanded: boolean): string[] => [
 		style.fg("toolOutput", notice),
 		...indented([
@@ -79,7 +78,8 @@ function receiptBody(notice: string, { applied = [], appliedCount = 0, check }: 
 function body(details: Details, style: Style): CardBody | undefined {
 	const { children, notice, conflicts } = details;
 	if (notice && conflicts) return conflictsBody(safeLine(notice), conflicts, style);
-	if (notice) return receiptBody(safeLine(notice), details, style);
+	if (notice && details.applied) return appliedBody(safeLine(notice), details, style);
+	if (notice) return { afterCall: style.fg("muted", `→ ${safeLine(notice)}`), lines: [] };
 	if (children.length === 0) return undefined;
 	// The call's line has the label of a lone child.
 	const alone: typeof aloneLines = (child, ...frame) => aloneLines({ ...child, label: undefined }, ...frame);

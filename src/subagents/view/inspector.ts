@@ -81,7 +81,10 @@ class Inspector implements Component {
 			return `${left} ${detail[row] ?? ""}`;
 		});
 		const counts = countByStatus(children).slice(0, width < TWO_COLUMNS ? 1 : undefined);
-		const position = `${this.bookmark ? "scrolled · " : ""}${children.indexOf(this.child) + 1}/${children.length}`;
+		// Without the list, nothing else shows that there are other children.
+		const arrows = !hasList && children.length > 1 ? "↑↓ " : "";
+		const place = `${arrows}${children.indexOf(this.child) + 1}/${children.length}`;
+		const position = this.bookmark ? `scrolled · ${place}` : place;
 		const foot = this.input ? "enter send · esc back" : position;
 		return [
 			rule(

@@ -63,8 +63,9 @@ export function readUnifiedDiff(patch: string): FileDiff[] {
 	return files;
 }
 
-export function drawUnifiedDiff(patch: string, style: Style, width: number): string[] {
-	return readUnifiedDiff(patch).flatMap(({ path, lines }) => [
+export function drawFileDiffs(files: FileDiff[], style: Style, width: number): string[] {
+	return files.flatMap(({ path, lines }, index) => [
+		...(index > 0 ? [""] : []),
 		...wrapTextWithAnsi(style.fg("accent", safeLine(path)), Math.max(1, width)),
 		...drawDiff(lines.join("\n"), width),
 	]);

@@ -5,9 +5,9 @@ import { stripTerminalSequences, visibleWidth, wrapTextWithAnsi } from "@earendi
 import { formatCount, formatDuration, plural, safeLine, safeText } from "../../core/text.ts";
 import { forUser } from "../../ui/card.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
-import type { ChangedFile, CommandRun } from "../evidence/evidence.ts";
+import type { ChangedFile, CommandRun, Evidence } from "../evidence/evidence.ts";
 import type { Summary } from "../results/details.ts";
-import { drawMarkdown, drawUnifiedDiff } from "./rich-text.ts";
+import { drawFileDiffs, drawMarkdown, readUnifiedDiff } from "./rich-text.ts";
 
 const INDENT = "  ";
 const ANSWER_LINES = 3;
@@ -91,9 +91,18 @@ function patchLines(path: string, style: Style, width: number): string[] {
 	if (patch === undefined) return [style.fg("dim", "Its patch is no longer kept.")];
 	const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
 	return [
-		...drawUnifiedDiff(patch, style, width),
+		...drawFileDiffs(readUnifiedDiff(patch), style, width),
 		...(isCut ? [style.fg("dim", `The rest is in ${safeLine(path)}`)] : []),
 	];
+}
+
+/** Changes made in place. A scratch file that came and went is not among the files, and its diffs are left out. */
+function diffLines(evidence: Evidence | undefined, style: Style, width: number): string[] {
+	const paths = (evidence?.files ?? []).map(({ path }) => path);
+	const diffs = readUnifiedDiff(evidence?.diff ?? "").filter(({ path }) => paths.includes(path));
+	const missing = paths.filter((path) => !diffs.some((diff) => diff.path === path));
+	const note = missing.length > 0 ? [style.fg("dim", `No diff is kept for ${safeLine(missing.join(", "))}`)] : [];
+	return [...drawFileDiffs(diffs, style, width), ...note];
 }
 
 function name({ id, status, label }: Summary, style: Style): string {
@@ -166,7 +175,7 @@ export function fullLines(child: Summary, style: Style, width: number): string[]
 		(evidence?.commands ?? []).map((run) => commandLine(run, style)),
 		[...workLines(child, style, inner, Infinity), ...(evidence?.unseenUrls ?? []).map(dim)],
 		checkOutput ? [dim(checkOutput.trim())] : [],
-		patchFile ? patchLines(patchFile, style, inner) : drawUnifiedDiff(evidence?.diff ?? "", style, inner),
+		patchFile ? patchLines(patchFile, style, inner) : diffLines(evidence, style, inner),
 	];
 	const lines = parts.flatMap((part) => (part.length > 0 ? ["", ...part] : [])).slice(1);
 	return [heading(child, style, width), ...indented(lines.flatMap((line) => wrapTextWithAnsi(line, inner)))];
