@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { runJson, sandbox, startRpc } from "../support.ts";
+import { startTerminal } from "../harness/terminal.ts";
+import { call, runJson, sandbox, startRpc } from "../support.ts";
 
 const USER = "~/.pi/agent/pi-essentials.json";
 const setting = async (rpc, key) => (await rpc.command("/essentials")).match(new RegExp(`${key} +(\\S+)`))[1];
@@ -34,6 +35,21 @@ test.for([true, false])("an edit that gives more power asks once: %s", async (ag
 	expect(await setting(rpc, "web.allowedHosts")).toBe(agrees ? '["10.0.0.1"]' : "[]");
 	expect(await setting(rpc, "subagents.spawnBudget")).toBe("2");
 	expect(box.model.requests.at(-1).raw).not.toContain("secret-key");
+});
+
+test("stopping the agent ends the question that its call raised, and grants nothing", async () => {
+	const editThenDelegate = () => {
+		box.write(USER, { web: { allowFakeIp: true } });
+		return call("subagent", { action: "agents" });
+	};
+	const box = await sandbox({ script: [editThenDelegate] });
+	const pi = await startTerminal(box);
+	const prompt = pi.prompt();
+	await pi.sees("Apply these changes?");
+	await pi.runtime.session.abort();
+	await prompt;
+	await pi.loses("Apply these changes?");
+	await pi.sees("Not approved");
 });
 
 test("breaking the file lifts no restriction", async () => {

@@ -5,7 +5,8 @@ import { type Host, tell } from "../host.ts";
 import { type ConfigFile, readConfigFiles } from "./load.ts";
 import { changedSettings, describeChange, givesMorePower, resolveConfig, type SettingChange } from "./resolve.ts";
 
-type Confirm = (ctx: ExtensionContext, prompt: { title: string; body: string }) => Promise<boolean>;
+type Prompt = { title: string; body: string; signal?: AbortSignal };
+type Confirm = (ctx: ExtensionContext, prompt: Prompt) => Promise<boolean>;
 
 const TITLE = "pi-essentials.json was edited. Apply these changes?";
 
@@ -26,7 +27,8 @@ export function followConfigFiles(host: Host, confirm: Confirm): void {
 		const wanted = resolveConfig(files, (file) => consent.allows(file));
 		const changes = changedSettings(host, wanted);
 		const grants = changes.filter(givesMorePower);
-		const isGranted = grants.length === 0 || (await confirm(ctx, { title: TITLE, body: list(grants) }));
+		const prompt = { title: TITLE, body: list(grants), signal: ctx.signal };
+		const isGranted = grants.length === 0 || (await confirm(ctx, prompt));
 		const declined = isGranted ? [] : grants;
 		await host.applyEdit(ctx, files, declined);
 		announce(host, ctx, changes, declined);
