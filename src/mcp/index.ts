@@ -4,6 +4,7 @@ import type { McpFeature } from "../core/contracts.ts";
 import type { Host, StartReason } from "../core/host.ts";
 import { serialQueue } from "../core/serial.ts";
 import { piFlags } from "../pi/argv.ts";
+import { commandSource } from "../pi/commands.ts";
 import { nameMissedFiles, pointToSetting } from "./built-in.ts";
 import { LiveConfig } from "./config/live.ts";
 import { loadServers, type McpConfig } from "./config/load.ts";
@@ -29,7 +30,7 @@ export function registerMcp(host: Host, links: McpLinks): McpFeature {
 
 	async function start(ctx: ExtensionContext, reason: StartReason): Promise<void> {
 		started = true;
-		const otherCommand = session ? undefined : mcpCommandSource(host);
+		const otherCommand = session ? undefined : commandSource(pi, "mcp");
 		ownsCommand = otherCommand === undefined;
 		const config = live.start(ctx, registered(), reason === "reload");
 		// Pi's own support reads its files only at start, so servers that come later are ours to serve.
@@ -44,7 +45,7 @@ export function registerMcp(host: Host, links: McpLinks): McpFeature {
 
 	// Registering `/mcp` while Pi loads replaces its own MCP support, with a warning, so that takes a server.
 	// Until the session starts, the project can only be guessed, and has no consent.
-	const guessed = mcpCommandSource(host) ? undefined : loadServers({ cwd: process.cwd() });
+	const guessed = commandSource(pi, "mcp") ? undefined : loadServers({ cwd: process.cwd() });
 	if (guessed?.servers.length) session = open(guessed);
 	host.onStart((ctx, reason) => (started ? refresh(ctx) : start(ctx, reason)));
 	host.onRefresh(refresh);
@@ -59,14 +60,4 @@ export function registerMcp(host: Host, links: McpLinks): McpFeature {
 			return session.importFromClients(ctx);
 		},
 	};
-}
-
-/** Who has registered `/mcp`, such as `builtin`. */
-function mcpCommandSource({ pi }: Host): string | undefined {
-	try {
-		return pi.getCommands().find(({ name }) => name === "mcp")?.sourceInfo.source;
-	} catch {
-		// Pi is still loading extensions, and ours will replace its own.
-		return undefined;
-	}
 }

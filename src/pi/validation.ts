@@ -4,3 +4,8 @@
 export function isValidationFailure(message: string, tool: string): boolean {
 	return message.startsWith(`Validation failed for tool "${tool}"`);
 }
+
+/** Such a refusal without the copy of the arguments at its end. */
+export function withoutEchoedArguments(message: string): string {
+	return message.replace(/\n\nReceived arguments.*/s, "");
+}

@@ -3,8 +3,9 @@ import { validateToolArguments } from "@earendil-works/pi-ai";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import { expect, onTestFinished, test } from "vitest";
 import { piFlags } from "../../src/pi/argv.ts";
+import { commandSource, refreshCompletions } from "../../src/pi/commands.ts";
 import { dockRows, editorHasFocus, tuiOf } from "../../src/pi/dock.ts";
-import { isValidationFailure } from "../../src/pi/validation.ts";
+import { isValidationFailure, withoutEchoedArguments } from "../../src/pi/validation.ts";
 import { tooOld } from "../../src/pi/version.ts";
 import { startTerminal } from "../harness/terminal.ts";
 import { sandbox } from "../support.ts";
@@ -19,6 +20,9 @@ test("Pi's wording for arguments that fail a schema", () => {
 	const tool = { name: "t", description: "", parameters: { type: "object", required: ["a"] } };
 	const validate = () => validateToolArguments(tool, { type: "toolCall", id: "", name: "t", arguments: {} });
 	expect(validate).toThrow(expect.toSatisfy(({ message }) => isValidationFailure(message, "t")));
+	const isCutBeforeArguments = ({ message }) =>
+		message.includes("{}") && !withoutEchoedArguments(message).includes("{}");
+	expect(validate).toThrow(expect.toSatisfy(isCutBeforeArguments));
 });
 
 test("Pi's parser gives the flags that we read", () => {
@@ -54,4 +58,24 @@ test("the dock's order, the focus and the terminal", async () => {
 	expect(shown.match(/panel/g)).toHaveLength(10);
 	expect(shown).toContain("row 0");
 	expect(editorHasFocus(tui)).toBe(false);
+});
+
+test("a command's source is known once Pi has loaded, and a late command is completed", async () => {
+	let api;
+	let ui;
+	let whileLoading;
+	const probe = (pi) => {
+		api = pi;
+		pi.registerCommand("early", { handler: async () => {} });
+		whileLoading = commandSource(pi, "early");
+		pi.on("session_start", (_event, ctx) => {
+			ui = ctx.ui;
+		});
+	};
+	const pi = await startTerminal(await sandbox({ only: [] }), { extensions: [probe] });
+	expect([whileLoading, commandSource(api, "early")]).toEqual([undefined, expect.any(String)]);
+	api.registerCommand("latecomer", { description: "Came late", handler: async () => {} });
+	refreshCompletions(ui);
+	pi.type("/latec");
+	await pi.sees("Came late");
 });

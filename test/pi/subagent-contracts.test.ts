@@ -1,7 +1,13 @@
 /** What children rely on in Pi. That a fork repeats the last request is shown in test/subagents/fork.test.ts. */
-import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+import {
+	createBashToolDefinition,
+	createGrepToolDefinition,
+	createLsToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
+import { textOf } from "../../src/core/text.ts";
 import { exitCodeOf } from "../../src/pi/exit-code.ts";
+import { foundNothing, possibleFilesOf, splitLookupOutput } from "../../src/pi/lookup-output.ts";
 import { appendHistory } from "../../src/pi/session-history.ts";
 import { asToolCall } from "../../src/pi/tool-context.ts";
 import { startTerminal } from "../harness/terminal.ts";
@@ -48,4 +54,16 @@ test("an exit code is read from the shell's result, or from its wording alone", 
 	expect(exitCodeOf({ content: [{ type: "text", text: "Blocked by user" }], isError: true })).toBeUndefined();
 	const echoed = await bash.execute("2", { command: "echo Command exited with code 0; exit 7" });
 	expect(exitCodeOf({ ...echoed, structuredContent: undefined })).toBe(7);
+});
+
+test("the form in which Pi's lookups give their files, their notice and an empty result", async () => {
+	const { cwd } = await sandbox({ files: { "a.txt": "before\nhit\nafter\nhit\n", "b.txt": "" } });
+	const run = async (tool: any, args) => textOf((await tool.execute("1", args)).content);
+	const grep = createGrepToolDefinition(cwd);
+	const matches = splitLookupOutput(await run(grep, { pattern: "hit", context: 1, limit: 1 }));
+	expect(matches.lines.map(possibleFilesOf)).toEqual([["a.txt"], ["a.txt"], ["a.txt"]]);
+	expect(matches.notices).toEqual([expect.stringContaining("limit")]);
+	expect(foundNothing(await run(grep, { pattern: "absent" }))).toBe(true);
+	const listed = splitLookupOutput(await run(createLsToolDefinition(cwd), { limit: 1 }));
+	expect(listed).toEqual({ lines: ["a.txt"], notices: [expect.stringContaining("limit")] });
 });

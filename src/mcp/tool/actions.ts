@@ -2,7 +2,7 @@
 import { isRecord } from "../../core/args.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
-import { isValidationFailure } from "../../pi/validation.ts";
+import { isValidationFailure, withoutEchoedArguments } from "../../pi/validation.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { signature, toolSummary } from "../catalog/signature.ts";
@@ -27,7 +27,7 @@ async function call(
 	const { result, isError } = await carryingLargeIntegers(() => ctx.executeTool(tool.id, args, { signal, onUpdate }));
 	const { content, details = {}, structuredContent } = result as ActionResult;
 	if (isError && isValidationFailure(textOf(content), tool.id)) {
-		const [problems] = textOf(content).split("\n\nReceived arguments");
+		const problems = withoutEchoedArguments(textOf(content));
 		throw new Error(`${problems}\nPut these in args: ${signature(tool)}`);
 	}
 	return { content, structuredContent: structuredContent ?? { content: content as never }, isError, details };

@@ -8,6 +8,7 @@ import type {
 import type { Fields } from "../../core/args.ts";
 import type { Host } from "../../core/host.ts";
 import { safeLine, shorten } from "../../core/text.ts";
+import { refreshCompletions } from "../../pi/commands.ts";
 import { fitArguments } from "../catalog/arguments.ts";
 import { type Catalog, type Listing, type Tool, toolLabel } from "../catalog/catalog.ts";
 import { type Server, serverId } from "../config/server.ts";
@@ -57,8 +58,7 @@ export class Publisher {
 		this.publishTools(catalog);
 		const known = this.commands.size;
 		this.publishPrompts(catalog);
-		// Adding a provider, even one that changes nothing, is what makes Pi read its commands again.
-		if (this.commands.size > known) ctx?.ui.addAutocompleteProvider((provider) => provider);
+		if (ctx && this.commands.size > known) refreshCompletions(ctx.ui);
 	}
 
 	/** Registers only what has changed: once the session runs, each registration makes Pi rebuild its whole registry. */

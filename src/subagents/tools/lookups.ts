@@ -2,6 +2,7 @@
 import { lstatSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Fields } from "../../core/args.ts";
+import { foundNothing, possibleFilesOf, splitLookupOutput } from "../../pi/lookup-output.ts";
 import type { Gates } from "./gates.ts";
 import { attempt } from "./place.ts";
 
@@ -9,8 +10,6 @@ import { attempt } from "./place.ts";
 const MIN_MATCHES = 100;
 /** How often the user is asked about single files for one call. */
 const MAX_QUESTIONS = 5;
-const NOTICE = /\n\n\[[^\n]*\]$/;
-const NOTHING = /^(No matches found|No files found matching pattern|\(empty directory\))$/;
 
 export interface Lookup {
 	name: string;
@@ -30,9 +29,9 @@ export function widenLookup(name: string, args: Fields): Fields {
 	return name === "grep" && Number(args.limit) < MIN_MATCHES ? { ...args, limit: MIN_MATCHES } : args;
 }
 
-/** The file of a line such as `a.ts:3: text` or `a.ts-2- text`. A name can hold those signs too, so the disk decides. */
+/** The file that a line of `grep` is from, if the disk has just one that fits. */
 function fileOfMatch(line: string, folder: string): string | undefined {
-	const names = Array.from(line.matchAll(/:\d+: |-\d+- /g), ({ index }) => line.slice(0, index));
+	const names = possibleFilesOf(line);
 	const files = names.filter((name) => attempt(() => lstatSync(join(folder, name)).isDirectory()) === false);
 	return files.length === 1 ? files[0] : undefined;
 }
@@ -41,10 +40,9 @@ function fileOfMatch(line: string, folder: string): string | undefined {
 export async function filterLookup(output: string, lookup: Lookup, { gates, questions }: Judge): Promise<string> {
 	const { shown, actual } = lookup;
 	if (attempt(() => statSync(actual).isFile())) return (await gates.read(shown, output)).text;
-	if (NOTHING.test(output)) return output;
+	if (foundNothing(output)) return output;
 	const isGrep = lookup.name === "grep";
-	const notices = NOTICE.exec(output)?.map((notice) => notice.trim()) ?? [];
-	const lines = output.replace(NOTICE, "").split("\n");
+	const { lines, notices } = splitLookupOutput(output);
 	const byFile = Map.groupBy(lines, (line) => (isGrep ? fileOfMatch(line, actual) : line));
 
 	const kept: string[] = [];
