@@ -1,10 +1,11 @@
 /**
  * What Pi loads: the bundle in a packed release, else the source. Pi's loader resolves and compiles each TypeScript
- * file by itself, which slows start-up, so `npm pack` adds `src/` as one file that Node loads directly.
+ * file by itself, which slows start-up, so `npm pack` adds `src/` as one file that V8 runs directly.
  */
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
+import { Script } from "node:vm";
 import * as ai from "@earendil-works/pi-ai";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
@@ -23,14 +24,40 @@ const FROM_PI: Record<string, unknown> = {
 	"typebox/value": value,
 };
 
-function loadBundle(): agent.ExtensionFactory {
+function saveCompiled(script: Script, path: string): void {
+	const draft = `${path}.${process.pid}`;
+	try {
+		writeFileSync(draft, script.createCachedData());
+		renameSync(draft, path);
+	} catch {
+		// A read-only install compiles at each start.
+	}
+}
+
+/**
+ * Keeps the code that V8 has compiled by the first prompt, which halves our share of later starts. Node's own compile
+ * cache is made before any function has run, and so holds none of them.
+ */
+function compileBundle(pi: agent.ExtensionAPI): Script {
+	// V8 refuses the code of another Node, but knows a source only by its length.
+	const cache = `${BUNDLE}.${statSync(BUNDLE).mtimeMs}.cache`;
+	const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+	const script = new Script(readFileSync(BUNDLE, "latin1"), { filename: BUNDLE, cachedData });
+	if (!cachedData || script.cachedDataRejected) {
+		const stopWaiting = pi.on("agent_start", () => {
+			stopWaiting();
+			saveCompiled(script, cache);
+		});
+	}
+	return script;
+}
+
+function loadBundle(pi: agent.ExtensionAPI): agent.ExtensionFactory {
 	const load = createRequire(import.meta.url);
 	// A library is found as an `import` would find it, since some offer nothing to `require`.
 	const supply = (id: string): unknown =>
 		FROM_PI[id] ?? load(isBuiltin(id) ? id : fileURLToPath(import.meta.resolve(id)));
-	// `/reload` must pick up an update.
-	delete load.cache[BUNDLE];
-	return load(BUNDLE)(supply, new URL("./src/", import.meta.url));
+	return compileBundle(pi).runInThisContext()(supply, new URL("./src/", import.meta.url));
 }
 
 async function loadSource(): Promise<agent.ExtensionFactory> {
@@ -51,6 +78,6 @@ export default async function essentials(pi: agent.ExtensionAPI): Promise<void> 
 		pi.on("session_start", (_event, ctx) => (ctx.hasUI ? ctx.ui.notify(complaint, "error") : console.error(complaint)));
 		return;
 	}
-	const factory = existsSync(BUNDLE) ? loadBundle() : await loadSource();
+	const factory = existsSync(BUNDLE) ? loadBundle(pi) : await loadSource();
 	await factory(pi);
 }

@@ -1,5 +1,5 @@
 /** What all five features add to bare Pi before any is used: with one MCP server, up to the first model request. */
-import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, globSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { startRpc } from "../test/harness/cli.ts";
@@ -60,6 +60,8 @@ async function start(box: Sandbox) {
 /** As after an install. Node's own compile cache stays. */
 function coldStart(box: Sandbox) {
 	rmSync(join(box.env.TMPDIR, "jiti"), { recursive: true });
+	const compiled = globSync("npm/node_modules/pi-essentials/dist/*.cache", { cwd: box.agentDir });
+	for (const name of compiled) rmSync(join(box.agentDir, name));
 	return start(box);
 }
 

@@ -50,9 +50,10 @@ async function bundle(): Promise<string> {
 		minifyWhitespace: true,
 		minifySyntax: true,
 		lineLimit: 500,
-		// The parentheses make V8 compile the function with the file, which puts it in Node's compile cache.
+		// The root `index.ts` runs it as a script, which has no `import()`, and calls its value.
+		supported: { "dynamic-import": false },
 		banner: {
-			js: "// Generated from src/ by `npm pack`.\nmodule.exports = (function (require, sourceUrl) {",
+			js: "// Generated from src/ by `npm pack`.\n(function (require, sourceUrl) {\nconst module = {};",
 		},
 		footer: { js: `return module.exports.default;\n});\n/* jsonc-parser: ${license} */` },
 	});

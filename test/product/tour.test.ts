@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
@@ -113,10 +113,18 @@ test("after an update, /reload runs the new code, and until then the old code st
 	copyCheckout(copy);
 	symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"), "junction");
 	execFileSync(process.execPath, [join(copy, "scripts/build.ts")]);
+	box.model.play([]);
+	await runPi(box, ["-p", "Hello"]);
+	// Damaged compiled code is made anew.
+	const [compiled] = globSync("dist/*.cache", { cwd: copy }).map((name) => join(copy, name));
+	writeFileSync(compiled, "");
 	const rpc = startRpc(box);
-	await rpc.send({ type: "get_state" });
+	expect(await rpc.command("/todos")).toContain("No todos");
+	await rpc.prompt();
+	expect(readFileSync(compiled).length).toBeGreaterThan(0);
+	// The length stays, so V8 alone would take the old compiled code for it.
 	const bundle = join(copy, "dist/bundle.cjs");
-	writeFileSync(bundle, readFileSync(bundle, "utf8").replaceAll("No todos", "Updated"));
+	writeFileSync(bundle, readFileSync(bundle, "utf8").replaceAll("No todos", "Updated!"));
 	expect(await rpc.command("/todos")).toContain("No todos");
 	await rpc.command("/again");
 	expect(await rpc.command("/todos")).toContain("Updated");
