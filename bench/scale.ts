@@ -5,18 +5,7 @@ import { createSandbox, type Sandbox } from "../test/harness/sandbox.ts";
 import { KEY } from "../test/harness/terminal.ts";
 import { withUs } from "./contenders.ts";
 import { INTERFACES, type Pi } from "./interfaces.ts";
-import {
-	inTurn,
-	interleave,
-	isChild,
-	median,
-	SLOW_ROUNDS,
-	STREAM_MS,
-	type Suite,
-	streamed,
-	TASK,
-	upTo,
-} from "./measure.ts";
+import { inTurn, interleave, isChild, median, ROUNDS, STREAM_MS, type Suite, streamed, TASK, upTo } from "./measure.ts";
 import { commitProject, editSources } from "./project.ts";
 import { round } from "./rows.ts";
 import { addServers, manyServers } from "./servers.ts";
@@ -29,6 +18,8 @@ const TENFOLD = Object.fromEntries(Object.entries(USUAL).map(([key, value]) => [
 type Open = (typeof INTERFACES)[keyof typeof INTERFACES];
 type Figures = Record<string, number>;
 
+/** A round starts Pi eight times, and a hundred servers. */
+const SCALE_ROUNDS = Math.ceil(ROUNDS / 3);
 const MCP_FILE = "~/.pi/agent/mcp.json";
 const SAVED_SESSION = "~/saved.jsonl";
 let answersGiven = 0;
@@ -167,7 +158,7 @@ const suite: Suite = (print) =>
 			await fill(usual, USUAL);
 			await fill(tenfold, TENFOLD);
 			const columns = await inTurn(Object.values(INTERFACES), (open) =>
-				interleave({ usual: use(usual, USUAL, open), tenfold: use(tenfold, TENFOLD, open) }, SLOW_ROUNDS),
+				interleave({ usual: use(usual, USUAL, open), tenfold: use(tenfold, TENFOLD, open) }, SCALE_ROUNDS),
 			);
 			for (const name of Object.keys(columns[0].usual)) {
 				print([name, ...columns.map((times) => `${round(times.usual[name])} → ${round(times.tenfold[name])}`)]);
