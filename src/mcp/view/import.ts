@@ -1,6 +1,6 @@
 /** Choosing what to import: a list to tick in the terminal, and plain dialogs elsewhere. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeLine } from "../../core/text.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Style } from "../../ui/frame.ts";
@@ -18,12 +18,13 @@ function offerRows({ offers, skipped }: Offers, chosen: Set<Offer>, style: Style
 		const { name, effects, cautions } = offer;
 		const mark = chosen.has(offer) ? style.fg("success", "[x]") : style.fg("dim", "[ ]");
 		// A caution is never only under the cursor, since one key ticks every row.
-		const gist = cautions[0] ? style.fg("warning", safeLine(cautions[0])) : style.fg("dim", safeLine(effects[0] ?? ""));
-		const detail = [
+		const facts = [
 			...cautions.map((line) => style.fg("warning", safeLine(line))),
 			...effects.map((line) => style.fg("muted", safeLine(line))),
 		];
-		return { item: offer, text: `${mark} ${safeLine(name).padEnd(nameWidth)}  ${gist}`, detail };
+		const text = `${mark} ${safeLine(name).padEnd(nameWidth)}  ${facts[0] ?? ""}`;
+		// The first is repeated only where the row cuts it.
+		return { item: offer, text, detail: visibleWidth(text) > width ? facts : facts.slice(1) };
 	};
 	const notes = skipped.flatMap((line) => wrapTextWithAnsi(safeLine(`Left out: ${line}`), width));
 	return [
