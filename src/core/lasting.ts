@@ -1,4 +1,4 @@
-/** State that outlives a session. Pi loads the package afresh for each, so it hangs on the process. */
+/** State that outlives a session. It hangs on the process, since Pi may load the package afresh for the next. */
 const KEY = Symbol.for("pi-essentials.lasting");
 
 export type LastingState = Map<string, unknown>;

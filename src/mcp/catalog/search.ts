@@ -53,7 +53,9 @@ function profilesOf(tools: Tool[]): Profile[] {
 	const starts = Map.groupBy(tools, ({ name }) => wordsOf(splitCamelCase(name))[0]);
 	return tools.map((tool) => {
 		const name = wordsOf(splitCamelCase(tool.name));
-		const prefix = isShared(starts.get(name[0])?.length ?? 0) && !intentOf(name[0] ?? "") ? name.splice(0, 1) : [];
+		const [firstWord] = name;
+		const startsLikeMost = isShared(starts.get(firstWord)?.length ?? 0);
+		const prefix = startsLikeMost && !intentOf(firstWord ?? "") ? name.splice(0, 1) : [];
 		const own = linesOf(tool).filter((line) => !isShared(lines.get(line)?.length ?? 0));
 		const intent = intentOf(splitCamelCase(tool.name));
 		const deprecated = /\bdeprecated\b/i.test(tool.description);

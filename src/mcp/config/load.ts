@@ -134,9 +134,10 @@ function merge(servers: Map<string, Server>, server: Server, allowed: boolean): 
 function restrict(server: Server, files: McpFile[]): void {
 	const { name, entry, source } = server;
 	const isExempt = entry.approveTools?.length === 0;
+	const overridesIt = (other: Server): boolean => isOverride(other) && serverId(other.name) === serverId(name);
 	const fromFiles = files.flatMap((file) => [
 		isExempt && file.source === source ? { ...file.settings, approveTools: [] } : file.settings,
-		...file.servers.filter((one) => isOverride(one) && serverId(one.name) === serverId(name)).map((one) => one.entry),
+		...file.servers.filter(overridesIt).map((override) => override.entry),
 	]);
 	Object.assign(entry, addUp(entry, ...fromFiles));
 	server.problem ??= files.find(({ settingsFault }) => settingsFault)?.settingsFault;
@@ -166,7 +167,8 @@ export function loadServers(sources: Sources): McpConfig {
 		const { source: path, text, json } = file;
 		const known = [...servers.values()].filter(({ unapproved }) => !unapproved);
 		const effects = () => describeEffects(file.servers, known, json);
-		const allowed = file.scope === "user" || onlyRestricts(file) || (consents?.({ path, text, effects }) ?? false);
+		const needsConsent = file.scope !== "user" && !onlyRestricts(file);
+		const allowed = !needsConsent || consents?.({ path, text, effects }) === true;
 		for (const server of file.servers) add(server, allowed);
 		for (const key of misplacedKeys(json)) {
 			complain(`"${key}" in ${displayPath(path, cwd)} was skipped: servers go inside "mcpServers".`);

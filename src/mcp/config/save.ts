@@ -61,7 +61,8 @@ export function withoutEntry(text: string, name: string): string {
 		return scanner.getTokenOffset();
 	}
 	const previous = property.parent?.children?.findLast((node) => node.offset < property.offset);
-	const comma = [property, previous].map((node) => node && nextTokenAt(node)).find((at) => at && text[at] === ",");
+	const neighbours = previous ? [property, previous] : [property];
+	const comma = neighbours.map(nextTokenAt).find((at) => text[at] === ",");
 	const start = text.slice(0, property.offset).trimEnd().length;
 	// Without its line break, a comment before the entry would swallow what follows it.
 	const ownsItsLines = /^,?[ \t]*\r?\n/.test(text.slice(endOf(property)));
@@ -140,7 +141,8 @@ export function saveChoice(host: Host, ctx: ExtensionContext, name: string, choi
 		const inProject = await editProjectFile(host, ctx, name, choice);
 		await store.update(({ projects }) => {
 			const kept = Object.entries(projects[cwd]?.[name] ?? {}).filter(([key]) => !(key in choice));
-			projects[cwd] = { ...projects[cwd], [name]: { ...Object.fromEntries(kept), ...(!inProject && choice) } };
+			const stored = { ...Object.fromEntries(kept), ...(inProject ? {} : choice) };
+			projects[cwd] = { ...projects[cwd], [name]: stored };
 			for (const path of Object.keys(projects)) if (!existsSync(path)) delete projects[path];
 		});
 		return inProject ? projectFilePath(cwd) : store.path;

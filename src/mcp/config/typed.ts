@@ -104,9 +104,9 @@ function applyOption(fields: TypedFields, option: string, value = ""): void {
 /** Whether `word` names the server, going by what follows it. */
 function isName(word: string, [next]: string[]): boolean {
 	if (!next || !/^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(word) || LAUNCHER.test(word)) return false;
-	return (
-		next === "--" || LAUNCHER.test(next) || isUrl(next) || OPTION.test(next) || !(isProgram(word) || /^-/.test(next))
-	);
+	const nextStartsEntry = next === "--" || LAUNCHER.test(next) || isUrl(next) || OPTION.test(next);
+	const looksLikeCommand = isProgram(word) || next.startsWith("-");
+	return nextStartsEntry || !looksLikeCommand;
 }
 
 function fromWords(words: string[]): NamedEntry {

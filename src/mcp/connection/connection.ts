@@ -44,6 +44,15 @@ interface Run {
 	used: boolean;
 }
 
+interface FailureOptions {
+	/** Absent if the start itself failed. */
+	link?: Link;
+	/** Added to the message where the request's fate is unknown. */
+	caveat?: string;
+	/** Retires the run, whatever the error. */
+	fatal?: boolean;
+}
+
 export class Connection {
 	/** Replaced when a setting that needs no restart changes. */
 	server: Server;
@@ -120,7 +129,8 @@ export class Connection {
 				const expired = isExpiredSession(error);
 				if (expired) this.retire(run, "its session had expired");
 				if (attempt > 1 || !(expired || (options.repeatable && isTransient(error)))) {
-					throw this.fail(run, error, link, options.repeatable ? "" : " The call may have run, and was not repeated.");
+					const caveat = options.repeatable ? "" : " The call may have run, and was not repeated.";
+					throw this.fail(run, error, { link, caveat });
 				}
 				if (!expired) await sleep(RETRY_DELAY_MS);
 			} finally {
@@ -182,7 +192,7 @@ export class Connection {
 		const { signal } = run.ending;
 		try {
 			const link = await openLink({ server, credentials, timeoutMs, signal, keepWaiting, ...asking });
-			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), link));
+			link.client.onClose(() => run === this.current && this.fail(run, link.fault(), { link }));
 			// A call that waits for this start goes out first.
 			this.relist(run, link, nextTurn());
 			run.catchUp = followChanges(link.client, signal, () => this.relist(run, link, run.listed));
@@ -194,7 +204,7 @@ export class Connection {
 			);
 			return link;
 		} catch (error) {
-			throw this.fail(run, error);
+			throw this.fail(run, error, { fatal: true });
 		}
 	}
 
@@ -208,7 +218,7 @@ export class Connection {
 				await this.events.onListing(await readListing(link.client, this.server.name, this.credentials.secrets));
 			} catch (error) {
 				// A known tool may work although the list does not.
-				throw this.fail(run, error, link, "", !run.used);
+				throw this.fail(run, error, { link, fatal: !run.used });
 			}
 		});
 		// A failure is in `error`, for those who do not wait.
@@ -216,7 +226,7 @@ export class Connection {
 	}
 
 	/** Returns the error to show. A fault of the connection itself also retires the run. */
-	private fail(run: Run, error: unknown, link?: Link, caveat = "", fatal = !link): Error {
+	private fail(run: Run, error: unknown, { link, caveat = "", fatal }: FailureOptions): Error {
 		const { name } = this.server;
 		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);

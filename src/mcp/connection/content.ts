@@ -2,9 +2,9 @@
 import { extname } from "node:path";
 import { isDeepStrictEqual, TextDecoder } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
-import { formatSize, resizeImage } from "@earendil-works/pi-coding-agent";
+import { formatSize } from "@earendil-works/pi-coding-agent";
 import { type Fields, isRecord } from "../../core/args.ts";
-import { imageType } from "../../core/images.ts";
+import { decodeImage, imageType } from "../../core/images.ts";
 import { limitOutput, saveOutput } from "../../core/output.ts";
 import { errorMessage, textOf } from "../../core/text.ts";
 import { QUOTED_NUMBERS, quoteInexactNumbers } from "./mend.ts";
@@ -22,11 +22,9 @@ const text = (value: string): TextContent => ({ type: "text", text: value.toWell
 const isTextType = (mimeType: string): boolean =>
 	/^text\/|[/+](json|xml|yaml)\b/.test(mimeType) && !/svg/.test(mimeType);
 
-/** Decodes it, and shrinks it if no provider would take it. One broken picture would fail every later request. */
 async function toImage(bytes: Buffer): Promise<ImageContent | undefined> {
-	const type = imageType(bytes);
-	const image = type && (await resizeImage(bytes, type, { maxWidth: MAX_IMAGE_SIDE, maxHeight: MAX_IMAGE_SIDE }));
-	return image ? { type: "image", data: image.data, mimeType: image.mimeType } : undefined;
+	const image = await decodeImage(bytes, { maxWidth: MAX_IMAGE_SIDE, maxHeight: MAX_IMAGE_SIDE });
+	return image && { type: "image", data: image.data, mimeType: image.mimeType };
 }
 
 async function saveBytes(bytes: Buffer, about: string, extension: string): Promise<TextContent> {
@@ -53,8 +51,9 @@ async function fromBytes(bytes: Buffer, mimeType: string, uri = ""): Promise<Con
 	const about = [uri.slice(0, 200), mimeType, formatSize(bytes.length), imageType(bytes) && "damaged"]
 		.filter(Boolean)
 		.join(", ");
-	const extension = /^\.\w{1,8}$/.exec(extname(uri))?.[0] ?? `.${/\/(\w{1,5})\b/.exec(mimeType)?.[1] ?? "bin"}`;
-	return saveBytes(bytes, about, extension);
+	const [ownExtension] = /^\.\w{1,8}$/.exec(extname(uri)) ?? [];
+	const [, subtype = "bin"] = /\/(\w{1,5})\b/.exec(mimeType) ?? [];
+	return saveBytes(bytes, about, ownExtension ?? `.${subtype}`);
 }
 
 export async function fromBlock(block: unknown, server: string): Promise<Content> {

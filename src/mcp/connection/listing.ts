@@ -139,7 +139,8 @@ export async function readListing(client: McpClient, server: string, secrets: Se
 			return [];
 		});
 	// A server that claims nothing has forgotten to claim its tools.
-	const lists = await Promise.all([tools || !(prompts || resources) ? listTools() : [], prompts ? listPrompts() : []]);
+	const hasTools = tools || !(prompts || resources);
+	const lists = await Promise.all([hasTools ? listTools() : [], prompts ? listPrompts() : []]);
 	const listing = toListing(server, ...secrets.redactResult(lists));
 	const instructions = firstText(secrets.redactResult(client.instructions));
 	return { ...listing, instructions, hasResources: Boolean(resources), faults: [...listing.faults, ...faults] };

@@ -39,7 +39,8 @@ export function isPermalink(link: Element, target: string): boolean {
 	if (!target.startsWith("#") || link.chars > 80) return false;
 	const text = leadingText(link).trim();
 	if (/^[\^↑]$/.test(text)) return /ref|top/i.test(target);
-	if (text === target) return HEADINGS.has(link.parent?.tag ?? "") && link.chars < (link.parent?.chars ?? 0);
+	const { parent } = link;
+	if (text === target) return parent !== undefined && HEADINGS.has(parent.tag) && link.chars < parent.chars;
 	return PERMALINK.test(text) && !(text && findNear(link, ({ tag }) => tag === "code"));
 }
 
@@ -57,7 +58,8 @@ export function isRedundant(link: Element, target: string, { out }: WriteContext
  * In a manual, where each mention of a type is a link, repeats crowd out the text.
  */
 export function isRepeat(link: Element, target: string, { recentLinks, out }: WriteContext): boolean {
-	if (link.chars === 0 || target.startsWith("#") || (out.isOneLine && link.chars === link.parent?.chars)) return false;
+	const fillsItsLine = out.isOneLine && link.chars === link.parent?.chars;
+	if (link.chars === 0 || target.startsWith("#") || fillsItsLine) return false;
 	const text = leadingText(link);
 	if (recentLinks.get(text) === target) return true;
 	recentLinks.set(text, target);
@@ -74,9 +76,11 @@ export function writeImage(image: Element, context: WriteContext): void {
 	const { out, link } = context;
 	const { class: name = "" } = attributes;
 	const alt = collapse(attributes.alt ?? "").trim();
+	const isInProse = parent?.tag === "p" || parent?.tag === "figure";
+	const isBesideLinkText = Boolean(link?.chars);
 	if (alt && /\b(?:math|latex|tex)\b/.test(name)) out.inline(`$${alt}$`);
 	else if (EMOJI.test(alt)) out.text(alt);
-	else if (!isDecorative(image) && !link?.chars && (alt || parent?.tag === "p" || parent?.tag === "figure")) {
+	else if (!isDecorative(image) && !isBesideLinkText && (alt || isInProse)) {
 		const source = addressOf(attributes["data-src"], context) ?? addressOf(attributes.src, context);
 		const label = alt.replace(/[[\]]/g, "\\$&");
 		if (link && !source && !attributes.src) out.text(alt);

@@ -102,10 +102,14 @@ function captionPicture(caption: Element): void {
 	caption.dropped = true;
 }
 
+function tabListOf(tab: Element | undefined): Element | undefined {
+	const parent = tab?.parent;
+	return parent?.tag === "li" ? parent.parent : parent;
+}
+
 function addTab(tab: Element, sets: TabSet[]): void {
-	const listOf = (element?: Element) => (element?.parent?.tag === "li" ? element.parent.parent : element?.parent);
 	const set = sets.at(-1);
-	if (set && listOf(set.tabs[0]) === listOf(tab)) set.tabs.push(tab);
+	if (set && tabListOf(set.tabs[0]) === tabListOf(tab)) set.tabs.push(tab);
 	else sets.push({ tabs: [tab], panels: [] });
 }
 

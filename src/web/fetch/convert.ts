@@ -1,7 +1,7 @@
 /** From a download to a page. */
-import { formatSize, resizeImage } from "@earendil-works/pi-coding-agent";
+import { formatSize } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
-import { imageType } from "../../core/images.ts";
+import { decodeImage } from "../../core/images.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { safeLine } from "../../core/text.ts";
 import { type Extracted, htmlToMarkdown } from "../extract/html.ts";
@@ -88,9 +88,8 @@ async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page
 	return { title, anchors, text: markdown };
 }
 
-/** A damaged image would make the provider refuse the whole conversation, so it is decoded here first. */
 async function readImage(bytes: Buffer): Promise<Partial<Page>> {
-	const image = await resizeImage(bytes, imageType(bytes) ?? "");
+	const image = await decodeImage(bytes);
 	if (!image) throw new Error("Unreadable image: it is damaged or too large to decode. Use another source.");
 	const { data, mimeType, originalWidth, originalHeight } = image;
 	return { title: `Image, ${originalWidth}×${originalHeight}`, image: { data, mimeType } };

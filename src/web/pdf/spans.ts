@@ -97,7 +97,10 @@ function startsCell(piece: Piece, last: Piece, x: number): boolean {
 	if (x > piece.left + 1) return false;
 	if (x > last.right - 1) return gap > 0;
 	const changesFont = piece.pitch > 0 !== last.pitch > 0;
-	return x > piece.left - piece.size && (gap < -0.2 || changesFont) && !accentOf(last) && piece.size === last.size;
+	const startsAtRule = x > piece.left - piece.size;
+	const overlapsLast = gap < -0.2;
+	const isAccentOrScript = accentOf(last) || piece.size !== last.size;
+	return startsAtRule && (overlapsLast || changesFont) && !isAccentOrScript;
 }
 
 /**

@@ -48,7 +48,8 @@ export function accountsFor(hosted: HostedSearch, { registry, current, scoped }:
 		const inScope = all.filter(({ id }) => scoped.some((model) => model.provider === provider && model.id === id));
 		const [cheapest] = (inScope.length > 0 ? inScope : all).toSorted(byPrice);
 		if (!cheapest) continue;
-		const spare = all.filter(({ id }) => current?.provider === provider && current.id === id && id !== cheapest.id);
+		const currentId = current?.provider === provider ? current.id : undefined;
+		const spare = all.filter(({ id }) => id === currentId && id !== cheapest.id);
 		const isSignIn = registry.isUsingOAuth(cheapest);
 		if (hosted.allowsSignIn || !isSignIn) accounts.push({ hosted, models: [cheapest, ...spare], isSignIn });
 	}

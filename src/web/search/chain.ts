@@ -80,7 +80,8 @@ export function chainFor(settings: Settings, models: ModelAccess): ChainStep[] {
 	const configured = (Object.keys(SERVICES) as ServiceName[]).filter((name) => credentialOf(name, settings));
 	// People host SearXNG so that their queries go to no one they did not choose.
 	if (configured.includes("searxng")) return configured.map(step);
-	return [...[...new Set([...configured, "exa" as const])].map(step), ...currentSignIn(models), step("duckduckgo")];
+	const services: ServiceName[] = configured.includes("exa") ? configured : [...configured, "exa"];
+	return [...services.map(step), ...currentSignIn(models), step("duckduckgo")];
 }
 
 function describeStep(step: ChainStep): string {
