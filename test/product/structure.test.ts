@@ -63,6 +63,16 @@ test("only src/pi/ changes Pi's tools or reads its command line, and only ui/ op
 	expect(outside("ui/", using(/\bshowMenu[<(]/))).toEqual([]);
 });
 
+test("only ui/, the question form and the inspector open a dialog", () => {
+	const opening = files.filter(({ text }) => /\bui\.(select|confirm|input|editor|custom)[<(]/.test(text));
+	expect(
+		opening
+			.map(({ name }) => name)
+			.filter((name) => !name.startsWith("ui/"))
+			.sort(),
+	).toEqual(["questions/rpc-form.ts", "questions/view/screen.ts", "subagents/view/inspector.ts"]);
+});
+
 test("lazy imports are few: one for each feature, and heavy libraries", () => {
 	expect(imports.filter(({ eager, typeOnly }) => !eager && !typeOnly).length).toBeLessThanOrEqual(22);
 });
