@@ -184,6 +184,18 @@ describe.skipIf(!findBrowser() || process.platform === "win32")("in the user's b
 		expect([log.includes("a.test"), log.match(/"address":"[^"]*"/g)]).toEqual([true, null]);
 	});
 
+	test("the browser's environment has no secret, whether its name or its value shows it", async () => {
+		const net = await internet({ "a.test": app('show("Drawn")') }, { web: ON });
+		const { folder } = watchLeftovers();
+		const script = `#!/bin/sh\nenv | grep ^APP_ > "${folder}/env"\nexec "${findBrowser()}" "$@"`;
+		writeFileSync(join(folder, "browser"), script, { mode: 0o700 });
+		vi.stubEnv("CHROME_PATH", join(folder, "browser"));
+		const variables = { APP_TOKEN: "abc", APP_DATABASE: "postgres://me:abc@db.invalid/", APP_MODE: "test" };
+		for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+		await net.fetch("a.test");
+		expect(readFileSync(join(folder, "env"), "utf8")).toBe("APP_MODE=test\n");
+	});
+
 	test("a dev server's page reaches the hosts that the user allowed, and a public page that it leads to does not", async () => {
 		const routes = {
 			"localhost:5173/": app('show(await (await fetch("http://localhost:8080/")).text())'),

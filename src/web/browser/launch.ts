@@ -8,7 +8,7 @@ import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { abortable } from "../../core/abortable.ts";
 import { pruneFolder, writeAtomic } from "../../core/files.ts";
-import { isSecretName } from "../../core/secrets.ts";
+import { isSecretName, isSecretValue } from "../../core/secrets.ts";
 import { safeLine } from "../../core/text.ts";
 import { DevTools } from "./devtools.ts";
 
@@ -77,7 +77,8 @@ function start(executable: string, profile: string, proxyPort: number): ChildPro
 	const flags = [...FLAGS, `--user-data-dir=${profile}`, `--proxy-server=127.0.0.1:${proxyPort}`];
 	// Its sandbox refuses to run as root.
 	if (process.getuid?.() === 0) flags.push("--no-sandbox");
-	const withoutSecrets = Object.entries(process.env).filter(([name]) => !isSecretName(name));
+	const variables = Object.entries(process.env);
+	const withoutSecrets = variables.filter(([name, value = ""]) => !isSecretName(name) && !isSecretValue(value));
 	// Whatever the profile, crash reports, caches and certificates would go to these folders.
 	const folders = { XDG_CONFIG_HOME: profile, XDG_CACHE_HOME: profile, XDG_DATA_HOME: profile };
 	return spawn(executable, flags, {
