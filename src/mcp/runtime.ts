@@ -21,7 +21,7 @@ import { sample } from "./servers/sampling.ts";
 import { SignIns } from "./servers/sign-ins.ts";
 import { summarizeStates } from "./servers/status.ts";
 import { runAction } from "./tool/actions.ts";
-import { Approvals } from "./tool/approvals.ts";
+import { ToolApprovals } from "./tool/approvals.ts";
 import { callServerTool, type ServerCall } from "./tool/call.ts";
 import type { McpArguments } from "./tool/declaration.ts";
 import type { PromptCall } from "./tool/publisher.ts";
@@ -84,7 +84,7 @@ export function createRuntime(needs: RuntimeNeeds) {
 	const pool = new Pool(catalog, (server) => surroundingsOf(server, needs));
 	const signIns = new SignIns(catalog, pool, () => signInDialog(context(), dialogs));
 	const manager = new ServerManager({ catalog, pool, signIns, save });
-	const approvals = new Approvals({
+	const approvals = new ToolApprovals({
 		asker: needs.currentChild,
 		canAsk: () => context().hasUI,
 		choose: (question) => dialogs.choose(context(), question),

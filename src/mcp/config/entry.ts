@@ -1,14 +1,14 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
 import { type Fields, isRecord, looseObject } from "../../core/args.ts";
 import { fitsPattern } from "../../core/wildcards.ts";
-import { namesTool, offersTool, type Restrictions, readRestrictions } from "./restrictions.ts";
+import { namesTool, offersTool, readServerRestrictions, type ServerRestrictions } from "./restrictions.ts";
 import { escapeValue, leaveToProgram } from "./variables.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
 
 /** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
-export interface Entry extends Restrictions {
+export interface Entry extends ServerRestrictions {
 	type?: "stdio" | "http" | "sse";
 	command?: string;
 	args?: string[];
@@ -46,7 +46,7 @@ const texts = objectOf(isText, "texts");
 const [isExposure] = oneOf(EXPOSURES);
 const [isAuthKind] = oneOf(["oauth", "bearer", "none"]);
 
-const RULES: Record<Exclude<keyof Entry, keyof Restrictions>, Rule> = {
+const RULES: Record<Exclude<keyof Entry, keyof ServerRestrictions>, Rule> = {
 	type: oneOf(["stdio", "http", "sse"]),
 	command: text,
 	args: [(value) => Array.isArray(value) && value.every(isText), "a list of texts"],
@@ -181,7 +181,7 @@ export function parseEntry(written: unknown): Entry {
 	for (const [key, value] of Object.entries(raw)) {
 		if ((value === false && SAYS_ON.test(key)) || (value === true && SAYS_OFF.test(key))) fields.enabled = false;
 	}
-	const entry: Fields = { ...readRestrictions(raw) };
+	const entry: Fields = { ...readServerRestrictions(raw) };
 	for (const [key, [check, expected]] of Object.entries(RULES)) {
 		if (fields[key] === undefined) continue;
 		if (!check(fields[key])) throw new Error(`"${key}" must be ${expected}`);

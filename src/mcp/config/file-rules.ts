@@ -1,21 +1,21 @@
 /** Restrictions that a file puts on its servers from outside their entries, as other clients' settings do. */
 import { type Fields, isRecord } from "../../core/args.ts";
 import { fitsPattern } from "../../core/wildcards.ts";
-import { addUp, type Restrictions, readRestrictions, withoutServer } from "./restrictions.ts";
+import { addUp, readServerRestrictions, type ServerRestrictions, withoutServer } from "./restrictions.ts";
 
 const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textsOf = (value: unknown): string[] => listOf(value).filter((item) => typeof item === "string");
 
 /** The file's `settings`, in pi-mcp-adapter's spelling. They hold for the servers of every file. Throws if one is bad. */
-export function settingsRestrictions(json: Fields): Restrictions {
+export function settingsRestrictions(json: Fields): ServerRestrictions {
 	// People also put these beside the servers.
 	const { approveTools = null, includeTools = null } = json;
-	return addUp(readRestrictions(fieldsOf(json.settings)), readRestrictions({ approveTools, includeTools }));
+	return addUp(readServerRestrictions(fieldsOf(json.settings)), readServerRestrictions({ approveTools, includeTools }));
 }
 
 /** Claude Code's and Cursor's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */
-function claudeRules({ permissions }: Fields, server: string): Restrictions {
+function claudeRules({ permissions }: Fields, server: string): ServerRestrictions {
 	const toolsIn = (rules: unknown): string[] =>
 		textsOf(rules)
 			.map((rule) => rule.replace(/^Mcp\((.*):(.*)\)$/, "mcp__$1__$2"))
@@ -26,7 +26,7 @@ function claudeRules({ permissions }: Fields, server: string): Restrictions {
 }
 
 /** OpenCode's `tools`, `permission` and `permissions`, where a later rule makes an exception to an earlier one. */
-function openCodeRules({ tools, permission, permissions }: Fields, server: string): Restrictions {
+function openCodeRules({ tools, permission, permissions }: Fields, server: string): ServerRestrictions {
 	const rules: [pattern: unknown, effect: unknown][] = [
 		...Object.entries(fieldsOf(tools)),
 		...Object.entries(typeof permission === "string" ? { "*": permission } : fieldsOf(permission)),
@@ -50,12 +50,12 @@ function openCodeRules({ tools, permission, permissions }: Fields, server: strin
 }
 
 /** Gemini's `tools.exclude`. A name with brackets is a rule about its shell. */
-function geminiRules({ tools, excludeTools }: Fields): Restrictions {
+function geminiRules({ tools, excludeTools }: Fields): ServerRestrictions {
 	const names = [...textsOf(fieldsOf(tools).exclude), ...textsOf(excludeTools)];
 	return { excludeTools: names.filter((name) => !name.includes("(")) };
 }
 
-export function fileRestrictions(json: Fields, server: string): Restrictions {
+export function fileRestrictions(json: Fields, server: string): ServerRestrictions {
 	return addUp(claudeRules(json, server), openCodeRules(json, server), geminiRules(json));
 }
 

@@ -5,7 +5,7 @@ import { displayPath, parseJsonc } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { parseEntry } from "./entry.ts";
 import { fileRestrictions, settingsRestrictions, switchesOff } from "./file-rules.ts";
-import { addUp, type Restrictions, SWITCHES } from "./restrictions.ts";
+import { addUp, type ServerRestrictions, SWITCHES } from "./restrictions.ts";
 import type { Server } from "./server.ts";
 import { expandValue, expandWord } from "./variables.ts";
 
@@ -80,7 +80,7 @@ export interface McpFile extends EntryOrigin {
 	text: string;
 	json: Fields;
 	servers: Server[];
-	settings: Restrictions;
+	settings: ServerRestrictions;
 	/** Why `settings` cannot be kept. */
 	settingsFault?: string;
 }

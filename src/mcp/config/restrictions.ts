@@ -6,15 +6,15 @@ import { fitsPattern } from "../../core/wildcards.ts";
 export const SWITCHES = ["inheritEnv", "exposeResources", "sampling", "elicitation"] as const;
 
 /** Tool names are patterns. Restrictions only add up: no later file or choice lifts one. */
-export interface Restrictions extends Partial<Record<(typeof SWITCHES)[number], boolean>> {
+export interface ServerRestrictions extends Partial<Record<(typeof SWITCHES)[number], boolean>> {
 	/** A tool must be in each of these. */
 	includeLists?: string[][];
 	excludeTools?: string[];
 	approveTools?: string[];
 }
 
-export function addUp(...all: Restrictions[]): Restrictions {
-	const sum: Restrictions = {};
+export function addUp(...all: ServerRestrictions[]): ServerRestrictions {
+	const sum: ServerRestrictions = {};
 	const includeLists = all.flatMap((one) => one.includeLists ?? []);
 	if (includeLists.length > 0) sum.includeLists = includeLists;
 	for (const key of ["excludeTools", "approveTools"] as const) {
@@ -25,10 +25,10 @@ export function addUp(...all: Restrictions[]): Restrictions {
 	return sum;
 }
 
-export const restricts = (restrictions: Restrictions): boolean => Object.keys(addUp(restrictions)).length > 0;
+export const restricts = (restrictions: ServerRestrictions): boolean => Object.keys(addUp(restrictions)).length > 0;
 
 /** Whether `after` takes away all that `before` does. */
-export function keepsAll(before: Restrictions, after: Restrictions): boolean {
+export function keepsAll(before: ServerRestrictions, after: ServerRestrictions): boolean {
 	const within = (part: string[] = [], whole: string[] = []): boolean => part.every((item) => whole.includes(item));
 	return (
 		within(before.excludeTools, after.excludeTools) &&
@@ -61,24 +61,24 @@ function toolNames(value: unknown, key: string): string[] {
 }
 
 /** Codex's modes. `writes` asks for every tool, as only the server would vouch that one merely reads. */
-function approvalIn(mode: unknown, tool: string, key: string): Restrictions {
+function approvalIn(mode: unknown, tool: string, key: string): ServerRestrictions {
 	if (mode === "prompt" || mode === "writes") return { approveTools: [tool] };
 	if (mode === undefined || mode === "auto" || mode === "approve") return {};
 	throw new Error(`"${key}" must be auto, prompt, writes or approve`);
 }
 
 /** One pair of a `tools` table: `include` or `exclude` with a list, or a tool with its switch or its settings. */
-function readToolRule(name: string, rule: unknown): Restrictions {
+function readToolRule(name: string, rule: unknown): ServerRestrictions {
 	if (Array.isArray(rule)) return readKey(`${name}Tools`, rule);
 	if (typeof rule === "boolean") return rule ? {} : { excludeTools: [name] };
 	if (!isRecord(rule)) throw new Error(`"tools.${name}" must be true, false or an object`);
 	const { approval_mode, enabled, disabled, ...others } = rule;
 	const isOff = enabled === false || disabled === true;
 	const approval = approvalIn(approval_mode, name, `tools.${name}.approval_mode`);
-	return addUp(approval, readRestrictions(others), isOff ? { excludeTools: [name] } : {});
+	return addUp(approval, readServerRestrictions(others), isOff ? { excludeTools: [name] } : {});
 }
 
-function readKey(key: string, value: unknown): Restrictions {
+function readKey(key: string, value: unknown): ServerRestrictions {
 	const plain = plainKey(key);
 	if (plain === "tools" && isRecord(value)) {
 		return addUp(...Object.entries(value).map(([name, rule]) => readToolRule(name, rule)));
@@ -100,7 +100,7 @@ function readKey(key: string, value: unknown): Restrictions {
 	return {};
 }
 
-export function readRestrictions(fields: Fields): Restrictions {
+export function readServerRestrictions(fields: Fields): ServerRestrictions {
 	return addUp(...Object.entries(fields).map(([key, value]) => (value === null ? {} : readKey(key, value))));
 }
 
@@ -131,7 +131,7 @@ export function namesTool(patterns: string[] = [], server: string, tool: string)
 		.some((pattern) => fitsPattern(plainName(pattern), plainName(tool)));
 }
 
-type Restricted = { name: string; entry: Restrictions };
+type Restricted = { name: string; entry: ServerRestrictions };
 
 export function offersTool({ name, entry }: Restricted, tool: string): boolean {
 	const included = (entry.includeLists ?? []).every((list) => namesTool(list, name, tool));

@@ -14,7 +14,7 @@ import { namingTool } from "./gates.ts";
 import { carryingLargeIntegers } from "./large-integers.ts";
 import { listResources, readResource } from "./resources.ts";
 import { type ActionParts, type ActionResult, judgeAgain, reply } from "./result.ts";
-import { search } from "./search.ts";
+import { searchAction } from "./search.ts";
 
 const MAX_INSTRUCTION_CHARS = 2000;
 
@@ -87,7 +87,7 @@ export async function runAction(args: McpArguments, parts: ActionParts): Promise
 		case "describe":
 			return useTool(args, parts);
 		case "search":
-			return search(args, parts);
+			return searchAction(args, parts);
 		case "resources":
 			return listResources(args, parts);
 		case "read":

@@ -28,7 +28,7 @@ function showArguments(args: Fields): string {
 	return JSON.stringify(args, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, spell);
 }
 
-export class Approvals {
+export class ToolApprovals {
 	private readonly approver: Approver;
 	/** By the server's key, so that a changed entry asks again. */
 	private readonly allowedTools = new Set<string>();

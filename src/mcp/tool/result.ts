@@ -6,7 +6,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { MAX_TEXT_BYTES } from "../connection/content.ts";
 import type { ServerManager } from "../servers/manage.ts";
 import type { Pool } from "../servers/pool.ts";
-import type { Approvals } from "./approvals.ts";
+import type { ToolApprovals } from "./approvals.ts";
 import type { McpArguments, McpDetails } from "./declaration.ts";
 
 export interface ToolCall {
@@ -19,7 +19,7 @@ export interface ActionParts extends ToolCall {
 	catalog: Catalog;
 	pool: Pool;
 	manager: ServerManager;
-	approvals: Approvals;
+	approvals: ToolApprovals;
 }
 
 export type ActionResult = AgentToolResult<McpDetails>;

@@ -37,7 +37,10 @@ export function findTools(args: McpArguments, all: Map<string, Tool>, offered: T
 	return { tools: list.best, lines: nameLines(list), total: hits.length, others: Object.fromEntries(list.others) };
 }
 
-export async function search(args: McpArguments, { catalog, pool, ctx, signal }: ActionParts): Promise<ActionResult> {
+export async function searchAction(
+	args: McpArguments,
+	{ catalog, pool, ctx, signal }: ActionParts,
+): Promise<ActionResult> {
 	const only = args.server ? findServer(catalog, args.server) : undefined;
 	if (only && !isUsable(only)) throw new Error(pool.trouble(only));
 	const missing = () => catalog.unlisted.filter((server) => !only || server.name === only.name);

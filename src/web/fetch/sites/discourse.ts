@@ -4,7 +4,7 @@ import { withoutCredentials } from "../../http/client.ts";
 import { type Downloader, nextHop } from "../download.ts";
 import type { Page } from "../page.ts";
 import { statusError } from "../status.ts";
-import { joinFacts, jsonOf, pageOf, type Section } from "./reader.ts";
+import { joinFacts, jsonOf, type PageSection, pageOf } from "./reader.ts";
 
 /** `/t/slug/12/3` or `/t/12/3`, perhaps below a folder. The last number is a post's. */
 const THREAD_PATH = /^(.*?)\/t\/(?:(?!\d+(?:\/|$))[^/]+\/)?(\d+)(?:\/(\d+))?(?:\/|$)/;
@@ -56,7 +56,7 @@ export async function readDiscourse(url: URL, downloader: Downloader): Promise<P
 	}
 
 	const address = withoutCredentials(url);
-	const sections: Section[] = [{ text: `# ${thread.title}` }];
+	const sections: PageSection[] = [{ text: `# ${thread.title}` }];
 	for (const post of posts.sort((a, b) => a.post_number - b.post_number)) {
 		sections.push(await sectionOf(post, address, downloader.signal));
 	}
@@ -67,7 +67,7 @@ export async function readDiscourse(url: URL, downloader: Downloader): Promise<P
 	return pageOf(address, thread.title, sections, note);
 }
 
-async function sectionOf(post: Post, url: URL, signal: AbortSignal): Promise<Section> {
+async function sectionOf(post: Post, url: URL, signal: AbortSignal): Promise<PageSection> {
 	const { markdown } = await htmlToMarkdown(post.cooked, url.href, { whole: true, signal });
 	const heading = joinFacts(
 		`Post ${post.post_number}`,

@@ -5,7 +5,7 @@ import { bodyText } from "../convert.ts";
 import type { Download, Downloader } from "../download.ts";
 import { markdownPage, type Page, withNotes } from "../page.ts";
 import { statusError } from "../status.ts";
-import { filePage, joinFacts, jsonOf, pageOf, type Section } from "./reader.ts";
+import { filePage, joinFacts, jsonOf, type PageSection, pageOf } from "./reader.ts";
 
 const NOTE = "Read through GitHub's API.";
 export const RAW_HOST = "https://raw.githubusercontent.com";
@@ -180,7 +180,7 @@ class Repo {
 		return reviews;
 	}
 
-	private thread(number: string, issue: Issue, sections: Section[]): Page {
+	private thread(number: string, issue: Issue, sections: PageSection[]): Page {
 		const long = Math.max(issue.comments, issue.review_comments ?? 0, issue.changed_files ?? 0) > MAX_ITEMS;
 		const note = long ? `${NOTE} Only the first ${MAX_ITEMS} comments or files are here.` : NOTE;
 		return pageOf(this.url, `${issue.title} · ${this.name}#${number}`, sections, note);
@@ -204,7 +204,7 @@ class Repo {
 
 const author = ({ user }: Post): string => `@${user?.login ?? "ghost"}`;
 
-function opening(issue: Issue): Section {
+function opening(issue: Issue): PageSection {
 	const { title, state, merged, draft, head, base, labels, created_at, body } = issue;
 	const facts = joinFacts(
 		merged ? "merged" : state,
@@ -216,7 +216,7 @@ function opening(issue: Issue): Section {
 	return { text: `# ${title}\n\n${facts}\n\n${body ?? ""}` };
 }
 
-function comment(post: Post, kind: string, anchorPrefix: string): Section & { at: string } {
+function comment(post: Post, kind: string, anchorPrefix: string): PageSection & { at: string } {
 	const at = post.created_at ?? post.submitted_at ?? "";
 	// A hunk ends at the line that the comment is about.
 	const code =

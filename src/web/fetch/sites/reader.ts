@@ -11,7 +11,7 @@ export interface SiteReader {
 	read(url: URL, downloader: Downloader): Promise<Page | undefined>;
 }
 
-export interface Section {
+export interface PageSection {
 	text: string;
 	/** The `#fragment` that the site gives it. */
 	anchor?: string;
@@ -29,7 +29,7 @@ export function filePage(download: Download, signal: AbortSignal): Promise<Page>
 	return toPage({ ...download, kind: download.kind === "html" ? "text" : download.kind }, signal);
 }
 
-export function pageOf(url: URL, title: string, sections: Section[], note: string): Page {
+export function pageOf(url: URL, title: string, sections: PageSection[], note: string): Page {
 	const page = markdownPage(url, title, "", note);
 	for (const { text, anchor } of sections) {
 		if (page.text) page.text += "\n\n";

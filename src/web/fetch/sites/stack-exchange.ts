@@ -1,11 +1,10 @@
 /** Stack Overflow and its sister sites: a question with its answers, best first. */
-
 import { htmlToMarkdown } from "../../extract/html.ts";
 import { htmlText } from "../../html-text.ts";
 import { formatWait } from "../../http/errors.ts";
 import type { Downloader } from "../download.ts";
 import type { Page } from "../page.ts";
-import { joinFacts, jsonOf, pageOf, type Section } from "./reader.ts";
+import { joinFacts, jsonOf, type PageSection, pageOf } from "./reader.ts";
 
 interface Post {
 	question_id: number;
@@ -52,7 +51,7 @@ export async function readStackExchange(url: URL, downloader: Downloader): Promi
 	]);
 	if (!question) throw new Error("It has no such question.");
 
-	async function section(heading: string, post: Post): Promise<Section> {
+	async function section(heading: string, post: Post): Promise<PageSection> {
 		const { markdown } = await htmlToMarkdown(post.body, url.href, { whole: true, signal: downloader.signal });
 		const date = new Date(post.creation_date * 1000).toISOString().slice(0, 10);
 		const facts = joinFacts(`score ${post.score}`, htmlText(post.owner?.display_name), date, post.tags?.join(", "));
