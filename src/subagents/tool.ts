@@ -36,7 +36,7 @@ export const Input = Type.Object({
 		["run", "status", "steer", "cancel", "resume", "apply", "agents"],
 		"steer: send task to a running child. resume: to an ended one, also on another model. apply: merge its patch. agents: find by topic in task",
 	),
-	id: text("Child, as worker#1; all to cancel or apply"),
+	id: text("Child, as worker#1; all for status, cancel or apply"),
 	agent: text(),
 	task: text(),
 	description: text("Short label"),
