@@ -84,11 +84,11 @@ const suite: Suite = async (print) => {
 		const missing = ["tarball", "git", "peers"].find((name) => warm[name].tools < warm.bare.tools + 6);
 		if (missing) throw new Error(`Some tools of "${missing}" did not load.`);
 		const coldStarts = ["tarball", "git", "peers"].map((name) => [name, () => coldStart(boxes[name])] as const);
-		const cold = await interleave(Object.fromEntries(coldStarts), SLOW_ROUNDS);
+		const cold = await interleave({ bare: () => start(boxes.bare), ...Object.fromEntries(coldStarts) }, SLOW_ROUNDS);
 
 		const row = (name: string, unit: string, figure: (side: string) => number, side: string, goal?: Goal) =>
 			print(compared({ name, unit, ours: figure(side), beside: ["five peers", figure("peers")], goal }));
-		const added = (runs: typeof warm, key: string) => (side: string) => runs[side][key] - warm.bare[key];
+		const added = (runs: typeof warm, key: string) => (side: string) => runs[side][key] - runs.bare[key];
 		const [warmMs, coldMs] = [added(warm, "ms"), added(cold, "ms")];
 		row("Start, installed from npm", "ms", warmMs, "tarball", { ratio: 12 });
 		row("Start, installed from git", "ms", warmMs, "git");
