@@ -1,11 +1,13 @@
 /**
  * Registers tools and changes which are active. Nothing else may call `pi.registerTool` or `pi.setActiveTools`.
  *
- * It leans on two things that Pi does not promise:
+ * It leans on three things that Pi does not promise:
  * - Pi exits when two extensions register one name while loading. It compares the names given at registration, but
  *   builds its registry from the definitions as they are later. So our tools register under an alias and are renamed.
  *   Registering later would be simpler, but would slip past an extension that restricts the tools at start.
  * - Registering in a running session turns all of `--tools` back on, even in plan mode.
+ * - It also rebuilds the whole registry for each tool, which makes a batch quadratic. Pi keeps one tool a name, so
+ *   during a batch those that are not in use share one.
  */
 import type { ExtensionAPI, SourceInfo, ToolDefinition } from "@earendil-works/pi-coding-agent";
 
@@ -13,6 +15,7 @@ import type { ExtensionAPI, SourceInfo, ToolDefinition } from "@earendil-works/p
 type AnyTool = ToolDefinition<any, any>;
 
 const alias = (name: string): string => `essentials_${name}`;
+const PARKED = alias("parked");
 
 export class Tools {
 	/** The names of our tools that another extension owns, with that extension. */
@@ -20,6 +23,8 @@ export class Tools {
 	private readonly pi: ExtensionAPI;
 	/** The objects that Pi holds for our declared tools, by real name. */
 	private readonly declared = new Map<string, AnyTool>();
+	/** The same for the rest. */
+	private readonly registered = new Map<string, AnyTool>();
 	private suspended: string[] = [];
 	/** Until the session starts, asking Pi about its tools throws. */
 	private running = false;
@@ -35,7 +40,7 @@ export class Tools {
 		const held = this.declared.get(name);
 		if (held) {
 			Object.assign(held, tool);
-			if (this.running) this.register(held);
+			if (this.running) this.keepingToolsOff(() => this.pi.registerTool(held));
 			return;
 		}
 		const owner = this.running ? this.ownerOf(name) : undefined;
@@ -45,15 +50,28 @@ export class Tools {
 		}
 		const definition = { ...tool, name: this.running ? name : alias(name) } as AnyTool;
 		this.declared.set(name, definition);
-		this.register(definition);
+		this.keepingToolsOff(() => this.pi.registerTool(definition));
 		definition.name = name;
 	};
 
 	/** Registers tools under their own names, such as those of an MCP server. What is switched off stays off. */
 	register(...tools: AnyTool[]): void {
-		const off = this.running ? this.switchedOff() : [];
-		for (const tool of tools) this.pi.registerTool(tool);
-		if (off.length > 0) this.remove(off);
+		this.keepingToolsOff(() => {
+			this.park([...this.registered.values()]);
+			try {
+				for (const tool of tools) {
+					const definition = { ...tool };
+					this.pi.registerTool(definition);
+					this.registered.set(tool.name, definition);
+					this.park([definition]);
+				}
+			} finally {
+				for (const [name, definition] of this.registered) definition.name = name;
+				// Any registration makes Pi rebuild its registry.
+				const [any] = this.registered.values();
+				if (any) this.pi.registerTool(any);
+			}
+		});
 	}
 
 	activate(...names: string[]): void {
@@ -98,6 +116,20 @@ export class Tools {
 		}
 		this.pi.registerTool(anyOfOurs);
 		this.pi.setActiveTools(active);
+	}
+
+	private park(tools: AnyTool[]): void {
+		if (!this.running) return;
+		const active = new Set(this.pi.getActiveTools());
+		for (const tool of tools) {
+			if (tool.exposure === "deferred" && !active.has(tool.name)) tool.name = PARKED;
+		}
+	}
+
+	private keepingToolsOff(register: () => void): void {
+		const off = this.running ? this.switchedOff() : [];
+		register();
+		if (off.length > 0) this.remove(off);
 	}
 
 	private switchedOff(): string[] {

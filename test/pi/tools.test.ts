@@ -1,5 +1,7 @@
 /** What `src/pi/tools.ts` relies on, through the real CLI. */
 import { expect, test } from "vitest";
+import { Tools } from "../../src/pi/tools.ts";
+import { startTerminal } from "../harness/terminal.ts";
 import { RELOAD } from "../subagents/support.ts";
 import { call, mcpServer, ROOT, sandbox, startRpc } from "../support.ts";
 
@@ -65,4 +67,35 @@ test("--tools names our tools, and what a plan mode switched off stays off", asy
 	const box = await beside(`pi.on("session_start", () => pi.setActiveTools(["read", "todo"]))`, "before");
 	await startRpc(box, { args: ["--tools", "read,write,todo"] }).prompt();
 	expect(box.model.requests[0].tools).toEqual(["read", "todo"]);
+});
+
+test("a batch in a running session leaves every tool under its name, and those in use active", async () => {
+	let api;
+	let tools;
+	const tool = (name, exposure = "deferred") => ({ name, exposure, description: name, parameters: { type: "object" } });
+	const batch = (prefix) => Array.from({ length: 50 }, (_, index) => tool(`${prefix}${index}`));
+	const sizes = [];
+	const extension = (pi) => {
+		api = pi;
+		tools = new Tools(pi);
+		tools.register(...batch("a"));
+		tools.declare({
+			...tool("watcher", "direct"),
+			prepareLoadout: ({ registered }) => void sizes.push(registered.length),
+		});
+		pi.on("session_start", () => tools.yieldTakenNames());
+	};
+	await startTerminal(await sandbox(), { extensions: [extension] });
+	tools.activate("a7");
+	const [namesBefore, activeBefore] = [api.getAllTools().map(({ name }) => name), api.getActiveTools()];
+	sizes.length = 0;
+	tools.register(...batch("b"), tool("shown", "direct"), { ...tool("a1"), description: "changed" });
+
+	const added = [...batch("b").map(({ name }) => name), "shown"];
+	const all = api.getAllTools();
+	expect(all.map(({ name }) => name).toSorted()).toEqual([...namesBefore, ...added].toSorted());
+	expect(all.find(({ name }) => name === "a1").description).toBe("changed");
+	expect(api.getActiveTools()).toEqual([...activeBefore, "shown"]);
+	// Only the last rebuild had them all to go through.
+	expect(sizes.filter((size) => size > 50)).toEqual([all.length]);
 });
