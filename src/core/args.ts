@@ -1,5 +1,6 @@
 /** Tool arguments: what models really send, made regular in `prepareArguments`, before Pi checks the schema. */
 import { isDeepStrictEqual } from "node:util";
+import { advisedError } from "./errors.ts";
 
 export type Fields = Record<string, unknown>;
 
@@ -55,7 +56,7 @@ export function mergeAliases(fields: Fields, aliases: Record<string, readonly st
 		const [first, ...others] = [name, ...spellings].filter((spelling) => fields[spelling] !== undefined);
 		if (first === undefined) continue;
 		const rival = others.find((other) => !isDeepStrictEqual(fields[other], fields[first]));
-		if (rival) throw new Error(`"${first}" and "${rival}" mean the same but disagree. Send only "${name}".`);
+		if (rival) throw advisedError(`"${first}" and "${rival}" mean the same but disagree.`, `Send only "${name}".`);
 		for (const spelling of spellings) delete merged[spelling];
 		merged[name] = fields[first];
 	}

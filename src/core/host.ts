@@ -7,6 +7,7 @@ import type { Config } from "./config/schema.ts";
 import type { Setting } from "./config/setting.ts";
 import { Consent } from "./consent.ts";
 import type { Problem } from "./contracts.ts";
+import { withFailureDetails } from "./errors.ts";
 import { displayPath } from "./files.ts";
 import { type LastingState, lastingState } from "./lasting.ts";
 import { serialQueue } from "./serial.ts";
@@ -35,7 +36,7 @@ export class Host {
 	/** `configFiles` serve until a session starts, which is when the project and its consent are known. */
 	constructor(pi: ExtensionAPI, configFiles: ConfigFile[]) {
 		this.pi = pi;
-		this.tools = new Tools(pi);
+		this.tools = new Tools(pi, withFailureDetails);
 		this.configFiles = configFiles;
 		this.resolved = resolveConfig(configFiles);
 	}

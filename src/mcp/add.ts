@@ -92,7 +92,7 @@ async function addOne([name, entry]: NamedEntry, parts: AddParts): Promise<strin
 	const names = tools.length > 0 ? `: ${listSome(tools, SHOWN_TOOLS)}` : "";
 	const done = `Added ${name} to ${displayPath(userFilePath())}. It has ${plural(tools.length, "tool")}${names}.`;
 	// This project may have turned that name off.
-	return [done, parts.pool.trouble(catalog.server(name) ?? server)].filter(Boolean).join("\n");
+	return [done, parts.pool.trouble(catalog.server(name) ?? server)?.message].filter(Boolean).join("\n");
 }
 
 /** Saves each server that `typed` describes, once it has listed its tools. */

@@ -56,7 +56,7 @@ async function fetchPrompt(
 		(client, options) => client.request("prompts/get", { name, arguments: values }, options),
 		{ repeatable: true, signal: pool.signal },
 	);
-	const { messages } = connection.credentials.secrets.redactResult(isRecord(answer) ? answer : {});
+	const messages = isRecord(answer) && answer.messages;
 	if (!Array.isArray(messages) || messages.length === 0) throw new Error(`The prompt ${name} came back empty.`);
 	return messages.filter(isRecord);
 }

@@ -12,7 +12,7 @@
 import type { ExtensionAPI, SourceInfo, ToolDefinition } from "@earendil-works/pi-coding-agent";
 
 // biome-ignore lint/suspicious/noExplicitAny: each tool has its own arguments and details
-type AnyTool = ToolDefinition<any, any>;
+export type AnyTool = ToolDefinition<any, any>;
 
 const alias = (name: string): string => `essentials_${name}`;
 const PARKED = alias("parked");
@@ -21,6 +21,7 @@ export class Tools {
 	/** The names of our tools that another extension owns, with that extension. */
 	readonly taken = new Map<string, SourceInfo>();
 	private readonly pi: ExtensionAPI;
+	private readonly adapt: (tool: AnyTool) => AnyTool;
 	/** The objects that Pi holds for our declared tools, by real name. */
 	private readonly declared = new Map<string, AnyTool>();
 	/** The same for the rest. */
@@ -29,12 +30,15 @@ export class Tools {
 	/** Until the session starts, asking Pi about its tools throws. */
 	private running = false;
 
-	constructor(pi: ExtensionAPI) {
+	/** Every tool passes through `adapt` on its way to Pi. */
+	constructor(pi: ExtensionAPI, adapt = (tool: AnyTool): AnyTool => tool) {
 		this.pi = pi;
+		this.adapt = adapt;
 	}
 
 	/** Registers or updates one of the tools that the model sees. It stands back if another extension has the name. */
-	declare: ExtensionAPI["registerTool"] = (tool) => {
+	declare: ExtensionAPI["registerTool"] = (given) => {
+		const tool = this.adapt(given);
 		const { name } = tool;
 		if (this.taken.has(name)) return;
 		const held = this.declared.get(name);
@@ -48,7 +52,7 @@ export class Tools {
 			this.taken.set(name, owner);
 			return;
 		}
-		const definition = { ...tool, name: this.running ? name : alias(name) } as AnyTool;
+		const definition = { ...tool, name: this.running ? name : alias(name) };
 		this.declared.set(name, definition);
 		this.keepingToolsOff(() => this.pi.registerTool(definition));
 		definition.name = name;
@@ -60,7 +64,7 @@ export class Tools {
 			this.park([...this.registered.values()]);
 			try {
 				for (const tool of tools) {
-					const definition = { ...tool };
+					const definition = { ...this.adapt(tool) };
 					this.pi.registerTool(definition);
 					this.registered.set(tool.name, definition);
 					this.park([definition]);

@@ -9,7 +9,7 @@ import {
 	withoutFillers,
 } from "../core/args.ts";
 import type { Question } from "../core/contracts.ts";
-import { errorMessage } from "../core/text.ts";
+import { advisedError, rewordError } from "../core/errors.ts";
 import { type AskCall, QuestionSchema } from "./schema.ts";
 
 const ALIASES = {
@@ -25,7 +25,7 @@ const RECOMMENDED_SUFFIX = /\(recommended\)\s*$/i;
 export function prepareArguments(raw: unknown): AskCall {
 	const args = Array.isArray(unquoteJson(raw)) ? { questions: raw } : looseObject(raw);
 	const hasList = !isFiller(args.questions);
-	if (hasList && !isFiller(args.question)) throw new Error('"question" is beside "questions". Send it inside.');
+	if (hasList && !isFiller(args.question)) throw advisedError('"question" is beside "questions".', "Send it inside.");
 	const questions = hasList || args.question === undefined ? listOf(args.questions, "questions") : [args];
 	return { questions: eachQuestion(questions, regularQuestion) } as AskCall;
 }
@@ -41,7 +41,7 @@ export function eachQuestion<From, To>(questions: From[], convert: (question: Fr
 		try {
 			return convert(question);
 		} catch (error) {
-			throw new Error(`Question ${index + 1}: ${errorMessage(error)}`, { cause: error });
+			throw rewordError(error, (text) => `Question ${index + 1}: ${text}`);
 		}
 	});
 }
@@ -50,7 +50,7 @@ function listOf(value: unknown, name: string): unknown[] {
 	const parsed = unquoteJson(value);
 	// Taken as one item, a broken list would reach the user as a garbled question or option.
 	if (typeof parsed === "string" && (name === "options" || /^\s*[[{]/.test(parsed))) {
-		throw new Error(`"${name}" is a string that is not valid JSON. Send an array.`);
+		throw advisedError(`"${name}" is a string that is not valid JSON.`, `Send an array.`);
 	}
 	return looseList(parsed) ?? [];
 }
@@ -68,11 +68,11 @@ function regularQuestion(raw: unknown): Fields {
 	if (Array.isArray(sent.options) && sent.options.length > 0) keep.push("options");
 	const { freeText, recommended, allowOther, ...question } = mergeAliases(withoutFillers(sent, { keep }), ALIASES);
 	if (allowOther === true && question.noOther)
-		throw new Error('"allowOther" and "noOther" disagree. Send only "noOther".');
+		throw advisedError('"allowOther" and "noOther" disagree.', 'Send only "noOther".');
 	if (allowOther === false || allowOther === "false") question.noOther = true;
 	const options = listOf(question.options, "options").flatMap(regularOption);
 	if (freeText === true && options.length > 0 && question.noOther) {
-		throw new Error('"freeText" and "noOther" disagree. Send only "noOther".');
+		throw advisedError('"freeText" and "noOther" disagree.', 'Send only "noOther".');
 	}
 	if (recommended || recommended === 0) recommend(options, recommended);
 	return { ...question, question: sent.question, options };
@@ -96,7 +96,7 @@ function recommend(options: Fields[], recommended: unknown): void {
 	for (const pointer of looseList(recommended) ?? []) {
 		const option = optionAt(options, pointer);
 		const shown = `"recommended": ${JSON.stringify(pointer)}`;
-		if (!option) throw new Error(`${shown} is none of the ${options.length} options. Indices count from 0.`);
+		if (!option) throw advisedError(`${shown} is none of the ${options.length} options.`, `Indices count from 0.`);
 		option.recommended = true;
 	}
 }

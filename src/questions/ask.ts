@@ -1,6 +1,7 @@
 /** Puts a form to the user when its turn comes, and tells integrations while the user is awaited. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Answers, AskRequest } from "../core/contracts.ts";
+import { advisedError } from "../core/errors.ts";
 import { limitOutput } from "../core/output.ts";
 import { safeLine } from "../core/text.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
@@ -59,7 +60,7 @@ export class Forms {
 		const sheet = newSheet(items, request.earlier);
 		// After the session's end, `ctx` must not be touched.
 		if (this.sessionEnd.aborted || request.signal?.aborted) return toOutcome(sheet, "interrupted");
-		if (!ctx.hasUI) throw new Error("Nobody can answer in this mode. Decide yourself, and say what you assumed.");
+		if (!ctx.hasUI) throw advisedError("Nobody can answer in this mode.", "Decide yourself, and say what you assumed.");
 		const [first] = items;
 		if (!first) throw new Error("A form needs at least one question.");
 

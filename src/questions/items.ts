@@ -1,5 +1,6 @@
 /** Questions checked, and made ready to show: defaults filled in and every text safe to draw. */
 import type { Question, QuestionOption } from "../core/contracts.ts";
+import { advisedError } from "../core/errors.ts";
 import { plural, safeLine, safeText, shorten } from "../core/text.ts";
 import { eachQuestion } from "./arguments.ts";
 
@@ -45,13 +46,17 @@ export interface Item {
 /** Throws what a model must correct before the user sees its questions. */
 export function checkQuestions(questions: Question[]): void {
 	if (questions.length === 0)
-		throw new Error('There is no question. Send at least one question: {"questions":[{"question":"…"}]}.');
+		throw advisedError("There is no question.", 'Send at least one question: {"questions":[{"question":"…"}]}.');
 	if (questions.length > MAX_QUESTIONS) {
-		throw new Error(`A form holds at most ${MAX_QUESTIONS} questions, not ${questions.length}. Ask the rest later.`);
+		throw advisedError(
+			`A form holds at most ${MAX_QUESTIONS} questions, not ${questions.length}.`,
+			`Ask the rest later.`,
+		);
 	}
 	const ids = new Set<string>();
 	eachQuestion(questions, (question) => {
-		if (question.id && ids.has(question.id)) throw new Error(`The id "${question.id}" is taken. Give each its own.`);
+		if (question.id && ids.has(question.id))
+			throw advisedError(`The id "${question.id}" is taken.`, `Give each its own.`);
 		if (question.id) ids.add(question.id);
 		checkContent(question);
 		checkBounds(question);
@@ -59,14 +64,17 @@ export function checkQuestions(questions: Question[]): void {
 }
 
 function checkContent({ question, options = [], multiSelect }: Question): void {
-	if (!safeLine(question)) throw new Error('"question" is blank. Write what to ask.');
+	if (!safeLine(question)) throw advisedError('"question" is blank.', "Write what to ask.");
 	if (options.length > MAX_OPTIONS) {
-		throw new Error(`It can have at most ${MAX_OPTIONS} options, not ${options.length}. Keep the likeliest.`);
+		throw advisedError(`It can have at most ${MAX_OPTIONS} options, not ${options.length}.`, `Keep the likeliest.`);
 	}
 	const blank = options.findIndex(({ label }) => !safeLine(label));
-	if (blank >= 0) throw new Error(`Option ${blank + 1} has a blank "label". Name it.`);
+	if (blank >= 0) throw advisedError(`Option ${blank + 1} has a blank "label".`, `Name it.`);
 	if (!multiSelect && options.filter(({ recommended }) => recommended).length > 1) {
-		throw new Error('Several options are recommended, but one can be chosen. Recommend one, or set "multiSelect".');
+		throw advisedError(
+			"Several options are recommended, but one can be chosen.",
+			'Recommend one, or set "multiSelect".',
+		);
 	}
 }
 
@@ -77,10 +85,11 @@ function checkBounds(question: Question): void {
 	const cure = multiSelect
 		? `It has ${plural(most, "choice")}${other ? ", with Other" : ""}.`
 		: 'For more, set "multiSelect".';
-	if (minSelect < 0 || minSelect > most) throw new Error(`"minSelect" must be from 0 to ${most}. ${cure}`);
+	if (minSelect < 0 || minSelect > most) throw advisedError(`"minSelect" must be from 0 to ${most}.`, `${cure}`);
 	if (maxSelect === undefined) return;
-	if (maxSelect < 1 || maxSelect > most) throw new Error(`"maxSelect" must be from 1 to ${most}. ${cure}`);
-	if (minSelect > maxSelect) throw new Error(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}. Lower it.`);
+	if (maxSelect < 1 || maxSelect > most) throw advisedError(`"maxSelect" must be from 1 to ${most}.`, `${cure}`);
+	if (minSelect > maxSelect)
+		throw advisedError(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}.`, `Lower it.`);
 }
 
 export function toItems(questions: Question[]): Item[] {

@@ -7,16 +7,16 @@ import type { Panel } from "../ui/panel.ts";
 import type { Agent } from "./agents/file.ts";
 import { aboutAgent, searchAgents } from "./agents/find.ts";
 import type { Child } from "./children/child.ts";
+import { CANCELLED_BY_USER } from "./children/run.ts";
 import { labelOf } from "./jobs/labels.ts";
 import { headline, statusLines } from "./results/report.ts";
-import type { Supervisor } from "./supervisor/supervisor.ts";
+import type { Controls } from "./supervisor/controls.ts";
 import { attempt } from "./tools/place.ts";
 import { applyCommand } from "./view/apply.ts";
 import { openPane } from "./view/herdr.ts";
 import type { FleetScreen } from "./view/screen.ts";
 
-interface CommandParts {
-	supervisor: Supervisor;
+interface CommandParts extends Controls {
 	screen: FleetScreen;
 	panel: Panel;
 	dialogs: Dialogs;
@@ -27,8 +27,8 @@ interface CommandParts {
 
 const isActive = ({ run }: Child): boolean => run.active;
 
-export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, refresh }: CommandParts): Command {
-	const { fleet } = supervisor;
+export function subagentsCommand(parts: CommandParts): Command {
+	const { fleet, budget, patches, limits, screen, panel, dialogs, custom, refresh } = parts;
 
 	function offer(fits: (child: Child) => boolean = () => true): Completion[] {
 		return fleet.children.filter(fits).map(({ id, job }) => ({ value: id, description: labelOf(job) }));
@@ -52,7 +52,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		const child = id ? fleet.find(id) : undefined;
 		if (ctx.mode === "tui") return screen.inspect(child);
 		if (child) return `${headline(child)}\n${child.answer}`;
-		return [...fleet.children.flatMap(statusLines), supervisor.budget.fullSummary].join("\n");
+		return [...fleet.children.flatMap(statusLines), budget.fullSummary].join("\n");
 	}
 
 	function steer(rest: string): string {
@@ -67,7 +67,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		const { active } = fleet;
 		const all = id === "all" || (!id && active.length <= 1);
 		const children = all ? active : [fleet.find(id, id ? fleet.children : active)].filter(isActive);
-		const ending = fleet.cancel(children, "The user cancelled it.");
+		const ending = fleet.cancel(children, CANCELLED_BY_USER);
 		const ids = children.map((child) => child.id).join(", ");
 		tell(ctx, ids ? `Cancelled ${ids}.` : "Nothing to cancel.");
 		await ending;
@@ -79,7 +79,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 		const [, model, message = words] = /^--model[=\s]\s*(\S+)\s*(.*)$/s.exec(words) ?? [];
 		if (!message && child.run.status === "done") throw new Error("Add a message: /subagents resume <id> <message>");
 		await refresh(ctx);
-		supervisor.resumeInBackground(child, message, model);
+		parts.resumeInBackground(child, message, model);
 		if (ctx.hasUI) return `Resumed ${child.id} in the background.`;
 		// In print mode Pi exits when the command returns.
 		await child.run.lane;
@@ -87,18 +87,18 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 	}
 
 	function background(id: string): string {
-		const moved = supervisor.sendToBackground(id ? fleet.find(id) : undefined);
+		const moved = parts.sendToBackground(id ? fleet.find(id) : undefined);
 		return `Sent ${moved.map((child) => child.id).join(", ")} to the background.`;
 	}
 
 	async function pane(id: string): Promise<string> {
 		const latest = fleet.active[0] ?? fleet.children.at(-1);
 		const child = id || !latest ? fleet.find(id) : latest;
-		await openPane(child, fleet, supervisor.limits);
+		await openPane(child, fleet, limits());
 		return `Opened ${child.id} in a Herdr pane.`;
 	}
 
-	const apply = applyCommand(supervisor.patches, dialogs);
+	const apply = applyCommand(patches, dialogs);
 	return {
 		bare: (ctx) => show("", ctx),
 		subcommands: {
@@ -116,7 +116,7 @@ export function subagentsCommand({ supervisor, screen, panel, dialogs, custom, r
 				complete: unlessNamed(() => offer(({ run }) => !run.lane)),
 			},
 			apply: { ...apply, complete: unlessNamed(apply.complete) },
-			undo: { about: "Take the last apply back", run: (_rest, ctx) => supervisor.patches.undo(ctx.cwd) },
+			undo: { about: "Take the last apply back", run: (_rest, ctx) => patches.undo(ctx.cwd) },
 			pane: { about: "Follow a child in a Herdr pane", run: pane, complete: unlessNamed(() => offer()) },
 			agents: {
 				about: "List the agents, or those for a topic",

@@ -51,7 +51,7 @@ export function registerSubagents(
 		outputSchema: Output,
 		annotations: { readOnlyHint: false, openWorldHint: true },
 		prepareArguments,
-		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: runtime?.supervisor.forwarder.hiddenTools(declared) }),
+		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: runtime?.supervisor.hiddenTools(declared) }),
 		async execute(_id, args, signal, onUpdate, ctx) {
 			const { supervisor } = await getRuntime();
 			await host.refresh(ctx);
@@ -87,12 +87,12 @@ export function registerSubagents(
 	});
 
 	return {
-		currentChild: () => runtime?.supervisor.forwarder.caller?.id,
-		childTools: () => runtime?.supervisor.forwarder.caller?.tools,
+		currentChild: () => runtime?.supervisor.caller?.id,
+		childTools: () => runtime?.supervisor.caller?.tools,
 		async status() {
 			const { runner, spawnBudget } = host.config.subagents;
 			const names = withBuiltIns(agents.all).map(({ name }) => name);
-			const budget = runtime?.supervisor.budget.fullSummary ?? `up to ${spawnBudget}`;
+			const budget = runtime?.budgetSummary() ?? `up to ${spawnBudget}`;
 			return [
 				["Agents", listSome(names, MAX_AGENTS_SHOWN)],
 				["Children", `${budget}, ${runner}`],

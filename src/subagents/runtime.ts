@@ -11,7 +11,9 @@ import { FleetScreen } from "./view/screen.ts";
 export { recoverIsolatedWork } from "./isolation/recovery.ts";
 
 export interface Runtime {
-	supervisor: Supervisor;
+	supervisor: Pick<Supervisor, "execute" | "catchUp" | "caller" | "hiddenTools">;
+	/** How much of the budget is used, for `/essentials`. */
+	budgetSummary(): string;
 	command: Command;
 	shutDown(): Promise<void>;
 }
@@ -23,17 +25,14 @@ export function startRuntime(
 ): Runtime {
 	const { panel, dialogs, custom } = links;
 	const supervisor = new Supervisor(host, ctx, links);
-	const screen = new FleetScreen(host.pi, ctx, { panel, dialogs, supervisor });
+	const { controls } = supervisor;
+	const { budget } = controls;
+	const screen = new FleetScreen(host.pi, ctx, { ...controls, panel, dialogs });
+	const refresh = (current: ExtensionContext): Promise<void> => host.refresh(current);
 	return {
 		supervisor,
-		command: subagentsCommand({
-			supervisor,
-			screen,
-			panel,
-			dialogs,
-			custom,
-			refresh: (current) => host.refresh(current),
-		}),
+		budgetSummary: () => budget.fullSummary,
+		command: subagentsCommand({ ...controls, screen, panel, dialogs, custom, refresh }),
 		shutDown() {
 			screen.close();
 			return supervisor.shutDown();

@@ -1,5 +1,6 @@
 /** What models really send to `todo`, made into the declared call. Pi checks it against the schema afterwards. */
 import { type Fields, isFiller, isRecord, looseList, looseObject, mergeAliases, unquoteJson } from "../core/args.ts";
+import { advisedError } from "../core/errors.ts";
 import { ItemSchema, KEEP_STATUS, type TodoCall } from "./schema.ts";
 
 const ITEM_FIELDS = Object.keys(ItemSchema.properties);
@@ -55,7 +56,8 @@ function itemFields(item: unknown, action: unknown): Fields {
 	const value = unquoteJson(item);
 	if (isRecord(value)) return value;
 	if (typeof value !== "string") return { id: value };
-	if (JSON_START.test(value)) throw new Error('"items" holds JSON that does not parse. Send it as a list of objects.');
+	if (JSON_START.test(value))
+		throw advisedError('"items" holds JSON that does not parse.', "Send it as a list of objects.");
 	const isTitle = (action === "create" || action === "sync") && !BARE_ID.test(value);
 	return isTitle ? { content: value } : { id: value };
 }
@@ -83,7 +85,7 @@ function regularItem(fields: Fields, action: unknown): Fields {
 	const item = mergeAliases(Object.fromEntries(meant), FIELD_SPELLINGS);
 	const unknown = Object.keys(item).find((name) => !ITEM_FIELDS.includes(name));
 	if (unknown !== undefined) {
-		throw new Error(`A task has no field "${unknown.slice(0, 80)}". Its fields are ${ITEM_FIELDS.join(", ")}.`);
+		throw advisedError(`A task has no field "${unknown.slice(0, 80)}".`, `Its fields are ${ITEM_FIELDS.join(", ")}.`);
 	}
 	if ("id" in item) item.id = parseId(item.id);
 	if ("blockedBy" in item) item.blockedBy = looseIds(item.blockedBy);
@@ -103,7 +105,7 @@ function regularItems(items: unknown, topLevel: Fields, action: unknown): Fields
 	const listed = sent.map((item) => regularItem(itemFields(item, action), action)).filter(hasFields);
 	if (listed.length > 0) {
 		if ("id" in shared || "content" in shared) {
-			throw new Error('There is a task both in "items" and beside it. Put every task in "items".');
+			throw advisedError('There is a task both in "items" and beside it.', 'Put every task in "items".');
 		}
 		return listed.map((item) => regularItem({ ...shared, ...item }, action));
 	}

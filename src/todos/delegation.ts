@@ -1,4 +1,6 @@
 /** Tasks that subagents work on. */
+
+import { advisedError } from "../core/errors.ts";
 import { safeLine, shorten } from "../core/text.ts";
 import { edited, isOpen, type List } from "./list.ts";
 import { apply, findTask } from "./rules.ts";
@@ -8,9 +10,10 @@ const MAX_FAILURE_CHARS = 200;
 export function checkDelegable({ tasks }: List, ids: number[]): void {
 	for (const [index, id] of ids.entries()) {
 		const task = findTask(tasks, id);
-		if (!isOpen(task)) throw new Error(`Task #${id} is ${task.status}. Reopen it, or name another.`);
-		if (task.child) throw new Error(`${task.child} is working on task #${id}. Wait for it, or name another.`);
-		if (ids.indexOf(id) < index) throw new Error(`Two jobs name task #${id}. Name it on the one that finishes it.`);
+		if (!isOpen(task)) throw advisedError(`Task #${id} is ${task.status}.`, `Reopen it, or name another.`);
+		if (task.child) throw advisedError(`${task.child} is working on task #${id}.`, `Wait for it, or name another.`);
+		if (ids.indexOf(id) < index)
+			throw advisedError(`Two jobs name task #${id}.`, `Name it on the one that finishes it.`);
 	}
 }
 

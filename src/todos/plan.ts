@@ -1,6 +1,7 @@
 /** One session's list. It keeps the session file and the model in step with it, and tells watchers of each change. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Problem } from "../core/contracts.ts";
+import { rewordError } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
 import { errorMessage, plural, safeLine } from "../core/text.ts";
 import { checkDelegable, claim, release, releaseOrphans } from "./delegation.ts";
@@ -69,7 +70,7 @@ export class Plan {
 		try {
 			this.commit(apply(this.list, call), by);
 		} catch (error) {
-			throw new Error(`${errorMessage(error)} Nothing was changed.`, { cause: error });
+			throw rewordError(error, (text) => `${text} Nothing was changed.`);
 		}
 		return reportChange(before, this.list.tasks, call);
 	}

@@ -1,4 +1,6 @@
 /** What each action does to the list. A call gives a new list or throws, so a batch applies whole or not at all. */
+
+import { advisedError } from "../core/errors.ts";
 import { safeLine } from "../core/text.ts";
 import {
 	edited,
@@ -34,7 +36,10 @@ export function findTask(tasks: Tasks, id: number): Task {
 
 function cleanText(field: string, text: string): string {
 	if (text.length > MAX_TEXT_CHARS) {
-		throw new Error(`A task's ${field} has ${text.length} characters, and the limit is ${MAX_TEXT_CHARS}. Shorten it.`);
+		throw advisedError(
+			`A task's ${field} has ${text.length} characters, and the limit is ${MAX_TEXT_CHARS}.`,
+			`Shorten it.`,
+		);
 	}
 	return safeLine(text);
 }
@@ -50,7 +55,7 @@ function withItem(task: Task, item: TodoItem): Task {
 	for (const field of ["content", "phase", "blocker"] as const) {
 		if (item[field] !== undefined) changes[field] = cleanText(field, item[field]);
 	}
-	if (changes.content === "") throw new Error(`The content of #${task.id} is empty. Say what is to be done.`);
+	if (changes.content === "") throw advisedError(`The content of #${task.id} is empty.`, `Say what is to be done.`);
 	if (item.blockedBy) changes.blockedBy = [...new Set(item.blockedBy)];
 	const status = item.status ?? impliedStatus(task, changes.blocker);
 	// A blocker and a child belong to the status that they came with.
@@ -62,7 +67,7 @@ function withItem(task: Task, item: TodoItem): Task {
 function putItems(draft: ListDraft, items: TodoItem[], existing: Tasks): void {
 	for (const { id } of items) {
 		if (id === undefined || existing.has(id)) continue;
-		if (id > MAX_CHOSEN_ID) throw new Error(`The id ${id} is above ${MAX_CHOSEN_ID}. Leave it out to get one.`);
+		if (id > MAX_CHOSEN_ID) throw advisedError(`The id ${id} is above ${MAX_CHOSEN_ID}.`, `Leave it out to get one.`);
 		draft.nextId = Math.max(draft.nextId, id + 1);
 	}
 	for (const [index, item] of items.entries()) {
@@ -76,7 +81,10 @@ function putItems(draft: ListDraft, items: TodoItem[], existing: Tasks): void {
 function create(draft: ListDraft, items: TodoItem[]): void {
 	const taken = items.flatMap(({ id }) => (id !== undefined && draft.tasks.has(id) ? [id] : []));
 	if (taken.length > 0) {
-		throw new Error(`The list already has ${idList(taken)}. Use update, or number new tasks from ${draft.nextId}.`);
+		throw advisedError(
+			`The list already has ${idList(taken)}.`,
+			`Use update, or number new tasks from ${draft.nextId}.`,
+		);
 	}
 	putItems(draft, items, draft.tasks);
 }
@@ -106,7 +114,7 @@ function sync(draft: ListDraft, items: TodoItem[]): void {
 function changeEach(draft: ListDraft, action: Action, items: TodoItem[]): void {
 	const targets = items.map((item, index) => {
 		if (item.id !== undefined) return { item, task: findTask(draft.tasks, item.id) };
-		throw new Error(`Item ${index + 1} needs the "id" of the task to ${action}. To add a task, use create.`);
+		throw advisedError(`Item ${index + 1} needs the "id" of the task to ${action}.`, `To add a task, use create.`);
 	});
 	for (const { item, task } of targets) {
 		if (action === "delete") draft.tasks.delete(task.id);
@@ -117,9 +125,9 @@ function changeEach(draft: ListDraft, action: Action, items: TodoItem[]): void {
 /** The item, with what its action implies. */
 function changesOf(action: Action, item: TodoItem, task: Task): TodoItem {
 	if (action === "update" && Object.keys(item).length === 1) {
-		throw new Error(
-			`The update of #${task.id} names no field. Give its new status, content, phase, blockedBy or blocker. ` +
-				HOW_TO_REMOVE,
+		throw advisedError(
+			`The update of #${task.id} names no field.`,
+			`Give its new status, content, phase, blockedBy or blocker. ${HOW_TO_REMOVE}`,
 		);
 	}
 	if (action !== "unblock") return { status: STATUS_OF[action], ...item };
@@ -130,7 +138,7 @@ function changesOf(action: Action, item: TodoItem, task: Task): TodoItem {
 
 function checkItems(action: Action, items: TodoItem[] | undefined): TodoItem[] {
 	if (action === "clear") {
-		if (items?.length) throw new Error("clear drops every task and takes no items. To drop some, use delete.");
+		if (items?.length) throw advisedError("clear drops every task and takes no items.", "To drop some, use delete.");
 		return [];
 	}
 	if (!items || (items.length === 0 && action !== "sync")) {
@@ -141,14 +149,14 @@ function checkItems(action: Action, items: TodoItem[] | undefined): TodoItem[] {
 	const seen = new Set<number>();
 	for (const { id } of items) {
 		if (id === undefined) continue;
-		if (seen.has(id)) throw new Error(`#${id} is in "items" twice. Give each task one item.`);
+		if (seen.has(id)) throw advisedError(`#${id} is in "items" twice.`, `Give each task one item.`);
 		seen.add(id);
 	}
 	return items;
 }
 
 function checkSize(count: number): void {
-	if (count > MAX_TASKS) throw new Error(`A list holds ${MAX_TASKS} tasks, not ${count}. Delete or merge some.`);
+	if (count > MAX_TASKS) throw advisedError(`A list holds ${MAX_TASKS} tasks, not ${count}.`, `Delete or merge some.`);
 }
 
 /** A depth-first search with its own stack, as a chain of dependencies can be as long as the list. */
@@ -179,13 +187,13 @@ function checkDependencies(before: List, tasks: Tasks, items: TodoItem[]): void 
 	if (missing.length > 0) {
 		const added = [...tasks.keys()].filter((id) => !before.tasks.has(id));
 		const cure = added.length > 0 ? `This call's new tasks would be ${idList(added)}.` : "Use list to see the ids.";
-		throw new Error(`blockedBy names ${idList(missing)}, which the list would not have. ${cure}`);
+		throw advisedError(`blockedBy names ${idList(missing)}, which the list would not have.`, `${cure}`);
 	}
 	const cycle = findCycle(tasks, [...supplied]);
 	if (!cycle) return;
 	const steps = cycle.map((id) => `#${id}`);
 	if (steps.length > 30) steps.splice(15, steps.length - 30, "…");
-	throw new Error(`These tasks would wait for each other: ${steps.join(" → ")}. Remove one from its blockedBy.`);
+	throw advisedError(`These tasks would wait for each other: ${steps.join(" → ")}.`, `Remove one from its blockedBy.`);
 }
 
 /** Drops dependencies on tasks that are gone, and leaves the agent one task in progress: `active`, or else the last. */

@@ -2,20 +2,12 @@
 import type { AgentToolResult, Theme, ThemeColor, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { type Fields, isRecord } from "../core/args.ts";
-import { safeLine, safeText, shorten, textOf } from "../core/text.ts";
+import { summaryOf } from "../core/errors.ts";
+import { errorMessage, safeLine, safeText, shorten, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
 
 const COLLAPSED_LINES = 4;
 const MAX_EXCERPT_CHARS = 600;
-/** Outside quotes, which may hold a provider's or a server's words. */
-const SENTENCE_END = /(?<=[.!?])\s+(?=[A-Z"/])(?=[^"]*(?:"[^"]*"[^"]*)*$)/;
-/** What follows is a server's own output, whose end tends to say why. */
-const QUOTE_HEADING = "\nIts last output:\n";
-const QUOTED_LINES = 2;
-const LIST_ITEM = /^\s*- /;
-/** A slash command, or a setting to change. */
-const FOR_THE_USER = /(^|\s)\/(mcp|subagents|essentials|model|login)\b|\b[Tt]he user can\b/;
-const THE_USER = /\b[Tt]he user(?= (?:can|cancelled|declined|sent|to run)\b)/g;
 
 export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
@@ -27,6 +19,8 @@ export interface CardBody {
 	afterCall?: string;
 	/** Raw text that is shown when the card is expanded. */
 	more?: string;
+	/** The expanded card shows the result's text, as the model got it, in place of `lines`. */
+	expandsToText?: boolean;
 	/** Styled lines that take the place of `lines` when the card is expanded. */
 	expanded?(width: number): string[];
 }
@@ -35,10 +29,12 @@ export interface Card<Details> {
 	title: string;
 	/** Raw text after the title. `args` is what the model sent, unchecked and perhaps still arriving. */
 	call(args: Fields): string;
+	/** The tool's `prepareArguments`. Pi gives its errors no details, so a failed call's card runs it again. */
+	prepare?(args: unknown): unknown;
 	/** The call's line says it all: a success without details shows nothing more, and a body without `lines` no hint. */
 	quiet?: boolean;
 	/** Called when the result has details. Without them, or on undefined, the card shows the start of the text. */
-	result?(details: Details, style: Style, text: string): CardBody | undefined;
+	result?(details: Details, style: Style): CardBody | undefined;
 }
 
 /** A component that runs `draw` only when the width or theme has changed. */
@@ -55,41 +51,27 @@ export function drawn(draw: (width: number) => string[]): Component {
 	};
 }
 
-/**
- * What the user needs of a message that was written for the model. Such a message gives its cause first, and then
- * tells the model what to do. So the first sentence stays, with a list under it and whatever the user could do.
- */
-export function forUser(message: string): string {
-	const [own = "", quoted = ""] = message.split(QUOTE_HEADING);
-	const lines = safeText(shorten(own, MAX_EXCERPT_CHARS)).trim().split("\n");
-	const kept = lines.map((line, index) => {
-		const opensWithCause = index === 0 || LIST_ITEM.test(line) || (index === 1 && lines[0]?.endsWith(":"));
-		const sentences = line.split(SENTENCE_END);
-		return sentences.filter((sentence, at) => (opensWithCause && at === 0) || FOR_THE_USER.test(sentence)).join(" ");
-	});
-	const cause = kept.filter(Boolean).join("\n");
-	const direct = cause.replace(THE_USER, (words) => (words.startsWith("T") ? "You" : "you"));
-	const lastOutput = safeText(quoted.slice(-MAX_EXCERPT_CHARS)).split("\n").slice(-QUOTED_LINES);
-	return `${direct}\n${lastOutput.join("\n")}`.trimEnd();
-}
-
 export function textLines(text: string, style: Style, color: ThemeColor): string[] {
 	const lines = text ? safeText(text).split("\n") : [];
 	return lines.map((line) => style.fg(color, line));
 }
 
 /** The first lines of `excerpt`, which expand to all of `text`. Both are raw. */
-export function excerptBody(excerpt: string, text: string, style: Style, color: ThemeColor): CardBody {
-	const start = excerpt.split("\n").slice(0, COLLAPSED_LINES).join("\n");
-	const isCut = start.length < text.trim().length;
+function excerptBody(excerpt: string, text: string, style: Style, color: ThemeColor): CardBody {
+	const start = shorten(excerpt.trim(), MAX_EXCERPT_CHARS).split("\n").slice(0, COLLAPSED_LINES).join("\n");
+	const isCut = start !== text.trim();
 	const expanded = isCut ? () => textLines(text, style, color) : undefined;
 	return { lines: textLines(start, style, color), wrap: true, expanded };
 }
 
-/** Pi keeps only the message of an error that a tool throws or a gate gives, so its card has no details to read. */
-function plainBody(text: string, style: Style, isError: boolean): CardBody {
-	if (isError) return excerptBody(forUser(text), text, style, "error");
-	return excerptBody(text.slice(0, MAX_EXCERPT_CHARS), text, style, "toolOutput");
+/** What to show of a call that failed without details: the fault in its arguments, or Pi's or a gate's first paragraph. */
+function refusalOf<Details>(card: Card<Details>, args: unknown, text: string): string {
+	try {
+		card.prepare?.(structuredClone(args));
+	} catch (error) {
+		if (errorMessage(error) === text) return summaryOf(error);
+	}
+	return text.trim().split("\n\n", 1).join();
 }
 
 /** Draws a body; `expandHint` is undefined when the card is expanded. */
@@ -126,12 +108,16 @@ export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 			}),
 		renderResult({ content, details }: AgentToolResult<unknown>, { expanded }, theme, context) {
 			const text = textOf(content);
-			const own = (): CardBody | undefined => ownBody(card, details, theme, text);
+			const own = (): CardBody | undefined => ownBody(card, details, text, theme);
+			const plain = (): CardBody =>
+				context.isError
+					? excerptBody(refusalOf(card, context.args, text), text, theme, "error")
+					: excerptBody(text, text, theme, "toolOutput");
 			// Pi makes both components before it draws either, and they share `state`.
 			if (context.state) context.state.afterCall = () => own()?.afterCall;
 			return drawn((width) => {
 				if (card.quiet && !details && !context.isError) return [];
-				const body = own() ?? plainBody(text, theme, context.isError);
+				const body = own() ?? plain();
 				const isEmpty = Array.isArray(body.lines) && body.lines.length === 0;
 				if (!expanded && (body.afterCall || card.quiet) && isEmpty) return [];
 				const hint = theme.fg("dim", `(${context.keyText("app.tools.expand")} to expand)`);
@@ -141,10 +127,13 @@ export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 	};
 }
 
-function ownBody<Details>(card: Card<Details>, details: unknown, style: Style, text: string): CardBody | undefined {
+/** The body that `details` give. `text` is only for expanding to. */
+function ownBody<Details>(card: Card<Details>, details: unknown, text: string, style: Style): CardBody | undefined {
 	if (!isRecord(details) || Object.keys(details).length === 0) return undefined;
+	if (typeof details.failure === "string") return excerptBody(details.failure, text, style, "error");
 	try {
-		return card.result?.(details as Details, style, text);
+		const body = card.result?.(details as Details, style);
+		return body?.expandsToText ? { ...body, expanded: () => textLines(text, style, "toolOutput") } : body;
 	} catch {
 		// A resumed session can hold results of another extension's tool of the same name. Their text is still right.
 		return undefined;

@@ -30,6 +30,8 @@ export class Dialogs {
 	private readonly watchers = new Set<() => void>();
 	private readonly notifies: () => boolean;
 	private pending = 0;
+	/** How many of those the user did not open. */
+	private pendingAlerts = 0;
 	private lastWasFinished = false;
 	/** Resolves when no extension has a dialog open. */
 	private screenIsFree = Promise.resolve();
@@ -51,11 +53,6 @@ export class Dialogs {
 		return Math.max(0, this.pending - 1);
 	}
 
-	/** Whether a dialog is on screen or waits for it. */
-	get busy(): boolean {
-		return this.pending > 0;
-	}
-
 	/** Calls `listener` when `waiting` changes, and returns how to stop. */
 	watch(listener: () => void): () => void {
 		this.watchers.add(listener);
@@ -74,28 +71,29 @@ export class Dialogs {
 		const signal = AbortSignal.any([this.sessionEnd.signal, ...(options.signal ? [options.signal] : [])]);
 		if (signal.aborted || !ctx.hasUI) return undefined;
 		const waits = this.pending > 0;
+		const alert = ctx.mode === "tui" ? options.alert : undefined;
+		// At once, as a menu or the inspector may stay open for long. One ring serves all that wait together.
+		if (alert && this.pendingAlerts === 0 && this.notifies()) ring(ctx, alert);
 		const started = Promise.withResolvers<void>();
 		const closed = Promise.withResolvers<void>();
-		this.count(1);
+		this.count(1, alert);
 		void this.enqueue(() => {
 			started.resolve();
 			return closed.promise;
 		});
 		try {
 			await abortable(started.promise, signal).catch(() => {});
+			// Ours would cover a permission gate's dialog.
+			if (alert && !signal.aborted && !editorHasFocus(tuiOf(ctx.ui))) {
+				await abortable(this.screenIsFree, signal).catch(() => {});
+			}
 			if (signal.aborted) return undefined;
 			const followsDialog = waits && this.lastWasFinished;
-			if (options.alert && ctx.mode === "tui") {
-				if (!followsDialog && this.notifies()) ring(ctx, options.alert);
-				// Pi would replace a permission gate's dialog with ours, and the gate would wait for ever.
-				if (!editorHasFocus(tuiOf(ctx.ui))) await abortable(this.screenIsFree, signal).catch(() => {});
-				if (signal.aborted) return undefined;
-			}
 			const result = await show({ signal, followsDialog });
 			this.lastWasFinished = !signal.aborted;
 			return result;
 		} finally {
-			this.count(-1);
+			this.count(-1, alert);
 			closed.resolve();
 		}
 	}
@@ -137,8 +135,9 @@ export class Dialogs {
 		return this.inTurn(ctx, {}, () => showMenu(ctx, menu, this));
 	}
 
-	private count(change: number): void {
+	private count(change: number, alert: string | undefined): void {
 		this.pending += change;
+		if (alert) this.pendingAlerts += change;
 		for (const listener of this.watchers) listener();
 	}
 }

@@ -9,7 +9,7 @@ export interface ActivityEntry {
 	target: string;
 	child?: string;
 	state: "running" | "done" | "failed";
-	/** Such as `5 hits`, or the whole message of a failure. */
+	/** Such as `5 hits`, or the summary of a failure. */
 	outcome: string;
 	ms: number;
 }

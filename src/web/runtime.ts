@@ -1,8 +1,9 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
 import type { ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { ChildTools, CurrentChild, Grant } from "../core/contracts.ts";
+import { summaryOf } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
-import { errorMessage, textOf } from "../core/text.ts";
+import { textOf } from "../core/text.ts";
 import { type Intercept, Interceptor } from "../pi/intercept.ts";
 import type { Command } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
@@ -105,7 +106,7 @@ export class WebRuntime {
 			return result;
 		} catch (error) {
 			const failure = call.signal.aborted ? new Error("Cancelled.") : error;
-			end("failed", errorMessage(failure));
+			end("failed", summaryOf(failure));
 			throw failure;
 		} finally {
 			if (!this.sessionEnd.aborted && ctx.isIdle()) this.leaveScreen();

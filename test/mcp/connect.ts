@@ -18,6 +18,13 @@ export function connectTo(entry: object, around: object = {}, name = "test") {
 	);
 	const call = (tool: string, args = {}, options = {}) =>
 		connection.request((client, sent) => client.callTool(tool, args, sent), options);
-	const text = async (...given: Parameters<typeof call>) => (await call(...given)).content[0].text;
+	/** As the server sent it, before secrets are masked, so that a test can see which token was used. */
+	async function text(tool: string, args = {}, options = {}) {
+		let answer;
+		await connection.request(async (client, sent) => {
+			answer = await client.callTool(tool, args, sent);
+		}, options);
+		return answer.content[0].text;
+	}
 	return { connection, listings, call, text };
 }

@@ -63,14 +63,11 @@ test("only src/pi/ changes Pi's tools or reads its command line, and only ui/ op
 	expect(outside("ui/", using(/\bshowMenu[<(]/))).toEqual([]);
 });
 
-test("only ui/, the question form and the inspector open a dialog", () => {
+test("every dialog takes a turn in the one queue", () => {
 	const opening = files.filter(({ text }) => /\bui\.(select|confirm|input|editor|custom)[<(]/.test(text));
-	expect(
-		opening
-			.map(({ name }) => name)
-			.filter((name) => !name.startsWith("ui/"))
-			.sort(),
-	).toEqual(["questions/rpc-form.ts", "questions/view/screen.ts", "subagents/view/inspector.ts"]);
+	const outside = opening.filter(({ name, text }) => !name.startsWith("ui/") && !text.includes("dialogs.inTurn("));
+	// The two forms are shown within the turn that questions/ask.ts takes.
+	expect(outside.map(({ name }) => name).sort()).toEqual(["questions/rpc-form.ts", "questions/view/screen.ts"]);
 });
 
 test("lazy imports are few: one for each feature, and heavy libraries", () => {

@@ -134,6 +134,7 @@ test("the inspector says that a child's question waits behind it", async () => {
 	await pi.sees("s steer");
 	inspecting.open();
 	await pi.sees("A question waits · esc");
+	expect(pi.log.written).toContain("notify;Pi;");
 	pi.press(KEY.esc);
 	await pi.sees("Other (type your own)");
 });

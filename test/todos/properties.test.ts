@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ToolError } from "../../src/core/errors.ts";
 import { prepareCall } from "../../src/todos/arguments.ts";
 import { claim, release } from "../../src/todos/delegation.ts";
 import { EMPTY, isOwnActive } from "../../src/todos/list.ts";
@@ -8,6 +9,9 @@ import { ACTIONS, STATUSES } from "../../src/todos/schema.ts";
 import { encode, replay } from "../../src/todos/storage.ts";
 import { fc } from "../support.ts";
 import { branchOf, planOf } from "./support.ts";
+
+/** Any other class, such as TypeError, is a bug. */
+const REFUSALS = [Error, ToolError];
 
 const id = fc.integer({ min: 1, max: 7 });
 const text = fc.constantFrom("a", "b", "é 日本", "x\ny", "\x1b[31mred");
@@ -38,7 +42,7 @@ function advance(list, step) {
 	try {
 		return apply(list, step);
 	} catch (error) {
-		if (error.constructor !== Error) throw error;
+		if (!REFUSALS.includes(error.constructor)) throw error;
 		return list;
 	}
 }
@@ -124,7 +128,7 @@ test("any arguments give a request or a plain error, and preparing twice changes
 			try {
 				request = prepareCall(args);
 			} catch (error) {
-				return void expect(error.constructor).toBe(Error);
+				return void expect(REFUSALS).toContain(error.constructor);
 			}
 			expect(prepareCall(request)).toEqual(request);
 		}),

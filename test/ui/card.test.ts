@@ -1,25 +1,10 @@
 import { expect, test } from "vitest";
 import { mcpCard } from "../../src/mcp/view/cards.ts";
 import { card as subagentCard } from "../../src/subagents/view/card.ts";
-import { forUser } from "../../src/ui/card.ts";
 import { PLAIN } from "../../src/ui/frame.ts";
 
-test.each([
-	["Blocked: the user declined to open a.test:80. Do not try again.", "Blocked: you declined to open a.test:80."],
-	['There is no todo list. Leave out "todo".', "There is no todo list."],
-	["Too large: it is over 1.5 MB. The user can raise web.max.", "Too large: it is over 1.5 MB. You can raise web.max."],
-	['Server "a" is disabled. To use it: /mcp enable a', 'Server "a" is disabled. To use it: /mcp enable a'],
-	['It failed: {"message":"No credit. Pay."}', 'It failed: {"message":"No credit. Pay."}'],
-	["Search failed: none answered.\n- exa: Busy. Try again.", "Search failed: none answered.\n- exa: Busy."],
-	["Validation failed:\n  - a: missing\nPut these in args: a", "Validation failed:\n  - a: missing"],
-	["It did not start.\nIts last output:\na\nb\nNo licence. Buy one.", "It did not start.\nb\nNo licence. Buy one."],
-	["\x1b]0;x\x07Broken", "Broken"],
-])("an error's card leaves out the orders to the model: %#", (message, shown) => {
-	expect(forUser(message)).toBe(shown);
-});
-
-function shown(card: any, text: string, details: object, expanded = false) {
-	const context = { isError: true, keyText: () => "ctrl+o" };
+function shown(card: any, text: string, details: object, expanded = false, args = {}) {
+	const context = { isError: true, args, keyText: () => "ctrl+o" };
 	const result = { content: [{ type: "text", text }], details };
 	return card.renderResult(result, { expanded }, PLAIN, context).render(80);
 }
@@ -27,6 +12,19 @@ function shown(card: any, text: string, details: object, expanded = false) {
 test("a server's own error is shown past its first sentence", () => {
 	const text = "Request failed. The user can not be found.\nTry another name.";
 	expect(shown(mcpCard, text, { failure: text })).toEqual(text.split("\n"));
+});
+
+const HINT = "(ctrl+o to expand)";
+
+test("a failure's card is drawn from its details, whatever the model was told", () => {
+	const details = { failure: "It broke." };
+	expect(shown(subagentCard, "Quite other words.", details)).toEqual([`It broke. ${HINT}`]);
+	expect(shown(subagentCard, "Quite other words.", details, true)).toEqual(["Quite other words."]);
+});
+
+test("a gate's refusal keeps its own words, though the arguments are faulty in another way", () => {
+	const text = "Plan mode is on. Leave it with /plan.";
+	expect(shown(mcpCard, text, {}, false, { action: "call", stray: 1 })).toEqual([text]);
 });
 
 test("an apply shows how its check ended, and expands to the output", () => {

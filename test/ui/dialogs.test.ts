@@ -55,6 +55,20 @@ test.for([true, false])("a waiting dialog rings and notifies, with its text kept
 	expect(pi.log.written.includes("\x07\x1b]777;notify;Pi;Run a,b?\x1b\\")).toBe(notify);
 });
 
+test("a dialog behind one that the user opened rings at once, and once for all that wait", async () => {
+	const { pi, dialogs, ctx } = await open();
+	void dialogs.select(ctx, "Their own", ["a"]);
+	await pi.sees("Their own");
+	void dialogs.confirm(ctx, { title: "First?" });
+	void dialogs.confirm(ctx, { title: "Second?" });
+	await expect.poll(() => pi.log.written).toContain("notify;Pi;First?");
+	pi.press(KEY.esc);
+	await pi.sees("First?");
+	pi.press(KEY.esc);
+	await pi.sees("Second?");
+	expect(pi.log.written.match(/notify;Pi;/g)).toHaveLength(1);
+});
+
 test("the end of a long text can be read at 40 columns", async () => {
 	const { pi, dialogs, ctx } = await open({ columns: 40 });
 	void dialogs.confirm(ctx, { title: "Run?", body: `${"word ".repeat(200)}rm -rf` });

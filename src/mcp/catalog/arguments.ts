@@ -1,5 +1,6 @@
 /** Fits a model's arguments to a server's schema before Pi checks them, so that no value changes on the way. */
 import { type Fields, isFiller, isRecord, unquoteJson } from "../../core/args.ts";
+import { advisedError } from "../../core/errors.ts";
 import { PASSING_NULL } from "../../pi/null-arguments.ts";
 import { alternatives, propertiesOf, requiredOf } from "./schema.ts";
 
@@ -77,7 +78,7 @@ function fitObject(sent: Fields, schemas: Fields[], place: Place): Fields {
 /** Refuses what Pi would turn into another value, such as `null` into `"null"` or 2.5 into 2. */
 function fitScalar(value: unknown, options: Fields[], { path, largeInteger }: Place): unknown {
 	if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(value) < 1e21) {
-		throw new Error(`${path} is too large to be read exactly as a number. Send its digits as a string.`);
+		throw advisedError(`${path} is too large to be read exactly as a number.`, `Send its digits as a string.`);
 	}
 	if (options.some((one) => hasType(value, one))) return value;
 	const types = options.map(({ type }) => type);

@@ -26,6 +26,8 @@ export interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onPr
 	repeatable?: boolean;
 }
 
+type Send<T> = (client: McpClient, options: McpRequestOptions) => Promise<T>;
+
 export interface ConnectionEvents {
 	onListing(listing: Listing): Promise<void>;
 	onChange(): void;
@@ -59,7 +61,7 @@ export class Connection {
 	readonly credentials: Credentials;
 	state: ConnectionState = "idle";
 	/** What went wrong last, with the next step. */
-	error: string | undefined;
+	error: Error | undefined;
 	private readonly surroundings: Surroundings;
 	private readonly events: ConnectionEvents;
 	private current: Run | undefined;
@@ -110,8 +112,16 @@ export class Connection {
 		return reason;
 	}
 
+	/** Sends a request. Its answer, its progress and its error come without the server's secrets. */
+	async request<T>(send: Send<T>, { onProgress: report, ...options }: RequestOptions = {}): Promise<T> {
+		const { secrets } = this.credentials;
+		const onProgress: typeof report =
+			report && ((progress) => report({ ...progress, message: secrets.redact(String(progress.message ?? "")) }));
+		return secrets.redactResult(await this.deliver(send, { ...options, onProgress }));
+	}
+
 	/** A request is sent again only if it is `repeatable`, or if the server refused it unread. */
-	async request<T>(send: (client: McpClient, options: McpRequestOptions) => Promise<T>, options: RequestOptions = {}) {
+	private async deliver<T>(send: Send<T>, options: RequestOptions): Promise<T> {
 		for (let attempt = 1; ; attempt++) {
 			options.signal?.throwIfAborted();
 			const run = this.start();
@@ -230,13 +240,13 @@ export class Connection {
 		const { name } = this.server;
 		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);
-		const message = explainFailure(error, { server: this.server, secrets: this.credentials.secrets, link, caveat });
+		const explained = explainFailure(error, { server: this.server, secrets: this.credentials.secrets, link, caveat });
 		if (run === this.current && (fatal || unauthorized || isBroken(error))) {
 			this.retire(run, unauthorized ? "it needed a sign-in" : "it had crashed or lost its connection");
-			this.setState(unauthorized ? "needs sign-in" : "failed", message);
+			this.setState(unauthorized ? "needs sign-in" : "failed", explained);
 			this.settle(run);
 		}
-		return new Error(message);
+		return explained;
 	}
 
 	/** New requests start a new run. This one ends when its own requests have. */
@@ -266,7 +276,7 @@ export class Connection {
 		this.runs.delete(run);
 	}
 
-	private setState(state: ConnectionState, error?: string): void {
+	private setState(state: ConnectionState, error?: Error): void {
 		this.state = state;
 		this.error = error;
 		this.events.onChange();

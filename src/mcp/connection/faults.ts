@@ -9,6 +9,7 @@ import {
 } from "@earendil-works/pi-mcp";
 import { McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
+import { advisedError, rewordError, ToolError } from "../../core/errors.ts";
 import { errorMessage, formatDuration, safeText, shorten } from "../../core/text.ts";
 import { usesOAuth } from "../auth/credentials.ts";
 import type { Secrets } from "../auth/secrets.ts";
@@ -17,6 +18,7 @@ import type { Link } from "./link.ts";
 
 const MAX_CAUSE_CHARS = 2000;
 const STDERR_LINES = 12;
+const SUMMARY_STDERR_LINES = 2;
 const STDERR_CHARS = 2000;
 
 /** The server did not read the request. The protocol says 404, but servers built from the SDK's sample say 400. */
@@ -41,9 +43,13 @@ export const isBroken = (error: unknown): boolean => isClosed(error) || isNetwor
 export const needsSignIn = (error: unknown): boolean =>
 	error instanceof McpAuthRequiredError || error instanceof McpOAuthAuthorizationRequiredError;
 
-export function withStderr(message: string, stderr: string): string {
-	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim().split("\n").slice(-STDERR_LINES).join("\n");
-	return tail ? `${message}\nIts last output:\n${tail}` : message;
+/** Adds the end of a server's own output, which tends to say why it failed. */
+export function withStderr(reason: string, stderr: string): ToolError {
+	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim();
+	if (!tail) return new ToolError(reason, reason);
+	const lines = tail.split("\n").slice(-STDERR_LINES);
+	const summary = [reason, ...lines.slice(-SUMMARY_STDERR_LINES)];
+	return new ToolError([reason, "Its last output:", ...lines].join("\n"), summary.join("\n"));
 }
 
 function describeError(error: unknown): string {
@@ -66,12 +72,16 @@ export function causeOf(error: unknown, secrets: Secrets): string {
 }
 
 /** A start that failed. Its message is fit to show. */
-export class StartError extends Error {}
+export class StartError extends ToolError {}
 
-function signInStep({ name, entry }: Server): string {
-	if (isRecord(entry.auth)) return `needs the user to run /login ${entry.auth.provider}.`;
-	if (!usesOAuth(entry)) return "refused its credentials (HTTP 401). Check the token in its config.";
-	return `needs a sign-in: /mcp auth ${name}. The mcp tool's auth action does the same.`;
+function signInError(about: string, { name, entry }: Server): Error {
+	if (isRecord(entry.auth)) {
+		const login = `to run /login ${entry.auth.provider}.`;
+		return new ToolError(`${about} needs the user ${login}`, `${about} needs you ${login}`);
+	}
+	if (!usesOAuth(entry))
+		return new Error(`${about} refused its credentials (HTTP 401). Check the token in its config.`);
+	return advisedError(`${about} needs a sign-in: /mcp auth ${name}.`, "The mcp tool's auth action does the same.");
 }
 
 interface Failure {
@@ -83,12 +93,15 @@ interface Failure {
 	caveat: string;
 }
 
-export function explainFailure(error: unknown, { server, secrets, link, caveat }: Failure): string {
+export function explainFailure(error: unknown, { server, secrets, link, caveat }: Failure): Error {
 	const about = `MCP server "${server.name}"`;
-	if (needsSignIn(error)) return `${about} ${signInStep(server)}`;
-	if (!link) return `${about} did not start: ${error instanceof StartError ? error.message : causeOf(error, secrets)}`;
+	if (needsSignIn(error)) return signInError(about, server);
+	if (!link) {
+		const cause = error instanceof StartError ? error : causeOf(error, secrets);
+		return rewordError(cause, (text) => `${about} did not start: ${text}`);
+	}
 	const answered = error instanceof McpError || (error instanceof McpHttpError && error.status < 500);
-	if (answered) return `${about} answered with an error: ${causeOf(error, secrets)}`;
+	if (answered) return new Error(`${about} answered with an error: ${causeOf(error, secrets)}`);
 	const cause = causeOf(isClosed(error) ? link.fault() : error, secrets);
 	return withStderr(`${about} failed: ${cause}.${caveat}`, link.stderr());
 }

@@ -79,7 +79,7 @@ async function startDeadline(options: LinkOptions, stderr: () => string, signal:
 	await sleep(timeoutMs, undefined, { signal });
 	if (keepWaiting && SIGNING_IN.test(stderr())) {
 		const patience = AbortSignal.any([signal, AbortSignal.timeout(SIGN_IN_WAIT_MS)]);
-		const waits = await keepWaiting(withStderr("", stderr()).trim(), patience);
+		const waits = await keepWaiting(withStderr("", stderr()).message.trim(), patience);
 		if (waits && !patience.aborted) await once(patience, "abort");
 	}
 	throw new McpTimeoutError(timeoutMs);
@@ -162,7 +162,8 @@ export async function openLink(options: LinkOptions): Promise<Link> {
 			// A second dialect that got further than a refusal knows better what is wrong.
 			const gotFurther = type !== "stdio" && !(error instanceof McpHttpError);
 			const cause = causeOf(gotFurther ? error : (firstRefusal ?? error), options.credentials.secrets);
-			throw new StartError(withStderr(`${cause}.`, stderr()));
+			const { message, summary } = withStderr(`${cause}.`, stderr());
+			throw new StartError(message, summary);
 		}
 	}
 }

@@ -52,7 +52,7 @@ async function importServers(servers: FoundServer[], parts: AddParts): Promise<s
 	const outcomes = saved.map((server) => {
 		if (pool.state(server) === "starting") return `${server.name} is still starting.`;
 		const tools = catalog.toolsOf(server).filter(({ exposure }) => exposure !== "hidden");
-		return pool.trouble(server) ?? `${server.name}: ${plural(tools.length, "tool")}`;
+		return pool.trouble(server)?.message ?? `${server.name}: ${plural(tools.length, "tool")}`;
 	});
 	return [`${done}.`, ...outcomes];
 }

@@ -78,13 +78,13 @@ export class ServerManager {
 
 	/** Applies the choice at once and keeps it for this project. Returns the file that holds it. */
 	async choose(server: Server, choice: ServerChoice): Promise<string> {
-		if (server.unapproved) throw new Error(this.pool.trouble(server));
+		if (server.unapproved) throw this.pool.trouble(server);
 		return this.save(server, choice);
 	}
 
 	private usableServer(name: string): Server {
 		const server = findServer(this.catalog, name);
-		if (!isUsable(server)) throw new Error(this.pool.trouble(server));
+		if (!isUsable(server)) throw this.pool.trouble(server);
 		return server;
 	}
 
@@ -105,7 +105,7 @@ export class ServerManager {
 		const file = await this.choose(server, { enabled });
 		const done = `${server.name} is ${word} for this project (saved in ${file}).`;
 		const trouble = enabled && this.pool.trouble(findServer(this.catalog, server.name));
-		return trouble ? `${done}\n${trouble}` : done;
+		return trouble ? `${done}\n${trouble.message}` : done;
 	}
 
 	private async reconnect(servers: Server[], signal?: AbortSignal): Promise<string> {
@@ -115,7 +115,7 @@ export class ServerManager {
 		await pool.list(servers, signal);
 		const outcomes = servers.map((server) => {
 			const tools = plural(catalog.toolsOf(server).length, "tool");
-			return pool.trouble(server) ?? `${server.name} is ${pool.state(server)}: ${tools}.`;
+			return pool.trouble(server)?.message ?? `${server.name} is ${pool.state(server)}: ${tools}.`;
 		});
 		return outcomes.join("\n");
 	}

@@ -1,5 +1,6 @@
 /** The session's connections, one for each server that was needed. */
 import { abortable } from "../../core/abortable.ts";
+import { ToolError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
 import { Credentials } from "../auth/credentials.ts";
 import type { Catalog } from "../catalog/catalog.ts";
@@ -47,19 +48,24 @@ export class Pool {
 	}
 
 	/** Why the server gives no tools now, with the next step. */
-	trouble(server: Server): string | undefined {
+	trouble(server: Server): Error | undefined {
 		const about = `MCP server "${server.name}"`;
 		const source = displayPath(server.source, this.catalog.cwd);
-		if (server.unapproved) return `${about} is in ${source}, which only the user can approve, in /mcp.`;
-		if (server.entry.enabled === false) return `${about} is disabled. To use it: /mcp enable ${server.name}`;
-		if (server.unconfirmed) return `${about} was edited in ${source}, which only the user can confirm, in /mcp.`;
-		if (server.problem) return `${about} cannot start: ${server.problem}. Correct ${source}.`;
+		const waitsForUser = (state: string, verb: string): Error =>
+			new ToolError(
+				`${about} ${state} ${source}, which only the user can ${verb}, in /mcp.`,
+				`${about} ${state} ${source}. You can ${verb} it in /mcp.`,
+			);
+		if (server.unapproved) return waitsForUser("is in", "approve");
+		if (server.entry.enabled === false) return new Error(`${about} is disabled. To use it: /mcp enable ${server.name}`);
+		if (server.unconfirmed) return waitsForUser("was edited in", "confirm");
+		if (server.problem) return new Error(`${about} cannot start: ${server.problem}. Correct ${source}.`);
 		return this.connections.get(server.key)?.error;
 	}
 
 	/** Starts nothing yet. Throws for a server that may not run. */
 	connection(server: Server): Connection {
-		if (!isUsable(server) || this.signal.aborted) throw new Error(this.trouble(server) ?? "This session has ended.");
+		if (!isUsable(server) || this.signal.aborted) throw this.trouble(server) ?? new Error("This session has ended.");
 		const connection = this.connections.get(server.key) ?? this.createConnection(server);
 		this.connections.set(server.key, connection);
 		return connection;
@@ -67,7 +73,7 @@ export class Pool {
 
 	/** Also for a server that is turned off, which can still be signed out of. */
 	credentials(server: Server): Credentials {
-		if (server.unapproved || server.unconfirmed) throw new Error(this.trouble(server));
+		if (server.unapproved || server.unconfirmed) throw this.trouble(server);
 		return (
 			this.connections.get(server.key)?.credentials ?? new Credentials(server, this.surroundingsOf(server).providerKey)
 		);

@@ -1,4 +1,6 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
+
+import { advisedError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { openBrowser } from "../auth/browser.ts";
 import { usesOAuth } from "../auth/credentials.ts";
@@ -70,7 +72,7 @@ export class SignIns {
 		const wasWaiting = await this.explained(server, finishSignIn(credentials, pasted.trim()));
 		if (!wasWaiting) {
 			if (await credentials.hasTokens()) return alreadySignedIn(server);
-			throw new Error(`No sign-in to ${server.name} is waiting. Begin one with auth-start.`);
+			throw advisedError(`No sign-in to ${server.name} is waiting.`, `Begin one with auth-start.`);
 		}
 		this.stopListening(server);
 		return this.reconnect(server);
@@ -94,7 +96,7 @@ export class SignIns {
 		const wasRefused = connection.state === "needs sign-in" || credentials.challenge?.error === "insufficient_scope";
 		if (!wasRefused) await pool.list([server], signal);
 		signal?.throwIfAborted();
-		if (connection.state === "failed") throw new Error(connection.error);
+		if (connection.state === "failed") throw connection.error;
 		if (server.entry.oauth?.grantType === "client_credentials") {
 			throw new Error(`MCP server "${server.name}" uses client credentials, so there is no sign-in to make.`);
 		}

@@ -35,7 +35,7 @@ export function describeServers(catalog: Catalog, pool: Pool, servers = catalog.
 		];
 		const demoted = tools?.filter(({ undeclarable, name }) => undeclarable && exposureOf(server, name) === "direct");
 		const notes = [
-			state !== "disabled" && pool.trouble(server),
+			state !== "disabled" && pool.trouble(server)?.message,
 			...(listing?.faults ?? []),
 			...(demoted ?? []).map(({ name }) => `${name} is not direct: providers refuse one of its parameter names.`),
 		];

@@ -1,5 +1,6 @@
 /** The actions of the `mcp` tool. */
 import { isRecord } from "../../core/args.ts";
+import { ToolError } from "../../core/errors.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
 import { isValidationFailure, withoutEchoedArguments } from "../../pi/validation.ts";
@@ -28,7 +29,7 @@ async function call(
 	const { content, details = {}, structuredContent } = result as ActionResult;
 	if (isError && isValidationFailure(textOf(content), tool.id)) {
 		const problems = withoutEchoedArguments(textOf(content));
-		throw new Error(`${problems}\nPut these in args: ${signature(tool)}`);
+		throw new ToolError(`${problems}\nPut these in args: ${signature(tool)}`, problems);
 	}
 	return { content, structuredContent: structuredContent ?? { content: content as never }, isError, details };
 }

@@ -1,5 +1,6 @@
 /** What the model may do only after the user's yes. Every route passes here, a subagent's and a script's included. */
 import type { Fields } from "../../core/args.ts";
+import { ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { needsApproval } from "../config/restrictions.ts";
@@ -62,8 +63,9 @@ export class ToolApprovals {
 			if (chosen === SESSION) this.allowedTools.add(key);
 			return chosen;
 		});
-		if (choice !== ONCE && choice !== SESSION)
-			throw new Error(`The user did not approve this call, so ${label} did not run.`);
+		if (choice === ONCE || choice === SESSION) return;
+		const refusal = `did not approve this call, so ${label} did not run.`;
+		throw new ToolError(`The user ${refusal}`, `You ${refusal}`);
 	}
 
 	noteDisabled({ name }: Server): void {
@@ -73,10 +75,12 @@ export class ToolApprovals {
 	/** Throws unless the model only undoes its own `disable`, or the user agrees. */
 	async approveEnable({ name }: Server, target: string, signal?: AbortSignal): Promise<void> {
 		if (this.disabledByModel.has(name)) return;
-		const refusal = `MCP server "${name}" stays off. Only the user can turn it on: /mcp enable ${name}`;
 		const title = `Let ${this.approver.asker() ?? "the model"} turn on MCP server ${name}?`;
 		const body = `It is disabled, and would stay on in this project.\n${target}`;
-		if ((await this.approver.choose({ title, body, options: ["Yes", NO], signal })) !== "Yes") throw new Error(refusal);
+		if ((await this.approver.choose({ title, body, options: ["Yes", NO], signal })) === "Yes") return;
+		const reason = `MCP server "${name}" stays off.`;
+		const cure = `turn it on: /mcp enable ${name}`;
+		throw new ToolError(`${reason} Only the user can ${cure}`, `${reason} To ${cure}`);
 	}
 
 	/** Call it with the servers that are on: whoever turns one off next may be the user. */

@@ -2,6 +2,7 @@
 import type { AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
 import type { ProgressNotification } from "@earendil-works/pi-mcp";
 import type { Fields } from "../../core/args.ts";
+import { advisedError } from "../../core/errors.ts";
 import { plural, safeLine, shorten, textOf } from "../../core/text.ts";
 import { restoreNulls } from "../../pi/null-arguments.ts";
 import type { Catalog, Tool } from "../catalog/catalog.ts";
@@ -36,7 +37,7 @@ export function summarize(content: Content[]): string {
 
 function offeredTool(catalog: Catalog, id: string): Tool {
 	const tool = catalog.tools.get(id);
-	if (!tool || tool.exposure === "hidden") throw new Error(`${id} is no longer offered. Search again.`);
+	if (!tool || tool.exposure === "hidden") throw advisedError(`${id} is no longer offered.`, `Search again.`);
 	return tool;
 }
 
@@ -46,7 +47,6 @@ export async function callServerTool(
 ): Promise<ActionResult> {
 	const { server } = offeredTool(catalog, id);
 	const connection = pool.connection(server);
-	const { secrets } = connection.credentials;
 	// The cached list may be older than the server's request for approval.
 	await connection.started(signal);
 	const tool = offeredTool(catalog, id);
@@ -54,14 +54,13 @@ export async function callServerTool(
 	await approvals.approveCall(tool, args, signal);
 
 	function onProgress(progress: ProgressNotification): void {
-		const text = shorten(secrets.redact(progressText(progress)), MAX_SUMMARY_CHARS);
+		const text = shorten(progressText(progress), MAX_SUMMARY_CHARS);
 		onUpdate?.({ content: [{ type: "text", text }], details: { summary: text } });
 	}
-	const answer = await connection.request((client, options) => client.callTool(tool.name, args, options), {
+	const result = await connection.request((client, options) => client.callTool(tool.name, args, options), {
 		signal,
 		onProgress,
 	});
-	const result = secrets.redactResult(answer);
 	const content = await toContent(server.name, { ...result });
 	const isError = result.isError === true;
 	const details = isError

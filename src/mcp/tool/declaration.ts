@@ -4,16 +4,15 @@ import { StringEnum } from "@earendil-works/pi-ai";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { type Fields, isRecord, looseObject, mergeAliases, unquoteJson, withoutFillers } from "../../core/args.ts";
+import type { FailureDetails } from "../../core/errors.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Server } from "../config/server.ts";
 
-export interface McpDetails {
+export interface McpDetails extends FailureDetails {
 	/** The outcome in a few words, for the end of the call's line. */
 	summary?: string;
 	/** What the folded card shows below that. */
 	lines?: string[];
-	/** How a failed result starts, in the server's own words. */
-	failure?: string;
 }
 
 const ACTIONS = [

@@ -1,5 +1,6 @@
 /** Finds the tool that a call names, starting the servers that could have it. */
 import { abortable } from "../../core/abortable.ts";
+import { advisedError, joinErrors } from "../../core/errors.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { knownTool, matchTools, offeredTools, serversNamedIn } from "../catalog/match.ts";
 import { findServer, nearTools } from "../catalog/names.ts";
@@ -27,11 +28,12 @@ export async function findTool(args: McpArguments, { catalog, pool, signal }: Ac
 
 	const learned = knownTool(args, catalog);
 	const found = learned ? [learned] : matchTools(name, offeredTools(catalog, only));
-	if (found.length > 1) throw new Error(`"${name}" is ambiguous. Use one of: ${found.map(({ id }) => id).join(", ")}.`);
+	if (found.length > 1)
+		throw advisedError(`"${name}" is ambiguous.`, `Use one of: ${found.map(({ id }) => id).join(", ")}.`);
 	if (found[0]) return found[0];
 	const troubles = (named.length > 0 ? named : catalog.unlisted).flatMap((server) => pool.trouble(server) ?? []);
-	if (named.length > 0 && troubles.length === named.length) throw new Error(troubles.join("\n"));
+	if (named.length > 0 && troubles.length === named.length) throw joinErrors(troubles);
 	const near = nearTools(name, offeredTools(catalog, only));
 	const hint = near.length > 0 ? `Nearest: ${near.join(", ")}. Or use search.` : "Use search.";
-	throw new Error([`There is no MCP tool "${name}". ${hint}`, ...troubles].join("\n"));
+	throw joinErrors([advisedError(`There is no MCP tool "${name}".`, hint), ...troubles]);
 }

@@ -4,6 +4,7 @@
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import { type Fields, isRecord } from "../../core/args.ts";
+import { advisedError } from "../../core/errors.ts";
 import type { LargeInteger } from "../catalog/arguments.ts";
 
 /** The digits of the running `mcp` call, by their path in its arguments. */
@@ -14,7 +15,8 @@ export const carryingLargeIntegers = <T>(call: () => T): T => digitsByPath.run(n
 
 export const setAsideLargeInteger: LargeInteger = (digits, path) => {
 	const carried = digitsByPath.getStore();
-	if (!carried) throw new Error(`${path} would be rounded. Make this call through the mcp tool, which keeps it exact.`);
+	if (!carried)
+		throw advisedError(`${path} would be rounded.`, `Make this call through the mcp tool, which keeps it exact.`);
 	carried.set(path, digits);
 	return Number(digits);
 };

@@ -1,5 +1,6 @@
 /** The `resources` and `read` actions. */
 import { type Fields, isRecord } from "../../core/args.ts";
+import { advisedError, joinErrors, summaryOf } from "../../core/errors.ts";
 import { errorMessage, plural, safeLine } from "../../core/text.ts";
 import { findServer } from "../catalog/names.ts";
 import type { Server } from "../config/server.ts";
@@ -30,19 +31,20 @@ async function serversWithResources(
 const isApp = ({ uri, mimeType }: Fields): boolean => /^ui:\/\//.test(String(uri)) || /mcp-app/.test(String(mimeType));
 
 async function resourcesOf(server: Server, { pool, signal }: ActionParts): Promise<Fields[]> {
-	const connection = pool.connection(server);
-	const lists = await connection.request(
-		async (client, options) =>
-			client.serverCapabilities?.resources
-				? Promise.all([
-						listAll(client, "resources/templates/list", "resourceTemplates", options),
-						listAll(client, "resources/list", "resources", options),
-					])
-				: [],
-		{ signal, repeatable: true },
-	);
-	return connection.credentials.secrets
-		.redactResult(lists.flat())
+	const lists = await pool
+		.connection(server)
+		.request(
+			async (client, options) =>
+				client.serverCapabilities?.resources
+					? Promise.all([
+							listAll(client, "resources/templates/list", "resourceTemplates", options),
+							listAll(client, "resources/list", "resources", options),
+						])
+					: [],
+			{ signal, repeatable: true },
+		);
+	return lists
+		.flat()
 		.filter(isRecord)
 		.map(({ uri, uriTemplate, name, mimeType, description }) => ({
 			server: server.name,
@@ -62,8 +64,9 @@ function describe({ server, uri, name, mimeType, description }: Fields): string 
 export async function listResources(args: McpArguments, parts: ActionParts): Promise<ActionResult> {
 	const servers = await serversWithResources(args.server, parts);
 	const outcomes = await Promise.allSettled(servers.map((server) => resourcesOf(server, parts)));
-	const notes = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? errorMessage(outcome.reason) : []));
-	if (notes.length > 0 && notes.length === servers.length) throw new Error(notes.join("\n"));
+	const failures = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
+	if (failures.length > 0 && failures.length === servers.length) throw joinErrors(failures);
+	const notes = failures.map(errorMessage);
 	const words = args.query?.toLowerCase().split(/\s+/) ?? [];
 	const found = outcomes
 		.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []))
@@ -73,13 +76,13 @@ export async function listResources(args: McpArguments, parts: ActionParts): Pro
 	return reply(
 		[...lines, ...more, ...notes].join("\n"),
 		{ resources, total: found.length, notes },
-		{ summary: plural(found.length, "resource"), lines: notes },
+		{ summary: plural(found.length, "resource"), lines: failures.map(summaryOf) },
 	);
 }
 
 export async function readResource({ uri, server: name }: McpArguments, parts: ActionParts): Promise<ActionResult> {
 	const { pool, signal } = parts;
-	if (!uri) throw new Error("read needs uri. The resources action lists them.");
+	if (!uri) throw advisedError("read needs uri.", "The resources action lists them.");
 	const servers = await serversWithResources(name, parts);
 	const [server] = servers;
 	if (!server) throw new Error("No MCP server offers resources.");
@@ -90,7 +93,7 @@ export async function readResource({ uri, server: name }: McpArguments, parts: A
 		signal,
 		repeatable: true,
 	});
-	const contents = connection.credentials.secrets.redactResult([(answer as Fields).contents ?? []].flat());
+	const contents = [(answer as Fields).contents ?? []].flat();
 	const content = await toContent(server.name, { content: contents });
 	return {
 		content,

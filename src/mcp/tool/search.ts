@@ -1,5 +1,7 @@
 /** The `search` action: the best tools with enough of their schema to be called, and the names of likely others. */
-import { plural, safeLine } from "../../core/text.ts";
+
+import { rewordError, summaryOf } from "../../core/errors.ts";
+import { errorMessage, plural, safeLine } from "../../core/text.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { indexOf } from "../catalog/search.ts";
@@ -42,7 +44,7 @@ export async function searchAction(
 	{ catalog, pool, ctx, signal }: ActionParts,
 ): Promise<ActionResult> {
 	const only = args.server ? findServer(catalog, args.server) : undefined;
-	if (only && !isUsable(only)) throw new Error(pool.trouble(only));
+	if (only && !isUsable(only)) throw pool.trouble(only);
 	const missing = () => catalog.unlisted.filter((server) => !only || server.name === only.name);
 	const asked = only ? missing() : pool.worthListing();
 	await pool.list(asked, signal);
@@ -54,24 +56,24 @@ export async function searchAction(
 		({ id, server }) => callable.has(id) && (!only || server.name === only.name),
 	);
 	const { tools, total, lines, others } = findTools(args, catalog.tools, offered);
-	const notes = missing().map((server) => {
-		const trouble = pool.trouble(server) ?? `MCP server "${server.name}" is still starting.`;
-		return asked.includes(server) || offered.length === 0 ? trouble : firstLine(trouble);
+	const troubles = missing().map((server) => {
+		const trouble = pool.trouble(server) ?? new Error(`MCP server "${server.name}" is still starting.`);
+		return asked.includes(server) || offered.length === 0 ? trouble : rewordError(trouble, firstLine);
 	});
+	if (tools.length === 0 && !only) {
+		troubles.push(...catalog.servers.flatMap((server) => (isUsable(server) ? [] : (pool.trouble(server) ?? []))));
+		troubles.push(...catalog.problems.map(({ message }) => new Error(message)));
+	}
+	const notes = troubles.map(errorMessage);
+	const cardLines = troubles.map(summaryOf).map(firstLine);
 	if (tools.length === 0) {
-		const off = only ? [] : catalog.servers.filter((server) => !isUsable(server));
-		notes.push(...off.flatMap((server) => pool.trouble(server) ?? []));
-		if (!only) notes.push(...catalog.problems.map(({ message }) => message));
 		const outcome = offered.length > 0 ? "No tool has those words." : "There is no tool to search.";
-		return reply(
-			[...notes, outcome, ...lines].join("\n"),
-			{ tools: [], others, total, notes },
-			{ summary: "no tools", lines: notes.map(firstLine) },
-		);
+		const card = { summary: "no tools", lines: cardLines };
+		return reply([...notes, outcome, ...lines].join("\n"), { tools: [], others, total, notes }, card);
 	}
 	const rows = tools.map((tool) => ({ name: tool.id, signature: signature(tool), description: toolSummary(tool) }));
 	const signatures = rows.map((row) => `${row.signature} - ${row.description}`);
 	const best = tools.slice(0, CARD_TOOLS).map(({ server, name }) => safeLine(`${server.name}/${name}`));
-	const card = { summary: `${plural(total, "tool")}: ${best.join(", ")}`, lines: notes.map(firstLine) };
+	const card = { summary: `${plural(total, "tool")}: ${best.join(", ")}`, lines: cardLines };
 	return reply([...signatures, ...lines, ...notes].join("\n"), { tools: rows, others, total, notes }, card);
 }

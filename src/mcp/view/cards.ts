@@ -1,9 +1,9 @@
 /** The `mcp` tool, and a server's own tools, in the transcript. A routine call takes one line. */
 import { type Fields, isFiller, isRecord } from "../../core/args.ts";
 import { safeLine } from "../../core/text.ts";
-import { type Card, excerptBody, forUser, textLines, toolCard } from "../../ui/card.ts";
+import { type Card, textLines, toolCard } from "../../ui/card.ts";
 import { toolLabel } from "../catalog/catalog.ts";
-import type { McpDetails } from "../tool/declaration.ts";
+import { type McpDetails, prepareArguments } from "../tool/declaration.ts";
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
@@ -22,17 +22,13 @@ function showCall({ action, query, tool, server, uri, args }: Fields): string {
 	return [...words.map(asText), showArguments(args)].join(" ");
 }
 
-const result: Card<McpDetails>["result"] = ({ summary, lines = [], failure }, style, text) => {
-	if (failure) return excerptBody(failure, text, style, "error");
-	return {
-		afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
-		lines: lines.map((line) => style.fg("toolOutput", forUser(line))),
-		// The text holds those lines too.
-		expanded: () => textLines(text, style, "toolOutput"),
-	};
-};
+const result: Card<McpDetails>["result"] = ({ summary, lines = [] }, style) => ({
+	afterCall: summary && style.fg("muted", `→ ${safeLine(summary)}`),
+	lines: textLines(lines.join("\n"), style, "toolOutput"),
+	expandsToText: true,
+});
 
-export const mcpCard = toolCard<McpDetails>({ title: "mcp", call: showCall, result });
+export const mcpCard = toolCard<McpDetails>({ title: "mcp", call: showCall, prepare: prepareArguments, result });
 
 export const serverToolCard = (id: string) =>
 	toolCard<McpDetails>({ title: toolLabel(id), call: showArguments, result });

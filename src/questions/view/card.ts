@@ -7,6 +7,7 @@ import { safeText } from "../../core/text.ts";
 import type { Card } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { AskDetails } from "../answers.ts";
+import { prepareArguments } from "../arguments.ts";
 
 const TITLE = "ask";
 const MARKS = { answered: ["success", "✓"], skipped: ["dim", "–"], unanswered: ["warning", "○"] } as const;
@@ -65,6 +66,7 @@ function resultLines({ answers, questions, note, cancelled, interrupted }: AskDe
 export const askCard: Card<AskDetails> = {
 	title: TITLE,
 	call: callLine,
+	prepare: prepareArguments,
 	result: (details, style) => ({ lines: resultLines(details, style), wrap: true, more: clippedTexts(details) }),
 };
 

@@ -1,4 +1,6 @@
 /** Finds an agent by its name, or by what it is for. */
+
+import { advisedError } from "../../core/errors.ts";
 import { nearest } from "../../core/nearest.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { Agent } from "./file.ts";
@@ -25,7 +27,7 @@ export function findAgent(name: string, custom: Agent[]): Agent {
 		names.length > MAX_DESCRIBED
 			? `The nearest are ${nearest(name, names, 5).join(", ")}; action "agents" finds others.`
 			: `Choose from ${names.join(", ")}.`;
-	throw new Error(`There is no agent "${name.slice(0, 80)}". ${advice}`);
+	throw advisedError(`There is no agent "${name.slice(0, 80)}".`, advice);
 }
 
 function stemsOf(text: string): Set<string> {

@@ -3,6 +3,7 @@ import type { Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
 import type { Config } from "../../core/config/schema.ts";
+import { ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { plural } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
@@ -93,7 +94,8 @@ export class Budget {
 				const [spent, limit] = [this.spent[cap], this.limitOf(cap)].map(AMOUNTS[cap]);
 				const problem = `This session's children have used ${spent}, and the limit is ${limit} (subagents.${cap}).`;
 				if (!(await this.raise(cap, problem, this.spent[cap], signal))) {
-					throw new Error(`${problem} Only the user can raise it, there or with /subagents resume.`);
+					const cure = "can raise it, there or with /subagents resume.";
+					throw new ToolError(`${problem} Only the user ${cure}`, `${problem} You ${cure}`);
 				}
 			}
 		});
@@ -130,8 +132,9 @@ export class Budget {
 		const left = Math.max(0, limit - this.spawned);
 		const problem = `This session has ${left} of its ${limit} children left, and the call needs ${wanted}.`;
 		if (wanted <= left || (await this.raise("spawnBudget", problem, this.spawned, signal, wanted))) return;
-		throw new Error(
+		throw new ToolError(
 			`${problem} Resume an earlier child or do the work yourself. The user can raise subagents.spawnBudget.`,
+			`${problem} You can raise subagents.spawnBudget.`,
 		);
 	}
 

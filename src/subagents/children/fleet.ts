@@ -30,7 +30,11 @@ export class Fleet {
 	}
 
 	/** Stops children, and resolves once those that were running have saved their work. */
-	async cancel(children: Child[], reason: string, status: "cancelled" | "interrupted" = "cancelled"): Promise<void> {
+	async cancel(
+		children: Child[],
+		reason: string | Error,
+		status: "cancelled" | "interrupted" = "cancelled",
+	): Promise<void> {
 		const lanes = children.filter(({ run }) => run.status === "running").map(({ run }) => run.lane);
 		for (const { run } of children) run.end(status, reason);
 		this.changed();

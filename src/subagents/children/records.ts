@@ -1,5 +1,6 @@
 /** Keeps each child's state in the parent's session, and brings the children back from there after a restart. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { ToolError } from "../../core/errors.ts";
 import { shorten } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
 import { lastPatchOf } from "../isolation/patches.ts";
@@ -25,6 +26,7 @@ interface ChildRecord extends Pick<Child, "number" | "work" | "openCopy" | "comp
 		Run,
 		"status" | "reason" | "output" | "preview" | "evidence" | "notes" | "turns" | "firstMessage" | "owedTo"
 	>;
+	reasonSummary?: string;
 	elapsedMs?: number;
 	conversation: ConversationLink;
 }
@@ -43,6 +45,7 @@ function toRecord(child: Child): ChildRecord {
 		previous: previous?.number,
 		job: { ...job, task, agent: job.agent.name, model: { provider, id } },
 		run: { status, reason, output, preview, evidence, notes, turns, firstMessage, owedTo },
+		reasonSummary: run.reasonSummary === reason ? undefined : run.reasonSummary,
 		elapsedMs: run.active ? undefined : Math.round(run.elapsedMs),
 		work,
 		openCopy,
@@ -58,13 +61,13 @@ function workOf({ work, openCopy }: ChildRecord): SavedWork | undefined {
 	return { name: openCopy, ...recovered, files: recovered.changes.map(({ path }) => path), ignored: [] };
 }
 
-function toRun({ run: saved, elapsedMs, conversation }: ChildRecord): Run {
-	const { status, reason, ...rest } = saved;
+function toRun({ run: saved, reasonSummary, elapsedMs, conversation }: ChildRecord): Run {
+	const { status, reason = status, ...rest } = saved;
 	const run = Object.assign(new Run(saved.firstMessage), rest);
 	const when = conversation.started ? "while it worked" : "before it started";
 	if (status === "queued" || status === "running") run.end("interrupted", `Pi ended ${when}.`);
 	else if (status === "done") run.end(status);
-	else run.end(status, reason ?? status);
+	else run.end(status, new ToolError(reason, reasonSummary ?? reason));
 	return elapsedMs ? Object.assign(run, { startedAt: 0, endedAt: elapsedMs }) : run;
 }
 

@@ -1,14 +1,22 @@
 /** One stretch of a child's work, from a task to an ending. Resuming the child starts a new run. */
+
+import { summaryOf, ToolError } from "../../core/errors.ts";
+import { errorMessage } from "../../core/text.ts";
 import { type Evidence, noEvidence } from "../evidence/evidence.ts";
 import type { Outcome } from "../tool.ts";
 
 export type Status = Outcome["status"];
-type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: string];
+/** The reason is a text or an error. */
+type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: unknown];
+
+export const CANCELLED_BY_USER = new ToolError("The user cancelled it.", "You cancelled it.");
 
 export class Run {
 	status: Status = "queued";
-	/** Why it did not end well. */
+	/** Why it did not end well, for the model. */
 	reason: string | undefined;
+	/** The same for the user. */
+	reasonSummary: string | undefined;
 	/** Its answer under `outputSchema`. */
 	output: unknown;
 	/** It has had a message since it gave `output`. */
@@ -64,7 +72,10 @@ export class Run {
 	end(...[status, reason]: Ending): void {
 		if (!this.active) return;
 		this.status = status;
-		this.reason = reason;
+		if (status !== "done") {
+			this.reason = errorMessage(reason);
+			this.reasonSummary = summaryOf(reason);
+		}
 		this.endedAt = performance.now();
 		this.stopper.abort();
 	}

@@ -1,5 +1,6 @@
 /** A job's `check`: a command that must pass before its child is done. */
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { advisedError } from "../../core/errors.ts";
 import { shorten, textOf } from "../../core/text.ts";
 import { exitCodeOf } from "../../pi/exit-code.ts";
 import type { Child } from "../children/child.ts";
@@ -16,7 +17,7 @@ export const MAX_PASSED_CHARS = 500;
 export function shellForChecks(caller: Child | undefined, { pi }: Services): string {
 	const held = caller?.tools ?? pi.getActiveTools();
 	const shell = SHELLS.find((name) => held.includes(name));
-	if (!shell) throw new Error('"check" needs a shell tool, and none is active. Leave it out.');
+	if (!shell) throw advisedError('"check" needs a shell tool, and none is active.', "Leave it out.");
 	return shell;
 }
 

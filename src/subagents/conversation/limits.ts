@@ -1,5 +1,5 @@
 /** Holds one run to its turns, its time and the session's caps. */
-import { errorMessage, formatDuration, plural } from "../../core/text.ts";
+import { formatDuration, plural } from "../../core/text.ts";
 import type { Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import type { Services } from "./services.ts";
@@ -39,7 +39,7 @@ export class RunLimits {
 		if (!run.active || !budget.reached) return;
 		run.atCap = true;
 		fleet.changed();
-		await budget.allowSpending(run.signal).catch((error) => run.end("stopped", errorMessage(error)));
+		await budget.allowSpending(run.signal).catch((error) => run.end("stopped", error));
 		run.atCap = false;
 		fleet.changed();
 	}

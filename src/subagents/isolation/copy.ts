@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir, hostname } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { advisedError } from "../../core/errors.ts";
 import { statePath } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { absolutePath, type CopyPlace, followLinks, inProject, inside, type Place } from "../tools/place.ts";
@@ -93,8 +94,9 @@ export class Copy {
 	static async open(from: Place, options: CopyOptions, signal: AbortSignal): Promise<Copy> {
 		await from.copy?.ready(true);
 		const location = await locate(from.cwd).catch((error) => {
-			throw new Error(
-				`Isolation needs a git repository (${errorMessage(error)}). Leave out "isolation", in the agent's file too.`,
+			throw advisedError(
+				`Isolation needs a git repository (${errorMessage(error)}).`,
+				`Leave out "isolation", in the agent's file too.`,
 			);
 		});
 		const { root } = location;

@@ -1,6 +1,7 @@
 /** Asks a sandboxed shell what it may do. Its rules go by path, so they know nothing of a copy. */
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { curableError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { shellQuote } from "../tools/commands.ts";
@@ -14,9 +15,9 @@ export async function checkWritable(shell: OwnShell, copy: string, signal: Abort
 		cause = shorten(safeLine(errorMessage(error)), 200);
 	});
 	await rm(probe).catch(() => {
-		throw new Error(
-			`The shell cannot write in ${displayPath(dirname(copy))}, where copies are made (${cause}). ` +
-				"The user can set subagents.copyFolder to a folder that the sandbox allows, such as /tmp.",
+		throw curableError(
+			`The shell cannot write in ${displayPath(dirname(copy))}, where copies are made (${cause}).`,
+			"set subagents.copyFolder to a folder that the sandbox allows, such as /tmp",
 		);
 	});
 }

@@ -1,7 +1,7 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import { statSync } from "node:fs";
 import type { Fields } from "../../core/args.ts";
-import { errorMessage } from "../../core/text.ts";
+import { advisedError, rewordError } from "../../core/errors.ts";
 import type { Agent } from "../agents/file.ts";
 import { findAgent } from "../agents/find.ts";
 import { type Arguments, DEFAULT_AGENT, Input } from "../tool.ts";
@@ -35,9 +35,10 @@ export interface Choices extends ModelOffer {
 }
 
 export function checkTask(task: unknown): string {
-	if (typeof task !== "string" || !task.trim()) throw new Error('"task" is missing. Say what the child should do.');
+	if (typeof task !== "string" || !task.trim())
+		throw advisedError('"task" is missing.', "Say what the child should do.");
 	if (Buffer.byteLength(task) <= MAX_TASK_BYTES) return task;
-	throw new Error("The task is larger than 2 MB. Put the material in a file and give its path.");
+	throw advisedError("The task is larger than 2 MB.", "Put the material in a file and give its path.");
 }
 
 function optionalText(fields: Fields, key: string): string | undefined {
@@ -59,7 +60,7 @@ function toJob(fields: Fields, choices: Choices): Job {
 	const unknown = Object.keys(fields).find((key) => !(key in Input.properties));
 	if (unknown) {
 		const known = "agent, task, description, model, cwd, check, outputSchema, isolation, fork and todo";
-		throw new Error(`A job has no "${unknown.slice(0, 80)}". It takes ${known}; say the rest in the task.`);
+		throw advisedError(`A job has no "${unknown.slice(0, 80)}".`, `It takes ${known}; say the rest in the task.`);
 	}
 	const task = checkTask(fields.task);
 	const agent = findAgent(optionalText(fields, "agent") ?? DEFAULT_AGENT, choices.custom);
@@ -93,7 +94,10 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 	const list = tasks ?? chain;
 	if (!list) return [[toJob(shared, choices)]];
 	if (tasks && tasks.length > choices.maxParallel) {
-		throw new Error(`One call takes ${choices.maxParallel} tasks, not ${tasks.length}. Merge some, or call again.`);
+		throw advisedError(
+			`One call takes ${choices.maxParallel} tasks, not ${tasks.length}.`,
+			`Merge some, or call again.`,
+		);
 	}
 	const { check, todo, description: _ofWholeCall, ...defaults } = shared;
 	const jobs = list.map((fields, index) => {
@@ -102,7 +106,7 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 			const finishes = tasks !== undefined || index === list.length - 1;
 			return toJob({ ...defaults, ...(finishes ? { check, todo } : {}), ...fields }, choices);
 		} catch (error) {
-			throw new Error(`${tasks ? "tasks" : "chain"}[${index}]: ${errorMessage(error)}`, { cause: error });
+			throw rewordError(error, (text) => `${tasks ? "tasks" : "chain"}[${index}]: ${text}`);
 		}
 	});
 	if (tasks) return jobs.map((job) => [job]);

@@ -2,8 +2,8 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type Config, THINKING_LEVELS } from "../../core/config/schema.ts";
+import { advisedError, rewordError } from "../../core/errors.ts";
 import { nearest } from "../../core/nearest.ts";
-import { errorMessage } from "../../core/text.ts";
 import type { Agent } from "../agents/file.ts";
 import { keyOf } from "../agents/roster.ts";
 
@@ -62,11 +62,13 @@ export function resolveModel(written: string, available: Model<Api>[], parent: M
 	const { name, thinking } = splitLevel(written);
 	const found = whole.length > 0 ? whole : find(name);
 	const [model, second] = found;
-	if (second) throw new Error(`Several providers have "${written}". Name one: ${found.map(modelName).join(", ")}.`);
+	if (second)
+		throw advisedError(`Several providers have "${written}".`, `Name one: ${found.map(modelName).join(", ")}.`);
 	if (model) return { model, thinking: whole.length > 0 ? undefined : thinking };
 	const choices = nearest(name, available.map(modelName), 5).join(", ");
-	throw new Error(
-		`The model "${written.slice(0, 80)}" is not available. Set model to "inherit" or to one such as ${choices}.`,
+	throw advisedError(
+		`The model "${written.slice(0, 80)}" is not available.`,
+		`Set model to "inherit" or to one such as ${choices}.`,
 	);
 }
 
@@ -91,7 +93,7 @@ function resolveFrom(source: string, written: string, offer: ModelOffer): ModelC
 	try {
 		return resolveModel(written, offer.available(), offer.model);
 	} catch (error) {
-		throw new Error(`${source}: ${errorMessage(error)}`, { cause: error });
+		throw rewordError(error, (text) => `${source}: ${text}`);
 	}
 }
 

@@ -36,7 +36,7 @@ function summarize(child: Child, answer: string, work?: SavedWork): Summary {
 		answer: shorten(answer, MAX_CARD_CHARS).replaceAll(LATER_REPORT, "---"),
 		answerIsCut: answer.length > MAX_CARD_CHARS || undefined,
 		isJson: run.output !== undefined || undefined,
-		problem: work?.problem ?? run.reason,
+		problem: work?.problem ?? run.reasonSummary,
 		tokens,
 		cost,
 		ms: run.elapsedMs,

@@ -5,6 +5,7 @@ import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { type AgentSessionEvent, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { ToolError } from "../../core/errors.ts";
 import { safeLine } from "../../core/text.ts";
 import { piCommand } from "../../pi/argv.ts";
 import { modelName } from "../jobs/models.ts";
@@ -63,8 +64,9 @@ async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Pro
 export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	const { cwd, model, signal, system, tools, history } = assignment;
 	if (model.api === VIRTUAL_API || ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
-		const cure = 'Name another model. The user can set subagents.runner to "in-process".';
-		throw new Error(`${modelName(model)} comes from an extension, which a child process does not load. ${cure}`);
+		const reason = `${modelName(model)} comes from an extension, which a child process does not load.`;
+		const cure = 'can set subagents.runner to "in-process".';
+		throw new ToolError(`${reason} Name another model. The user ${cure}`, `${reason} You ${cure}`);
 	}
 	const env = await environmentFor(model, ctx);
 	if (signal.aborted) return;

@@ -2,7 +2,7 @@
 import type { Message } from "@earendil-works/pi-ai";
 import { abortable } from "../../core/abortable.ts";
 import type { TodosFeature } from "../../core/contracts.ts";
-import { errorMessage, shorten } from "../../core/text.ts";
+import { shorten } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import type { Slots } from "../children/slots.ts";
@@ -50,7 +50,7 @@ async function runChild(child: Child, services: LaneServices, work: () => Promis
 		if (job.todo !== undefined) await services.todos()?.delegate(job.todo, child.id);
 		await work();
 	} catch (error) {
-		run.end("failed", errorMessage(error));
+		run.end("failed", error);
 	} finally {
 		slots.free(child);
 		sumUp(child, services);
@@ -82,7 +82,7 @@ function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	const { run } = child;
 	child.place = copy.place;
 	child.openCopy = copy.name;
-	copy.place.copy.ready(false).catch((error) => run.end("failed", errorMessage(error)));
+	copy.place.copy.ready(false).catch((error) => run.end("failed", error));
 	return abortable(copy.introduce(message), run.signal);
 }
 

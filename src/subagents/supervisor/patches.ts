@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { curableError, ToolError } from "../../core/errors.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { applyPatches, type Outcome, type Preview, type Review, undoApply } from "../isolation/apply.ts";
@@ -54,7 +55,7 @@ export class Patches {
 			(name) => pi.getActiveTools().includes(name) && (caller?.tools.includes(name) ?? true),
 		);
 		if (writers.length === 0) {
-			throw new Error("Nothing was applied, as writing files is switched off. The user can run /subagents apply.");
+			throw curableError("Nothing was applied, as writing files is switched off.", "run /subagents apply");
 		}
 		const selection = await this.select(id, caller?.place.cwd ?? ctx.cwd, caller);
 		const gates = forwarder.gates(ctx, signal);
@@ -67,8 +68,9 @@ export class Patches {
 			for (const { path, old, content } of files) {
 				const refusal = await gates.writeRefusal(writers, forGates(path), old, content);
 				if (refusal === undefined) continue;
-				const cure = "Resume the child to leave that file out, or let the user run /subagents apply.";
-				throw new Error(`Nothing was applied, as a change to ${path} was refused: ${refusal}\n${cure}`);
+				const reason = `Nothing was applied, as a change to ${path} was refused: ${refusal}`;
+				const advice = "Resume the child to leave that file out, or let the user run /subagents apply.";
+				throw new ToolError(`${reason}\n${advice}`, `${reason}\nYou can run /subagents apply.`);
 			}
 			return true;
 		}

@@ -1,6 +1,7 @@
 /** Gives a child that has ended a new run. */
 import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { advisedError } from "../../core/errors.ts";
 import type { Agent } from "../agents/file.ts";
 import { findAgent } from "../agents/find.ts";
 import type { Child } from "../children/child.ts";
@@ -37,7 +38,8 @@ function refuseChanges({ id, job, parent }: Child, args: Arguments, ctx: Extensi
 		todo: args.todo && args.todo !== job.todo,
 	};
 	const [field] = Object.entries(changes).find(([, isChanged]) => isChanged) ?? [];
-	if (field) throw new Error(`Resuming ${id} cannot change its "${field}". Leave that out, or start a new child.`);
+	if (field)
+		throw advisedError(`Resuming ${id} cannot change its "${field}".`, `Leave that out, or start a new child.`);
 }
 
 /** The agent and the model are looked up again, as either may have gone or changed since. */

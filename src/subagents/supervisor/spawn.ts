@@ -2,6 +2,7 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Message } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { curableError } from "../../core/errors.ts";
 import { textOf } from "../../core/text.ts";
 import type { Agent } from "../agents/file.ts";
 import { Child } from "../children/child.ts";
@@ -68,7 +69,7 @@ export async function spawn(
 ): Promise<Child[][]> {
 	const { ctx, caller, signal } = call;
 	const model = caller?.job.model ?? ctx.model;
-	if (!model) throw new Error("No model is selected. The user can choose one with /model.");
+	if (!model) throw curableError("No model is selected.", "choose one with /model");
 	const parentModel = modelName(model);
 	const planned = planLanes(args, {
 		custom,

@@ -1,6 +1,7 @@
 /** A session's subagents: what the tool, the command and the views ask of them. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TodosFeature } from "../../core/contracts.ts";
+import { advisedError } from "../../core/errors.ts";
 import { type Host, tell } from "../../core/host.ts";
 import type { LastRequest } from "../../pi/last-request.ts";
 import { asToolCall } from "../../pi/tool-context.ts";
@@ -22,6 +23,7 @@ import { Forwarder } from "../tools/forward.ts";
 import { agents, cancel, childrenOf, status, steer } from "./actions.ts";
 import { apply } from "./apply.ts";
 import type { SubagentCall } from "./call.ts";
+import type { Controls } from "./controls.ts";
 import type { LaneServices } from "./lane.ts";
 import { Launcher } from "./launcher.ts";
 import { Patches } from "./patches.ts";
@@ -41,10 +43,10 @@ export interface Links {
 }
 
 export class Supervisor {
-	readonly fleet = new Fleet();
-	readonly budget: Budget;
-	readonly forwarder: Forwarder;
-	readonly patches: Patches;
+	private readonly fleet = new Fleet();
+	private readonly budget: Budget;
+	private readonly forwarder: Forwarder;
+	private readonly patches: Patches;
 	private readonly ctx: ExtensionContext;
 	private readonly links: Links;
 	private readonly services: LaneServices;
@@ -90,15 +92,33 @@ export class Supervisor {
 		fleet.children.push(...restoreChildren(ctx));
 	}
 
-	get limits(): Limits {
-		return this.services.limits();
+	get controls(): Controls {
+		return {
+			fleet: this.fleet,
+			budget: this.budget,
+			patches: this.patches,
+			limits: this.services.limits,
+			resumeInBackground: (child, message, model) => this.resumeInBackground(child, message, model),
+			holdsUpParent: (child) => this.launcher.waitingFor(child).length > 0,
+			sendToBackground: (child) => this.sendToBackground(child),
+		};
+	}
+
+	/** The child whose tool call is running, if it is not the main agent's. */
+	get caller(): Child | undefined {
+		return this.forwarder.caller;
+	}
+
+	/** Those of the `declared` tools that are active only for children, and that the main agent is not shown. */
+	hiddenTools(declared: readonly { name: string }[]): string[] {
+		return this.forwarder.hiddenTools(declared);
 	}
 
 	/** Carries out one call of the `subagent` tool. */
 	async execute(args: Arguments, given: Pick<SubagentCall, "ctx" | "signal" | "onUpdate">): Promise<Report> {
 		const { caller } = this.forwarder;
 		if (caller && !caller.tools.includes("subagent")) {
-			throw new Error("A subagent cannot delegate. Do the work yourself.");
+			throw advisedError("A subagent cannot delegate.", "Do the work yourself.");
 		}
 		const { request } = this.links;
 		const sent = () => request.messages(this.forwarder.hiddenTools(given.ctx.tools));
@@ -126,33 +146,26 @@ export class Supervisor {
 		return this.mailbox.catchUp(this.fleet.children);
 	}
 
-	/** The user gives a child that has ended more to do. Its result goes to the main agent. */
-	resumeInBackground(child: Child, message: string, model?: string): void {
-		const { ctx, prompt } = asToolCall(this.ctx, `resume-${child.number}`);
-		const task = reopen(child, { task: message || undefined, model }, ctx, this.links.custom());
-		this.budget.askAgain();
-		this.launcher.inBackground([[child]], { ctx, prompt: this.links.request.prompt ?? prompt }, task);
-	}
-
-	/** Whether the main agent waits for the child, and could go on without it. */
-	holdsUpParent(child: Child): boolean {
-		return this.launcher.waitingFor(child).length > 0;
-	}
-
-	/** Ends the wait of the call that `child` is part of, or of every call. Returns the children that go on. */
-	sendToBackground(child?: Child): Child[] {
-		const calls = this.launcher.waitingFor(child);
-		if (calls.length === 0) throw new Error(`Pi is not waiting for ${child?.id ?? "a subagent"}.`);
-		for (const { detach } of calls) detach();
-		return calls.flatMap(({ children }) => children);
-	}
-
 	async shutDown(): Promise<void> {
 		const cutShort = this.fleet.children.filter(({ run }) => run.lane);
 		await this.mailbox.close(this.launcher.close());
 		for (const patch of new Set(cutShort.flatMap(({ work }) => work?.patch ?? []))) {
 			tell(this.ctx, `A stopped subagent's work is in ${patch}. /subagents apply lists it.`);
 		}
+	}
+
+	private resumeInBackground(child: Child, message: string, model?: string): void {
+		const { ctx, prompt } = asToolCall(this.ctx, `resume-${child.number}`);
+		const task = reopen(child, { task: message || undefined, model }, ctx, this.links.custom());
+		this.budget.askAgain();
+		this.launcher.inBackground([[child]], { ctx, prompt: this.links.request.prompt ?? prompt }, task);
+	}
+
+	private sendToBackground(child?: Child): Child[] {
+		const calls = this.launcher.waitingFor(child);
+		if (calls.length === 0) throw new Error(`Pi is not waiting for ${child?.id ?? "a subagent"}.`);
+		for (const { detach } of calls) detach();
+		return calls.flatMap(({ children }) => children);
 	}
 
 	private async start({ strayIsolation, ...args }: Arguments, call: SubagentCall): Promise<Report> {

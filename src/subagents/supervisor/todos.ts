@@ -1,5 +1,6 @@
 /** Keeps a job's todo in step with its child. */
 import type { TodosFeature } from "../../core/contracts.ts";
+import { advisedError } from "../../core/errors.ts";
 import { errorMessage } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
 import type { Records } from "../children/records.ts";
@@ -9,7 +10,7 @@ import type { Job } from "../jobs/jobs.ts";
 export async function checkTodos(jobs: Job[], todos: TodosFeature | undefined): Promise<void> {
 	const ids = jobs.flatMap(({ todo }) => todo ?? []);
 	if (ids.length === 0) return;
-	if (!todos) throw new Error('There is no todo list. Leave out "todo".');
+	if (!todos) throw advisedError("There is no todo list.", 'Leave out "todo".');
 	await todos.checkDelegable(ids);
 }
 

@@ -86,7 +86,12 @@ function body(details: Details, style: Style): CardBody | undefined {
 	return childrenBody(children, style, children.length === 1 ? alone : briefLines);
 }
 
-export const card = toolCard<Details>({ title: "subagent", call: describeCall, result: body });
+export const card = toolCard<Details>({
+	title: "subagent",
+	call: describeCall,
+	prepare: prepareArguments,
+	result: body,
+});
 
 export const renderResultMessage: MessageRenderer<Details> = ({ details }, options, theme) => {
 	if (!details) return undefined;

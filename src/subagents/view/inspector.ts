@@ -1,15 +1,16 @@
 /** The live inspector: the children on the left, the chosen one's conversation on the right. */
 import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
-import { errorMessage, safeLine } from "../../core/text.ts";
+import { summaryOf } from "../../core/errors.ts";
+import { safeLine } from "../../core/text.ts";
 import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
-import { forUser } from "../../ui/card.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
+import { CANCELLED_BY_USER } from "../children/run.ts";
 import { labelOf } from "../jobs/labels.ts";
 import { modelName } from "../jobs/models.ts";
-import type { Supervisor } from "../supervisor/supervisor.ts";
+import type { Controls } from "../supervisor/controls.ts";
 import { herdrAvailable, openPane } from "./herdr.ts";
 import { countByStatus, elapsed, hasWaitingPatch } from "./panel.ts";
 import { formatSpend, mark } from "./summary.ts";
@@ -21,9 +22,8 @@ const MIN_ROWS = 3;
 const TWO_COLUMNS = 60;
 const MAX_LIST_COLUMNS = 40;
 
-export interface InspectorHost {
-	supervisor: Supervisor;
-	dialogs: Pick<Dialogs, "busy">;
+interface InspectorParts extends Controls {
+	dialogs: Pick<Dialogs, "waiting">;
 	style: Style;
 	keybindings: Pick<KeybindingsManager, "matches">;
 	/** The rows that the inspector may fill. */
@@ -41,7 +41,7 @@ interface Action {
 
 class Inspector implements Component {
 	readonly capturesViewportInput = true;
-	private readonly host: InspectorHost;
+	private readonly parts: InspectorParts;
 	private child: Child;
 	private top = 0;
 	private rows = MIN_ROWS;
@@ -52,20 +52,20 @@ class Inspector implements Component {
 	private input: Input | undefined;
 	private notice = "";
 
-	constructor(host: InspectorHost, child: Child) {
-		this.host = host;
+	constructor(parts: InspectorParts, child: Child) {
+		this.parts = parts;
 		this.child = child;
 	}
 
 	/** Pi sends no event for a dialog that opens over another, but it does take the focus away. */
 	set focused(focused: boolean) {
-		this.host.supervisor.fleet.setDialogOpen(!focused);
+		this.parts.fleet.setDialogOpen(!focused);
 	}
 
 	render(width: number): string[] {
-		const { style, supervisor, dialogs } = this.host;
-		const { children } = supervisor.fleet;
-		this.rows = Math.max(MIN_ROWS, this.host.room(this, width) - FRAME_ROWS);
+		const { style, fleet, budget, dialogs } = this.parts;
+		const { children } = fleet;
+		this.rows = Math.max(MIN_ROWS, this.parts.room(this, width) - FRAME_ROWS);
 		const longest = Math.max(...children.map(({ id, job }) => visibleWidth(`❯ ▶ ${id} ${labelOf(job)}`)));
 		const hasList = width >= TWO_COLUMNS && children.length > 1;
 		const listWidth = hasList ? Math.min(longest, MAX_LIST_COLUMNS, Math.floor(width / 3)) : 0;
@@ -91,31 +91,36 @@ class Inspector implements Component {
 				style,
 				width,
 				"Subagents",
-				width < TWO_COLUMNS ? "" : style.fg("dim", supervisor.budget.summary),
+				width < TWO_COLUMNS ? "" : style.fg("dim", budget.summary),
 				style.fg("muted", counts.join(" · ")),
 			),
 			...body,
 			this.bottomLine(width),
-			rule(style, width, "", dialogs.busy ? style.fg("warning", "A question waits · esc") : style.fg("dim", foot)),
+			rule(
+				style,
+				width,
+				"",
+				dialogs.waiting > 0 ? style.fg("warning", "A question waits · esc") : style.fg("dim", foot),
+			),
 		];
 	}
 
 	handleInput(data: string): void {
 		const pressed = (name: "cancel" | "up" | "down" | "pageUp" | "pageDown"): boolean =>
-			this.host.keybindings.matches(data, `tui.select.${name}`);
+			this.parts.keybindings.matches(data, `tui.select.${name}`);
 		const action = this.actions().find(({ key }) => matchesKey(data, key));
 		this.notice = "";
 		if (this.input) this.input.handleInput(data);
 		else if (action) void this.attempt(action.run);
-		else if (this.host.keybindings.matches(data, "app.tools.expand")) this.toggleExpanded();
-		else if (pressed("cancel") || matchesKey(data, "q")) this.host.close();
+		else if (this.parts.keybindings.matches(data, "app.tools.expand")) this.toggleExpanded();
+		else if (pressed("cancel") || matchesKey(data, "q")) this.parts.close();
 		else if (pressed("up") || matchesKey(data, "k")) this.choose(-1);
 		else if (pressed("down") || matchesKey(data, "j")) this.choose(1);
 		else if (pressed("pageUp")) this.scroll(2 - this.rows);
 		else if (pressed("pageDown")) this.scroll(this.rows - 2);
 		else if (matchesKey(data, "home")) this.scroll(0, { message: 0, line: 0 });
 		else if (matchesKey(data, "end")) this.bookmark = undefined;
-		this.host.redraw();
+		this.parts.redraw();
 	}
 
 	invalidate(): void {
@@ -123,8 +128,8 @@ class Inspector implements Component {
 	}
 
 	private list(width: number): string[] {
-		const { style, supervisor } = this.host;
-		const { children } = supervisor.fleet;
+		const { style, fleet } = this.parts;
+		const { children } = fleet;
 		this.top = scrollTo(this.top, children.indexOf(this.child), this.rows, children.length);
 		return children.slice(this.top, this.top + this.rows).map((child) => {
 			const name = `${child === this.child ? style.fg("accent", "❯") : " "} ${mark(child.run.status, style)} ${child.id}`;
@@ -134,7 +139,7 @@ class Inspector implements Component {
 	}
 
 	private heading(width: number, hasList: boolean): string {
-		const { style } = this.host;
+		const { style } = this.parts;
 		const { id, run, job, tokens, cost, parent } = this.child;
 		const facts = [
 			run.status,
@@ -148,7 +153,7 @@ class Inspector implements Component {
 	}
 
 	private bottomLine(width: number): string {
-		const { style } = this.host;
+		const { style } = this.parts;
 		if (this.input) {
 			const label = ` ${this.child.run.active ? "Steer" : "Resume"} `;
 			return fit(style.fg("accent", label) + this.input.render(Math.max(4, width - label.length))[0], width);
@@ -160,21 +165,16 @@ class Inspector implements Component {
 
 	private actions(): Action[] {
 		const { child } = this;
-		const { supervisor, close } = this.host;
-		const { fleet, limits } = supervisor;
+		const { fleet, limits, holdsUpParent, sendToBackground, close } = this.parts;
 		const { active, lane } = child.run;
 		const actions: (Action | false)[] = [
 			active && { key: "s", label: "steer", run: () => this.compose() },
-			active && { key: "x", label: "cancel", run: () => fleet.cancel([child], "The user cancelled it.") },
-			supervisor.holdsUpParent(child) && {
-				key: "b",
-				label: "background",
-				run: () => supervisor.sendToBackground(child),
-			},
+			active && { key: "x", label: "cancel", run: () => fleet.cancel([child], CANCELLED_BY_USER) },
+			holdsUpParent(child) && { key: "b", label: "background", run: () => sendToBackground(child) },
 			!lane && { key: "r", label: "resume", run: () => this.compose() },
 			hasWaitingPatch(child) && { key: "a", label: "apply", run: () => close(child) },
 			{ key: "e", label: this.expanded ? "collapse" : "expand", run: () => this.toggleExpanded() },
-			herdrAvailable(limits) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits) },
+			herdrAvailable(limits()) && { key: "h", label: "pane", run: () => openPane(child, fleet, limits()) },
 		];
 		return actions.filter((action) => action !== false);
 	}
@@ -193,7 +193,7 @@ class Inspector implements Component {
 			if (!text.trim() && (child.run.active || child.run.status === "done")) return;
 			// It may have ended while the user typed.
 			void this.attempt(() =>
-				child.run.active ? child.steer(text) : this.host.supervisor.resumeInBackground(child, text.trim()),
+				child.run.active ? child.steer(text) : this.parts.resumeInBackground(child, text.trim()),
 			);
 		};
 		this.input = input;
@@ -203,21 +203,21 @@ class Inspector implements Component {
 		try {
 			await work();
 		} catch (error) {
-			this.notice = forUser(errorMessage(error));
-			this.host.redraw();
+			this.notice = summaryOf(error);
+			this.parts.redraw();
 		}
 	}
 
 	private toggleExpanded(): void {
 		const { transcript, bookmark } = this;
 		this.expanded = !this.expanded;
-		this.transcript = transcript && new Transcript(this.host.style, transcript.width, this.expanded);
+		this.transcript = transcript && new Transcript(this.parts.style, transcript.width, this.expanded);
 		// The same message stays in view, though its lines are others.
 		if (bookmark) this.scroll(0, { message: bookmark.message + 1, line: 0 });
 	}
 
 	private choose(step: number): void {
-		const { children } = this.host.supervisor.fleet;
+		const { children } = this.parts.fleet;
 		this.child = children[children.indexOf(this.child) + step] ?? this.child;
 		this.bookmark = undefined;
 	}
@@ -227,29 +227,30 @@ class Inspector implements Component {
 	}
 }
 
-/** Shows the inspector until the user leaves it or `closing` aborts. Resolves to the child whose patch they chose. */
+/** Shows the inspector until the user leaves it or the session ends. Resolves to the child whose patch they chose. */
 export async function showInspector(
 	ctx: ExtensionContext,
-	{ supervisor, dialogs }: { supervisor: Supervisor; dialogs: Dialogs },
-	closing: AbortSignal,
+	given: Controls & { dialogs: Dialogs },
 	chosen?: Child,
 ): Promise<Child | undefined> {
-	const { fleet } = supervisor;
+	const { fleet, dialogs } = given;
 	const first = chosen ?? fleet.active[0] ?? fleet.children.find(hasWaitingPatch) ?? fleet.children.at(-1);
 	if (!first) return undefined;
-	return ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
-		drawOnceMounted(tui);
-		const redraw = (): void => tui.requestRender();
-		const leave = (): void => close(undefined);
-		const watches = [fleet.watch(redraw), dialogs.watch(redraw)];
-		closing.addEventListener("abort", leave);
-		const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
-		const host = { supervisor, dialogs, style, keybindings, redraw, close, room };
-		return Object.assign(new Inspector(host, first), {
-			dispose() {
-				for (const unwatch of watches) unwatch();
-				closing.removeEventListener("abort", leave);
-			},
-		});
-	});
+	return dialogs.inTurn(ctx, {}, ({ signal }) =>
+		ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
+			drawOnceMounted(tui);
+			const redraw = (): void => tui.requestRender();
+			const leave = (): void => close(undefined);
+			const watches = [fleet.watch(redraw), dialogs.watch(redraw)];
+			signal.addEventListener("abort", leave);
+			const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
+			const parts = { ...given, style, keybindings, redraw, close, room };
+			return Object.assign(new Inspector(parts, first), {
+				dispose() {
+					for (const unwatch of watches) unwatch();
+					signal.removeEventListener("abort", leave);
+				},
+			});
+		}),
+	);
 }

@@ -7,35 +7,30 @@ import { tellOutcome } from "../../ui/command.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import type { Panel } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
-import type { Supervisor } from "../supervisor/supervisor.ts";
+import type { Controls } from "../supervisor/controls.ts";
 import { reviewAndApply } from "./apply.ts";
 import { showInspector } from "./inspector.ts";
 import { fleetPanel } from "./panel.ts";
 
 const TICK_MS = 1000;
 
-interface ScreenParts {
+interface ScreenParts extends Controls {
 	panel: Panel;
 	dialogs: Dialogs;
-	supervisor: Supervisor;
 }
 
 export class FleetScreen {
 	private readonly ctx: ExtensionContext;
-	private readonly panel: Panel;
-	private readonly dialogs: Dialogs;
-	private readonly supervisor: Supervisor;
+	private readonly parts: ScreenParts;
 	private readonly closing = new AbortController();
 	private inspecting = false;
 	private tick: NodeJS.Timeout | undefined;
 
-	constructor(pi: ExtensionAPI, ctx: ExtensionContext, { panel, dialogs, supervisor }: ScreenParts) {
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, parts: ScreenParts) {
 		this.ctx = ctx;
-		this.panel = panel;
-		this.dialogs = dialogs;
-		this.supervisor = supervisor;
+		this.parts = parts;
 		if (!ctx.hasUI) return;
-		const { fleet } = supervisor;
+		const { fleet } = parts;
 		pi.on("ui_prompt_start", () => fleet.setDialogOpen(!this.inspecting));
 		pi.on("ui_prompt_end", () => fleet.setDialogOpen(false));
 		const unwatch = fleet.watchThrottled(() => this.draw());
@@ -55,10 +50,9 @@ export class FleetScreen {
 		this.inspecting = true;
 		this.draw();
 		try {
-			const { ctx, dialogs, supervisor } = this;
-			// The inspector stays open for long, so it takes no turn in the queue. It says when a question waits for it to close.
-			const toApply = await showInspector(ctx, { supervisor, dialogs }, this.signal, child);
-			if (toApply) await tellOutcome(ctx, () => reviewAndApply(ctx, dialogs, supervisor.patches, toApply.id));
+			const { ctx, parts } = this;
+			const toApply = await showInspector(ctx, parts, child);
+			if (toApply) await tellOutcome(ctx, () => reviewAndApply(ctx, parts.dialogs, parts.patches, toApply.id));
 		} catch (error) {
 			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
 		} finally {
@@ -73,17 +67,18 @@ export class FleetScreen {
 	}
 
 	private draw(): void {
-		const { fleet, budget } = this.supervisor;
+		const { fleet, budget, panel } = this.parts;
 		clearTimeout(this.tick);
-		if (fleet.active.length > 0) this.panel.wake();
-		this.panel.show(this.inspecting ? undefined : fleetPanel(fleet, budget.summary));
+		if (fleet.active.length > 0) panel.wake();
+		panel.show(this.inspecting ? undefined : fleetPanel(fleet, budget.summary));
 		if (fleet.active.length > 0) this.tick = setTimeout(() => fleet.changed(), TICK_MS);
 	}
 
 	private onKey(data: string): { consume: true } | undefined {
+		const { fleet, panel } = this.parts;
 		const arrow = (matchesKey(data, "down") || matchesKey(data, "left")) && !isKeyRelease(data);
-		if (!arrow || !this.panel.besideFocusedEditor || this.ctx.ui.getEditorText() !== "") return undefined;
-		if (this.panel.folded && this.supervisor.fleet.active.length > 0) this.panel.toggle();
+		if (!arrow || !panel.besideFocusedEditor || this.ctx.ui.getEditorText() !== "") return undefined;
+		if (panel.folded && fleet.active.length > 0) panel.toggle();
 		else void this.inspect();
 		return { consume: true };
 	}

@@ -3,7 +3,6 @@ import { closeSync, openSync, readSync } from "node:fs";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { stripTerminalSequences, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { formatCount, formatDuration, plural, safeLine, safeText } from "../../core/text.ts";
-import { forUser } from "../../ui/card.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { ChangedFile, CommandRun, Evidence } from "../evidence/evidence.ts";
 import type { Summary } from "../results/details.ts";
@@ -148,7 +147,7 @@ function workLines(child: Summary, style: Style, width: number, mostFiles: numbe
 export function aloneLines(child: Summary, style: Style, width: number): string[] {
 	const inner = Math.max(1, width - INDENT.length);
 	const said = child.problem
-		? wrapTextWithAnsi(inTrouble(child, forUser(child.problem), style), inner)
+		? wrapTextWithAnsi(inTrouble(child, safeText(child.problem), style), inner)
 		: answerStart(child, Math.max(1, inner - 2));
 	const shown = said.slice(0, ANSWER_LINES);
 	if (said.length > shown.length) shown.push(`${shown.pop()} …`);
@@ -158,7 +157,7 @@ export function aloneLines(child: Summary, style: Style, width: number): string[
 /** A child among others: one line, and more only for its changes. */
 export function briefLines(child: Summary, style: Style, width: number): string[] {
 	const [first] = answerStart(child, Math.max(width, 200));
-	const said = child.problem ? inTrouble(child, safeLine(forUser(child.problem)), style) : first;
+	const said = child.problem ? inTrouble(child, safeLine(child.problem), style) : first;
 	const room = said ? Math.max(Math.floor(width / 2), Math.min(36, width)) : width;
 	const head = fit(name(child, style), room) + (said ? style.fg("dim", " · ") + said : "");
 	return [head, ...indented(workLines(child, style, width - INDENT.length, LISTED_FILES))];

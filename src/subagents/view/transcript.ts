@@ -3,7 +3,6 @@ import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeText } from "../../core/text.ts";
-import { forUser } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { callPassage, callsBefore, outputPassage, type Passage, passagesOf, promptPassage } from "./passages.ts";
@@ -27,7 +26,7 @@ function openCalls({ messages, run }: Child, expanded: boolean): Passage[] {
 function livePassages(child: Child, expanded: boolean): Passage[] {
 	const { run, inbox, work, messages, job, conversation } = child;
 	const note = (color: ThemeColor, text: string | undefined): Passage[] =>
-		text ? [{ form: "text", color, text: expanded ? safeText(text) : forUser(text) }] : [];
+		text ? [{ form: "text", color, text: safeText(text) }] : [];
 	const output = run.output === undefined ? "" : JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS);
 	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && `\`\`\`json\n${output}\n\`\`\``];
 	return [
@@ -36,7 +35,7 @@ function livePassages(child: Child, expanded: boolean): Passage[] {
 		...arriving.filter(Boolean).map((text): Passage => ({ form: "markdown", text })),
 		...inbox.map((text) => promptPassage(`${text} (not read yet)`, expanded, "dim")),
 		...note("warning", conversation.unreadable),
-		...note(run.status === "failed" ? "error" : "warning", run.reason),
+		...note(run.status === "failed" ? "error" : "warning", run.reasonSummary),
 		...note("warning", work?.problem),
 	];
 }

@@ -33,6 +33,7 @@ function callLine(args: Fields): string {
 export const todoCard: Card<TodoDetails> = {
 	title: "todo",
 	call: callLine,
+	prepare: prepareCall,
 	quiet: true,
 	result({ tasks, dropped }, style) {
 		if (typeof tasks !== "string" && typeof dropped !== "string") return undefined;

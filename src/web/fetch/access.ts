@@ -1,5 +1,6 @@
 /** Gets at the URL that a call names: asks the user about a local host, and finds the scheme of one written without. */
 import { abortable } from "../../core/abortable.ts";
+import { ToolError } from "../../core/errors.ts";
 import { shorten } from "../../core/text.ts";
 import type { WebCall } from "../call.ts";
 import { type HttpClient, withoutCredentials } from "../http/client.ts";
@@ -34,10 +35,15 @@ export async function accessPage(
 			const details = call.choose && (await describeLocalUrl(url, call, http));
 			if (!details) throw error;
 			const agreed = await permissions.askAboutHost(hostAndPort(url), details, call);
-			if (!agreed) throw new Error(`Blocked: the user declined to open ${hostAndPort(url)}. Do not try again.`);
+			if (!agreed) throw declinedError(hostAndPort(url));
 		}
 		return loadByEitherScheme(target, withGrants(), load);
 	}
+}
+
+function declinedError(host: string): ToolError {
+	const summary = `Blocked: you declined to open ${host}.`;
+	return new ToolError(`Blocked: the user declined to open ${host}. Do not try again.`, summary);
 }
 
 /** What the user is told about the URL. Undefined if its host is not one to ask about. */

@@ -1,6 +1,7 @@
 /** From a download to a page. */
 import { formatSize } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
+import { advisedError, curableError } from "../../core/errors.ts";
 import { decodeImage } from "../../core/images.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { safeLine } from "../../core/text.ts";
@@ -38,7 +39,10 @@ async function convert(download: Download, signal: AbortSignal): Promise<Convert
 	const { kind, cut, bytes, headers } = download;
 	if (kind === "binary") {
 		const type = safeLine(headers["content-type"] ?? "of no stated type").slice(0, 80);
-		throw new Error(`Binary file: it is ${type}, not text, a PDF or an image. If needed, download it with a shell.`);
+		throw advisedError(
+			`Binary file: it is ${type}, not text, a PDF or an image.`,
+			`If needed, download it with a shell.`,
+		);
 	}
 	const page: Page = {
 		url: withoutCredentials(download.url).href,
@@ -51,7 +55,7 @@ async function convert(download: Download, signal: AbortSignal): Promise<Convert
 	};
 	if (kind === "pdf" || kind === "image") {
 		const option = kind === "pdf" ? "web.fetch.maxPdfBytes" : "web.fetch.maxBytes";
-		if (cut) throw new Error(`Too large: the file is over ${formatSize(bytes.length)}. The user can raise ${option}.`);
+		if (cut) throw curableError(`Too large: the file is over ${formatSize(bytes.length)}.`, `raise ${option}`);
 		return { ...page, ...(kind === "pdf" ? await readPdf(bytes, signal) : await readImage(bytes)) };
 	}
 	const { text, doubt } = decodeBody(bytes, headers["content-type"]);
@@ -77,20 +81,21 @@ async function readHtml(
 		return { ...rest, text: markdown };
 	} catch (error) {
 		if (deadline.aborted)
-			throw new Error(`Too slow: the page was not read in ${MAX_HTML_SECONDS} s. Use another source.`);
+			throw advisedError(`Too slow: the page was not read in ${MAX_HTML_SECONDS} s.`, `Use another source.`);
 		throw error;
 	}
 }
 
 async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page>> {
 	const { title, markdown, pages, anchors } = await pdfToMarkdown(bytes, signal);
-	if (!markdown) throw new Error(`No text layer: this ${pages}-page PDF is scanned or drawn. Look for a text version.`);
+	if (!markdown)
+		throw advisedError(`No text layer: this ${pages}-page PDF is scanned or drawn.`, `Look for a text version.`);
 	return { title, anchors, text: markdown };
 }
 
 async function readImage(bytes: Buffer): Promise<Partial<Page>> {
 	const image = await decodeImage(bytes);
-	if (!image) throw new Error("Unreadable image: it is damaged or too large to decode. Use another source.");
+	if (!image) throw advisedError("Unreadable image: it is damaged or too large to decode.", "Use another source.");
 	const { data, mimeType, originalWidth, originalHeight } = image;
 	return { title: `Image, ${originalWidth}×${originalHeight}`, image: { data, mimeType } };
 }

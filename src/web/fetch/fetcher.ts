@@ -1,6 +1,7 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
 import { abortable } from "../../core/abortable.ts";
 import type { Grant } from "../../core/contracts.ts";
+import { advisedError } from "../../core/errors.ts";
 import { limitedQueue } from "../../core/serial.ts";
 import type { WebCall, WebResult } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
@@ -80,7 +81,7 @@ export class Fetcher {
 	private keptCopy(url: URL, cacheId: string): CachedPage | undefined {
 		const page = this.cache.byId(cacheId);
 		if (page && page.key !== url.href && page.url !== url.href) {
-			throw new Error("Bad call: that cacheId is of another page. Pass url or cacheId, not both.");
+			throw advisedError("Bad call: that cacheId is of another page.", "Pass url or cacheId, not both.");
 		}
 		return page;
 	}
@@ -89,7 +90,8 @@ export class Fetcher {
 		if (cacheId === undefined) throw new Error("Bad call: pass url, or the cacheId of an earlier result.");
 		if (fresh) throw new Error("Bad call: fresh downloads a page again, so pass its url in place of cacheId.");
 		const page = this.cache.byId(cacheId);
-		if (!page) throw new Error("Unknown cacheId: pages are kept for an hour, within one session. Pass the url again.");
+		if (!page)
+			throw advisedError("Unknown cacheId: pages are kept for an hour, within one session.", "Pass the url again.");
 		return page;
 	}
 

@@ -1,6 +1,7 @@
 /** Which URLs and addresses `web_fetch` may reach. */
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
+import { advisedError, ToolError } from "../../core/errors.ts";
 import { bareHost } from "../http/client.ts";
 
 const MAX_URL_CHARS = 8192;
@@ -36,12 +37,13 @@ export interface GuardRules {
 }
 
 /** A private host was refused. */
-export class BlockedError extends Error {
+export class BlockedError extends ToolError {
 	readonly url: URL;
 
 	constructor(url: URL, cause: string) {
-		const cure = `If it should be read, the user can add "${hostAndPort(url)}" to web.allowedHosts.`;
-		super(`Blocked: ${url.hostname} ${cause}. ${cure}`);
+		const reason = `Blocked: ${url.hostname} ${cause}.`;
+		const cure = `add "${hostAndPort(url)}" to web.allowedHosts.`;
+		super(`${reason} If it should be read, the user can ${cure}`, `${reason} To allow it, ${cure}`);
 		this.url = url;
 	}
 }
@@ -56,7 +58,7 @@ export function parseUrl(text: string): URL {
 	const typed = unwrap(text);
 	const isPath = /^(\.|~|\/(?!\/))/.test(typed);
 	const url = isPath ? null : URL.parse(hasScheme(typed) ? typed : `https://${typed}`);
-	if (!url) throw new Error("Bad URL: write it as https://host/path. For a local file, use read.");
+	if (!url) throw advisedError("Bad URL: write it as https://host/path.", "For a local file, use read.");
 	if (hasScheme(typed)) return url;
 	const plain = new URL(`http://${typed}`);
 	return looksLikeDevServer(url) && !plain.port.endsWith("443") ? plain : url;
@@ -137,9 +139,13 @@ export function checkAddresses(url: URL, addresses: string[], rules: GuardRules)
 		const kind = restriction(address);
 		if (!kind || (isGranted && isLocalAddress(address))) continue;
 		if (kind !== FAKE_IP) throw new BlockedError(url, `resolves to the ${kind} address ${address}`);
-		if (!rules.allowFakeIp) {
-			const cure = "If the user runs one, such as Clash, Surge or sing-box, ask them to set web.allowFakeIp to true.";
-			throw new Error(`Blocked: ${url.hostname} resolves to ${address}, as with a fake-IP VPN. ${cure}`);
-		}
+		if (!rules.allowFakeIp) throw fakeIpError(url, address);
 	}
+}
+
+function fakeIpError(url: URL, address: string): ToolError {
+	const reason = `Blocked: ${url.hostname} resolves to ${address}, as with a fake-IP VPN.`;
+	const cure = "set web.allowFakeIp to true.";
+	const advice = `If the user runs one, such as Clash, Surge or sing-box, ask them to ${cure}`;
+	return new ToolError(`${reason} ${advice}`, `${reason} If you run one, ${cure}`);
 }

@@ -2,6 +2,8 @@
  * Gets the page at a URL: through its site's API if there is one, else directly. For a shell it goes on to the page's
  * Markdown twin, the text that it carries as data, the user's browser and Jina's reader.
  */
+
+import { advisedError, curableError, joinErrors, rewordError, ToolError } from "../../core/errors.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { findBrowser } from "../browser/executable.ts";
 import type { WebCall } from "../call.ts";
@@ -42,7 +44,7 @@ export class PageLoader {
 	private readonly call: WebCall;
 	private readonly rules: GuardRules;
 	/** Why each better way to read the page was not taken, for the result or the error. */
-	private readonly setbacks: string[] = [];
+	private readonly setbacks: Error[] = [];
 
 	constructor(http: HttpClient, permissions: Permissions, call: WebCall, rules: GuardRules) {
 		this.http = http;
@@ -56,10 +58,10 @@ export class PageLoader {
 			const page = (await this.trySite(readerForUrl(url), url, this.newDownloader())) ?? (await this.loadDirectly(url));
 			// A dev server's page changes with each edit, and seldom says so.
 			const isPrivate = isOpened(url, this.rules) || isOpened(new URL(page.url), this.rules);
-			return withNotes({ ...page, volatile: page.volatile || isPrivate }, ...this.setbacks);
+			return withNotes({ ...page, volatile: page.volatile || isPrivate }, ...this.setbacks.map(errorMessage));
 		} catch (error) {
 			if (error instanceof BlockedError || this.setbacks.length === 0) throw error;
-			throw new Error([errorMessage(error), ...this.setbacks].join("\n"), { cause: error });
+			throw joinErrors([error, ...this.setbacks], { cause: error });
 		}
 	}
 
@@ -78,7 +80,7 @@ export class PageLoader {
 			return await read();
 		} catch (error) {
 			this.call.signal.throwIfAborted();
-			this.setbacks.push(`${failure} ${safeLine(errorMessage(error))}`);
+			this.setbacks.push(rewordError(error, (text) => `${failure} ${safeLine(text)}`));
 			return undefined;
 		}
 	}
@@ -124,7 +126,10 @@ export class PageLoader {
 			const goesBack = seen.includes(address(url)) || address(url) === address(download.url);
 			if (goesBack && !mayGoBack) return { download, page, downloader };
 		}
-		throw new Error(`Too many redirects: ${start.host} sent over ${MAX_REFRESHES} meta refreshes. Use another source.`);
+		throw advisedError(
+			`Too many redirects: ${start.host} sent over ${MAX_REFRESHES} meta refreshes.`,
+			`Use another source.`,
+		);
 	}
 
 	/** A bot wall is the site's wish to keep tools out, so the browser is not sent against it. */
@@ -134,13 +139,14 @@ export class PageLoader {
 		if (read) return read;
 		const { page, download } = visit;
 		const shown = quoteOf(page, MAX_SHOWN_CHARS);
+		const advice = `Look for the same content in a repository, an API or ${download.url.origin}/llms.txt.`;
+		const { message, summary } = joinErrors([advisedError(OBSTACLES[obstacle], advice), ...this.setbacks.splice(0)]);
 		const lines = [
-			`${OBSTACLES[obstacle]} Look for the same content in a repository, an API or ${download.url.origin}/llms.txt.`,
-			...this.setbacks.splice(0),
+			message,
 			page.description && `It describes itself as: ${page.description}`,
 			shown && `All that it shows:\n${shown}`,
 		];
-		throw new Error(lines.filter(Boolean).join("\n"));
+		throw new ToolError(lines.filter(Boolean).join("\n"), summary);
 	}
 
 	private tryBrowser({ download, downloader }: Visit): Promise<Page | undefined> {
@@ -148,9 +154,10 @@ export class PageLoader {
 		return this.attempt("No browser read it.", async () => {
 			if (call.config.fetch.browser === false) throw new Error("web.fetch.browser is false.");
 			const executable = findBrowser();
-			if (!executable) throw new Error("The user can install Chrome, Edge or Chromium, or name one in CHROME_PATH.");
+			if (!executable) throw curableError("", "install Chrome, Edge or Chromium, or name one in CHROME_PATH");
 			if (!(await this.permissions.allowsBrowser(download.url.host, executable, call))) {
-				throw new Error(call.choose ? "The user declined." : "The user can set web.fetch.browser to true.");
+				if (call.choose) throw new ToolError("The user declined.", "You declined.");
+				throw curableError("", "set web.fetch.browser to true");
 			}
 			return readInBrowser(executable, download, downloader, call);
 		});
@@ -165,10 +172,10 @@ export class PageLoader {
 		}
 		if (config.fetch.jinaFallback) {
 			this.setbacks.push(
-				"It was not sent to r.jina.ai, as it involves a query, a route, credentials or a private host.",
+				new Error("It was not sent to r.jina.ai, as it involves a query, a route, credentials or a private host."),
 			);
 		} else if (isShareable) {
-			this.setbacks.push("The user can turn on web.fetch.jinaFallback.");
+			this.setbacks.push(curableError("", "turn on web.fetch.jinaFallback"));
 		}
 		return undefined;
 	}

@@ -1,4 +1,6 @@
 /** A part of a page, or the passages found in it, as a tool result. */
+
+import { advisedError } from "../../core/errors.ts";
 import { formatCount, plural } from "../../core/text.ts";
 import type { WebResult } from "../call.ts";
 import { formatWait } from "../http/errors.ts";
@@ -41,7 +43,7 @@ export function present(whole: CachedPage, part: Part): WebResult {
 	const page = withoutUnaskedComments(whole, part);
 	const { url, title, text, image, id: cacheId } = page;
 	if (part.offset > 0 && part.offset >= text.length) {
-		throw new Error(`Bad offset: the page ends at ${text.length}. Pass a smaller one, or use find.`);
+		throw advisedError(`Bad offset: the page ends at ${text.length}.`, `Pass a smaller one, or use find.`);
 	}
 	const { outcome, footer, note, ...excerpt } = excerptOf(page, part);
 	const notes = note ? [...page.notes, note] : page.notes;

@@ -1,5 +1,6 @@
 /** An HTTP error status, in words that give the next step and what the server said. */
 import { unquoteJson } from "../../core/args.ts";
+import { advisedError } from "../../core/errors.ts";
 import { safeText, shorten } from "../../core/text.ts";
 import { htmlText } from "../html-text.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
@@ -20,10 +21,10 @@ const isMissing = (status: number): boolean => status === 404 || status === 410;
 /** `page` is the error page, if it could be read. */
 export function statusError(download: Download, page?: Page): Error {
 	const { status, url } = download;
-	const message = `HTTP ${status}: ${url.origin}${url.pathname.slice(0, 200)}. ${adviceFor(download)}`;
+	const reason = `HTTP ${status}: ${url.origin}${url.pathname.slice(0, 200)}.`;
 	const maxChars = isMissing(status) ? MAX_MISSING_QUOTE_CHARS : MAX_QUOTE_CHARS;
 	const quote = page && quoteOf({ ...page, text: withScriptedError(page.text, download) }, maxChars);
-	return new Error(quote ? `${message}\nThe server said:\n${quote}` : message);
+	return advisedError(reason, adviceFor(download) + (quote ? `\nThe server said:\n${quote}` : ""));
 }
 
 /** Dev servers such as Vite and Next.js send an empty page, and hand the error to a script that would show it. */

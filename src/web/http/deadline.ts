@@ -16,9 +16,11 @@ export async function withDeadline<T>(deadline: Deadline, work: (signal: AbortSi
 	const { ms, spentMs = 0, option, signal } = deadline;
 	signal.throwIfAborted();
 	const stop = new AbortController();
-	const message = `Timed out: no complete answer in ${ms / 1000} s. Try again. The user can raise ${option}.`;
+	const reason = `Timed out: no complete answer in ${ms / 1000} s.`;
+	const message = `${reason} Try again. The user can raise ${option}.`;
+	const summary = `${reason} You can raise ${option}.`;
 	try {
-		return await abortable(work(stop.signal), signal, { ms: Math.max(0, ms - spentMs), message });
+		return await abortable(work(stop.signal), signal, { ms: Math.max(0, ms - spentMs), message, summary });
 	} finally {
 		// Ends whatever `work` has under way, which may be so even when it has failed or succeeded.
 		stop.abort(ENDED);

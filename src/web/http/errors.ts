@@ -1,15 +1,17 @@
 /** Network failures in words that name the cause and the next step. */
 import type { IncomingHttpHeaders } from "node:http";
+import { advisedError, ToolError } from "../../core/errors.ts";
 
 const CONNECTION_LOST =
 	/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|ERR_STREAM_PREMATURE_CLOSE)$/;
 const NO_TLS = /wrong.version.number|packet.length.too.long/i;
+const CERTIFICATE_STEP = "For a private authority, the user can set NODE_EXTRA_CA_CERTS.";
 const CAUSES: [code: RegExp, cause: string, step: string][] = [
 	[/^(ENOTFOUND|ENODATA)$/, "Unknown host", "Check its spelling."],
 	[/^EAI_/, "DNS failed", "Check the network connection."],
 	[/^ECONNREFUSED$/, "Connection refused", "Check the port, and that the server is running."],
 	[CONNECTION_LOST, "Connection lost", "Try again."],
-	[/CERT|SIGNATURE/, "Bad certificate", "For a private authority, the user can set NODE_EXTRA_CA_CERTS."],
+	[/CERT|SIGNATURE/, "Bad certificate", CERTIFICATE_STEP],
 	[/^(Z_|ZSTD_|ERR__ERROR_)/, "Damaged compression", "Try again, or use another source."],
 	[/^(EPROTO$|ERR_SSL_|HPE_)/, "Unreadable answer", "Check the scheme and the port."],
 ];
@@ -31,12 +33,16 @@ export function explainNetworkError(error: unknown, url: URL, proxied = false): 
 	const { code, message } = error as NodeJS.ErrnoException;
 	if (typeof code !== "string") return error;
 	if (NO_TLS.test(message)) {
-		return new Error(`Unreadable answer: ${url.host} does not speak https. Try the scheme http.`, { cause: error });
+		return advisedError(`Unreadable answer: ${url.host} does not speak https.`, `Try the scheme http.`, {
+			cause: error,
+		});
 	}
 	const [, cause = "Request failed", step = "Try again."] = CAUSES.find(([pattern]) => pattern.test(code)) ?? [];
 	const proxy = proxied ? " A proxy is set: check HTTP_PROXY, HTTPS_PROXY and NO_PROXY too." : "";
 	const detail = message.trim().slice(0, 200) || code;
-	return new Error(`${cause}: ${url.host} (${detail}). ${step}${proxy}`, { cause: error });
+	const reason = `${cause}: ${url.host} (${detail}).`;
+	const forUser = step === CERTIFICATE_STEP ? " For a private authority, set NODE_EXTRA_CA_CERTS." : "";
+	return new ToolError(`${reason} ${step}${proxy}`, reason + forUser + proxy, { cause: error });
 }
 
 /** `Retry-After`, which holds seconds or a date. */

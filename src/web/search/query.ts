@@ -1,5 +1,6 @@
 /** From a call's arguments to a query, and from a service's hits to clean ones. */
 import { domainToASCII } from "node:url";
+import { advisedError } from "../../core/errors.ts";
 import { cutToBytes, safeLine } from "../../core/text.ts";
 import type { Hit, SearchArgs } from "../tools.ts";
 import { type Query, type RawHit, unreadable } from "./provider.ts";
@@ -14,7 +15,7 @@ const MAX_SNIPPET_BYTES = 600;
 function toDomain(entry: string): string {
 	const host = entry.replace(/^-?(site:)?(https?:\/\/)?(\*?\.|www\.)?/i, "").replace(/\.?(:\d+)?(\/.*)?$/, "");
 	const domain = domainToASCII(host);
-	if (!/^[\w-]+(\.[\w-]+)*$/.test(domain)) throw new Error(`Bad domain: "${entry}". Write "a.com", or "-a.com".`);
+	if (!/^[\w-]+(\.[\w-]+)*$/.test(domain)) throw advisedError(`Bad domain: "${entry}".`, `Write "a.com", or "-a.com".`);
 	return domain;
 }
 

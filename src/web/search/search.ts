@@ -1,4 +1,6 @@
 /** `web_search`: asks each provider in turn until one gives results or says that there are none. */
+
+import { joinErrors, rewordError, ToolError } from "../../core/errors.ts";
 import { errorMessage, listSome, plural, safeLine } from "../../core/text.ts";
 import type { SearchCall, WebResult } from "../call.ts";
 import type { Hit, SearchArgs } from "../tools.ts";
@@ -13,7 +15,7 @@ import { type SearchNetwork, searchService } from "./service.ts";
 const MAX_DOMAINS_NAMED = 5;
 const CANNOT_READ = "No page was read: read needs web_fetch, which is not among your tools.";
 const KEYLESS_CURE =
-	'For steadier search, the user can set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL, or name "openai" or "anthropic" in web.search.provider.';
+	'set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL, or name "openai" or "anthropic" in web.search.provider.';
 
 /** Without `openPage`, the caller may not read pages. */
 export async function search(
@@ -33,19 +35,21 @@ export async function search(
 
 async function firstAnswer(query: Query, call: SearchCall, network: SearchNetwork): Promise<Findings> {
 	const chain = chainFor(call.config.search, call.models);
-	const failures: string[] = [];
+	const failures: Error[] = [];
 	for (const step of chain) {
 		try {
 			const hits = cleanHits(await ask(step, query, call, network));
-			return select(query, hits, step, failures);
+			return select(query, hits, step, failures.map(errorMessage));
 		} catch (error) {
 			call.signal.throwIfAborted();
-			failures.push(`${step.name}: ${safeLine(withoutKey(errorMessage(error), step))}`);
+			failures.push(rewordError(error, (text) => `${step.name}: ${safeLine(withoutKey(text, step))}`));
 		}
 	}
-	const lines = ["Search failed: no provider answered.", ...failures.map((failure) => `- ${failure}`)];
-	if (chain.every(needsNoSetup)) lines.push(KEYLESS_CURE);
-	throw new Error(lines.join("\n"));
+	const lines = failures.map((failure) => rewordError(failure, (text) => `- ${text}`));
+	if (chain.every(needsNoSetup)) {
+		lines.push(new ToolError(`For steadier search, the user can ${KEYLESS_CURE}`, `You can ${KEYLESS_CURE}`));
+	}
+	throw joinErrors(["Search failed: no provider answered.", ...lines]);
 }
 
 function ask(step: ChainStep, query: Query, call: SearchCall, network: SearchNetwork): Promise<RawHit[]> {

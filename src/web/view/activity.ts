@@ -20,7 +20,7 @@ function subject({ child, target }: ActivityEntry, style: Style): string {
 	return child ? `${style.fg("accent", child)} ${target}` : target;
 }
 
-/** A failure's message opens with its cause in a few words, such as `HTTP 404`. */
+/** A failure's summary opens with its cause in a few words, such as `HTTP 404`. */
 function briefOutcome({ state, outcome }: ActivityEntry): string {
 	return state === "failed" ? (outcome.split(/[:.](?: |$)/)[0] ?? "") : outcome;
 }

@@ -4,7 +4,7 @@ import { plural, safeLine } from "../../core/text.ts";
 import { type CardBody, toolCard } from "../../ui/card.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { WebDetails } from "../call.ts";
-import { SEARCH_ALIASES } from "../tools.ts";
+import { fetchTool, SEARCH_ALIASES, searchTool } from "../tools.ts";
 
 const SCHEME = /^[\s<]*(https?:)?\/\//i;
 const USER_INFO = /^([^/?#]*:\/\/)?[^/?#]*@/;
@@ -30,12 +30,22 @@ export function searchTarget(args: Fields): string {
 }
 
 /** Sizes, providers and times are left to the panel. */
-function result({ outcome, lines, notes }: WebDetails, style: Style, more: string): CardBody {
+function result({ outcome, lines, notes }: WebDetails, style: Style): CardBody {
 	const found = style.fg("muted", safeLine(lines.join(", ") || outcome));
 	const warning = notes.length > 0 ? style.fg("warning", `${plural(notes.length, "note")} · `) : "";
-	return { afterCall: style.fg("muted", "→ ") + warning + found, lines: [], more };
+	return { afterCall: style.fg("muted", "→ ") + warning + found, lines: [], expandsToText: true };
 }
 
-export const searchCard = toolCard<WebDetails>({ title: "web_search", call: searchTarget, result });
+export const searchCard = toolCard<WebDetails>({
+	title: "web_search",
+	call: searchTarget,
+	prepare: searchTool.prepareArguments,
+	result,
+});
 
-export const fetchCard = toolCard<WebDetails>({ title: "web_fetch", call: fetchTarget, result });
+export const fetchCard = toolCard<WebDetails>({
+	title: "web_fetch",
+	call: fetchTarget,
+	prepare: fetchTool.prepareArguments,
+	result,
+});

@@ -1,3 +1,4 @@
+import { advisedError } from "../../../core/errors.ts";
 import { htmlText } from "../../html-text.ts";
 import {
 	badKey,
@@ -16,7 +17,7 @@ export const brave: Provider = {
 	request(query, key) {
 		const q = withSites(query, "NOT ");
 		if (q.length > 400 || q.split(" ").length > 50) {
-			throw new Failure("It takes 400 characters and 50 words, domains included. Shorten the query.");
+			throw advisedError("It takes 400 characters and 50 words, domains included.", "Shorten the query.");
 		}
 		const url = withParameters("https://api.search.brave.com/res/v1/web/search", {
 			q,

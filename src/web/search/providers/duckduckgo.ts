@@ -1,5 +1,6 @@
 /** DuckDuckGo has no API, so this reads its HTML page. */
 import { DomUtils, parseDocument } from "htmlparser2";
+import { advisedError } from "../../../core/errors.ts";
 import { expectOk, Failure, MINUTE_MS, type Provider, type RawHit, unreadable, withSites } from "../provider.ts";
 
 const ENDPOINT = "https://html.duckduckgo.com/html/";
@@ -23,7 +24,7 @@ export const duckduckgo: Provider = {
 	request(query) {
 		// Unquoted, a word such as !important redirects to another site.
 		const q = withSites({ ...query, text: query.text.replace(/(?<=^| )![^\s"]+/g, '"$&"') });
-		if (q.length >= 500) throw new Failure("It takes under 500 characters, domains included. Shorten the query.");
+		if (q.length >= 500) throw advisedError("It takes under 500 characters, domains included.", "Shorten the query.");
 		const body = String(new URLSearchParams({ q, kl: "wt-wt", df: query.recency?.[0] ?? "" }));
 		const headers = { accept: "text/html", "content-type": "application/x-www-form-urlencoded", referer: ENDPOINT };
 		return { url: new URL(ENDPOINT), body, headers };
