@@ -41,7 +41,7 @@ const asUserServer = (name: string, written: Fields, cwd: string): Server =>
 export async function saveServers(entries: [string, Fields][], { host, ctx, live }: AddParts): Promise<void> {
 	await saveEntries(entries);
 	const servers = entries.map(([name, written]) => asUserServer(name, written, ctx.cwd));
-	live.accepted.accept(servers.filter(({ entry }) => entry.type));
+	live.accept(servers.filter(({ entry }) => entry.type));
 	await host.refresh(ctx);
 }
 

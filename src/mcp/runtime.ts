@@ -76,7 +76,7 @@ export function createRuntime(needs: RuntimeNeeds) {
 	async function save(server: Server, choice: ServerChoice): Promise<string> {
 		const ctx = context();
 		const path = await saveChoice(host, ctx, server.name, choice);
-		live.accepted.acceptChoice(server.name, choice);
+		live.acceptChoice(server.name, choice);
 		await reload();
 		return displayPath(path, ctx.cwd);
 	}

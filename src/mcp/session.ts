@@ -11,6 +11,7 @@ import { usesExposure } from "./config/entry.ts";
 import type { LiveConfig } from "./config/live.ts";
 import type { McpConfig } from "./config/load.ts";
 import type { McpRuntime } from "./runtime.ts";
+import type { Pool } from "./servers/pool.ts";
 import { mcpDeclaration, nameServers, prepareArguments } from "./tool/declaration.ts";
 import { asGatesRead } from "./tool/gates.ts";
 import { Publisher } from "./tool/publisher.ts";
@@ -45,6 +46,8 @@ export class McpSession {
 	private readonly publisher: Publisher;
 	private ctx: ExtensionContext | undefined;
 	private loaded: McpRuntime | undefined;
+	/** There is none until a server is first needed. */
+	private pool: Pool | undefined;
 	private closed = false;
 	private conversing = false;
 	/** The list of servers that the model has, from the tool's description or a later message. */
@@ -78,7 +81,7 @@ export class McpSession {
 		pi.on("tool_call", ({ toolName }, { signal }) => this.listBeforeReaching(toolName, signal));
 		pi.on("session_shutdown", async () => {
 			this.closed = true;
-			await this.loaded?.pool.close();
+			await this.pool?.close();
 		});
 	}
 
@@ -91,7 +94,7 @@ export class McpSession {
 		this.catalog.setConfig(config, ctx.cwd);
 		if (!this.conversing || this.announcedServers === undefined) this.declareTool();
 		this.activateReachingTools(config);
-		await this.loaded?.pool.dropOutdated();
+		await this.pool?.dropOutdated();
 
 		const eager = this.catalog.usable.filter(({ entry }) => entry.lifecycle === "eager");
 		const direct = this.catalog.unlisted.filter(({ entry }) => usesExposure(entry, "direct"));
@@ -124,7 +127,8 @@ export class McpSession {
 			context: () => this.context(),
 			reload: () => this.links.refresh(this.context()),
 		});
-		this.loaded.pool.watch(() => this.drawFooter());
+		this.pool = this.loaded.pool;
+		this.pool.watch(() => this.drawFooter());
 		return this.loaded;
 	}
 
@@ -136,7 +140,7 @@ export class McpSession {
 
 	private drawFooter(): void {
 		if (this.closed) return;
-		const states = this.catalog.usable.map((server) => this.loaded?.pool.state(server) ?? "idle");
+		const states = this.catalog.usable.map((server) => this.pool?.state(server) ?? "idle");
 		this.ctx?.ui.setStatus("mcp", footerText(states));
 	}
 

@@ -8,7 +8,7 @@ import { askConsent } from "../ui/consent-dialog.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
 import type { MenuAction } from "../ui/menu.ts";
 import { gatherGrants, gatherOverview } from "./report.ts";
-import { type Item, overviewRows, overviewText } from "./view.ts";
+import { type OverviewItem, overviewRows, overviewText } from "./view.ts";
 
 interface Parts {
 	host: Host;
@@ -70,7 +70,7 @@ async function revokeAll({ host, features }: Parts, ctx: ExtensionContext): Prom
 	return lines.join("\n") || "No project file is approved.";
 }
 
-function actionsOn({ file, grant }: Item, { host, dialogs }: Parts, ctx: ExtensionContext): MenuAction<Step>[] {
+function actionsOn({ file, grant }: OverviewItem, { host, dialogs }: Parts, ctx: ExtensionContext): MenuAction<Step>[] {
 	const only = (key: "a" | "r", label: string, step: Step): MenuAction<Step>[] => [{ key, label, run: () => step }];
 	if (grant) return only("r", "revoke", () => grant.revoke());
 	if (file?.state === "approved") return only("r", "revoke", () => revokeFiles(host, ctx, [file]));
@@ -83,7 +83,7 @@ async function browse(parts: Parts, ctx: ExtensionContext): Promise<void> {
 	for (;;) {
 		const overview = await gatherOverview(host, features, ctx);
 		const problems = overview.problems.length;
-		const step = await dialogs.menu<Item, Step>(ctx, {
+		const step = await dialogs.menu<OverviewItem, Step>(ctx, {
 			title: "pi-essentials",
 			summary: (style) =>
 				problems > 0 ? style.fg("warning", plural(problems, "problem")) : style.fg("dim", "no problems"),

@@ -10,8 +10,8 @@ import type { MenuRow } from "../ui/menu.ts";
 import type { FeatureReport, FileReport, Overview } from "./report.ts";
 
 /** Every row takes the cursor, so that the screen scrolls; those of files and grants have actions. */
-export type Item = { file?: FileReport; grant?: Grant };
-type Row = MenuRow<Item>;
+export type OverviewItem = { file?: FileReport; grant?: Grant };
+type Row = MenuRow<OverviewItem>;
 
 const TEXT_WIDTH = 120;
 const NAME_WIDTH = 10;

@@ -11,7 +11,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { AgentTool, AgentToolResult } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 
-type Result = AgentToolResult<unknown>;
+export type ToolResult = AgentToolResult<unknown>;
 type Arguments = Record<string, unknown>;
 
 /** A call that the gates have allowed. */
@@ -21,10 +21,10 @@ export interface AllowedCall {
 	args: Arguments;
 	/** Runs the tool, or `substitute` in its place. */
 	// biome-ignore lint/suspicious/noExplicitAny: each tool has its own arguments and details
-	run(args: Arguments, substitute?: ToolDefinition<any, any>): Promise<Result>;
+	run(args: Arguments, substitute?: ToolDefinition<any, any>): Promise<ToolResult>;
 }
 
-export type Intercept = (call: AllowedCall) => Promise<Result>;
+export type Intercept = (call: AllowedCall) => Promise<ToolResult>;
 
 interface Held {
 	ctx: ExtensionToolContext;
@@ -67,7 +67,7 @@ export class Interceptor {
 		{ name, args }: { name: string; args: unknown },
 		stop: AbortSignal | undefined,
 		intercept: Intercept,
-	): Promise<Result> {
+	): Promise<ToolResult> {
 		if (this.bypassed) throw new Error(UNSUPPORTED);
 		const signal = AbortSignal.any(stop ? [stop] : []);
 		const held: Held = { ctx, intercept };

@@ -1,16 +1,16 @@
 /** What the user has entered for a question, and the answers and result text that come of it. */
 import type { Answer, Answers } from "../core/contracts.ts";
-import type { Choice, Item } from "./items.ts";
+import type { FormItem, FormOption } from "./items.ts";
 
 export interface Reply {
-	item: Item;
-	chosen: Set<Choice>;
+	item: FormItem;
+	chosen: Set<FormOption>;
 	/** Kept while another choice is made, so that changing one's mind loses nothing. */
 	text: string;
 	/** Whether `text` is part of the answer. */
 	typed: boolean;
 	/** By choice; under `undefined`, the note on the question itself. */
-	notes: Map<Choice | undefined, string>;
+	notes: Map<FormOption | undefined, string>;
 	/** How the user moved on from it. */
 	closed?: "confirmed" | "skipped";
 }
@@ -24,12 +24,12 @@ export interface Sheet {
 /** `interrupted`: it was closed under the user, by an abort or by the end of the session. */
 export type Ending = "submitted" | "cancelled" | "interrupted";
 
-export interface Outcome extends Answers {
+export interface FormOutcome extends Answers {
 	interrupted?: true;
 }
 
 /** What the card draws. */
-export interface AskDetails extends Outcome {
+export interface AskDetails extends FormOutcome {
 	/** The start of each question. */
 	questions: string[];
 }
@@ -37,10 +37,10 @@ export interface AskDetails extends Outcome {
 const CLOSED_BY: Partial<Record<Answer["status"], Reply["closed"]>> = { answered: "confirmed", skipped: "skipped" };
 
 /** A blank sheet, or one that holds what was entered before an interruption. */
-export function newSheet(items: Item[], earlier?: Answers): Sheet {
+export function newSheet(items: FormItem[], earlier?: Answers): Sheet {
 	const replies = items.map((item, index): Reply => {
 		const { status, indices = [], text, notes = [] } = earlier?.answers[index] ?? {};
-		const choiceAt = (at?: number): Choice | undefined => item.choices.find((choice) => choice.index === at);
+		const choiceAt = (at?: number): FormOption | undefined => item.choices.find((choice) => choice.index === at);
 		return {
 			item,
 			chosen: new Set(indices.flatMap((at) => choiceAt(at) ?? [])),
@@ -79,7 +79,7 @@ export function toAnswer(reply: Reply): Answer {
 	};
 }
 
-export function toOutcome({ replies, note }: Sheet, ending: Ending): Outcome {
+export function toOutcome({ replies, note }: Sheet, ending: Ending): FormOutcome {
 	return {
 		answers: replies.map(toAnswer),
 		...(note && { note }),
@@ -89,7 +89,7 @@ export function toOutcome({ replies, note }: Sheet, ending: Ending): Outcome {
 }
 
 /** The result for the model: one line a question. The user's own words are quoted, which keeps them on that line. */
-export function resultText(items: Item[], { answers, note, cancelled, interrupted }: Outcome): string {
+export function resultText(items: FormItem[], { answers, note, cancelled, interrupted }: FormOutcome): string {
 	const cause = interrupted ? "Interrupted before the user finished" : "The user cancelled";
 	const merged = items.filter((item) => item.merged).map(({ name }) => name);
 	return [
@@ -102,7 +102,7 @@ export function resultText(items: Item[], { answers, note, cancelled, interrupte
 		.join("\n");
 }
 
-function answerText(item: Item, { status, indices, text, notes = [] }: Answer): string {
+function answerText(item: FormItem, { status, indices, text, notes = [] }: Answer): string {
 	const given = item.choices.filter(({ index }) => indices.includes(index)).map((choice) => choiceText(item, choice));
 	if (text !== undefined) given.push(text ? `typed ${JSON.stringify(text)}` : "left blank");
 	const list = given.join(", ");
@@ -112,7 +112,7 @@ function answerText(item: Item, { status, indices, text, notes = [] }: Answer): 
 	return [answer, ...remarks].join("; ");
 }
 
-function choiceText({ choices }: Item, { index, label, value }: Choice): string {
+function choiceText({ choices }: FormItem, { index, label, value }: FormOption): string {
 	// Unquoted, these would read as two choices or as no answer.
 	const name = /[,;]|^(skipped|unanswered|none)$/.test(label) ? JSON.stringify(label) : label;
 	if (value !== label) return `${name} (value ${JSON.stringify(value)})`;

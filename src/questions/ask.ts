@@ -5,8 +5,16 @@ import { advisedError } from "../core/errors.ts";
 import { limitOutput } from "../core/output.ts";
 import { safeLine } from "../core/text.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
-import { type AskDetails, type Ending, newSheet, type Outcome, resultText, type Sheet, toOutcome } from "./answers.ts";
-import { checkQuestions, type Item, summary, toItems } from "./items.ts";
+import {
+	type AskDetails,
+	type Ending,
+	type FormOutcome,
+	newSheet,
+	resultText,
+	type Sheet,
+	toOutcome,
+} from "./answers.ts";
+import { checkQuestions, type FormItem, summary, toItems } from "./items.ts";
 
 const WAIT_CHANNELS = ["agent:input_required", "herdr:blocked"];
 
@@ -56,7 +64,11 @@ export class Forms {
 		return { text, details: { ...outcome, questions: items.map(({ question }) => summary(question)) } };
 	}
 
-	async ask(ctx: ExtensionContext, request: FormRequest, items: Item[] = toItems(request.questions)): Promise<Outcome> {
+	async ask(
+		ctx: ExtensionContext,
+		request: FormRequest,
+		items: FormItem[] = toItems(request.questions),
+	): Promise<FormOutcome> {
 		const sheet = newSheet(items, request.earlier);
 		// After the session's end, `ctx` must not be touched.
 		if (this.sessionEnd.aborted || request.signal?.aborted) return toOutcome(sheet, "interrupted");

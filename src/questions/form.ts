@@ -1,9 +1,9 @@
 /** The rules of the terminal form: where the user is, and what each action does. It knows no keys and draws nothing. */
 import { countOf, type Ending, type Reply, type Sheet } from "./answers.ts";
-import { type Choice, describeBounds } from "./items.ts";
+import { describeBounds, type FormOption } from "./items.ts";
 
 /** What the editor holds: a typed answer, a note at the cursor, the form's note, or the user's unsent message. */
-export type Field = "text" | "note" | "formNote" | "draft";
+export type EditorField = "text" | "note" | "formNote" | "draft";
 
 export class Form {
 	readonly sheet: Sheet;
@@ -11,7 +11,7 @@ export class Form {
 	tab = 0;
 	/** A choice, or one past the last for Other. In the review: a question, or one past the last for Submit. */
 	cursor = 0;
-	editing: Field | undefined;
+	editing: EditorField | undefined;
 	/** On reaching an empty Other row, "sqlite" is an answer, and not a skip. */
 	expectsText = false;
 	draft = "";
@@ -38,7 +38,7 @@ export class Form {
 		return this.sheet.replies[this.tab];
 	}
 
-	get choice(): Choice | undefined {
+	get choice(): FormOption | undefined {
 		return this.reply?.item.choices[this.cursor];
 	}
 
@@ -196,7 +196,7 @@ export class Form {
 		return reply.item.choices.length > 0 || reply.text !== "";
 	}
 
-	private choose(reply: Reply, choice: Choice): void {
+	private choose(reply: Reply, choice: FormOption): void {
 		if (!this.hasRoom(reply)) return;
 		if (!reply.item.multi) {
 			reply.chosen.clear();

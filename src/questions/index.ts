@@ -10,7 +10,7 @@ import type { Dialogs } from "../ui/dialogs.ts";
 import { prepareArguments, toQuestions } from "./arguments.ts";
 import type { Forms } from "./ask.ts";
 import { openCalls } from "./open-calls.ts";
-import { DECLARATION, LATE_ANSWERS, OutputSchema } from "./schema.ts";
+import { AskOutput, DECLARATION, LATE_ANSWERS } from "./schema.ts";
 import { askCard, renderLateAnswers } from "./view/card.ts";
 
 const loadRuntime = lazy(() => import("./runtime.ts"));
@@ -44,7 +44,7 @@ export function registerQuestions(
 		...DECLARATION,
 		...toolCard(askCard),
 		label: "Ask",
-		outputSchema: OutputSchema,
+		outputSchema: AskOutput,
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		prepareArguments,
 		async execute(id, call, signal, _onUpdate, ctx) {

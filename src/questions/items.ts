@@ -12,7 +12,7 @@ const NAME_CHARS = 60;
 const OTHER_LABEL =
 	/^(other|something else|type your own( answer)?)\W*((please )?(specify|describe)|type your own( answer)?)?\W*$/i;
 
-export interface Choice {
+export interface FormOption {
 	/** Its place among the options as they were sent. */
 	index: number;
 	label: string;
@@ -22,7 +22,7 @@ export interface Choice {
 	recommended: boolean;
 }
 
-export interface Item {
+export interface FormItem {
 	id: string;
 	/** What the result calls it: its id, else its header, else its start. No two in a form are alike. */
 	name: string;
@@ -30,7 +30,7 @@ export interface Item {
 	header: string;
 	question: string;
 	context: string;
-	choices: Choice[];
+	choices: FormOption[];
 	/** The lines of its longest preview, so that the form keeps its height as the cursor moves. */
 	previewRows: number;
 	multi: boolean;
@@ -40,7 +40,7 @@ export interface Item {
 	/** Whether an answer can be typed. Always so without choices. */
 	other: boolean;
 	/** The asker's own "Other", which the built-in row stands for. */
-	merged?: Choice;
+	merged?: FormOption;
 }
 
 /** Throws what a model must correct before the user sees its questions. */
@@ -92,7 +92,7 @@ function checkBounds(question: Question): void {
 		throw advisedError(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}.`, `Lower it.`);
 }
 
-export function toItems(questions: Question[]): Item[] {
+export function toItems(questions: Question[]): FormItem[] {
 	const given = new Set(questions.map(({ id }) => id));
 	const names = resultNames(questions);
 	return questions.map((question, index) => {
@@ -125,13 +125,13 @@ function resultNames(questions: Question[]): string[] {
 	});
 }
 
-function splitOptions({ options = [], allowOther = true }: Question): Pick<Item, "choices" | "other" | "merged"> {
+function splitOptions({ options = [], allowOther = true }: Question): Pick<FormItem, "choices" | "other" | "merged"> {
 	const all = options.map(toChoice);
 	const merged = allowOther ? all.find(({ label }) => label.length < 50 && OTHER_LABEL.test(label)) : undefined;
 	return { choices: all.filter((choice) => choice !== merged), other: allowOther || all.length === 0, merged };
 }
 
-function toChoice(option: QuestionOption, index: number): Choice {
+function toChoice(option: QuestionOption, index: number): FormOption {
 	return {
 		index,
 		label: safeLine(option.label) || "(blank)",
@@ -148,7 +148,7 @@ export function summary(question: string, length = 300): string {
 }
 
 /** How many may be chosen, in words: `any`, `2`, `up to 3`, `2 or more`, `2 to 3`. */
-export function describeBounds({ min, max }: Item): string {
+export function describeBounds({ min, max }: FormItem): string {
 	if (min === max) return String(min);
 	if (max === Infinity) return min > 1 ? `${min} or more` : "any";
 	return min > 1 ? `${min} to ${max}` : `up to ${max}`;

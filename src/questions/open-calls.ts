@@ -2,12 +2,12 @@
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../core/args.ts";
-import type { Outcome } from "./answers.ts";
+import type { FormOutcome } from "./answers.ts";
 import { DECLARATION, LATE_ANSWERS } from "./schema.ts";
 
 export interface OpenCall {
 	call: ToolCall;
-	earlier?: Outcome;
+	earlier?: FormOutcome;
 }
 
 /**
@@ -30,7 +30,7 @@ export function openCalls(session: ExtensionContext["sessionManager"]): OpenCall
 		if (message.role !== "assistant" || ["aborted", "error"].includes(message.stopReason)) continue;
 		return message.content.flatMap((call) => {
 			if (call.type !== "toolCall" || call.name !== DECLARATION.name) return [];
-			const earlier = latest.get(call.id) as Outcome | undefined;
+			const earlier = latest.get(call.id) as FormOutcome | undefined;
 			return !earlier || earlier.interrupted ? [{ call, earlier }] : [];
 		});
 	}

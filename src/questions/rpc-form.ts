@@ -3,7 +3,7 @@ import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { safeLine } from "../core/text.ts";
 import type { Ending, Reply } from "./answers.ts";
 import type { OpenForm } from "./ask.ts";
-import { type Choice, describeBounds, type Item } from "./items.ts";
+import { describeBounds, type FormItem, type FormOption } from "./items.ts";
 
 const OTHER = "Other (type your own)";
 const SKIP = "Skip";
@@ -36,7 +36,7 @@ export async function showRpcForm(ui: ExtensionUIContext, { sheet, asker, signal
 /** Undefined when a dialog is dismissed. */
 async function askOnce(
 	ui: ExtensionUIContext,
-	item: Item,
+	item: FormItem,
 	title: string,
 	signal: AbortSignal,
 ): Promise<Picks | undefined> {
@@ -68,14 +68,14 @@ async function trimmedReply(dialog: Promise<unknown>): Promise<string | undefine
 	return value == null ? undefined : String(value).trim();
 }
 
-function rowsOf({ choices, other }: Item): string[] {
-	const describe = ({ label, recommended, description }: Choice): string =>
+function rowsOf({ choices, other }: FormItem): string[] {
+	const describe = ({ label, recommended, description }: FormOption): string =>
 		`${label}${recommended ? " (recommended)" : ""}${description && ` — ${safeLine(description)}`}`;
 	return [...choices.map(describe), ...(other ? [OTHER] : [])].map((text, row) => `${row + 1}. ${text}`);
 }
 
 /** Reads a row as it was offered, or numbers and labels between commas; from the first other words on, it is text. */
-function readPicks(item: Item, line: string): Picks {
+function readPicks(item: FormItem, line: string): Picks {
 	const offered = rowsOf(item).indexOf(line);
 	if (offered >= 0) return { rows: [offered], text: "" };
 	if (line === SKIP && !item.multi) return { rows: [], text: "" };
@@ -90,7 +90,7 @@ function readPicks(item: Item, line: string): Picks {
 	return { rows: [...rows], text: "" };
 }
 
-function rowsNamed({ choices, multi }: Item, part: string): number[] | undefined {
+function rowsNamed({ choices, multi }: FormItem, part: string): number[] | undefined {
 	const labelled = choices.findIndex(({ label }) => label.toLowerCase() === part.toLowerCase());
 	const numbered = rowsNumbered(part);
 	// Where labels are numbers too, the input dialog asked for row numbers, while a select has no such prompt.
@@ -106,7 +106,7 @@ function rowsNumbered(part: string): number[] | undefined {
 	return numbers.map((number) => Number(number) - 1);
 }
 
-function faultOf(item: Item, { rows, text }: Picks): string | undefined {
+function faultOf(item: FormItem, { rows, text }: Picks): string | undefined {
 	const { choices, other, min, max } = item;
 	const numbers = `Use the numbers from 1 to ${choices.length + Number(other)}.`;
 	if (other && rows.includes(choices.length)) return "Other needs your own words.";

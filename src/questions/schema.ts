@@ -51,7 +51,7 @@ const AnswerSchema = Type.Object({
 	notes: Type.Optional(Type.Array(NoteSchema)),
 });
 
-export const OutputSchema = Type.Object({
+export const AskOutput = Type.Object({
 	answers: Type.Array(AnswerSchema),
 	note: Type.Optional(Type.String()),
 	cancelled: Type.Boolean(),

@@ -14,7 +14,7 @@ import { followAgentFiles } from "./agents/announce.ts";
 import { CustomAgents } from "./agents/live.ts";
 import { withBuiltIns } from "./agents/roster.ts";
 import type { Runtime } from "./runtime.ts";
-import { CHILD_ENTRY, DESCRIPTION, Input, Output, prepareArguments, RESULT_MESSAGE } from "./tool.ts";
+import { CHILD_ENTRY, Input, Output, prepareArguments, RESULT_MESSAGE, SUBAGENT_DESCRIPTION } from "./tool.ts";
 import { card, renderResultMessage } from "./view/card.ts";
 
 const KEEP_CONVERSATIONS_MS = 30 * 24 * 60 * 60 * 1000;
@@ -46,7 +46,7 @@ export function registerSubagents(
 	const tool: ToolDefinition<typeof Input> = {
 		name: "subagent",
 		label: "Subagent",
-		description: DESCRIPTION,
+		description: SUBAGENT_DESCRIPTION,
 		parameters: Input,
 		outputSchema: Output,
 		annotations: { readOnlyHint: false, openWorldHint: true },

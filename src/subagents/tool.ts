@@ -61,7 +61,7 @@ export const Input = Type.Object({
 const STATUSES = ["queued", "running", "done", "failed", "stopped", "cancelled", "interrupted", "skipped"] as const;
 const Command = Type.Object({ command: Type.String(), exitCode: Type.Optional(Type.Integer()) });
 
-const Outcome = Type.Object({
+const ChildOutcome = Type.Object({
 	id: Type.String(),
 	status: Type.Enum(STATUSES, { type: "string" }),
 	task: text("Its start, in a status"),
@@ -77,16 +77,16 @@ const Outcome = Type.Object({
 });
 
 export const Output = Type.Object({
-	children: Type.Array(Outcome),
+	children: Type.Array(ChildOutcome),
 	agents: Type.Optional(Type.Array(Type.Object({ name: Type.String(), description: Type.String() }))),
 });
 
 /** `strayIsolation` is set by {@link prepareArguments} where it took `isolation: "worktree"` for a filler. */
 export type Arguments = Static<typeof Input> & { strayIsolation?: true };
-export type Outcome = Static<typeof Outcome>;
+export type ChildOutcome = Static<typeof ChildOutcome>;
 
 /** The custom agents are listed after it. */
-export const DESCRIPTION =
+export const SUBAGENT_DESCRIPTION =
 	"Delegate a sizeable, self-contained task to a child with a fresh context. " +
 	"Agents: worker (default; only it edits), scout (files, web; no shell), reviewer (has shell), oracle (second opinion; shell).";
 

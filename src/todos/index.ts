@@ -9,7 +9,7 @@ import type { Dialogs } from "../ui/dialogs.ts";
 import type { Panels } from "../ui/panel.ts";
 import { prepareCall } from "./arguments.ts";
 import type { Todos } from "./runtime.ts";
-import { CallSchema, DESCRIPTION, ENTRY_TYPE, OutputSchema, type TodoCall } from "./schema.ts";
+import { CallSchema, ENTRY_TYPE, TODO_DESCRIPTION, type TodoCall, TodoOutput } from "./schema.ts";
 import { todoCard } from "./view/card.ts";
 
 const loadRuntime = lazy(() => import("./runtime.ts"));
@@ -37,9 +37,9 @@ export function registerTodos(host: Host, { panels, dialogs }: { panels: Panels;
 	host.tools.declare({
 		name: "todo",
 		label: "Todo",
-		description: DESCRIPTION,
+		description: TODO_DESCRIPTION,
 		parameters: CallSchema,
-		outputSchema: OutputSchema,
+		outputSchema: TodoOutput,
 		// It changes nothing but its own list, whose history the session keeps.
 		annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
 		prepareArguments: prepareCall,

@@ -1,12 +1,12 @@
 /** The list, and the questions that rules and views ask of it. */
 import { listSome } from "../core/text.ts";
-import type { Status } from "./schema.ts";
+import type { TaskStatus } from "./schema.ts";
 
 /** Never changed in place: the same object means the same task. Its text is one safe line. */
 export type Task = {
 	readonly id: number;
 	readonly content: string;
-	readonly status: Status;
+	readonly status: TaskStatus;
 	readonly phase?: string;
 	readonly blockedBy?: number[];
 	readonly blocker?: string;
@@ -47,15 +47,21 @@ export function waitsFor(task: Task, tasks: Tasks): number[] {
 	});
 }
 
-export function countByStatus(tasks: Iterable<Task>): Record<Status, number> {
+export function countByStatus(tasks: Iterable<Task>): Record<TaskStatus, number> {
 	const counts = { in_progress: 0, blocked: 0, pending: 0, completed: 0, abandoned: 0 };
 	for (const { status } of tasks) counts[status]++;
 	return counts;
 }
 
 /** The tasks in each status, the most pressing status first. */
-export function groupByStatus(tasks: Iterable<Task>): Record<Status, Task[]> {
-	const groups: Record<Status, Task[]> = { in_progress: [], blocked: [], pending: [], completed: [], abandoned: [] };
+export function groupByStatus(tasks: Iterable<Task>): Record<TaskStatus, Task[]> {
+	const groups: Record<TaskStatus, Task[]> = {
+		in_progress: [],
+		blocked: [],
+		pending: [],
+		completed: [],
+		abandoned: [],
+	};
 	for (const task of tasks) groups[task.status].push(task);
 	return groups;
 }

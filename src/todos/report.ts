@@ -1,19 +1,19 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
 import { shorten } from "../core/text.ts";
 import { countByStatus, groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "./list.ts";
-import { HOW_TO_REMOVE, type Status, type TodoCall, type TodoItem } from "./schema.ts";
+import { HOW_TO_REMOVE, type TaskStatus, type TodoCall, type TodoItem } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;
 const MAX_ECHOED_CHARS = 40;
 
-export const HEADINGS: Record<Status, string> = {
+export const STATUS_HEADINGS: Record<TaskStatus, string> = {
 	in_progress: "In progress",
 	blocked: "Blocked",
 	pending: "Pending",
 	completed: "Completed",
 	abandoned: "Abandoned",
 };
-const VERBS: Record<Status, string> = { ...HEADINGS, in_progress: "Started", pending: "Back to pending:" };
+const VERBS: Record<TaskStatus, string> = { ...STATUS_HEADINGS, in_progress: "Started", pending: "Back to pending:" };
 
 /** Why the model's idea of the list may be out of date. */
 export type StaleCause = "user" | "session" | "compaction";
@@ -62,7 +62,7 @@ function linesByStatus(shown: Task[], tasks: Tasks): string[] {
 	return Object.entries(groupByStatus(shown)).flatMap(([status, group]) => {
 		if (group.length === 0) return [];
 		const lines = group.map((task) => `  ${describe(task, tasks)}`);
-		return [`${HEADINGS[status as Status]}:`, ...lines];
+		return [`${STATUS_HEADINGS[status as TaskStatus]}:`, ...lines];
 	});
 }
 

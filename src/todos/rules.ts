@@ -13,14 +13,14 @@ import {
 	type Tasks,
 	waitsFor,
 } from "./list.ts";
-import { type Action, HOW_TO_REMOVE, type Status, type TodoCall, type TodoItem } from "./schema.ts";
+import { type Action, HOW_TO_REMOVE, type TaskStatus, type TodoCall, type TodoItem } from "./schema.ts";
 
 const MAX_TASKS = 10_000;
 export const MAX_TEXT_CHARS = 2000;
 const MAX_CHOSEN_ID = 1_000_000_000;
 
 /** The status that an action gives an item that names none. */
-const STATUS_OF: Partial<Record<Action, Status>> = {
+const STATUS_OF: Partial<Record<Action, TaskStatus>> = {
 	complete: "completed",
 	reopen: "pending",
 	block: "blocked",
@@ -45,7 +45,7 @@ function cleanText(field: string, text: string): string {
 }
 
 /** The status of a task whose item names none: a blocker blocks it, and taking the blocker away unblocks it. */
-function impliedStatus(task: Task, blocker: string | undefined): Status {
+function impliedStatus(task: Task, blocker: string | undefined): TaskStatus {
 	if (blocker && isOpen(task)) return "blocked";
 	return blocker === "" && task.blocker && task.status === "blocked" ? "pending" : task.status;
 }

@@ -21,7 +21,7 @@ export const ACTIONS = [
 	"sync",
 ] as const;
 
-export const DESCRIPTION =
+export const TODO_DESCRIPTION =
 	"Plan multi-step work; the user sees the list. Keep tasks short, one in_progress. " +
 	"Batch items: one update can complete a task and start the next. Name existing tasks by id. " +
 	"blockedBy: ids that come first; in create, give new tasks unused ids to refer to them. " +
@@ -54,7 +54,7 @@ const TaskSchema = Type.Object({
 	child: Type.Optional(Type.String()),
 });
 
-export const OutputSchema = Type.Object({
+export const TodoOutput = Type.Object({
 	tasks: Type.Array(TaskSchema, { description: "The tasks that were listed, created or changed." }),
 	dropped: Type.Array(Type.Integer()),
 	notes: Type.Array(Type.String()),
@@ -62,11 +62,11 @@ export const OutputSchema = Type.Object({
 	total: Type.Integer(),
 });
 
-export type Status = (typeof STATUSES)[number];
+export type TaskStatus = (typeof STATUSES)[number];
 export type Action = (typeof ACTIONS)[number];
 
 /** An item after `prepareCall`, which takes the neutral status out. */
-export type TodoItem = Omit<Static<typeof ItemSchema>, "status"> & { status?: Status };
+export type TodoItem = Omit<Static<typeof ItemSchema>, "status"> & { status?: TaskStatus };
 
 export interface TodoCall {
 	action: Action;

@@ -5,7 +5,7 @@ import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
-import type { Entry } from "../config/entry.ts";
+import type { ServerEntry } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
 import { expandUrl, expandValue } from "../config/variables.ts";
 import { createOAuthClient, isPrivateChannel, type OAuthClient, oauthProvider } from "./provider.ts";
@@ -14,7 +14,7 @@ import { TokenStore } from "./store.ts";
 
 const COMMAND_TIMEOUT_MS = 10_000;
 
-export function usesOAuth({ type, auth, headers = {} }: Entry): boolean {
+export function usesOAuth({ type, auth, headers = {} }: ServerEntry): boolean {
 	const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 	return type !== "stdio" && (auth === "oauth" || (auth === undefined && !hasToken));
 }

@@ -3,18 +3,18 @@
  * new since Pi started, or a restriction that is gone, keeps its server from running until then.
  */
 import { describeEntry, maskEntry } from "./effects.ts";
-import { type Entry, launchOf } from "./entry.ts";
+import { launchOf, type ServerEntry } from "./entry.ts";
 import type { ServerChoice } from "./load.ts";
 import { keepsAll } from "./restrictions.ts";
 import { isUsable, type Server, serverId } from "./server.ts";
 
-const exposuresOf = ({ exposure, toolExposure }: Entry): string => JSON.stringify([exposure, toolExposure]);
+const exposuresOf = ({ exposure, toolExposure }: ServerEntry): string => JSON.stringify([exposure, toolExposure]);
 /** A user's server follows Pi from folder to folder. */
 const projectOf = ({ scope, folder }: Server): string | undefined => (scope === "project" ? folder : undefined);
 const runsTheSame = (a: Server, b: Server): boolean =>
 	projectOf(a) === projectOf(b) && launchOf(a.entry) === launchOf(b.entry);
 
-function showsHiddenTools(before: Entry, after: Entry): boolean {
+function showsHiddenTools(before: ServerEntry, after: ServerEntry): boolean {
 	const hid = [before.exposure, ...Object.values(before.toolExposure ?? {})].includes("hidden");
 	return hid && exposuresOf(before) !== exposuresOf(after);
 }

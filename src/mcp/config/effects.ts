@@ -2,7 +2,7 @@
 import { type Fields, isRecord } from "../../core/args.ts";
 import { displayPath } from "../../core/files.ts";
 import { isSecretName, isSecretValue, MASK, maskArguments } from "../../core/secrets.ts";
-import type { Entry } from "./entry.ts";
+import type { ServerEntry } from "./entry.ts";
 import { type Server, serverId } from "./server.ts";
 
 /** Quoted, with every invisible character spelled out, unless it is a plain word. */
@@ -22,7 +22,7 @@ function describeValues(kind: string, values: Record<string, unknown> = {}): str
 	});
 }
 
-function describeRestrictions(entry: Entry): (string | false | undefined)[] {
+function describeRestrictions(entry: ServerEntry): (string | false | undefined)[] {
 	const { includeLists = [], excludeTools, approveTools } = entry;
 	const list = (patterns: string[]): string =>
 		patterns.map((one) => (one === "*" ? "any tool" : quote(one))).join(", ");
@@ -62,14 +62,14 @@ function maskValues<Value>(values: Record<string, Value> | undefined): Record<st
 }
 
 /** The entry without the secrets that are written out in it. */
-export function maskEntry(entry: Entry): Entry {
+export function maskEntry(entry: ServerEntry): ServerEntry {
 	const [command, ...args] = entry.command ? maskWords([entry.command, ...(entry.args ?? [])]) : [];
 	const url = entry.url && maskWords([entry.url]).join("");
 	const { env, headers, oauth } = entry;
 	return { ...entry, command, args, url, env: maskValues(env), headers: maskValues(headers), oauth: maskValues(oauth) };
 }
 
-export function describeEntry(entry: Entry): string[] {
+export function describeEntry(entry: ServerEntry): string[] {
 	const { type, command, args = [], url, cwd, envFile, env, headers, oauth, enabled, exposure, toolExposure } = entry;
 	const variables = JSON.stringify([command, args, url, cwd, envFile, env, headers, oauth])
 		.replaceAll(/\$\$\{?/g, "")

@@ -8,7 +8,7 @@ export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
 
 /** Variables and `!command` values are still as written, so an entry can be shown without a secret of the user's. */
-export interface Entry extends ServerRestrictions {
+export interface ServerEntry extends ServerRestrictions {
 	type?: "stdio" | "http" | "sse";
 	command?: string;
 	args?: string[];
@@ -46,7 +46,7 @@ const texts = objectOf(isText, "texts");
 const [isExposure] = oneOf(EXPOSURES);
 const [isAuthKind] = oneOf(["oauth", "bearer", "none"]);
 
-const RULES: Record<Exclude<keyof Entry, keyof ServerRestrictions>, Rule> = {
+const RULES: Record<Exclude<keyof ServerEntry, keyof ServerRestrictions>, Rule> = {
 	type: oneOf(["stdio", "http", "sse"]),
 	command: text,
 	args: [(value) => Array.isArray(value) && value.every(isText), "a list of texts"],
@@ -158,7 +158,7 @@ function exposureFields({ exposure, toolExposure, directTools }: Fields): Fields
 }
 
 /** Throws what is wrong with the entry. Keys that we do not know are dropped, unless they look like a restriction. */
-export function parseEntry(written: unknown): Entry {
+export function parseEntry(written: unknown): ServerEntry {
 	if (!isRecord(written)) throw new Error("it must be an object");
 	const raw = looseObject(written);
 	for (const key of QUOTED_BY_MISTAKE) {
@@ -192,17 +192,17 @@ export function parseEntry(written: unknown): Entry {
 	if (entry.command || entry.url) entry.type ??= entry.url ? "http" : "stdio";
 	const needed = entry.type === "stdio" ? "command" : "url";
 	if (entry.type && !entry[needed]) throw new Error(`"${needed}" is missing`);
-	return entry as Entry;
+	return entry as ServerEntry;
 }
 
 /** Equal for entries that run or reach the same thing in the same way. */
-export function launchOf({ type, command, args, env, envFile, cwd, url, headers, auth, oauth }: Entry): string {
+export function launchOf({ type, command, args, env, envFile, cwd, url, headers, auth, oauth }: ServerEntry): string {
 	const sorted = (values = {}) => Object.entries(values).sort();
 	return JSON.stringify([type, command, args, sorted(env), envFile, cwd, url, sorted(headers), auth, sorted(oauth)]);
 }
 
 /** An entry as it is saved in a file: in Pi's own spelling where there is one, and without defaults. */
-export function writtenForm({ type, args, auth, requestTimeoutMs, includeLists = [], ...rest }: Entry): Fields {
+export function writtenForm({ type, args, auth, requestTimeoutMs, includeLists = [], ...rest }: ServerEntry): Fields {
 	const { command, url, ...others } = rest;
 	const seconds = Math.ceil((requestTimeoutMs ?? 0) / 1000);
 	// Each spelling of the key holds one list, and a tool must be in all.
@@ -222,7 +222,7 @@ export function writtenForm({ type, args, auth, requestTimeoutMs, includeLists =
 }
 
 /** Hidden if a restriction says so; else the tool's own `toolExposure`, the first pattern that fits, or its server's. */
-export function exposureOf(server: { name: string; entry: Entry }, tool: string): Exposure {
+export function exposureOf(server: { name: string; entry: ServerEntry }, tool: string): Exposure {
 	if (!offersTool(server, tool)) return "hidden";
 	const { exposure = "deferred", toolExposure = {} } = server.entry;
 	const rules = Object.entries(toolExposure);
@@ -233,6 +233,6 @@ export function exposureOf(server: { name: string; entry: Entry }, tool: string)
 	return rule?.[1] ?? exposure;
 }
 
-export function usesExposure({ exposure, toolExposure = {} }: Entry, wanted: Exposure): boolean {
+export function usesExposure({ exposure, toolExposure = {} }: ServerEntry, wanted: Exposure): boolean {
 	return exposure === wanted || Object.values(toolExposure).includes(wanted);
 }

@@ -5,7 +5,7 @@ import type { Host } from "../../core/host.ts";
 import { safeLine } from "../../core/text.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { Accepted } from "./changes.ts";
-import { allProblems, loadServers, type McpConfig, type Sources } from "./load.ts";
+import { allProblems, loadServers, type McpConfig, type ServerChoice, type Sources } from "./load.ts";
 import type { Server } from "./server.ts";
 
 type Registered = Sources["registered"];
@@ -33,7 +33,17 @@ export class LiveConfig {
 		this.dialogs = dialogs;
 	}
 
-	get accepted(): Accepted {
+	/** Takes servers that the user has just chosen as agreed to. */
+	accept(servers: Server[]): void {
+		this.accepted.accept(servers);
+	}
+
+	/** The same for a choice made in `/mcp`. */
+	acceptChoice(name: string, choice: ServerChoice): void {
+		this.accepted.acceptChoice(name, choice);
+	}
+
+	private get accepted(): Accepted {
 		return new Accepted(this.memory.accepted);
 	}
 

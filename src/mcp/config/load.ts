@@ -8,7 +8,7 @@ import { displayPath, projectFolders, readUserFile, statePath } from "../../core
 import { Store } from "../../core/store.ts";
 import { errorMessage } from "../../core/text.ts";
 import { describeEffects } from "./effects.ts";
-import type { Entry } from "./entry.ts";
+import type { ServerEntry } from "./entry.ts";
 import { type EntryOrigin, type McpFile, misplacedKeys, parseMcpFile, readServer } from "./file.ts";
 import { addUp, restricts } from "./restrictions.ts";
 import { type Server, serverId } from "./server.ts";
@@ -30,7 +30,7 @@ export interface Sources {
 	lastSound?: Map<string, string>;
 }
 
-export type ServerChoice = Pick<Entry, "enabled" | "exposure">;
+export type ServerChoice = Pick<ServerEntry, "enabled" | "exposure">;
 
 /** What the user chose in `/mcp`, by project path and server, and which notices they have had. */
 export const choicesStore = () =>
@@ -80,7 +80,7 @@ type Complain = (message: string) => void;
 const isOverride = ({ entry, problem }: Server): boolean => !entry.type && !problem;
 
 /** What an override or a choice sets, restrictions aside. */
-function switchesOf({ enabled, exposure, toolExposure }: Entry): Entry {
+function switchesOf({ enabled, exposure, toolExposure }: ServerEntry): ServerEntry {
 	const given = Object.entries({ enabled, exposure, toolExposure }).filter(([, value]) => value !== undefined);
 	return Object.fromEntries(given);
 }
@@ -100,7 +100,7 @@ function inheritLimits({ entry, scope }: Server, earlier: Server | undefined): v
 }
 
 /** An override that comes before its server, as the user's does before a project's, can still turn off and hide. */
-function applyEarlyOverride({ entry }: Server, { enabled, exposure, toolExposure = {} }: Entry): void {
+function applyEarlyOverride({ entry }: Server, { enabled, exposure, toolExposure = {} }: ServerEntry): void {
 	if (enabled === false) entry.enabled = false;
 	if (exposure === "hidden" || Object.values(toolExposure).includes("hidden")) {
 		Object.assign(entry, switchesOf({ exposure, toolExposure }));
@@ -149,7 +149,7 @@ export function loadServers(sources: Sources): McpConfig {
 	const problems: Problem[] = [];
 	let autoEnableCodemode = true;
 	const complain: Complain = (message) => problems.push({ message, cure: CORRECT_IT });
-	const earlyOverrides = new Map<string, Entry>();
+	const earlyOverrides = new Map<string, ServerEntry>();
 
 	function add(server: Server, allowed: boolean): void {
 		const id = serverId(server.name);

@@ -1,5 +1,5 @@
 /** A configured server: its entry, where that came from, and whether it may run. */
-import type { Entry } from "./entry.ts";
+import type { ServerEntry } from "./entry.ts";
 
 export interface Server {
 	name: string;
@@ -8,7 +8,7 @@ export interface Server {
 	scope: "user" | "project" | "extension";
 	/** Where it runs and `${workspaceFolder}` points: the folder of its project file, or else the one that Pi is in. */
 	folder: string;
-	entry: Entry;
+	entry: ServerEntry;
 	/** Changes with anything that decides what runs or is reached. */
 	key: string;
 	/** Why it cannot start. */

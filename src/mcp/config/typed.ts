@@ -5,13 +5,13 @@ import { type Fields, isRecord } from "../../core/args.ts";
 import { parseJsonc } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { splitWords } from "./command-line.ts";
-import { type Entry, parseEntry } from "./entry.ts";
+import { parseEntry, type ServerEntry } from "./entry.ts";
 import { writtenEntries } from "./file.ts";
 import { fileRestrictions, settingsRestrictions } from "./file-rules.ts";
 import { addUp } from "./restrictions.ts";
 import { escapeWord } from "./variables.ts";
 
-export type NamedEntry = [name: string, entry: Entry];
+export type NamedEntry = [name: string, entry: ServerEntry];
 
 const LAUNCHER = /^(npx|bunx|pnpx|pnpm|uvx|uv|pipx|docker|podman|node|bun|deno|python3?|java|dotnet|cmd)$/;
 /** The options of Pi's and other clients' `mcp add` that set one key of the entry. */
@@ -40,7 +40,7 @@ function isProgram(word: string): boolean {
 }
 
 /** Such as `linear` for `https://mcp.linear.app/mcp`, and `playwright` for `npx @playwright/mcp@latest`. */
-function nameFor({ command = "", args = [], url }: Entry): string {
+function nameFor({ command = "", args = [], url }: ServerEntry): string {
 	const address = url ?? args.find(isUrl);
 	if (address) {
 		const host = URL.parse(address)?.hostname ?? "";
@@ -147,7 +147,7 @@ export function readTyped(typed: string): NamedEntry[] {
  * The entry with each file that it names in `folder` as a whole path. It is saved for every project, where
  * `./server.js` would be missing, or would be that project's own code. A folder such as `.` still follows the project.
  */
-export function withWholePaths(entry: Entry, folder: string): Entry {
+export function withWholePaths(entry: ServerEntry, folder: string): ServerEntry {
 	if (!entry.command || entry.cwd) return entry;
 	function whole(word: string): string {
 		const path = resolve(folder, word);

@@ -34,7 +34,7 @@ export interface ConnectionEvents {
 }
 
 /** One start of the server, until it stops. */
-interface Run {
+interface ServerRun {
 	link: Promise<Link>;
 	ending: AbortController;
 	listed?: Promise<void>;
@@ -64,8 +64,8 @@ export class Connection {
 	error: Error | undefined;
 	private readonly surroundings: Surroundings;
 	private readonly events: ConnectionEvents;
-	private current: Run | undefined;
-	private readonly runs = new Set<Run>();
+	private current: ServerRun | undefined;
+	private readonly runs = new Set<ServerRun>();
 	private closed = false;
 	private idleTimer: NodeJS.Timeout | undefined;
 	private restartReason: string | undefined;
@@ -181,12 +181,12 @@ export class Connection {
 		await this.credentials.settled();
 	}
 
-	private start(): Run {
+	private start(): ServerRun {
 		if (this.closed) throw new Error(`MCP server "${this.server.name}" was turned off or changed.`);
 		clearTimeout(this.idleTimer);
 		if (!this.current) {
 			const ending = new AbortController();
-			const run: Run = { ending, requests: 0, used: false, link: Promise.resolve().then(() => this.open(run)) };
+			const run: ServerRun = { ending, requests: 0, used: false, link: Promise.resolve().then(() => this.open(run)) };
 			this.current = run;
 			this.runs.add(run);
 			this.setState("starting");
@@ -195,7 +195,7 @@ export class Connection {
 		return this.current;
 	}
 
-	private async open(run: Run): Promise<Link> {
+	private async open(run: ServerRun): Promise<Link> {
 		const { server, credentials, timeoutMs, deadlines } = this;
 		const { elicit, sample, keepWaiting } = this.surroundings;
 		const asking = { elicit: elicit && deadlines.pausing(elicit), sample: sample && deadlines.pausing(sample) };
@@ -219,7 +219,7 @@ export class Connection {
 	}
 
 	/** A burst of changes shares one listing. */
-	private relist(run: Run, link: Link, after: Promise<unknown> | undefined): void {
+	private relist(run: ServerRun, link: Link, after: Promise<unknown> | undefined): void {
 		if (run.listingQueued) return;
 		run.listingQueued = true;
 		run.listed = Promise.allSettled([after]).then(async () => {
@@ -236,7 +236,7 @@ export class Connection {
 	}
 
 	/** Returns the error to show. A fault of the connection itself also retires the run. */
-	private fail(run: Run, error: unknown, { link, caveat = "", fatal }: FailureOptions): Error {
+	private fail(run: ServerRun, error: unknown, { link, caveat = "", fatal }: FailureOptions): Error {
 		const { name } = this.server;
 		if (run.ending.signal.aborted) return new Error(`MCP server "${name}" was stopped.${caveat}`);
 		const unauthorized = needsSignIn(error);
@@ -250,7 +250,7 @@ export class Connection {
 	}
 
 	/** New requests start a new run. This one ends when its own requests have. */
-	private retire(run: Run, why: string): void {
+	private retire(run: ServerRun, why: string): void {
 		if (run !== this.current) return;
 		this.current = undefined;
 		clearTimeout(this.idleTimer);
@@ -258,7 +258,7 @@ export class Connection {
 	}
 
 	/** Ends a retired run, or sets the idle timer of the current one, once it has no request. */
-	private settle(run: Run): void {
+	private settle(run: ServerRun): void {
 		if (run.requests > 0) return;
 		if (run !== this.current) return void this.end(run);
 		const { idleTimeout, lifecycle = "lazy" } = this.server.entry;
@@ -269,7 +269,7 @@ export class Connection {
 		this.idleTimer = setTimeout(() => run.requests === 0 && this.stop("it had been idle"), waitMs).unref();
 	}
 
-	private async end(run: Run): Promise<void> {
+	private async end(run: ServerRun): Promise<void> {
 		run.ending.abort();
 		// A start that failed has closed what it opened.
 		await run.link.then((link) => link.close()).catch(() => {});

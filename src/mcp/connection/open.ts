@@ -17,7 +17,7 @@ import {
 	SUPPORTED_PROTOCOL_VERSIONS,
 } from "@earendil-works/pi-mcp";
 import { isRecord } from "../../core/args.ts";
-import type { Entry } from "../config/entry.ts";
+import type { ServerEntry } from "../config/entry.ts";
 import { causeOf, isTransient, needsSignIn, StartError, withStderr } from "./faults.ts";
 import type { Link, LinkOptions } from "./link.ts";
 import { logMessage } from "./log.ts";
@@ -30,7 +30,7 @@ const SIGN_IN_WAIT_MS = 10 * 60_000;
 const SIGNING_IN = /authori[sz]|authenticat|sign.?in|log.?in\b|browser/i;
 
 /** One way to speak to a server. */
-type Dialect = Pick<Entry, "type" | "protocol">;
+type Dialect = Pick<ServerEntry, "type" | "protocol">;
 
 function createClient({ server, credentials, timeoutMs, elicit, sample }: LinkOptions, { protocol }: Dialect) {
 	const client = new McpClient({

@@ -7,7 +7,7 @@ import { type McpTransport, StdioTransport, StreamableHttpTransport } from "@ear
 import { readUserFile } from "../../core/files.ts";
 import { filterStdout } from "../../pi/mcp-stdout.ts";
 import { splitWords } from "../config/command-line.ts";
-import type { Entry } from "../config/entry.ts";
+import type { ServerEntry } from "../config/entry.ts";
 import { expandWord } from "../config/variables.ts";
 import { createFetch } from "./fetch.ts";
 import type { LinkOptions } from "./link.ts";
@@ -52,7 +52,7 @@ async function stdioTransport({ server: { entry, folder }, credentials, signal }
 	return transport;
 }
 
-export async function createTransport(type: Entry["type"], link: LinkOptions): Promise<McpTransport> {
+export async function createTransport(type: ServerEntry["type"], link: LinkOptions): Promise<McpTransport> {
 	if (type === "stdio") return stdioTransport(link);
 	const { server, credentials, signal } = link;
 	const url = new URL(credentials.url);

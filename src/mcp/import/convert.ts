@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { type Fields, isRecord, looseList, looseObject } from "../../core/args.ts";
-import { type Entry, parseEntry } from "../config/entry.ts";
+import { parseEntry, type ServerEntry } from "../config/entry.ts";
 import { escapeValue, escapeWord } from "../config/variables.ts";
 
 export interface Dialect {
@@ -113,7 +113,7 @@ function mapTexts(value: unknown, change: (text: string) => string, keys = /^/):
 }
 
 /** Throws why the entry cannot be brought over. */
-export function convertEntry(raw: unknown, { variable, respell }: Dialect, place: ForeignOrigin): Entry {
+export function convertEntry(raw: unknown, { variable, respell }: Dialect, place: ForeignOrigin): ServerEntry {
 	if (!isRecord(raw)) throw new Error("it must be an object");
 	const unsupported = UNSUPPORTED_KEYS.find((key) => raw[key]);
 	if (unsupported) throw new Error(`Pi has nothing like its "${unsupported}"`);

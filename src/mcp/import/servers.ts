@@ -5,7 +5,7 @@ import { isRecord, looseList } from "../../core/args.ts";
 import { projectFolders } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { describeEntry } from "../config/effects.ts";
-import { type Entry, launchOf } from "../config/entry.ts";
+import { launchOf, type ServerEntry } from "../config/entry.ts";
 import { fileRestrictions, switchesOff } from "../config/file-rules.ts";
 import { addUp, keepsAll, withoutServer } from "../config/restrictions.ts";
 import { type Server, serverId } from "../config/server.ts";
@@ -20,7 +20,7 @@ export interface FoundServer extends ForeignOrigin {
 	formerName?: string;
 	clients: string[];
 	/** Without a command or URL, it holds only restrictions for a server that Pi reads already. */
-	entry: Entry;
+	entry: ServerEntry;
 	/** VS Code's prompts that it uses, by the variable that stands for each. */
 	prompts: Map<string, string>;
 }
@@ -37,7 +37,7 @@ export interface FoundServers {
 const FETCHES_ITS_PROGRAM = /^(npx|bunx|uvx|pipx|docker|podman)(\.\w+)?$/;
 
 /** A project's server keeps running in that project's folder, if it might depend on it. */
-function pinnedTo(folder: string, entry: Entry): Entry {
+function pinnedTo(folder: string, entry: ServerEntry): ServerEntry {
 	const { command, args = [], cwd, envFile } = entry;
 	if (!command) return entry;
 	const isRelative = (word: string): boolean =>
@@ -55,7 +55,7 @@ function promptsOf({ json }: Document, raw: unknown): Map<string, string> {
 }
 
 /** The entry with all that `documents` take away from it: their rules, and their entries that only switch it. */
-function restricted(name: string, entry: Entry, client: Client, documents: Document[]): Entry {
+function restricted(name: string, entry: ServerEntry, client: Client, documents: Document[]): ServerEntry {
 	const result = { ...entry };
 	for (const document of documents) {
 		if (document.fault) throw new Error(`${document.fault}, and may restrict it`);
@@ -100,7 +100,7 @@ function serversOf(client: Client, cwd: string, skipped: string[]): FoundServer[
 }
 
 /** Patterns may start with the server's name, and must still fit under another. */
-function portable({ name, entry }: FoundServer): Entry {
+function portable({ name, entry }: FoundServer): ServerEntry {
 	const widen = (patterns: string[]): string[] => [
 		...new Set(patterns.flatMap((one) => [one, ...withoutServer(one, name)])),
 	];

@@ -4,8 +4,8 @@ import { CURSOR_MARKER, Markdown, visibleWidth, wrapTextWithAnsi } from "@earend
 import { plural, safeText } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 import { countOf, type Reply, statusOf, toAnswer } from "../answers.ts";
-import type { Field, Form } from "../form.ts";
-import { type Choice, describeBounds, summary } from "../items.ts";
+import type { EditorField, Form } from "../form.ts";
+import { describeBounds, type FormOption, summary } from "../items.ts";
 import { answerLines, statusMark } from "./card.ts";
 
 const FENCE = /^ *(```|~~~)/;
@@ -99,7 +99,7 @@ export class FormContent {
 		return other ? [...rows, this.otherRow(reply, choices.length, width)] : rows;
 	}
 
-	private choiceRow(reply: Reply, choice: Choice, row: number, width: number): string[] {
+	private choiceRow(reply: Reply, choice: FormOption, row: number, width: number): string[] {
 		const { style } = this;
 		const lead = this.lead(row, this.box(reply, reply.chosen.has(choice)));
 		const indent = " ".repeat(visibleWidth(lead));
@@ -141,13 +141,13 @@ export class FormContent {
 		return [...rows, [`${this.pointer(replies.length)} ${this.label(replies.length, "Submit")}`]];
 	}
 
-	private note(reply: Reply, choice: Choice | undefined, row: number, indent: string, width: number): string[] {
+	private note(reply: Reply, choice: FormOption | undefined, row: number, indent: string, width: number): string[] {
 		const lead = `${indent}${this.style.fg("warning", "✎")} `;
 		return this.field("note", row === this.form.cursor, lead, reply.notes.get(choice) ?? "", width);
 	}
 
 	/** The editor while `field` is edited here; otherwise its text, if it has any. */
-	private field(field: Field, here: boolean, lead: string, text: string, width: number): string[] {
+	private field(field: EditorField, here: boolean, lead: string, text: string, width: number): string[] {
 		if (here && this.form.editing === field) return withLead(lead, this.editorLines(roomAfter(lead, width)));
 		return text ? this.wrap(lead, safeText(text), width) : [];
 	}

@@ -13,7 +13,7 @@ const ROOMY_HEIGHT = 12;
 const STACKED_HEIGHT = 8;
 const GUTTER = 2;
 
-export interface Hit {
+export interface ClickTarget {
 	tab?: number;
 	row?: number;
 	pane?: Pane;
@@ -54,7 +54,7 @@ export class FormLayout {
 		else if (!this.form.editing) this.form.moveTo(this.form.cursor + direction * new Set(this.rowOfLine).size);
 	}
 
-	hit(x: number, y: number): Hit {
+	hit(x: number, y: number): ClickTarget {
 		const { listY, listWidth } = this.drawn;
 		if (y === 0) return { tab: this.spans.find(({ from, to }) => x >= from && x < to)?.tab };
 		if (y < listY) return { pane: this.prompt };

@@ -1,7 +1,7 @@
 /** Tells the model which agents there are: in the tool's description until a conversation has sent it, then in messages. */
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Host, tell } from "../../core/host.ts";
-import { DESCRIPTION } from "../tool.ts";
+import { SUBAGENT_DESCRIPTION } from "../tool.ts";
 import { listAgents } from "./listing.ts";
 import type { CustomAgents } from "./live.ts";
 
@@ -13,8 +13,8 @@ function declaredListing(branch: SessionEntry[]): string | undefined {
 		entry.type === "message" && entry.message.role === "system" ? (entry.message.toolsAdded ?? []) : [],
 	);
 	return tools
-		.findLast(({ description }) => description.startsWith(DESCRIPTION))
-		?.description.slice(DESCRIPTION.length);
+		.findLast(({ description }) => description.startsWith(SUBAGENT_DESCRIPTION))
+		?.description.slice(SUBAGENT_DESCRIPTION.length);
 }
 
 function announcedListing(branch: SessionEntry[]): unknown {
@@ -31,7 +31,7 @@ export function followAgentFiles(host: Host, agents: CustomAgents, declare: (des
 	function describeAgents(ctx: ExtensionContext): string | undefined {
 		const declared = declaredListing(ctx.sessionManager.getBranch());
 		const listing = declared ?? listAgents(agents.all);
-		if (listing !== described) declare(DESCRIPTION + listing);
+		if (listing !== described) declare(SUBAGENT_DESCRIPTION + listing);
 		described = listing;
 		return declared;
 	}

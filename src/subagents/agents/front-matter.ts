@@ -9,7 +9,7 @@ const BARE_DESCRIPTION =
 /** A restriction that is indented or mistyped, which would pass for more of the description. */
 const STRAY_RESTRICTION = /\n[ \t]*((?:\w+[-_ ]?)?tools|permission\w*|max[-_ ]?turns|isolation)[ \t]*[:：=]/i;
 
-export interface Field {
+export interface FrontMatterField {
 	/** As the file spells it. */
 	key: string;
 	value: unknown;
@@ -20,18 +20,18 @@ export const plainKey = (key: string): string => key.toLowerCase().replace(/[-_\
 
 /** A file's fields. Each is taken once, so that those which nothing has read can be told apart. */
 export class FrontMatter {
-	private readonly fields: Field[];
+	private readonly fields: FrontMatterField[];
 
 	constructor(values: object) {
 		this.fields = Object.entries(values).map(([key, value]) => ({ key, value }));
 	}
 
-	get unread(): readonly Field[] {
+	get unread(): readonly FrontMatterField[] {
 		return this.fields;
 	}
 
 	/** The fields with any of these names. */
-	take(...names: string[]): Field[] {
+	take(...names: string[]): FrontMatterField[] {
 		const taken = this.fields.filter(({ key }) => names.map(plainKey).includes(plainKey(key)));
 		for (const field of taken) this.fields.splice(this.fields.indexOf(field), 1);
 		return taken;

@@ -4,7 +4,7 @@
  */
 import { type Fields, isFiller, isRecord } from "../../core/args.ts";
 import type { CallRule, Verdict } from "./call-rules.ts";
-import { type Field, type FrontMatter, plainKey } from "./front-matter.ts";
+import { type FrontMatter, type FrontMatterField, plainKey } from "./front-matter.ts";
 import { isMcpTool, KNOWN_TOOLS, matcher, PI_TOOLS, piNames, READ_ONLY_TOOLS, type ToolAccess } from "./tool-names.ts";
 
 export interface Restrictions extends ToolAccess {
@@ -44,7 +44,7 @@ const RESTRICTING_TOP_KEY = /^max|timeout|budget|approv|^runner$|^launcher$/;
 
 const cannotHold = (key: string): Error => new Error(`"${key.slice(0, 60)}" cannot be enforced here`);
 
-export function isOn({ key, value }: Field): boolean {
+export function isOn({ key, value }: FrontMatterField): boolean {
 	const word = String(value ?? false).toLowerCase();
 	if (["true", "yes", "on"].includes(word)) return true;
 	if (["false", "no", "off"].includes(word)) return false;
@@ -52,7 +52,7 @@ export function isOn({ key, value }: Field): boolean {
 }
 
 /** The names in a list or a line. One may have a rule in brackets, as `Bash(git diff:*)` does. */
-export function namesIn({ key, value }: Field): string[] {
+export function namesIn({ key, value }: FrontMatterField): string[] {
 	const items = [value ?? []].flat();
 	if (items.some((item) => typeof item !== "string")) throw new Error(`"${key}" must be a list of names`);
 	return items.join(",").match(/[^\s,;("']+(?: ?\([^)]*\))?/g) ?? [];
@@ -84,7 +84,7 @@ function ruleOn(name: string, written: unknown, key: string): Rule {
 }
 
 /** One effect for every tool, a map from tool to effect, or a list of `{ action, resource, effect }`. */
-function rulesIn({ key, value }: Field): Rule[] {
+function rulesIn({ key, value }: FrontMatterField): Rule[] {
 	if (Array.isArray(value)) {
 		return value.map((item) => {
 			if (!isRecord(item) || typeof item.action !== "string") throw cannotHold(key);
@@ -132,7 +132,7 @@ function asMcpTool(name: string): string[] {
 }
 
 /** A rule for `*` overrides those before it, and those after it are its exceptions. */
-function applyRules(access: Restrictions, field: Field): void {
+function applyRules(access: Restrictions, field: FrontMatterField): void {
 	const rules = rulesIn(field).filter(({ tool, effect }) => effect !== "exception" && !IDLE_PERMISSIONS.includes(tool));
 	const allowed = (some: Rule[]): string[] =>
 		some.filter(({ effect }) => effect === "allow").flatMap(({ tool }) => piNames(tool));
@@ -157,7 +157,7 @@ function applyRules(access: Restrictions, field: Field): void {
 	if (byDefault !== "allow") keepOnly(access, [...allowed(rules.slice(defaultAt + 1)), ...judged]);
 }
 
-function applyAllowList(access: Restrictions, field: Field): void {
+function applyAllowList(access: Restrictions, field: FrontMatterField): void {
 	if (field.value === null) throw new Error(`"${field.key}" is empty. Write [] for no tools, or remove it for all`);
 	const isAll = typeof field.value === "string" && /^(all( tools)?|inherit)$/i.test(field.value);
 	const names = isAll ? ["*"] : namesIn(field).map((name) => name.replace(/ ?\(\*\)$/, ""));
@@ -173,7 +173,7 @@ function applyAllowList(access: Restrictions, field: Field): void {
 	else access.tools = kept;
 }
 
-function applyDenyList(access: Restrictions, field: Field): void {
+function applyDenyList(access: Restrictions, field: FrontMatterField): void {
 	for (const name of namesIn(field)) {
 		const tool = toolOf(name);
 		const pattern = patternOf(name);
@@ -186,7 +186,7 @@ function applyDenyList(access: Restrictions, field: Field): void {
 	}
 }
 
-function applyServers(access: Restrictions, field: Field): void {
+function applyServers(access: Restrictions, field: FrontMatterField): void {
 	if ([field.value].flat().some((item) => isRecord(item) && !isFiller(item))) {
 		throw new Error(`"${field.key}" can only name servers. Define them in mcp.json`);
 	}
@@ -210,7 +210,7 @@ function limitsExtensions(fields: FrontMatter): boolean {
 	return fields.take("isolated").some(isOn) || chosen.length + excluded.length > 0;
 }
 
-function checkHooks(access: Restrictions, { key, value }: Field): void {
+function checkHooks(access: Restrictions, { key, value }: FrontMatterField): void {
 	if (isFiller(value)) return;
 	if (!isRecord(value)) throw cannotHold(key);
 	const blocking = Object.keys(value).find((event) => BLOCKING_HOOK.test(plainKey(event)));
@@ -219,7 +219,7 @@ function checkHooks(access: Restrictions, { key, value }: Field): void {
 }
 
 /** Refuses a key that we do not know but that reads as a restriction, as a misspelt one does. */
-function checkUnread({ key, value }: Field): void {
+function checkUnread({ key, value }: FrontMatterField): void {
 	if (value === null) return;
 	if (RESTRICTING_KEY.test(plainKey(key)) || RESTRICTING_TOP_KEY.test(plainKey(key))) throw cannotHold(key);
 	const inner = Object.keys(isRecord(value) ? value : {}).find((name) => RESTRICTING_KEY.test(plainKey(name)));

@@ -3,16 +3,16 @@
 import { summaryOf, ToolError } from "../../core/errors.ts";
 import { errorMessage } from "../../core/text.ts";
 import { type Evidence, noEvidence } from "../evidence/evidence.ts";
-import type { Outcome } from "../tool.ts";
+import type { ChildOutcome } from "../tool.ts";
 
-export type Status = Outcome["status"];
+export type RunStatus = ChildOutcome["status"];
 /** The reason is a text or an error. */
-type Ending = [status: "done"] | [status: Exclude<Status, "queued" | "running" | "done">, reason: unknown];
+type Ending = [status: "done"] | [status: Exclude<RunStatus, "queued" | "running" | "done">, reason: unknown];
 
 export const CANCELLED_BY_USER = new ToolError("The user cancelled it.", "You cancelled it.");
 
 export class Run {
-	status: Status = "queued";
+	status: RunStatus = "queued";
 	/** Why it did not end well, for the model. */
 	reason: string | undefined;
 	/** The same for the user. */

@@ -1,7 +1,8 @@
 /** Answers a child's tool calls, and keeps the evidence of what they did. */
-import type { AgentToolResult, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
 import { exitCodeOf } from "../../pi/exit-code.ts";
+import type { ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import { addCommand } from "../evidence/evidence.ts";
 import { commandLabel } from "../evidence/text.ts";
@@ -11,15 +12,13 @@ import { SHELLS } from "../tools/place.ts";
 import { asLookup, type Call } from "./search-by-read.ts";
 import type { Services } from "./services.ts";
 
-type Result = AgentToolResult<unknown>;
-
 /** Runs one of the parent's tools in the child's place, and shows it as what the child is doing. */
 export async function forward(
 	child: Child,
 	call: Call,
 	ctx: ExtensionToolContext,
 	services: Services,
-): Promise<Result> {
+): Promise<ToolResult> {
 	const { fleet, forwarder } = services;
 	const { calls } = child.run;
 	calls.add(call);
@@ -35,7 +34,7 @@ async function forwardObserved(
 	call: Call,
 	ctx: ExtensionToolContext,
 	services: Services,
-): Promise<Result> {
+): Promise<ToolResult> {
 	const { name, args } = call;
 	const { evidence } = child.run;
 	const knownFiles = evidence.files.length;
@@ -52,7 +51,7 @@ export async function answerCall(
 	sent: Call,
 	ctx: ExtensionToolContext,
 	services: Services,
-): Promise<Result> {
+): Promise<ToolResult> {
 	const { run, job } = child;
 	const call = job.fork ? asLookup(sent) : sent;
 	if (!child.tools.includes(call.name)) return failure(`${call.name} is not one of your tools as ${job.agent.name}.`);

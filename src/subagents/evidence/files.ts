@@ -1,8 +1,9 @@
 /** Sees which files a child changes when it works in place. */
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
-import { type AgentToolResult, type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
+import type { ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import { absolutePath, attempt, followLinks, inside, LOOKUPS, SHELLS, WRITERS } from "../tools/place.ts";
 import { authorOf, type Deed } from "./authors.ts";
@@ -14,8 +15,6 @@ const MAX_DIFF_CHARS = 16_000;
 /** For one command, which may be a formatter that rewrites the whole project. */
 const MAX_COMPARED_CHARS = 400_000;
 const READ_ONLY = ["read", ...LOOKUPS, "web_search", "web_fetch", "ask_user_question"];
-
-type Result = AgentToolResult<unknown>;
 
 /** The file that an `edit` or `write` call names. */
 function targetOf(name: string, args: unknown, cwd: string): string | undefined {
@@ -61,7 +60,7 @@ export class FileWatch {
 	}
 
 	/** Runs one of the child's calls, and adds what it changed to the child's evidence. `run` must not reject. */
-	observe(child: Child, name: string, args: unknown, run: () => Promise<Result>): Promise<Result> {
+	observe(child: Child, name: string, args: unknown, run: () => Promise<ToolResult>): Promise<ToolResult> {
 		const { cwd, copy } = child.place;
 		const path = targetOf(name, args, cwd);
 		// What changes in a copy is in its patch.
@@ -98,7 +97,12 @@ export class FileWatch {
 		if (isError) call.path = undefined;
 	}
 
-	private async observeEdit(child: Child, path: string, isWrite: boolean, run: () => Promise<Result>): Promise<Result> {
+	private async observeEdit(
+		child: Child,
+		path: string,
+		isWrite: boolean,
+		run: () => Promise<ToolResult>,
+	): Promise<ToolResult> {
 		const { evidence } = child.run;
 		const existed = existsSync(path);
 		const target = attempt(() => realpathSync(path)) ?? path;
@@ -118,7 +122,7 @@ export class FileWatch {
 	}
 
 	/** Any tool that is not known to be harmless counts as a command. */
-	private async observeCommand(child: Child, call: Watched, run: () => Promise<Result>): Promise<Result> {
+	private async observeCommand(child: Child, call: Watched, run: () => Promise<ToolResult>): Promise<ToolResult> {
 		const { evidence } = child.run;
 		if (evidence.unwatched) return run();
 		const before = await scanFiles(child.place.cwd);

@@ -19,7 +19,7 @@ import { type Change, LINK, TreeStore } from "./store.ts";
 import { permissionsOf, treeHolds } from "./swap.ts";
 
 /** With conflicts, or if it was declined, nothing has changed. No changes and no conflicts: the files held it already. */
-export interface Outcome {
+export interface ApplyOutcome {
 	changes: FileChange[];
 	conflicts: Conflict[];
 	declined?: boolean;
@@ -96,7 +96,7 @@ async function carryOut({ root, gitDir }: Location, plan: Plan, patches: string[
 }
 
 /** Merges all of `patches` with the files in `root` as they are now, or none. Nothing is staged. */
-export async function applyPatches(root: string, patches: string[], review?: Review): Promise<Outcome> {
+export async function applyPatches(root: string, patches: string[], review?: Review): Promise<ApplyOutcome> {
 	const missing = patches.find((patch) => !existsSync(patch));
 	if (missing) throw new Error(`${missing} is gone. Patches are kept for 30 days.`);
 	const location = await locate(root);
@@ -122,7 +122,7 @@ export async function applyPatches(root: string, patches: string[], review?: Rev
 }
 
 /** Takes the last apply back, keeping what was edited since. `patches` names those that are pending again. */
-export function undoApply(root: string): Promise<Outcome & { patches: string[] }> {
+export function undoApply(root: string): Promise<ApplyOutcome & { patches: string[] }> {
 	return withProjectLock(root, async () => {
 		const { applied, change, undo } = ledgerOf(root).read();
 		const { patches, permissions } = undo;

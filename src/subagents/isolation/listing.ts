@@ -66,7 +66,7 @@ export class Disk {
 /** On macOS, git composes the accents that the disk may hold apart. */
 const comparable = (name: string): string => (process.platform === "darwin" ? name.normalize() : name);
 
-export interface Listing {
+export interface FileListing {
 	/** Tracked or not, without those that git ignores. */
 	files: string[];
 	/** Those of `files` that are links. */
@@ -78,9 +78,9 @@ export interface Listing {
 }
 
 /** Lists the working tree at `root`, apart from the names that `skips` picks. */
-export async function listProject(root: string, skips: (name: string) => boolean = () => false): Promise<Listing> {
+export async function listProject(root: string, skips: (name: string) => boolean = () => false): Promise<FileListing> {
 	const disk = new Disk(root);
-	const listing: Listing = { files: [], links: [], repositories: [], emptyFolders: [] };
+	const listing: FileListing = { files: [], links: [], repositories: [], emptyFolders: [] };
 	async function visit(repository: string): Promise<void> {
 		listing.repositories.push(repository);
 		const listed = splitFields(await runGit(join(root, repository), [...LIST_UNTRACKED, "--cached"]));

@@ -5,7 +5,7 @@ import { readBarePatch } from "./bare-patch.ts";
 import { decodeName, gitText, type Location, pathIn } from "./git.ts";
 import { Disk, foldersAbove, listProject } from "./listing.ts";
 import { packPath, patchName, recordOf } from "./patches.ts";
-import { type Change, changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
+import { type Change, changesBetween, type Files, type TreePair, type TreeStore } from "./store.ts";
 import { readEntry } from "./swap.ts";
 
 /** The names on the conflict markers. */
@@ -37,7 +37,7 @@ export interface Merge {
 	/** The files concerned as they are now, and merged. With conflicts, the merged ones hold markers. */
 	before: Files;
 	after: Files;
-	span: Span;
+	span: TreePair;
 	changes: Change[];
 	/** Both sides of each change, by id. */
 	contents: Map<string, Buffer>;

@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
 import { Store } from "../../core/store.ts";
 import { splitFields } from "./git.ts";
-import { changesBetween, type Files, type Span, type TreeStore } from "./store.ts";
+import { changesBetween, type Files, type TreePair, type TreeStore } from "./store.ts";
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 /** Keeps a record small enough to be read. The patch itself has every file. */
@@ -73,11 +73,11 @@ export function parseCounts(output: Buffer): FileChange[] {
 	});
 }
 
-export async function countLines(store: TreeStore, { base, result }: Span): Promise<FileChange[]> {
+export async function countLines(store: TreeStore, { base, result }: TreePair): Promise<FileChange[]> {
 	return parseCounts(await store.git(["diff-tree", "-r", "--numstat", "-z", base, result]));
 }
 
-export function diffOf(store: TreeStore, { base, result }: Span): Promise<Buffer> {
+export function diffOf(store: TreeStore, { base, result }: TreePair): Promise<Buffer> {
 	return store.git(["diff-tree", "-r", "--patch", "--binary", "--full-index", base, result]);
 }
 

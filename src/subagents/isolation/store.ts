@@ -9,21 +9,21 @@ import { join } from "node:path";
 import { encodeName, type GitOptions, type Location, quote, runGit, splitFields } from "./git.ts";
 
 /** Git's id of a file's content, and its mode: `100644`, `100755` or {@link LINK}. */
-export interface Entry {
+export interface TreeEntry {
 	mode: string;
 	id: string;
 }
-export type Files = Map<string, Entry>;
+export type Files = Map<string, TreeEntry>;
 
 /** A side is absent where there is no such file. */
 export interface Change {
 	path: string;
-	before?: Entry;
-	after?: Entry;
+	before?: TreeEntry;
+	after?: TreeEntry;
 }
 
 /** Two trees, by id. */
-export interface Span {
+export interface TreePair {
 	base: string;
 	result: string;
 }
@@ -131,9 +131,9 @@ export class TreeStore {
 		return files;
 	}
 
-	async changes({ base, result }: Span): Promise<Change[]> {
+	async changes({ base, result }: TreePair): Promise<Change[]> {
 		const fields = splitFields(await this.git(["diff-tree", "-r", "-z", base, result]));
-		const entry = (mode = "", id = ""): Entry | undefined => (mode === NO_FILE ? undefined : { mode, id });
+		const entry = (mode = "", id = ""): TreeEntry | undefined => (mode === NO_FILE ? undefined : { mode, id });
 		const changes: Change[] = [];
 		for (let at = 0; at < fields.length; at += 2) {
 			const [oldMode, newMode, oldId, newId] = fields[at]?.slice(1).split(" ") ?? [];
@@ -173,13 +173,13 @@ export class TreeStore {
 	}
 
 	/** A git pack with all that merging the span needs: both trees, and both sides of each changed file. */
-	async pack({ base, result }: Span, changes: Change[]): Promise<Buffer> {
+	async pack({ base, result }: TreePair, changes: Change[]): Promise<Buffer> {
 		const trees = await this.git(["rev-list", "--objects", "--no-object-names", "--filter=blob:none", base, result]);
 		return this.git(["pack-objects", "--quiet", "--stdout"], { input: Buffer.concat([trees, lines(idsOf(changes))]) });
 	}
 
 	/** A git pack with the whole of both trees, for a span of few files. */
-	packWhole({ base, result }: Span): Promise<Buffer> {
+	packWhole({ base, result }: TreePair): Promise<Buffer> {
 		return this.git(["pack-objects", "--quiet", "--stdout", "--revs"], { input: lines([base, result]) });
 	}
 

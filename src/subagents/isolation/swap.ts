@@ -8,7 +8,7 @@ import { join, posix } from "node:path";
 import { inside } from "../tools/place.ts";
 import { pathIn } from "./git.ts";
 import { Disk, foldersAbove } from "./listing.ts";
-import { type Change, type Entry, LINK } from "./store.ts";
+import { type Change, LINK, type TreeEntry } from "./store.ts";
 
 export interface Swap {
 	root: string;
@@ -33,7 +33,7 @@ function statOf(path: fs.PathLike): fs.Stats | undefined {
 }
 
 /** The file or link at `path` as git would record it. `format` is git's name for the hash. */
-export function readEntry(path: fs.PathLike, format: string): { entry: Entry; content: Buffer } {
+export function readEntry(path: fs.PathLike, format: string): { entry: TreeEntry; content: Buffer } {
 	const stats = fs.lstatSync(path);
 	const content = stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path);
 	const id = createHash(format).update(`blob ${content.length}\0`).update(content).digest("hex");
@@ -41,7 +41,7 @@ export function readEntry(path: fs.PathLike, format: string): { entry: Entry; co
 	return { entry: { mode: stats.isSymbolicLink() ? LINK : fileMode, id }, content };
 }
 
-function holds(path: fs.PathLike, entry: Entry | undefined): boolean {
+function holds(path: fs.PathLike, entry: TreeEntry | undefined): boolean {
 	const stats = statOf(path);
 	if (!stats || stats.isDirectory()) return !entry;
 	if (!entry || stats.isSymbolicLink() !== (entry.mode === LINK)) return false;
@@ -49,7 +49,7 @@ function holds(path: fs.PathLike, entry: Entry | undefined): boolean {
 }
 
 /** Whether `name` has the content of `entry`, or without one, is no file. What is behind a link to a folder is not there. */
-export function treeHolds(root: string, name: string, entry: Entry | undefined): boolean {
+export function treeHolds(root: string, name: string, entry: TreeEntry | undefined): boolean {
 	const isLinked = foldersAbove(name).some((folder) => statOf(pathIn(root, folder))?.isSymbolicLink());
 	return isLinked ? !entry : holds(pathIn(root, name), entry);
 }

@@ -1,13 +1,13 @@
 /** The facts of a result, for its card. Pi writes them to the session file, so they stay small. */
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import type { Status } from "../children/run.ts";
+import type { RunStatus } from "../children/run.ts";
 import type { CommandRun, Evidence } from "../evidence/evidence.ts";
 import type { Conflict } from "../isolation/merge.ts";
 import type { FileChange } from "../isolation/patches.ts";
 
 export interface Summary {
 	id: string;
-	status: Status;
+	status: RunStatus;
 	label?: string;
 	/** The start of its answer. */
 	answer?: string;

@@ -1,7 +1,7 @@
 /** Words for a child's patch, and for what became of it. */
 import { listSome, plural, safeLine } from "../../core/text.ts";
 import { MARK } from "../evidence/text.ts";
-import type { Outcome } from "../isolation/apply.ts";
+import type { ApplyOutcome } from "../isolation/apply.ts";
 import type { Conflict } from "../isolation/merge.ts";
 import { type FileChange, patchState } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
@@ -31,7 +31,7 @@ export function describeConflicts(conflicts: Conflict[]): string {
 }
 
 /** The card of an apply. `label` names the children. */
-export function applyDetails(label: string, { changes, conflicts }: Outcome): Details {
+export function applyDetails(label: string, { changes, conflicts }: ApplyOutcome): Details {
 	if (conflicts.length > 0) {
 		const notice = `Not applied: ${plural(conflicts.length, "file")} in conflict.`;
 		return { children: [], notice, conflicts: conflicts.slice(0, MAX_SHOWN_CONFLICTS) };

@@ -6,7 +6,7 @@ import { evidenceLines, withoutForgedMarks } from "../evidence/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
 import { labelOf } from "../jobs/labels.ts";
-import type { Outcome } from "../tool.ts";
+import type { ChildOutcome } from "../tool.ts";
 import type { Report, Summary } from "./details.ts";
 import { describeState, describeWork, MAX_LISTED_FILES } from "./patches.ts";
 
@@ -75,10 +75,10 @@ export interface Section {
 	answer: string;
 	tail: string[];
 	summary: Summary;
-	outcome: Outcome;
+	outcome: ChildOutcome;
 }
 
-function outcomeOf({ id, run, job }: Child, work: SavedWork | undefined): Outcome {
+function outcomeOf({ id, run, job }: Child, work: SavedWork | undefined): ChildOutcome {
 	const { files, commands, check, unseenUrls } = run.evidence;
 	return {
 		id,
@@ -128,7 +128,7 @@ export async function assemble(sections: Section[], maxOutputBytes: number): Pro
 	const sizes = sections.map(({ answer }) => Buffer.byteLength(answer));
 	const shares = shareBytes(sizes, maxOutputBytes, 2 * maxOutputBytes - Buffer.byteLength(frame));
 	const texts: string[] = [];
-	const children: Outcome[] = [];
+	const children: ChildOutcome[] = [];
 	for (const [index, { head, answer, tail, outcome }] of sections.entries()) {
 		const name = `${outcome.id}.${outcome.output === undefined ? "md" : "json"}`;
 		const { text, file } = await limitOutput(answer, name, shares[index]);

@@ -16,7 +16,7 @@ async function runCommand(shell: string, command: string, { ctx, caller, signal 
 }
 
 /** A check that fails leaves the files applied, so that the model can mend them. */
-export async function apply(
+export async function applyAction(
 	{ id, check }: Arguments,
 	call: SubagentCall,
 	patches: Patches,

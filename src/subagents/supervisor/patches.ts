@@ -5,7 +5,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { curableError, ToolError } from "../../core/errors.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
-import { applyPatches, type Outcome, type Preview, type Review, undoApply } from "../isolation/apply.ts";
+import { type ApplyOutcome, applyPatches, type Preview, type Review, undoApply } from "../isolation/apply.ts";
 import { locate } from "../isolation/git.ts";
 import type { Conflict } from "../isolation/merge.ts";
 import { patchName, patchPath, patchState, projectOf } from "../isolation/patches.ts";
@@ -154,7 +154,7 @@ export class Patches {
 		return { patches: [...new Set(ready.flatMap(({ work }) => work?.patch ?? []))], notes };
 	}
 
-	private async conclude(selection: Selection, outcome: Outcome, resume: (id: string) => string): Promise<string> {
+	private async conclude(selection: Selection, outcome: ApplyOutcome, resume: (id: string) => string): Promise<string> {
 		const { patches, label, notes } = selection;
 		const { changes, conflicts } = outcome;
 		if (patches.length === 0) return ["No finished patch is waiting to be applied.", ...notes].join("\n");

@@ -21,7 +21,7 @@ import { Mailbox } from "../results/mailbox.ts";
 import type { Arguments } from "../tool.ts";
 import { Forwarder } from "../tools/forward.ts";
 import { agents, cancel, childrenOf, status, steer } from "./actions.ts";
-import { apply } from "./apply.ts";
+import { applyAction } from "./apply.ts";
 import type { SubagentCall } from "./call.ts";
 import type { Controls } from "./controls.ts";
 import type { LaneServices } from "./lane.ts";
@@ -135,7 +135,7 @@ export class Supervisor {
 			case "resume":
 				return this.resume(args, call);
 			case "apply":
-				return apply(args, call, this.patches, this.services);
+				return applyAction(args, call, this.patches, this.services);
 			default:
 				return this.start(args, call);
 		}

@@ -15,14 +15,14 @@ export function parentHas(name: string, active: readonly string[]): boolean {
 	return active.includes(name) || (isMcpTool(name) && active.includes("mcp"));
 }
 
-export interface Offer {
+export interface ToolOffer {
 	/** Tools that can be forwarded, and those of them that the parent itself is shown. */
 	callable: readonly string[];
 	active: readonly string[];
 	allowNested: boolean;
 }
 
-export function chooseTools(agent: Agent, offer: Offer): string[] {
+export function chooseTools(agent: Agent, offer: ToolOffer): string[] {
 	const fileAllows = toolFilter(agent);
 	return offer.callable.filter((name) => {
 		if (NEVER_SHARED.includes(name) || (name === "subagent" && !offer.allowNested)) return false;

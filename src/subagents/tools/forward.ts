@@ -1,11 +1,11 @@
 /** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { AgentToolResult, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
+import type { ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
 import { type Fields, isRecord } from "../../core/args.ts";
 import type { Host } from "../../core/host.ts";
 import { errorMessage, textOf } from "../../core/text.ts";
-import { type AllowedCall, Interceptor } from "../../pi/intercept.ts";
+import { type AllowedCall, Interceptor, type ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import type { SharedTool } from "../runners/runner.ts";
 import { canBeAimed, chooseTools, fitsCopy, parentHas } from "./access.ts";
@@ -34,11 +34,13 @@ interface Forwarded {
 	giveBack?(): void;
 }
 
-type Result = AgentToolResult<unknown>;
-
 const STOPPED = "The subagent was stopped.";
 
-export const failure = (text: string): Result => ({ content: [{ type: "text", text }], details: {}, isError: true });
+export const failure = (text: string): ToolResult => ({
+	content: [{ type: "text", text }],
+	details: {},
+	isError: true,
+});
 
 /** The call as the parent would have made it, for the project's own files. */
 function argumentsForGates(name: string, args: Fields, place: Place, parentCwd: string): Fields {
@@ -110,7 +112,7 @@ export class Forwarder {
 	 * Runs any tool that the main agent has, in the child's place. Never rejects, and returns as soon as the child ends,
 	 * even if the tool ignores its signal.
 	 */
-	async call(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<Result> {
+	async call(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<ToolResult> {
 		const { run, place } = child;
 		const context: Forwarded = { child };
 		try {
@@ -151,7 +153,7 @@ export class Forwarder {
 		return !(job.isolated || place.copy) || fitsCopy(tool, job.agent);
 	}
 
-	private async forward(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<Result> {
+	private async forward(child: Child, ctx: ExtensionToolContext, name: string, args: unknown): Promise<ToolResult> {
 		const { place, run } = child;
 		const active = this.loans.parentTools();
 		// Asked at each call, as another extension may take a tool's name at any time.

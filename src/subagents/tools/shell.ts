@@ -1,7 +1,6 @@
 /** Runs a child's command in its own folder, and without the parent's secrets. */
 import { dirname, join } from "node:path";
 import {
-	type AgentToolResult,
 	type BashSpawnContext,
 	createBashToolDefinition,
 	createPowerShellToolDefinition,
@@ -10,12 +9,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Host } from "../../core/host.ts";
 import { textOf } from "../../core/text.ts";
-import type { AllowedCall } from "../../pi/intercept.ts";
+import type { AllowedCall, ToolResult } from "../../pi/intercept.ts";
 import { aimCommand, powerShellQuote, shellQuote } from "./commands.ts";
 import { GIT_LOCATION, GLOBAL_GIT_SETTINGS, type Place } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
-
-type Result = AgentToolResult<unknown>;
 
 type ShellHost = Pick<Host, "pi" | "tools" | "config">;
 
@@ -23,7 +20,12 @@ const isBuiltIn = ({ tools }: ShellHost, name: string): boolean =>
 	(tools.ownerOf(name)?.source ?? "builtin") === "builtin";
 
 /** Runs a child's call in its place. */
-export function runShell(host: ShellHost, call: AllowedCall, { cwd, copy }: Place, parentCwd: string): Promise<Result> {
+export function runShell(
+	host: ShellHost,
+	call: AllowedCall,
+	{ cwd, copy }: Place,
+	parentCwd: string,
+): Promise<ToolResult> {
 	const secrets = secretNames(process.env, host.config.subagents.keepEnv);
 	if (!copy) return runIn(host, call, { cwd, parentCwd, unwanted: secrets });
 	const command = aimCommand(call.name, String(call.args.command), copy);
@@ -68,7 +70,7 @@ interface Setting {
 	added?: Record<string, string>;
 }
 
-function runIn(host: ShellHost, { name, args, run }: AllowedCall, setting: Setting): Promise<Result> {
+function runIn(host: ShellHost, { name, args, run }: AllowedCall, setting: Setting): Promise<ToolResult> {
 	const { cwd, parentCwd, unwanted, added = {} } = setting;
 	if (isBuiltIn(host, name)) {
 		const spawnHook = (spawn: BashSpawnContext): BashSpawnContext => ({

@@ -9,7 +9,7 @@ import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { headline } from "../results/report.ts";
 import { powerShellQuote, shellQuote } from "../tools/commands.ts";
-import { passagesOf } from "./passages.ts";
+import { partsOf } from "./transcript-parts.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -30,7 +30,7 @@ function follow(child: Child, fleet: Fleet, path: string): void {
 	let written = 0;
 	function update(): void {
 		for (const { messages } = child; written < messages.length; written++) {
-			for (const { text, indented } of passagesOf(messages, written)) {
+			for (const { text, indented } of partsOf(messages, written)) {
 				file.write(`${indented ? text.replace(/^/gm, "  ") : text}\n`);
 			}
 		}

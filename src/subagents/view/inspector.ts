@@ -12,7 +12,7 @@ import { labelOf } from "../jobs/labels.ts";
 import { modelName } from "../jobs/models.ts";
 import type { Controls } from "../supervisor/controls.ts";
 import { herdrAvailable, openPane } from "./herdr.ts";
-import { countByStatus, elapsed, hasWaitingPatch } from "./panel.ts";
+import { elapsed, hasWaitingPatch, statusCounts } from "./panel.ts";
 import { formatSpend, mark } from "./summary.ts";
 import { type Bookmark, Transcript } from "./transcript.ts";
 
@@ -80,7 +80,7 @@ class Inspector implements Component {
 			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
 			return `${left} ${detail[row] ?? ""}`;
 		});
-		const counts = countByStatus(children).slice(0, width < TWO_COLUMNS ? 1 : undefined);
+		const counts = statusCounts(children).slice(0, width < TWO_COLUMNS ? 1 : undefined);
 		// Without the list, nothing else shows that there are other children.
 		const arrows = !hasList && children.length > 1 ? "↑↓ " : "";
 		const place = `${arrows}${children.indexOf(this.child) + 1}/${children.length}`;

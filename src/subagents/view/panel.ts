@@ -5,7 +5,7 @@ import { fit, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
-import type { Status } from "../children/run.ts";
+import type { RunStatus } from "../children/run.ts";
 import { patchState } from "../isolation/patches.ts";
 import { labelOf } from "../jobs/labels.ts";
 import { attempt } from "../tools/place.ts";
@@ -13,10 +13,10 @@ import { formatSpend, lineCounts, mark, WIDE } from "./summary.ts";
 
 /** The rest of a line is for the id, the current step and the figures. */
 const LABEL_SHARE = 0.4;
-const STATUSES: Status[] = ["running", "queued", "failed", "stopped", "cancelled", "interrupted", "done"];
+const STATUSES: RunStatus[] = ["running", "queued", "failed", "stopped", "cancelled", "interrupted", "done"];
 
 /** `2 running · 1 done`. */
-export function countByStatus(children: Child[]): string[] {
+export function statusCounts(children: Child[]): string[] {
 	return STATUSES.flatMap((status) => {
 		const count = children.filter(({ run }) => run.status === status).length;
 		return count > 0 ? `${count} ${status}` : [];
@@ -96,7 +96,7 @@ export function fleetPanel(fleet: Fleet, budget: string): PanelView | undefined 
 	const listed = [...active, ...waiting];
 	if (listed.length === 0) return undefined;
 	const sum = (field: "tokens" | "cost"): number => fleet.children.reduce((total, child) => total + child[field], 0);
-	const facts = countByStatus(active);
+	const facts = statusCounts(active);
 	if (waiting.length > 0) facts.push(`${plural(waiting.length, "patch", "patches")} to apply`);
 	if (active.length > 0) facts.push(budget, ...formatSpend(sum("tokens"), sum("cost"), ""));
 	return {

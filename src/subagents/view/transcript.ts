@@ -5,53 +5,51 @@ import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeText } from "../../core/text.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
-import { callPassage, callsBefore, outputPassage, type Passage, passagesOf, promptPassage } from "./passages.ts";
 import { drawDiff, drawMarkdown } from "./rich-text.ts";
 import { commandLine, fileLines, indented } from "./summary.ts";
+import { callPart, callsBefore, outputPart, partsOf, promptPart, type TranscriptPart } from "./transcript-parts.ts";
 
 const MAX_STREAMING_CHARS = 8000;
 const LISTED_FILES = 6;
 
 /** The calls that have no result yet: the model's own, or else its job's check. */
-function openCalls({ messages, run }: Child, expanded: boolean): Passage[] {
+function openCalls({ messages, run }: Child, expanded: boolean): TranscriptPart[] {
 	const answered = messages.slice(messages.findLastIndex(({ role }) => role !== "toolResult") + 1);
 	const open = callsBefore(messages, messages.length).filter(
 		({ id }) => !answered.some((message) => message.role === "toolResult" && message.toolCallId === id),
 	);
 	const calls = open.length > 0 ? open.map(({ name, arguments: args }) => ({ name, args })) : [...run.calls];
-	return calls.map(({ name, args }) => callPassage(run.active ? "▶" : "■", name, args, expanded));
+	return calls.map(({ name, args }) => callPart(run.active ? "▶" : "■", name, args, expanded));
 }
 
 /** What follows the finished messages: what is under way, unread steering, and how the child ended. */
-function livePassages(child: Child, expanded: boolean): Passage[] {
+function liveParts(child: Child, expanded: boolean): TranscriptPart[] {
 	const { run, inbox, work, messages, job, conversation } = child;
-	const note = (color: ThemeColor, text: string | undefined): Passage[] =>
+	const note = (color: ThemeColor, text: string | undefined): TranscriptPart[] =>
 		text ? [{ form: "text", color, text: safeText(text) }] : [];
 	const output = run.output === undefined ? "" : JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS);
 	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && `\`\`\`json\n${output}\n\`\`\``];
 	return [
-		...(messages.length === 0 ? [promptPassage(job.task, expanded)] : []),
+		...(messages.length === 0 ? [promptPart(job.task, expanded)] : []),
 		...openCalls(child, expanded),
-		...arriving.filter(Boolean).map((text): Passage => ({ form: "markdown", text })),
-		...inbox.map((text) => promptPassage(`${text} (not read yet)`, expanded, "dim")),
+		...arriving.filter(Boolean).map((text): TranscriptPart => ({ form: "markdown", text })),
+		...inbox.map((text) => promptPart(`${text} (not read yet)`, expanded, "dim")),
 		...note("warning", conversation.unreadable),
 		...note(run.status === "failed" ? "error" : "warning", run.reasonSummary),
 		...note("warning", work?.problem),
 	];
 }
 
-function drawPassage({ form, text, color = "text" }: Passage, style: Style, width: number): string[] {
+function drawPart({ form, text, color = "text" }: TranscriptPart, style: Style, width: number): string[] {
 	if (form === "markdown") return drawMarkdown(text, width);
 	if (form === "diff") return drawDiff(text, width);
 	const lines = form === "line" ? text.split("\n").map((line) => fit(line, width)) : wrapTextWithAnsi(text, width);
 	return lines.map((line) => style.fg(color, line));
 }
 
-function draw(passages: Passage[], style: Style, width: number): string[] {
-	return passages.flatMap((passage) =>
-		passage.indented
-			? indented(drawPassage(passage, style, Math.max(1, width - 2)))
-			: drawPassage(passage, style, width),
+function draw(parts: TranscriptPart[], style: Style, width: number): string[] {
+	return parts.flatMap((part) =>
+		part.indented ? indented(drawPart(part, style, Math.max(1, width - 2))) : drawPart(part, style, width),
 	);
 }
 
@@ -64,7 +62,7 @@ function outcomeLines({ run, work }: Child, style: Style, width: number, expande
 	const output = check?.output ?? (expanded && check?.passedWith);
 	return [
 		...(check ? [fit(commandLine(check, style, "check:"), width)] : []),
-		...(output ? draw([outputPassage(output, true, expanded)], style, width) : []),
+		...(output ? draw([outputPart(output, true, expanded)], style, width) : []),
 		...fileLines(files, files.length, expanded ? Infinity : LISTED_FILES, style, width),
 	];
 }
@@ -126,9 +124,9 @@ export class Transcript {
 		const { messages } = child;
 		const message = messages[index];
 		if (!message) {
-			return [...draw(livePassages(child, expanded), style, width), ...outcomeLines(child, style, width, expanded)];
+			return [...draw(liveParts(child, expanded), style, width), ...outcomeLines(child, style, width, expanded)];
 		}
-		const lines = this.wrapped.get(message) ?? draw(passagesOf(messages, index, expanded), style, width);
+		const lines = this.wrapped.get(message) ?? draw(partsOf(messages, index, expanded), style, width);
 		this.wrapped.set(message, lines);
 		return lines;
 	}

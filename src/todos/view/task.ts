@@ -3,9 +3,9 @@ import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { fit, type Style } from "../../ui/frame.ts";
 import { countByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
-import type { Status } from "../schema.ts";
+import type { TaskStatus } from "../schema.ts";
 
-const MARKS: Record<Status | "paused", [mark: string, color: ThemeColor]> = {
+const MARKS: Record<TaskStatus | "paused", [mark: string, color: ThemeColor]> = {
 	in_progress: ["▶", "accent"],
 	paused: ["▷", "muted"],
 	blocked: ["!", "warning"],

@@ -22,7 +22,7 @@ const KEPT = {
 const MAX_LINE_CHARS = 1000;
 const MAX_WHOLE_LINE_CHARS = 20_000;
 
-export interface Passage {
+export interface TranscriptPart {
 	text: string;
 	/** `line` is cut to the width. The others wrap. */
 	form: "line" | "text" | "markdown" | "diff";
@@ -38,11 +38,11 @@ function excerpt(text: string, kept: Kept, expanded: boolean): string {
 	return safeText(lines.map((line) => shorten(line, expanded ? MAX_WHOLE_LINE_CHARS : MAX_LINE_CHARS)).join("\n"));
 }
 
-export function promptPassage(text: string, expanded: boolean, color: ThemeColor = "accent"): Passage {
+export function promptPart(text: string, expanded: boolean, color: ThemeColor = "accent"): TranscriptPart {
 	return { form: "text", color, text: `› ${excerpt(text, KEPT.prompt, expanded)}` };
 }
 
-export function callPassage(sign: string, name: string, args: unknown, expanded: boolean): Passage {
+export function callPart(sign: string, name: string, args: unknown, expanded: boolean): TranscriptPart {
 	const color = sign === "✗" ? "error" : "muted";
 	if (!expanded) return { form: "line", color, text: `${sign} ${describeCall(name, args)}` };
 	const { content, edits, ...shown } = isRecord(args) ? args : {};
@@ -52,7 +52,7 @@ export function callPassage(sign: string, name: string, args: unknown, expanded:
 	return { form: "text", color, text: excerpt(`${sign} ${name} ${values.join(", ")}`, KEPT.whole, true) };
 }
 
-export function outputPassage(text: string, isCommand: boolean, expanded: boolean): Passage {
+export function outputPart(text: string, isCommand: boolean, expanded: boolean): TranscriptPart {
 	const shown = excerpt(text, isCommand ? KEPT.command : KEPT.result, expanded);
 	return { form: expanded ? "text" : "line", color: "dim", indented: true, text: shown };
 }
@@ -76,16 +76,16 @@ export function callsBefore(messages: Message[], index: number): ToolCall[] {
 }
 
 /** A call is shown with its result, and not with the reply that made it, so that parallel calls stay paired. */
-export function passagesOf(messages: Message[], index: number, expanded = false): Passage[] {
+export function partsOf(messages: Message[], index: number, expanded = false): TranscriptPart[] {
 	const message = messages[index];
 	if (!message || message.role === "system") return [];
 	const text = textOf(message.content);
-	if (message.role === "user") return [promptPassage(text, expanded)];
+	if (message.role === "user") return [promptPart(text, expanded)];
 	if (message.role === "assistant") return text.trim() ? [{ form: "markdown", text: safeText(text).trim() }] : [];
 
 	const call = callsBefore(messages, index).find(({ id }) => id === message.toolCallId);
-	const head = callPassage(message.isError ? "✗" : "→", message.toolName, call?.arguments, expanded);
+	const head = callPart(message.isError ? "✗" : "→", message.toolName, call?.arguments, expanded);
 	const diff = diffOf(message, call);
 	if (diff) return [head, { form: "diff", indented: true, text: excerpt(diff, KEPT.diff, expanded) }];
-	return [head, outputPassage(text, SHELLS.includes(message.toolName), expanded)];
+	return [head, outputPart(text, SHELLS.includes(message.toolName), expanded)];
 }
