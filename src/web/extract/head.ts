@@ -15,7 +15,12 @@ export interface Head {
 	frameSrc?: string;
 	base?: string;
 	refresh?: string;
+	isWordPress?: boolean;
+	/** Its Open Graph type is "article". */
 	claimsArticle?: boolean;
+	/** It gives a date of publication, or an article's type from schema.org. */
+	claimsStory?: boolean;
+	claimsProduct?: boolean;
 	claimsThread?: boolean;
 	hasScript?: boolean;
 	/** An empty element for a framework to fill. */
@@ -24,7 +29,8 @@ export interface Head {
 }
 
 const MAX_REFRESH_SECONDS = 10;
-const ARTICLE = /"(?:\w*Article|BlogPosting)"|article:published_time|\/wp-content\//;
+const STORY = /"(?:\w*Article|BlogPosting)"|article:published_time/;
+const PRODUCT = /"Product(?:Group)?"|schema\.org\/Product|^(?:og|product):price/;
 const THREAD = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
 const THREAD_ADDRESS = /[/.]forums?[/.]|\/(?:threads?|questions|discussions?)\/|viewtopic|showthread/;
 const FORUM_GENERATOR = /discourse|vbulletin|phpbb|mybb|nodebb|xenforo|forum/i;
@@ -42,7 +48,9 @@ const WALL_SERVICE =
 export function* readHead(elements: Element[]): Work<Head> {
 	const head: Head = { carriers: [] };
 	const readClaim = (claim = "") => {
-		head.claimsArticle ||= ARTICLE.test(claim);
+		head.claimsStory ||= STORY.test(claim);
+		head.isWordPress ||= claim.includes("/wp-content/");
+		head.claimsProduct ||= PRODUCT.test(claim);
 		head.claimsThread ||= THREAD.test(claim);
 	};
 	yield* visitEach(elements, (element) => {
@@ -78,6 +86,7 @@ function readMeta(meta: Element, head: Head): void {
 	if (name === "generator") head.claimsThread ||= FORUM_GENERATOR.test(content);
 	if (property === "og:url") head.claimsThread ||= THREAD_ADDRESS.test(content);
 	if (property === "og:type") head.claimsArticle ||= content === "article";
+	if (property === "og:type") head.claimsProduct ||= content === "product";
 	if (header?.toLowerCase() !== "refresh" || isWithin(meta, "noscript")) return;
 	const [, seconds, target] = REFRESH.exec(content) ?? [];
 	if (Number(seconds) <= MAX_REFRESH_SECONDS) head.refresh ??= target?.trim();

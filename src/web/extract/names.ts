@@ -34,6 +34,8 @@ const CONTENT = anyWord("embed tweet footnotes? admonition callout note tip warn
 const COMMENTS = anyWord("comments commentlist comment-list disqus");
 
 export function kindOfName(names: string): NameKind {
+	// WordPress lists a post's topics among its classes.
+	if (names.includes("status-publish")) return undefined;
 	const words = wordsOfName(names);
 	if (SITE.test(words)) return "site";
 	if (FURNITURE.test(words) && !CONTENT.test(words)) return "furniture";

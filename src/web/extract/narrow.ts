@@ -7,16 +7,21 @@ import {
 	findNear,
 	isKept,
 	isMain,
+	leadingText,
 	lineage,
+	type Node,
 	PARAGRAPH,
 	SECTION,
 	SENTENCE,
 	setDropped,
+	tagAndClass,
 	weight,
 } from "./tree.ts";
 
 const ARTICLE_BODY = /(?:entry|post|article|story)[-_]*(?:content|body|text)/i;
 const REPLIES = /comment|answer|repl(?:y|ies)|discussion|thread/i;
+const PRICE = /\p{Sc}\s?\d|\d\s?\p{Sc}/u;
+const MIN_LISTED = 4;
 
 /** One step down, into `child`. */
 interface Step {
@@ -73,19 +78,29 @@ function isOpening(sibling: Element, { page, child, aroundHeadline, isPastHeadli
 	return !aroundHeadline.has(child) && sibling.prose >= (isPastHeadline ? SENTENCE : PARAGRAPH);
 }
 
-/** Code is content wherever it stands. So are long text and reference, unless the main landmark leaves them out. */
+/** Code is content wherever it stands. So are long text, reference and goods, unless the main landmark leaves them out. */
 function standsAsContent(sibling: Element, { page, child }: Step): boolean {
 	if (sibling.codeBlocks > 0) return true;
 	if (child === page.main) return false;
 	const isLongText = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
-	return isLongText || holdsReference(sibling) || isTitledSection(sibling, page);
+	return isLongText || holdsReference(sibling) || isTitledSection(sibling, page) || holdsListing(sibling, page);
 }
 
 /** A page about a product or a service is a row of titled sections, however short some are. */
-function isTitledSection(box: Element, { isArticle, isThread, main }: Survey): boolean {
-	if (isArticle || isThread || box.topHeading === 7) return false;
+function isTitledSection(box: Element, { isStory, isThread, main }: Survey): boolean {
+	if (isStory || isThread || box.topHeading === 7) return false;
 	const isText = box.prose >= SENTENCE && box.linkChars < box.chars / 4;
 	return isText && (!main || lineage(box).includes(main));
+}
+
+/** A shop's grid is mostly links, so it weighs less than the sales text beside it. */
+function holdsListing(box: Element, { isStory, isThread, isProduct, main }: Survey): boolean {
+	if (isStory || isThread || isProduct || box.links < MIN_LISTED) return false;
+	if (main && !lineage(box).includes(main)) return false;
+	const isPriced = (item: Node) => isKept(item) && item.links > 0 && PRICE.test(leadingText(item, 400));
+	const isGrid = ({ links, children }: Element) =>
+		links >= MIN_LISTED && children.slice(0, 20).filter(isPriced).length >= MIN_LISTED;
+	return box === main || isGrid(box) || findNear(box, isGrid) !== undefined;
 }
 
 /** A table of data, a section that can be linked to, or footnotes. */
@@ -144,9 +159,7 @@ function isWrapper(element: Element): boolean {
 
 /** The sibling is another post or section of the child's kind. */
 function areAlike(sibling: Element, child: Element): boolean {
-	const firstClass = ({ attributes }: Element) => attributes.class?.trim().split(" ", 1)[0];
-	if (sibling.tag !== child.tag || firstClass(sibling) !== firstClass(child)) return false;
-	return sibling.prose > 0 || sibling.tag !== "div";
+	return tagAndClass(sibling) === tagAndClass(child) && (sibling.prose > 0 || sibling.tag !== "div");
 }
 
 /** It says so, or it is made of paragraphs. */

@@ -1,7 +1,18 @@
 /** Judges one element: whether it is hidden, or part of the site around the content. */
 import { isGlyph, isHidden, isHidingClass, isReaderOnlyClass, unfolds } from "./hidden.ts";
 import { beliesName, isRemark, kindOfName } from "./names.ts";
-import { type Element, findNear, HEADINGS, hasChild, isCell, leadingText, lineage, SENTENCE, setOf } from "./tree.ts";
+import {
+	type Element,
+	findNear,
+	HEADINGS,
+	hasChild,
+	isCell,
+	leadingText,
+	lineage,
+	SECTION,
+	SENTENCE,
+	setOf,
+} from "./tree.ts";
 import { anyLabel, remembering } from "./words.ts";
 
 /** `sure` is noise however much it holds. `likely` is noise unless it holds most of the page. */
@@ -42,7 +53,7 @@ export function createJudge(): (element: Element) => NoiseVerdict {
 
 		const byId = BOXES.has(tag) ? kindOf(attributes.id) : undefined;
 		const kind = byClass?.kind ?? byId ?? (BOXES.has(tag) ? kindOf(attributes["data-role"]) : undefined);
-		if (!kind || isInSentence(element) || isDataValue(element)) return undefined;
+		if (!kind || isInSentence(element) || isDataValue(element, true)) return undefined;
 		if (beliesName(element, kind, !byClass?.kind && byId !== undefined)) return undefined;
 		return VERDICTS[kind];
 	};
@@ -54,12 +65,12 @@ function isLandmark({ tag, attributes: { role }, parent }: Element): boolean {
 }
 
 /** A row or cell of data, or all that such a cell says. It is content whatever it is called or marked as. */
-function isDataValue(element: Element): boolean {
+function isDataValue(element: Element, isNamed = false): boolean {
 	if (/^t(?:head|r|d|h)$/.test(element.tag)) return element.links < 3;
 	let above = element.parent;
 	while (above && above.chars === element.chars && !isCell(above)) above = above.parent;
 	const isWholeCell = above !== undefined && isCell(above) && above.chars === element.chars;
-	return isWholeCell && element.chars > 0 && element.chars < SENTENCE && element.links < 3;
+	return isWholeCell && element.chars > 0 && element.chars < (isNamed ? SECTION : SENTENCE) && element.links < 3;
 }
 
 function isFurniture(element: Element): boolean {

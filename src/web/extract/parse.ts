@@ -26,7 +26,7 @@ const namesOf = (names: Iterable<string>) => new Map(Array.from(names, (name) =>
 
 const TAGS = namesOf([...BLOCKS, ...setOf("a b br button code em i img input link meta path script span strong svg")]);
 const ATTRIBUTES = namesOf(
-	setOf(`alt alttext aria-expanded aria-hidden aria-label checked class colspan content data-lang data-language
+	setOf(`alt alttext aria-expanded aria-hidden aria-label checked class colspan component content data-lang data-language
 	data-icon data-preloaded data-role data-src data-testid display encoding height hidden href http-equiv id itemprop
 	itemtype lang language name property rel role rowspan shadowrootmode src start style title type value width xlink:href`),
 );

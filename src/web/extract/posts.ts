@@ -4,7 +4,7 @@ import { type Element, findNear, HEADINGS, isCell, leadingText, lineage, SENTENC
 import { anyLabel } from "./words.ts";
 
 const NOTE =
-	anyLabel(String.raw`\(?(?:last edited|edited|this post was last modified)\b.*(?:\d{4}|\d:\d\d|ago|history).*;
+	anyLabel(String.raw`\(?(?:last edited|edited|this post was last modified)\b(?!.*\b(?:asked|answered|posted)\b).*(?:\d{4}|\d:\d\d|ago|history).*;
 	\d+ (?:likes?|thanks); sorted by; show \d+ more comments?`);
 const BUTTON = anyLabel("(?:post (?:a )?)?reply(?: with quote)?; quote; return to .*; jump to .*");
 const PROFILE = /profile|user-?(?:info|details)|author/i;
@@ -14,6 +14,8 @@ const TIME = /\d:\d\d/;
 
 /** An edit's date, the topic's title again, a count of likes, a button, or one of the member's statistics. */
 export function isPostNote(note: Element): boolean {
+	// NodeBB opens a reply with a preview of the post that it answers, under the name of that post's author.
+	if (note.attributes.component === "post/parent") return true;
 	if (note.chars === 0 || note.chars > SENTENCE || isCell(note) || isInSentence(note)) return false;
 	const text = leadingText(note).replace(/\s+/g, " ").trim();
 	if (HEADINGS.has(note.tag)) return note.links > 0 && text.startsWith("Re: ");

@@ -1,4 +1,5 @@
 /** Picks the content of a page out of the site around it. When in doubt it keeps, and it never drops a block of code. */
+import { findPostComments } from "./comments.ts";
 import type { Head } from "./head.ts";
 import { narrow } from "./narrow.ts";
 import { createJudge } from "./noise.ts";
@@ -7,7 +8,9 @@ import { isPostNote } from "./posts.ts";
 import { dropCopies, shortenRepeats } from "./repeats.ts";
 import type { Work } from "./slices.ts";
 import { type Survey, surveyPage } from "./survey.ts";
-import { dropLooseTeasers, dropTrailingCards, isLinkBar, isTeaser } from "./teasers.ts";
+import { dropLooseTeasers, isLinkBar, isTeaser } from "./teasers.ts";
+import { dropTemplate } from "./template.ts";
+import { dropTrailers } from "./trailers.ts";
 import {
 	dropWhere,
 	type Element,
@@ -25,7 +28,7 @@ export interface Selection {
 	content: Element;
 	/** The `<h1>` that names the page, if it stands outside the content. */
 	headline?: Element;
-	/** An article's comment sections, which are dropped from where they stand. */
+	/** The comments on an article or on answers, which are dropped from where they stand. */
 	comments: Element[];
 }
 
@@ -34,15 +37,17 @@ const MAX_FORM_CHARS = 800;
 export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 	const page = yield* surveyPage(tree, head);
 	yield* dropNoise(page);
+	if (page.isThread) page.comments = yield* findPostComments(page.elements);
 	yield* dropForms(page);
 	yield* visitEach(page.comments, (section) => setDropped(section, true));
 	yield* dropTeasers(page);
+	if (page.isStory) yield* dropTrailers(page.elements, page.headline);
 	const content = yield* narrow(page);
 	yield* tidy(content, page);
 
 	const aroundHeadline = lineage(page.headline);
 	const showsHeadline = aroundHeadline.includes(content) && !aroundHeadline.some(({ dropped }) => dropped);
-	const comments = page.comments.filter(({ prose }) => prose > 0);
+	const comments = page.comments.filter(({ prose }) => prose > 0 || page.isThread);
 	return { content, headline: showsHeadline ? undefined : page.headline, comments };
 }
 
@@ -86,7 +91,7 @@ function* restoreIndex({ root, main, headline }: Survey, doubtful: Element[]): W
 	yield* visitEach(doubtful, (element) => setDropped(element, !lineage(element).includes(scope)));
 }
 
-/** Drops each small form, and the box of sales talk around a field that asks for an email address. */
+/** Drops each small form, and the box of sales talk around a field that asks for an email address or a phone number. */
 function* dropForms({ root, fields, essential, comments }: Survey): Work {
 	const maxChars = Math.min(MAX_FORM_CHARS, root.chars / 3);
 	const kept = new Set(essential);
@@ -96,16 +101,17 @@ function* dropForms({ root, fields, essential, comments }: Survey): Work {
 	const isSmallBox = (box: Element) => box.chars < maxChars && box.codeBlocks === 0 && !kept.has(box);
 	yield* visitEach(fields, (field) => {
 		const { type, name } = field.attributes;
-		const asksForEmail = /email/i.test(`${type} ${name}`);
+		const asksForContact = type === "tel" || /email/i.test(`${type} ${name}`);
 		const boxes = lineage(field).filter(isSmallBox);
-		const box = asksForEmail ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
+		const box = asksForContact ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
 		if (box) setDropped(box, true);
 	});
 }
 
-function dropTeasers({ root, elements, essential }: Survey): Work {
-	const halfOfPage = weight(root) / 2;
-	return dropWhere(elements, (box) => weight(box) < halfOfPage && !essential.has(box) && isTeaser(box));
+/** On a front page or an index, a large box of "Latest news" is part of the point. */
+function dropTeasers({ root, elements, essential, isStory, isThread, isProduct }: Survey): Work {
+	const maxWeight = weight(root) * (isStory || isThread || isProduct ? 0.5 : 0.25);
+	return dropWhere(elements, (box) => weight(box) < maxWeight && !essential.has(box) && isTeaser(box));
 }
 
 /** Drops what is noise only once the content is known. */
@@ -115,11 +121,11 @@ function* tidy(content: Element, page: Survey): Work {
 	const inner = elements.slice(start, start + content.descendants + 1);
 	dropAboveHeadline(content, page);
 	if (isArticle) yield* visitEach(inner, dropLooseTeasers);
-	yield* visitEach(inner, dropCopies);
+	if (!isThread && content.codeBlocks === 0) yield* dropCopies(inner);
 	if (isThread) yield* dropWhere(inner, isPostNote);
+	if (isThread) yield* dropTemplate(content);
 	const isMostlyProse = content.prose > content.chars * 0.6;
 	if (isMostlyProse) yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
-	if (isMostlyProse && isArticle && content.codeBlocks === 0) yield* dropTrailingCards(inner);
 	// Last, so that what a repeat points back to is sure to stay.
 	if (isThread) yield* shortenRepeats(content);
 }

@@ -4,7 +4,18 @@ import type { Tree } from "./parse.ts";
 import type { Work } from "./slices.ts";
 import { type Element, isMain, leadingText, lineage, visitEach } from "./tree.ts";
 
-export interface Survey extends Tree {
+/** What kind of page it is. An index, a listing or a firm's page may be none of these. */
+interface Genre {
+	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
+	isArticle: boolean;
+	/** An article beyond doubt: one text, and not a row of sections or cards as a shop's or a firm's page is. */
+	isStory: boolean;
+	isProduct: boolean;
+	/** It says that it is a discussion, or it is made of posts. */
+	isThread: boolean;
+}
+
+export interface Survey extends Tree, Genre {
 	/** The largest main landmark. */
 	main?: Element;
 	/** The `<h1>` that names the page. */
@@ -17,17 +28,14 @@ export interface Survey extends Tree {
 	fields: Element[];
 	/** Where the links with text lead. A thumbnail that leads there too adds nothing. */
 	linked: Set<string | undefined>;
-	/** The page calls itself an article, so its comments are not the point as a thread's replies are. */
-	isArticle: boolean;
-	/** It says that it is a discussion, or it is made of posts. */
-	isThread: boolean;
-	/** An article's comment sections. Selection adds to them as it finds them. */
+	/** The comments to hold back. Selection adds to them as it finds them. */
 	comments: Element[];
 }
 
 /** A forum numbers its posts, so that they can be linked to. */
 const POST_ID = /^(?:\w+-)?(?:post|p|pid|msg|message|answer|reply|comment)[-_]?\d{3,}$/i;
 const MIN_POSTS = 3;
+const WORDPRESS_POST = /(?:^|\s)type-post\s/;
 const TEXT_INPUT = /^(?:text|email|search|password|tel)$/;
 
 export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> {
@@ -54,10 +62,20 @@ export function* surveyPage({ root, elements }: Tree, head: Head): Work<Survey> 
 		headersAbove = headers.length;
 	});
 	const essential = new Set([...lineage(headline), ...lineage(main)]);
-	const isThread = Boolean(head.claimsThread) || (posts >= MIN_POSTS && !head.claimsArticle);
-	const isArticle = Boolean(head.claimsArticle) && !isThread;
 	const banners = new Set(headers.slice(0, headersAbove));
-	return { root, elements, main, headline, essential, banners, fields, linked, isArticle, isThread, comments: [] };
+	const genre = genreOf(head, posts, headline);
+	return { root, elements, main, headline, essential, banners, fields, linked, ...genre, comments: [] };
+}
+
+function genreOf(head: Head, posts: number, headline?: Element): Genre {
+	const mayBeArticle = Boolean(head.claimsStory || head.claimsArticle || head.isWordPress);
+	const isThread = Boolean(head.claimsThread) || (posts >= MIN_POSTS && !mayBeArticle);
+	const isArticle = mayBeArticle && !isThread;
+	// WordPress calls every page an article, a shop's and a firm's too.
+	const isInBlogPost = lineage(headline).some(({ attributes }) => WORDPRESS_POST.test(attributes.class ?? ""));
+	const isStory = isArticle && (head.claimsStory || !head.isWordPress || isInBlogPost);
+	const isProduct = Boolean(head.claimsProduct) && !isThread && !isStory;
+	return { isArticle, isStory, isProduct, isThread };
 }
 
 /** It is mostly links, and stands outside any part that has a header of its own. */

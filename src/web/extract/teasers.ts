@@ -1,7 +1,5 @@
 /** Groups of links that lead away from the content: "Related stories", and bars of bare links. */
-import type { Work } from "./slices.ts";
 import {
-	dropWhere,
 	type Element,
 	FLOW,
 	findNear,
@@ -63,29 +61,8 @@ function isTeaserLabel(label: Element): boolean {
 	return isLine && label.chars < 60 && label.links === 0 && TEASER.test(leadingText(label).trim());
 }
 
-function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
+export function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
 	return linkChars > chars / 2 && codeBlocks === 0;
-}
-
-/** Drops the cards that lead to other pages and come after nearly all the text. `elements` starts with the content. */
-export function dropTrailingCards(elements: Element[]): Work {
-	const { prose: allProse, chars: allChars } = elements[0] as Element;
-	let proseBefore = 0;
-	return dropWhere(elements, (box) => {
-		const isParagraph = box.prose > 0 && !hasChild(box, (child) => isKept(child) && child.prose > 0);
-		if (isParagraph) proseBefore += box.prose;
-		return proseBefore > allProse * 0.8 && box.chars < allChars / 5 && isCardGroup(box);
-	});
-}
-
-/** Mostly links, and with pictures or with titles in them, as a plain list of further reading is not. */
-function isCardGroup(box: Element): boolean {
-	if (box.links < 2 || box.linkChars < box.chars * 0.6 || !/^(?:div|section|ul|aside)$/.test(box.tag)) return false;
-	return findNear(box, (inner) => inner.tag === "img" || isLinkedTitle(inner)) !== undefined;
-}
-
-function isLinkedTitle(element: Element): boolean {
-	return element.tag === "a" ? element.topHeading < 7 : HEADINGS.has(element.tag) && isMostlyLinks(element);
 }
 
 /** Bare links that stand beside the text and not in it. */

@@ -176,3 +176,8 @@ export function hasChild(element: Element | undefined, matches: (child: Node) =>
 	const children = element?.children ?? [];
 	return (children.length > 50 ? children.slice(0, 50) : children).some(matches);
 }
+
+/** Its tag and first class, which the records of one template share. */
+export function tagAndClass({ tag, attributes }: Element): string {
+	return `${tag}.${attributes.class?.trim().split(/\s/, 1)[0] ?? ""}`;
+}

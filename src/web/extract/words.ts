@@ -1,12 +1,16 @@
 /** Matching the words of class names and of short labels. */
 
 /** Classes that give a state, a topic or a style, and not the element's part in the page. */
-const MODIFIER = /^(?:has|no|not|with|without|is|tag|category|topic|language|lang)[-_]|[:[]/;
+const MODIFIER =
+	/^(?:has|no|not|with|without|is|tag|category|topic|language|lang|bg|decoration|product_cat|product_tag)[-_]|[:[/]/;
+/** What a build adds to a name, as in `Card_title__AdGy0`. It may spell a word by chance. */
+const HASH = /__(?=\S{0,5}[A-Z\d])[\w-]{5,6}(?!\S)/g;
 
 /** A class or id in the form that `anyWord` matches, as in `post-footer user-extras`. */
 export function wordsOfName(names: string): string {
 	return names
 		.slice(0, 500)
+		.replace(HASH, "")
 		.split(/\s+/)
 		.filter((name) => !MODIFIER.test(name))
 		.join(" ")

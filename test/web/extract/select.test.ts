@@ -23,6 +23,7 @@ describe("is dropped", () => {
 			`<div><h3>Related stories</h3>${LINKS}</div><p><b>Read more:</b> <a href="/x">NOISE and much else besides</a>`,
 		],
 		["a newsletter's box", '<div><p>NOISE</p><form><input type="email"></form></div>'],
+		["a box that asks for a phone number", '<div><p>NOISE</p><form><input type="tel"></form></div>'],
 		["the page's own contents", '<div class="toc"><a href="#a">NOISE</a><a href="#b">b</a></div>'],
 		["contents named in two words", '<div id="toc_container"><a href="#a">NOISE</a><a href="#b">b</a></div>'],
 		["a phone's copy", '<div class="md:hidden">NOISE</div><div class="responsive_showPhone">NOISE</div>'],
@@ -109,6 +110,14 @@ describe("is kept", () => {
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
 		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
+		["a class with a build's hash", '<div class="Card_title__AdGy0">KEPT</div>'],
+		["a class that is only a style", '<div class="group/tooltip decoration-skip-ink bg-sidebar">KEPT</div>'],
+		["a post filed under a noisy word", '<div class="post-7 status-publish service-advertising">KEPT</div>'],
+		["goods in a noisy category", '<div class="product product_cat-cookies">KEPT</div>'],
+		[
+			"a row's name with its tooltip",
+			`<table><tr><th>Part<th>Price<tr><td><div class="tooltip">KEPT${sentences("Tip", 2)}</div><td>2</table>`,
+		],
 		[
 			"a word or a cell with a noisy class",
 			'<p>Open the <span class="menu">KE</span>PT<table><tr><td class="login">a<td>b</table>',
@@ -152,6 +161,18 @@ describe("is kept", () => {
 		[
 			"replies on a forum that calls itself an article",
 			`${ARTICLE}<link rel="canonical" href="/forum/1">${TEXT}<div class="comments">${sentences("KEPT")}</div>`,
+		],
+		[
+			"a short section of a WordPress page that is no post",
+			`<link href="/wp-content/a.css"><div class="a">${TEXT}</div><div class="b"><h2>Prices</h2>${sentences("KEPT", 2)}</div>`,
+		],
+		[
+			"a shop's grid beside a long sales text",
+			`<div class="a">${TEXT}</div><div class="b"><ul>${'<li><a href="/p">KEPT mouse</a> $30'.repeat(4)}</ul></div>`,
+		],
+		[
+			"the latest news on a front page",
+			`<div>${TEXT}</div><div><h2>Latest news</h2>${`<div><a href="/n">KEPT</a>${sentences("News", 4)}</div>`.repeat(3)}</div>`,
 		],
 		["a headline above the text", `<title>KEPT</title><div><h1>KEPT</h1></div><article>${TEXT}</article>`],
 		["a manual's summary beside its headline", `<div><h1>ls</h1><p>ls - KEPT</div><div>${TEXT}</div>`],
@@ -234,6 +255,18 @@ describe("a thread", () => {
 		).toHaveLength(40);
 	});
 
+	test("keeps the author in a box that starts with an edit's date", async () => {
+		const byline = "<div><div>edited May 2, 2024</div> <div>answered May 1, 2024 KEPT</div></div>";
+		const { markdown } = await read(thread(question, sentences("Reply") + byline, sentences("Last")));
+		expect(markdown).toMatch(/prose\.\s+answered May 1, 2024 KEPT/);
+	});
+
+	test("drops NodeBB's preview of the post that is answered", async () => {
+		const preview = `<div component="post/parent">${sentences("NOISE", 2)}</div>`;
+		const { markdown } = await read(thread(question, preview + sentences("Reply"), sentences("Last")));
+		expect(markdown).toMatch(/member1\S*\s+Reply is here/);
+	});
+
 	test("drops the forum's notes on a post, and not a member's words", async () => {
 		const notes =
 			"<div>Last edited: May 2, 2024</div><dl class=postprofile><dd>Location: NOISE</dl><div>3 Likes</div><h3><a href=#p1>Re: NOISE</a></h3>";
@@ -252,6 +285,42 @@ test("a box's copy for another screen is dropped, and equal values side by side 
 		`<div><div class="a">${sentences("Twice")}</div><div class="${second}">${sentences("Twice")}</div></div>`;
 	expect((await read(boxes("b"))).markdown.match(/Twice/g)).toHaveLength(1);
 	expect((await read(boxes("a"))).markdown.match(/Twice/g)).toHaveLength(2);
+});
+
+describe("a box that comes again elsewhere", () => {
+	const count = async (html: string) => (await read(html)).markdown.match(/Twice/g)?.length;
+
+	test("is dropped if it is a card in another list", async () => {
+		const card = `<div class="card"><h3><a href="/p">Lamp</a></h3>${sentences("Twice")}</div>`;
+		const other = `<div>${sentences("Other")}</div>`;
+		expect(await count(`<div>${card}${other}</div><section><div>${card}<div>More</div></div></section>`)).toBe(1);
+	});
+
+	test("stays if it is a feature of two plans, however they are styled", async () => {
+		const plan = (name: string) =>
+			`<div class="${name}"><div>${name}</div><div class="${name}-text">${sentences("Twice")}</div></div>`;
+		expect(await count(plan("free") + plan("pro"))).toBe(2);
+	});
+});
+
+describe("after a story", () => {
+	const card = (n: number) =>
+		`<div><h3><a href="/${n}">CARD with the headline of story ${n}</a></h3>${sentences("Excerpt", 2)}</div>`;
+	const cards = `<div><h2>Weiterlesen</h2><div>${[1, 2, 3].map(card).join("")}</div></div>`;
+	const page = (text: string, after: string) => `<main><h1>Title</h1><div>${text}</div>${after}</main>`;
+
+	test.each([
+		["other stories under any label", cards],
+		["a note on the author", `<div class="post-author">${sentences("Writer", 2)}</div>`],
+	])("%s: dropped", async (_, after) => {
+		expect((await read(ARTICLE + page(TEXT, after))).markdown).toBe((await read(page(TEXT, ""))).markdown);
+	});
+
+	test.each([
+		["the page is no story", page(TEXT, cards)],
+		["the text only introduces them", ARTICLE + page(sentences("Intro", 3), cards)],
+		["they stand among its paragraphs", ARTICLE + page(TEXT + cards, "")],
+	])("cards stay if %s", async (_, html) => expect((await read(html)).markdown.match(/CARD/g)).toHaveLength(3));
 });
 
 test("cards that lead elsewhere are dropped after an article, and kept within it", async () => {
@@ -316,5 +385,5 @@ test("the saved pages are read to the stated quality", async ({ skip }) => {
 	expect(overall.recall).toBeGreaterThan(0.97);
 	expect(overall.f1).toBeGreaterThan(0.9);
 	expect(byType.article.f1).toBeGreaterThan(0.95);
-	expect(byType.forum.f1).toBeGreaterThan(0.82);
+	expect(byType.forum.f1).toBeGreaterThan(0.85);
 }, 120_000);
