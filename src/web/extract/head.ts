@@ -32,7 +32,8 @@ const MAX_REFRESH_SECONDS = 10;
 const STORY = /"(?:\w*Article|BlogPosting)"|article:published_time/;
 const PRODUCT = /"Product(?:Group)?"|schema\.org\/Product|^(?:og|product):price/;
 const THREAD = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
-const THREAD_ADDRESS = /[/.]forums?[/.]|\/(?:threads?|questions|discussions?)\/|viewtopic|showthread/;
+const THREAD_ADDRESS =
+	/[/.]forums?[/.]|forums\.|\/\/discuss\.|\/(?:threads?|questions|discussions?|t[dm]-p)\/|\/topic\/\d|viewtopic|showthread/;
 const FORUM_GENERATOR = /discourse|vbulletin|phpbb|mybb|nodebb|xenforo|forum/i;
 const REFRESH = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
 const MOUNTS = setOf("root app __next __nuxt ___gatsby react-root app-root swagger-ui redoc");
@@ -45,8 +46,8 @@ const WALL_TEXT =
 const WALL_SERVICE =
 	/_cf_chl_opt|captcha-delivery\.com|px-captcha|Incapsula incident|AwsWafIntegration|errors(?:\.|&#46;)edgesuite/;
 
-export function* readHead(elements: Element[]): Work<Head> {
-	const head: Head = { carriers: [] };
+export function* readHead(elements: Element[], url: string): Work<Head> {
+	const head: Head = { carriers: [], claimsThread: THREAD_ADDRESS.test(url) };
 	const readClaim = (claim = "") => {
 		head.claimsStory ||= STORY.test(claim);
 		head.isWordPress ||= claim.includes("/wp-content/");

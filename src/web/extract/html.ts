@@ -55,7 +55,7 @@ export function htmlToMarkdown(
 }
 
 function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
-	const { head, selection } = yield* read(html, whole);
+	const { head, selection } = yield* read(html, whole, url);
 	const { content, comments } = selection;
 	const base = URL.parse(head.base ?? "", url)?.href ?? url;
 	const absolute = (href?: string) => (href ? URL.parse(href, base)?.href : undefined);
@@ -93,9 +93,9 @@ function* extract(html: string, url: string, whole: boolean): Work<Extracted> {
 	};
 }
 
-function* read(html: string, whole: boolean): Work<{ head: Head; selection: Selection }> {
+function* read(html: string, whole: boolean, url = ""): Work<{ head: Head; selection: Selection }> {
 	const tree = yield* prepare(html);
-	const head = yield* readHead(tree.elements);
+	const head = yield* readHead(tree.elements, url);
 	const selection = whole ? { content: tree.root, comments: [] } : yield* selectContent(tree, head);
 	return { head, selection };
 }

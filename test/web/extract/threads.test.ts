@@ -69,3 +69,15 @@ describe("the comments on a question and its answers", () => {
 		expect(commentsAt).toBeUndefined();
 	});
 });
+
+test.each([
+	"https://site.test/discussion/12/lamps",
+	"https://discuss.site.test/d/12",
+	"https://site.test/topic/12-lamps",
+])("a page at %s keeps its replies in place, though it calls itself an article", async (url) => {
+	const html = `<meta property="og:type" content="article">${sentence("Post").repeat(20)}<div class="comments">${sentence("Reply")}</div>`;
+	expect((await read(html)).commentsAt).toBeDefined();
+	const { markdown, commentsAt } = await htmlToMarkdown(html, url);
+	expect(markdown).toContain("Reply");
+	expect(commentsAt).toBeUndefined();
+});
