@@ -10,6 +10,9 @@ const MONOSPACED_NAME = /mono(?!type)|courier|consol|menlo|typewriter|(?:cm|sf|t
 
 const monospacedByName = new Map();
 
+/** Call it after each PDF, as the next may give the same names to other fonts. */
+export const forgetFonts = () => monospacedByName.clear();
+
 /** `pieces` are as drawing.ts describes them, with their text `object`. `start` and `end` are offsets in `text`. */
 export function readCharacters(page, maxChars) {
 	const source = api.FPDFText_LoadPage(page);

@@ -1,5 +1,5 @@
 /** What was filled in on a page's form. It is no part of the page's own text. */
-import { api, store } from "./pdfium.mjs";
+import { api, keyAt } from "./pdfium.mjs";
 
 const WIDGET = 20;
 const MAX_ANNOTATIONS = 5000;
@@ -21,11 +21,11 @@ export function readFields(page) {
 
 /** A string from the annotation's dictionary, of any length. */
 function entryOf(annotation, name) {
-	const key = store(Buffer.from(`${name}\0`));
+	const key = keyAt(name);
 	const size = api.FPDFAnnot_GetStringValue(annotation, key, 0, 0);
 	const address = api.malloc(size);
 	api.FPDFAnnot_GetStringValue(annotation, key, address, size);
 	const text = Buffer.from(api.memory.buffer, address, size).toString("utf16le");
-	for (const used of [key, address]) api.free(used);
+	api.free(address);
 	return text.replace(/\0$/, "");
 }

@@ -6,7 +6,6 @@ import { api, float, scratch } from "./pdfium.mjs";
 const PATH_OBJECT = 2;
 const FORM_OBJECT = 5;
 const LINE_SEGMENT = 0;
-const PIECE_FIELDS = 9;
 /** A path with more is a picture, and not the lines of a table. */
 const MAX_SEGMENTS = 2000;
 const MAX_STROKES = 20_000;
@@ -43,11 +42,11 @@ function sortAsDrawn(pieces, objects) {
 
 /** Numbers cross to another thread far more quickly than objects do. */
 function packed(pieces) {
-	const fields = new Float32Array(pieces.length * PIECE_FIELDS);
-	for (const [index, { start, end, x, y, width, size, angle, pitch, isAfterSpace }] of pieces.entries()) {
-		fields.set([start, end, x, y, width, size, angle, pitch, isAfterSpace ? 1 : 0], index * PIECE_FIELDS);
+	const fields = [];
+	for (const { start, end, x, y, width, size, angle, pitch, isAfterSpace } of pieces) {
+		fields.push(start, end, x, y, width, size, angle, pitch, isAfterSpace ? 1 : 0);
 	}
-	return fields;
+	return new Float32Array(fields);
 }
 
 function matrixOf(object) {

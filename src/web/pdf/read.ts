@@ -1,7 +1,6 @@
 /** The text layer of a PDF, page by page. PDFium cannot be paused, so it runs in a thread, which an abort ends. */
 import { on } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { runInSlices } from "../extract/slices.ts";
 import { Writer } from "../extract/writer.ts";
@@ -10,6 +9,7 @@ import { lineUpTables } from "./continuations.ts";
 import type { Drawing } from "./drawing.ts";
 import { type Block, layOut } from "./layout.ts";
 import { writeBlocks } from "./markdown.ts";
+import { compilePdfium, releaseThread, takeThread } from "./thread.ts";
 
 export interface ExtractedPdf {
 	title: string;
@@ -26,7 +26,6 @@ interface Summary {
 	pages: number;
 	/** Titles of bookmarks, by page number. Beside that number, they make the outline worth reading. */
 	sections: Map<number, string>;
-	compiled: object;
 }
 
 const MAX_MEMORY_MB = 512;
@@ -35,23 +34,13 @@ const MAX_PAGE_CHARS = 500_000;
 const MAX_GUESSED_CHARS = 40;
 const MAX_SECONDS = 120;
 
-/** PDFium as the last thread compiled it. V8 optimises it as it runs, so a later PDF is read sooner. */
-let compiled: object | undefined;
-
 export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
 	signal?.throwIfAborted();
 	const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
 	const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
 	const bytes = new Uint8Array(file);
 	const pagesRead = new Int32Array(new SharedArrayBuffer(4));
-	const worker = new Worker(new URL("./worker.mjs", import.meta.url), {
-		workerData: { bytes, compiled, maxBytes: MAX_MEMORY_MB * 2 ** 20, maxPageChars: MAX_PAGE_CHARS, pagesRead },
-		transferList: [bytes.buffer],
-		execArgv: [],
-		// Whatever PDFium prints stays out of the terminal.
-		stdout: true,
-		stderr: true,
-	});
+	const worker = takeThread();
 	const messages = on(worker, "message", { signal: stop, close: ["exit"] });
 	async function receive<Message>(): Promise<Message> {
 		// Pages that have queued up are not all written in one go.
@@ -67,16 +56,18 @@ export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Pro
 		return drawing;
 	}
 	try {
-		const summary = await receive<Summary>();
-		compiled = summary.compiled;
-		return await writePages(summary, nextPage, stop);
+		const limits = { maxBytes: MAX_MEMORY_MB * 2 ** 20, maxPageChars: MAX_PAGE_CHARS };
+		worker.postMessage({ bytes, compiled: await compilePdfium(), pagesRead, ...limits }, [bytes.buffer]);
+		const pdf = await writePages(await receive<Summary>(), nextPage, stop);
+		await releaseThread(worker, await receive<number>());
+		return pdf;
 	} catch (error) {
+		await worker.terminate();
 		signal?.throwIfAborted();
 		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
 		throw new Error(explain(safeLine(errorMessage(error)).slice(0, 200)), { cause: error });
 	} finally {
-		// An error that was on its way when the reading stopped has no one left to tell.
-		await worker.on("error", () => {}).terminate();
+		await messages.return?.();
 	}
 }
 

@@ -1,10 +1,11 @@
 /**
- * Sends read.ts a `Summary`, then a `Drawing` for each page, or null for a damaged one.
- * This is JavaScript, as Node loads no `.ts` from `node_modules`.
+ * For each PDF that read.ts sends, it sends back a `Summary`, a `Drawing` for each page or null for a damaged one, and
+ * the size of PDFium's memory. This is JavaScript, as Node loads no `.ts` from `node_modules`.
  */
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
+import { forgetFonts } from "./characters.mjs";
 import { readPage } from "./page.mjs";
-import { api, compiled, startPdfium, store, string } from "./pdfium.mjs";
+import { api, keyAt, startPdfium, store, string } from "./pdfium.mjs";
 
 const PASSWORD_ERROR = 4;
 const SECURITY_ERROR = 5;
@@ -13,24 +14,28 @@ const MAX_BOOKMARKS = 50_000;
 const OPEN_PAGES = 8;
 const MAX_UNREAD_PAGES = 8;
 
-const { bytes, maxBytes, maxPageChars, pagesRead } = workerData;
+parentPort.on("message", async ({ bytes, compiled, ...reading }) => {
+	if (!api) await startPdfium(compiled, reading.maxBytes);
+	const file = store(bytes);
+	const document = openDocument(file, bytes.length);
+	const title = string((...buffer) => api.FPDF_GetMetaText(document, keyAt("Title"), ...buffer));
+	const pages = api.FPDF_GetPageCount(document);
+	parentPort.postMessage({ title, pages, sections: readSections(document) });
+	sendPages(document, pages, reading);
+	parentPort.postMessage(api.memory.buffer.byteLength);
+	api.FPDF_CloseDocument(document);
+	api.free(file);
+	forgetFonts();
+});
 
-// Not a top-level await: V8 can crash the whole process when a thread is ended in the middle of one.
-startPdfium().then(() => sendPages(openDocument()));
-
-function openDocument() {
-	const document = api.FPDF_LoadMemDocument(store(bytes), bytes.length, 0);
+function openDocument(file, size) {
+	const document = api.FPDF_LoadMemDocument(file, size, 0);
 	if (document) return document;
 	const reasons = { [PASSWORD_ERROR]: "password", [SECURITY_ERROR]: "an unknown kind of encryption" };
 	throw new Error(reasons[api.FPDF_GetLastError()] ?? "its structure is invalid");
 }
 
-function sendPages(document) {
-	const pages = api.FPDF_GetPageCount(document);
-	const titleKey = store(Buffer.from("Title\0"));
-	const title = string((...buffer) => api.FPDF_GetMetaText(document, titleKey, ...buffer));
-	parentPort.postMessage({ title, pages, sections: readSections(document), compiled });
-
+function sendPages(document, pages, { maxBytes, maxPageChars, pagesRead }) {
 	// Looking for fields among the links of a manual would slow it down.
 	const isForm = api.FPDF_GetFormType(document) !== 0;
 	const open = [];
@@ -38,12 +43,12 @@ function sendPages(document) {
 		// Waits while the reader is behind, so that pages do not pile up in memory.
 		Atomics.wait(pagesRead, 0, index - MAX_UNREAD_PAGES);
 		const page = api.FPDF_LoadPage(document, index);
-		const drawing = page ? readPage(page, maxPageChars, isForm) : null;
-		parentPort.postMessage(drawing);
+		parentPort.postMessage(page ? readPage(page, maxPageChars, isForm) : null);
 		if (page) open.push(page);
 		const kept = api.memory.buffer.byteLength < maxBytes / 4 ? OPEN_PAGES : 0;
 		while (open.length > kept) api.FPDF_ClosePage(open.shift());
 	}
+	for (const page of open) api.FPDF_ClosePage(page);
 }
 
 /** The title of the first bookmark that leads to each page, by the page's number. */
