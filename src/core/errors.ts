@@ -1,4 +1,5 @@
 /** Errors with two readers: the model is told what to do next, and the user is shown only what concerns them. */
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { AnyTool } from "../pi/tools.ts";
 import { errorMessage, shorten } from "./text.ts";
 
@@ -46,6 +47,12 @@ export function joinErrors(errors: unknown[], options?: ErrorOptions): ToolError
 	return new ToolError(errors.map(errorMessage).join("\n"), errors.map(summaryOf).join("\n"), options);
 }
 
+/** The result of a call that failed with this error or text. */
+export function failedResult(error: unknown): AgentToolResult<FailureDetails> {
+	const details = { failure: shorten(summaryOf(error), MAX_SUMMARY_CHARS) };
+	return { content: [{ type: "text", text: errorMessage(error) }], details, isError: true };
+}
+
 /** Makes the tool return a {@link ToolError} as a failed result, as Pi keeps only the message of one that is thrown. */
 export function withFailureDetails(tool: AnyTool): AnyTool {
 	return {
@@ -54,9 +61,8 @@ export function withFailureDetails(tool: AnyTool): AnyTool {
 			try {
 				return await tool.execute(...call);
 			} catch (error) {
-				if (!(error instanceof ToolError)) throw error;
-				const details: FailureDetails = { failure: shorten(error.summary, MAX_SUMMARY_CHARS) };
-				return { content: [{ type: "text", text: error.message }], details, isError: true };
+				if (error instanceof ToolError) return failedResult(error);
+				throw error;
 			}
 		},
 	};

@@ -1,11 +1,18 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
-import type { ExtensionCommandContext, ExtensionContext, MessageUpdateEvent } from "@earendil-works/pi-coding-agent";
+
+import type {
+	ExtensionCommandContext,
+	ExtensionContext,
+	MessageUpdateEvent,
+	ToolRenderers,
+} from "@earendil-works/pi-coding-agent";
 import type { CurrentChild, QuestionsFeature } from "../core/contracts.ts";
 import type { Host } from "../core/host.ts";
 import { lazy } from "../core/lazy.ts";
 import { shareCommand } from "../pi/shared-command.ts";
 import { commandHandler, registerCommand, splitFirstWord, tellOutcome } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
+import { fitArguments } from "./catalog/arguments.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { usesExposure } from "./config/entry.ts";
 import type { LiveConfig } from "./config/live.ts";
@@ -14,6 +21,7 @@ import type { McpRuntime } from "./runtime.ts";
 import type { Pool } from "./servers/pool.ts";
 import { mcpDeclaration, nameServers, prepareArguments } from "./tool/declaration.ts";
 import { asGatesRead } from "./tool/gates.ts";
+import { setAsideLargeInteger } from "./tool/large-integers.ts";
 import { Publisher } from "./tool/publisher.ts";
 import { mcpCard, serverToolCard } from "./view/cards.ts";
 import { footerText } from "./view/footer.ts";
@@ -72,9 +80,7 @@ export class McpSession {
 		this.catalog.setConfig(config, process.cwd());
 		this.declareTool();
 		this.declareCommands();
-		// By name, since a resumed session can hold calls of tools that are no longer known.
-		pi.registerToolRenderer((name, next) => next() ?? (name.startsWith("mcp__") ? serverToolCard(name) : undefined));
-
+		pi.registerToolRenderer((name, next) => this.renderersFor(name, next()));
 		host.preload("mcp", () => this.runtime());
 		pi.on("message_update", (event) => this.anticipateCall(event));
 		pi.on("before_agent_start", () => this.beforePrompt());
@@ -172,6 +178,13 @@ export class McpSession {
 			shareCommand(pi, "mcp", { takes: (typed) => this.isOurUse(typed), handler: commandHandler("mcp", { load }) });
 		}
 		registerCommand(pi, "mcp-auth", { description: "Sign in to an MCP server", load, implies: "auth" });
+	}
+
+	/** Our card for a server's tool, unless `found` can draw it. A resumed session can hold tools that are no longer known. */
+	private renderersFor(name: string, found: ToolRenderers | undefined): ToolRenderers | undefined {
+		if (!name.startsWith("mcp__") || found?.renderCall || found?.renderResult) return found;
+		const tool = this.catalog.tools.get(name);
+		return serverToolCard(name, tool && ((sent) => fitArguments(sent, tool.parameters, setAsideLargeInteger)));
 	}
 
 	/** Pi's own `/mcp` knows no server that came after its start, other than those that extensions register. */

@@ -129,6 +129,15 @@ test("a child is warned once near its time limit, and waiting at a cap is not it
 	expect(child.run.status).toBe("stopped");
 });
 
+test("a call whose approval waits behind the inspector waits for the user", () => {
+	const fleet = new Fleet();
+	const child = new Child(1, { agent: { name: "worker" } } as any, { cwd: "." });
+	child.run.calls.add({ name: "web_fetch", args: {} });
+	expect(fleet.waitsForUser(child)).toBe(false);
+	fleet.setDialogsWait(true);
+	expect(fleet.waitsForUser(child)).toBe(true);
+});
+
 test("whatever calls come at once and whatever the user answers, ids are unique and only their yes adds children", async () => {
 	const sizes = fc.array(fc.integer({ min: 1, max: 5 }), { maxLength: 8 });
 	await fc.assert(

@@ -18,8 +18,9 @@ import type { Link } from "./link.ts";
 
 const MAX_CAUSE_CHARS = 2000;
 const STDERR_LINES = 12;
-const SUMMARY_STDERR_LINES = 2;
 const STDERR_CHARS = 2000;
+/** Such as `TypeError: …` or `panic: …`, which a long stack trace may follow. */
+const ERROR_LINE = /^\S*(error|exception|fatal|panic)\b/i;
 
 /** The server did not read the request. The protocol says 404, but servers built from the SDK's sample say 400. */
 export const isExpiredSession = (error: unknown): boolean =>
@@ -47,9 +48,12 @@ export const needsSignIn = (error: unknown): boolean =>
 export function withStderr(reason: string, stderr: string): ToolError {
 	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim();
 	if (!tail) return new ToolError(reason, reason);
-	const lines = tail.split("\n").slice(-STDERR_LINES);
-	const summary = [reason, ...lines.slice(-SUMMARY_STDERR_LINES)];
-	return new ToolError([reason, "Its last output:", ...lines].join("\n"), summary.join("\n"));
+	const lines = tail.split("\n");
+	const message = [reason, "Its last output:", ...lines.slice(-STDERR_LINES)];
+	const earlier = lines.slice(0, -1).filter((line) => line.trim());
+	const telling = earlier.findLast((line) => ERROR_LINE.test(line)) ?? earlier.at(-1);
+	const summary = [reason, telling, lines.at(-1)].filter(Boolean);
+	return new ToolError(message.join("\n"), summary.join("\n"));
 }
 
 function describeError(error: unknown): string {

@@ -1,9 +1,11 @@
 /** The actions of the `mcp` tool. */
+
 import { isRecord } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
 import { isValidationFailure, withoutEchoedArguments } from "../../pi/validation.ts";
+import { fitArguments } from "../catalog/arguments.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { findServer } from "../catalog/names.ts";
 import { signature, toolSummary } from "../catalog/signature.ts";
@@ -25,6 +27,8 @@ async function call(
 	{ args = {} }: McpArguments,
 	{ ctx, signal, onUpdate }: ActionParts,
 ): Promise<ActionResult> {
+	// Pi does this again, but would keep only the message of a fault.
+	fitArguments(args, tool.parameters, Number);
 	const { result, isError } = await carryingLargeIntegers(() => ctx.executeTool(tool.id, args, { signal, onUpdate }));
 	const { content, details = {}, structuredContent } = result as ActionResult;
 	if (isError && isValidationFailure(textOf(content), tool.id)) {

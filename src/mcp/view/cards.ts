@@ -30,5 +30,5 @@ const result: Card<McpDetails>["result"] = ({ summary, lines = [] }, style) => (
 
 export const mcpCard = toolCard<McpDetails>({ title: "mcp", call: showCall, prepare: prepareArguments, result });
 
-export const serverToolCard = (id: string) =>
-	toolCard<McpDetails>({ title: toolLabel(id), call: showArguments, result });
+export const serverToolCard = (id: string, prepare?: Card<McpDetails>["prepare"]) =>
+	toolCard<McpDetails>({ title: toolLabel(id), call: showArguments, prepare, result });

@@ -1,6 +1,8 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
+
 import type { AssistantMessage, Message, Usage } from "@earendil-works/pi-ai";
 import { isRecord } from "../../core/args.ts";
+import { advisedError } from "../../core/errors.ts";
 import { safeLine, textOf } from "../../core/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
@@ -107,7 +109,7 @@ export class Child {
 	}
 
 	steer(text: string): void {
-		if (!this.run.active) throw new Error(`${this.id} has ended (${this.run.status}). Resume it instead.`);
+		if (!this.run.active) throw advisedError(`${this.id} has ended (${this.run.status}).`, `Resume it instead.`);
 		this.inbox.push(text);
 		this.deliver?.(text);
 	}

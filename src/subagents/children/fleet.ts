@@ -1,12 +1,19 @@
 /** A session's children, and word of every change to them. */
+
 import { EventEmitter } from "node:events";
+import { advisedError, ToolError } from "../../core/errors.ts";
 import type { Child } from "./child.ts";
 
 const BURST_MS = 100;
 
+function spellingsOf({ id, number, job }: Child): string[] {
+	return [id.toLowerCase(), `#${number}`, `${number}`, job.agent.name.toLowerCase()];
+}
+
 export class Fleet {
 	readonly children: Child[] = [];
 	private dialogOpen = false;
+	private dialogsWait = false;
 	private readonly news = new EventEmitter().setMaxListeners(0);
 
 	get active(): Child[] {
@@ -15,18 +22,13 @@ export class Fleet {
 
 	/** `id` is `scout#2`, `#2`, `2`, or an agent's name if only one child has it. */
 	find(id: string | undefined, among = this.children): Child {
-		const name = id?.trim().toLowerCase();
-		const spellingsOf = (child: Child): string[] => [
-			child.id,
-			`#${child.number}`,
-			`${child.number}`,
-			child.job.agent.name,
-		];
-		const [child, second] = among.filter((one) => spellingsOf(one).some((spelling) => spelling.toLowerCase() === name));
+		const name = id?.trim().toLowerCase() ?? "";
+		const [child, second] = among.filter((one) => spellingsOf(one).includes(name));
 		if (child && !second) return child;
-		const problem = name && !second ? `There is no child "${name.slice(0, 80)}".` : "Name one child by its id.";
 		const known = among.map((other) => other.id).join(", ");
-		throw new Error(`${problem} ${known ? `Choose from ${known}.` : "None has run in this session."}`);
+		const choices = known ? `Choose from ${known}.` : "None has run in this session.";
+		if (name && !second) throw advisedError(`There is no child "${name.slice(0, 80)}".`, choices);
+		throw new ToolError(`Name one child by its id. ${choices}`, "The call does not name one child.");
 	}
 
 	/** Stops children, and resolves once those that were running have saved their work. */
@@ -41,6 +43,13 @@ export class Fleet {
 		await Promise.all(lanes);
 	}
 
+	/** Whether dialogs wait behind the one on screen, which may be the inspector. */
+	setDialogsWait(wait: boolean): void {
+		this.dialogsWait = wait;
+		this.changed();
+	}
+
+	/** Whether a dialog other than the inspector is on screen. */
 	setDialogOpen(open: boolean): void {
 		this.dialogOpen = open;
 		this.changed();
@@ -52,7 +61,7 @@ export class Fleet {
 			run.atCap || [...run.calls].some(({ name }) => name === "ask_user_question");
 		if (asks(child)) return true;
 		if (child.run.calls.size === 0) return false;
-		if (this.dialogOpen) return true;
+		if (this.dialogOpen || this.dialogsWait) return true;
 		return this.active.some((other) => other.descendsFrom(child) && asks(other));
 	}
 

@@ -1,5 +1,7 @@
 /** Holds a child's calls to the rules of its agent's file, and asks the user where those say so. */
+
 import { isRecord } from "../../core/args.ts";
+import { ToolError } from "../../core/errors.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { judgeCall } from "../agents/call-rules.ts";
 import type { Child } from "../children/child.ts";
@@ -8,6 +10,10 @@ import type { Call } from "./search-by-read.ts";
 type Ask = (question: Parameters<Dialogs["choose"]>[1]) => Promise<string | undefined>;
 
 const ONCE = "Allow once";
+const REFUSALS = {
+	ask: { message: "The user has not approved this call.", summary: "You did not approve this call." },
+	deny: { message: "Your agent's file forbids this call.", summary: "Its agent's file forbids this call." },
+};
 
 function describeArguments(args: unknown): string {
 	const fields = Object.entries(isRecord(args) ? args : {});
@@ -24,15 +30,15 @@ export class Approvals {
 		this.ask = ask;
 	}
 
-	/** Why the call must not run, for the child. Without a UI, what needs the user's yes does not get it. */
-	async refusalOf(child: Child, call: Call): Promise<string | undefined> {
+	/** Why the call must not run. Without a UI, what needs the user's yes does not get it. */
+	async refusalOf(child: Child, call: Call): Promise<ToolError | undefined> {
 		const { callRules = [] } = child.job.agent;
 		const verdict = judgeCall(callRules, call.name, call.args);
 		if (verdict === "allow" || (verdict === "ask" && (await this.approve(child, call)))) return undefined;
-		const cause = verdict === "ask" ? "The user has not approved this call." : "Your agent's file forbids this call.";
+		const { message, summary } = REFUSALS[verdict];
 		const allowed = callRules.filter(({ tool }) => tool === call.name).flatMap(({ commands }) => commands.allow);
-		if (allowed.length === 0) return cause;
-		return `${cause} You may run these, one at a time and without pipes or redirection: ${allowed.join(", ")}`;
+		const advice = `You may run these, one at a time and without pipes or redirection: ${allowed.join(", ")}`;
+		return new ToolError(allowed.length > 0 ? `${message} ${advice}` : message, summary);
 	}
 
 	private async approve({ id, run }: Child, call: Call): Promise<boolean> {

@@ -1,13 +1,14 @@
 /** Answers a child's tool calls, and keeps the evidence of what they did. */
+
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
+import { failedResult } from "../../core/errors.ts";
 import { exitCodeOf } from "../../pi/exit-code.ts";
 import type { ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import { addCommand } from "../evidence/evidence.ts";
 import { commandLabel } from "../evidence/text.ts";
 import { SUBMIT, submittedAnswer } from "../jobs/output-schema.ts";
-import { failure } from "../tools/forward.ts";
 import { SHELLS } from "../tools/place.ts";
 import { asLookup, type Call } from "./search-by-read.ts";
 import type { Services } from "./services.ts";
@@ -54,7 +55,8 @@ export async function answerCall(
 ): Promise<ToolResult> {
 	const { run, job } = child;
 	const call = job.fork ? asLookup(sent) : sent;
-	if (!child.tools.includes(call.name)) return failure(`${call.name} is not one of your tools as ${job.agent.name}.`);
+	if (!child.tools.includes(call.name))
+		return failedResult(`${call.name} is not one of your tools as ${job.agent.name}.`);
 	if (call.name === SUBMIT && job.outputSchema) {
 		// Pi has checked the arguments against the schema, and sent back any that did not fit.
 		run.output = submittedAnswer(job.outputSchema, call.args);
@@ -62,9 +64,10 @@ export async function answerCall(
 		return { content: [{ type: "text", text: "Received." }], details: {}, terminate: true };
 	}
 	const refusal = await services.approvals.refusalOf(child, call);
-	if (refusal) return failure(refusal);
+	if (refusal) return failedResult(refusal);
 	const { content, details, isError, terminate } = await forwardObserved(child, call, ctx, services);
-	// Of all details, the inspector draws only an edit's diff.
-	const diff = isRecord(details) && typeof details.diff === "string" ? details.diff : undefined;
-	return { content, details: { diff }, isError, terminate };
+	// The inspector draws no other details.
+	const { diff, failure } = isRecord(details) ? details : {};
+	const ifText = (value: unknown): unknown => (typeof value === "string" ? value : undefined);
+	return { content, details: { diff: ifText(diff), failure: ifText(failure) }, isError, terminate };
 }

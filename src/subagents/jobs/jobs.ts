@@ -1,7 +1,7 @@
 /** Turns a call's arguments into jobs. Whatever can be refused is refused here, before anything starts. */
 import { statSync } from "node:fs";
 import type { Fields } from "../../core/args.ts";
-import { advisedError, rewordError } from "../../core/errors.ts";
+import { advisedError, rewordError, ToolError } from "../../core/errors.ts";
 import type { Agent } from "../agents/file.ts";
 import { findAgent } from "../agents/find.ts";
 import { type Arguments, DEFAULT_AGENT, Input } from "../tool.ts";
@@ -87,10 +87,9 @@ function toJob(fields: Fields, choices: Choices): Job {
 export function planLanes(args: Arguments, choices: Choices): Job[][] {
 	const { tasks, chain, ...shared } = args;
 	const forms = [shared.task, tasks, chain].filter((form) => form !== undefined);
-	if (forms.length !== 1) {
-		const missing = forms.length === 0 ? '"task" is missing. ' : "";
-		throw new Error(`${missing}Give exactly one of "task", "tasks" and "chain", or another "action".`);
-	}
+	const advice = 'Give exactly one of "task", "tasks" and "chain", or another "action".';
+	if (forms.length === 0) throw advisedError('"task" is missing.', advice);
+	if (forms.length > 1) throw new ToolError(advice, 'The call has more than one of "task", "tasks" and "chain".');
 	const list = tasks ?? chain;
 	if (!list) return [[toJob(shared, choices)]];
 	if (tasks && tasks.length > choices.maxParallel) {

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { curableError, ToolError } from "../../core/errors.ts";
+import { advisedError, curableError, ToolError } from "../../core/errors.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { type ApplyOutcome, applyPatches, type Preview, type Review, undoApply } from "../isolation/apply.ts";
@@ -125,7 +125,8 @@ export class Patches {
 		const projects = patches.map((patch) => projectOf(patch, ""));
 		const current = projects.includes("") ? (await locate(cwd)).root : cwd;
 		const [root = current, other] = new Set(projects.map((project) => project || current));
-		if (other) throw new Error(`These patches are for different repositories. Apply each: ${this.label(patches)}.`);
+		if (other)
+			throw advisedError(`These patches are for different repositories.`, `Apply each: ${this.label(patches)}.`);
 		return { patches, root, label: this.label(patches), notes };
 	}
 

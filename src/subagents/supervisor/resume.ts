@@ -15,15 +15,15 @@ import { homeOf } from "./spawn.ts";
 const GO_ON = "You were stopped before you finished. Go on from where you were, without redoing what is done.";
 
 export function checkResumable({ id, run, job, parent, previous, started, conversation }: Child): void {
-	if (run.active) throw new Error(`${id} is still at work. Steer it instead.`);
-	if (run.lane) throw new Error(`The job that ${id} is part of has not ended. Resume it after that.`);
-	if (parent && !parent.run.active) throw new Error(`${id} worked for ${parent.id}. Resume that one.`);
+	if (run.active) throw advisedError(`${id} is still at work.`, `Steer it instead.`);
+	if (run.lane) throw advisedError(`The job that ${id} is part of has not ended.`, `Resume it after that.`);
+	if (parent && !parent.run.active) throw advisedError(`${id} worked for ${parent.id}.`, `Resume that one.`);
 	if (started) return;
 	if (previous && previous.run.status !== "done") {
-		throw new Error(`${id} follows ${previous.id}, which has not finished. Resume that one first.`);
+		throw advisedError(`${id} follows ${previous.id}, which has not finished.`, `Resume that one first.`);
 	}
 	if (job.fork && conversation.context.length === 0) {
-		throw new Error(`What ${id} was forked from is gone. Give its task to a new child.`);
+		throw advisedError(`What ${id} was forked from is gone.`, `Give its task to a new child.`);
 	}
 }
 
@@ -50,7 +50,8 @@ function renewJob({ job }: Child, args: Arguments, ctx: ExtensionContext, custom
 	const { model, thinking = job.thinking } = resolveModel(wanted, ctx.modelRegistry.getAvailable(), parent);
 	if (job.cwd) checkFolder(job.cwd, ctx.cwd);
 	const agent = findAgent(job.agent.name, custom);
-	if (agent.isolated && !job.isolated) throw new Error(`${agent.name} now works only in a copy. Start a new child.`);
+	if (agent.isolated && !job.isolated)
+		throw advisedError(`${agent.name} now works only in a copy.`, `Start a new child.`);
 	return { ...job, agent, model, thinking, check: args.check ?? job.check };
 }
 

@@ -1,10 +1,12 @@
 /** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
 import { type Fields, isRecord } from "../../core/args.ts";
+import { failedResult } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { errorMessage, textOf } from "../../core/text.ts";
+import { textOf } from "../../core/text.ts";
 import { type AllowedCall, Interceptor, type ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
 import type { SharedTool } from "../runners/runner.ts";
@@ -35,12 +37,6 @@ interface Forwarded {
 }
 
 const STOPPED = "The subagent was stopped.";
-
-export const failure = (text: string): ToolResult => ({
-	content: [{ type: "text", text }],
-	details: {},
-	isError: true,
-});
 
 /** The call as the parent would have made it, for the project's own files. */
 function argumentsForGates(name: string, args: Fields, place: Place, parentCwd: string): Fields {
@@ -118,13 +114,13 @@ export class Forwarder {
 		try {
 			const needsFiles = FILE_TOOLS.includes(name) || SHELLS.includes(name) || name === "subagent";
 			if (needsFiles && place.copy) await abortable(place.copy.ready(!FILE_TOOLS.includes(name)), run.signal);
-			if (!run.active) return failure(STOPPED);
+			if (!run.active) return failedResult(STOPPED);
 			const forwarding = this.current.run(context, () => this.forward(child, ctx, name, args));
 			const result = await abortable(forwarding, run.signal);
 			const notes = place.copy?.notes.splice(0) ?? [];
 			return { ...result, content: [...result.content, ...notes.map((text) => ({ type: "text" as const, text }))] };
 		} catch (error) {
-			return failure(run.active ? errorMessage(error) : STOPPED);
+			return failedResult(run.active ? error : STOPPED);
 		} finally {
 			// What the call left behind, such as a server's connection, keeps this context but is no longer the child's.
 			context.child = undefined;
@@ -160,11 +156,11 @@ export class Forwarder {
 		const tool = this.host.pi.getAllTools().find((tool) => tool.name === name);
 		const lent = LOOKUPS.includes(name) && !active.includes(name);
 		const usable = tool && this.fits(tool, child) && (!lent || tool.sourceInfo.source === "builtin");
-		if (!usable || !parentHas(name, active)) return failure(`${name} is switched off for now.`);
+		if (!usable || !parentHas(name, active)) return failedResult(`${name} is switched off for now.`);
 
 		const misread = misreadPaths(name, args, place, ctx.cwd);
 		const refusal = misread.length > 0 ? await this.gates(ctx, run.signal).shellRefusal(misread) : undefined;
-		if (refusal !== undefined) return failure(refusal);
+		if (refusal !== undefined) return failedResult(refusal);
 
 		const shown = isRecord(args) && canBeAimed(tool) ? argumentsForGates(name, args, place, ctx.cwd) : args;
 		const context = this.current.getStore();

@@ -241,13 +241,13 @@ export async function showInspector(
 			drawOnceMounted(tui);
 			const redraw = (): void => tui.requestRender();
 			const leave = (): void => close(undefined);
-			const watches = [fleet.watch(redraw), dialogs.watch(redraw)];
+			const unwatch = fleet.watch(redraw);
 			signal.addEventListener("abort", leave);
 			const room = (inspector: Component, width: number): number => dockRows(inspector, tui, width);
 			const parts = { ...given, style, keybindings, redraw, close, room };
 			return Object.assign(new Inspector(parts, first), {
 				dispose() {
-					for (const unwatch of watches) unwatch();
+					unwatch();
 					signal.removeEventListener("abort", leave);
 				},
 			});

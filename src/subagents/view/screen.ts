@@ -22,7 +22,9 @@ interface ScreenParts extends Controls {
 export class FleetScreen {
 	private readonly ctx: ExtensionContext;
 	private readonly parts: ScreenParts;
-	private readonly closing = new AbortController();
+	/** How to stop each. */
+	private readonly watches: (() => void)[] = [];
+	private closed = false;
 	private inspecting = false;
 	private tick: NodeJS.Timeout | undefined;
 
@@ -30,19 +32,15 @@ export class FleetScreen {
 		this.ctx = ctx;
 		this.parts = parts;
 		if (!ctx.hasUI) return;
-		const { fleet } = parts;
+		const { fleet, dialogs } = parts;
 		pi.on("ui_prompt_start", () => fleet.setDialogOpen(!this.inspecting));
 		pi.on("ui_prompt_end", () => fleet.setDialogOpen(false));
-		const unwatch = fleet.watchThrottled(() => this.draw());
-		const stopListening = ctx.ui.onTerminalInput((data) => this.onKey(data));
-		this.signal.addEventListener("abort", unwatch);
-		this.signal.addEventListener("abort", stopListening);
+		this.watches.push(
+			dialogs.watch(() => fleet.setDialogsWait(dialogs.waiting > 0)),
+			fleet.watchThrottled(() => this.draw()),
+			ctx.ui.onTerminalInput((data) => this.onKey(data)),
+		);
 		this.draw();
-	}
-
-	/** Aborts when the session ends. */
-	private get signal(): AbortSignal {
-		return this.closing.signal;
 	}
 
 	async inspect(child?: Child): Promise<void> {
@@ -54,15 +52,16 @@ export class FleetScreen {
 			const toApply = await showInspector(ctx, parts, child);
 			if (toApply) await tellOutcome(ctx, () => reviewAndApply(ctx, parts.dialogs, parts.patches, toApply.id));
 		} catch (error) {
-			if (!this.signal.aborted) tell(this.ctx, errorMessage(error), "error");
+			if (!this.closed) tell(this.ctx, errorMessage(error), "error");
 		} finally {
 			this.inspecting = false;
-			if (!this.signal.aborted) this.draw();
+			if (!this.closed) this.draw();
 		}
 	}
 
 	close(): void {
-		this.closing.abort();
+		this.closed = true;
+		for (const stop of this.watches) stop();
 		clearTimeout(this.tick);
 	}
 

@@ -10,6 +10,8 @@ import { drawFileDiffs, drawMarkdown, readUnifiedDiff } from "./rich-text.ts";
 
 const INDENT = "  ";
 const ANSWER_LINES = 3;
+/** What the user can do about a problem comes at its end. */
+const PROBLEM_LINES = 6;
 const ANSWER_START_CHARS = 1000;
 const LISTED_FILES = 4;
 const DECORATION = /^(```.*|[\s\u2500-\u257f]*)$/;
@@ -149,7 +151,7 @@ export function aloneLines(child: Summary, style: Style, width: number): string[
 	const said = child.problem
 		? wrapTextWithAnsi(inTrouble(child, safeText(child.problem), style), inner)
 		: answerStart(child, Math.max(1, inner - 2));
-	const shown = said.slice(0, ANSWER_LINES);
+	const shown = said.slice(0, child.problem ? PROBLEM_LINES : ANSWER_LINES);
 	if (said.length > shown.length) shown.push(`${shown.pop()} …`);
 	return [heading(child, style, width), ...indented([...shown, ...workLines(child, style, inner, LISTED_FILES)])];
 }

@@ -87,5 +87,7 @@ export function partsOf(messages: Message[], index: number, expanded = false): T
 	const head = callPart(message.isError ? "✗" : "→", message.toolName, call?.arguments, expanded);
 	const diff = diffOf(message, call);
 	if (diff) return [head, { form: "diff", indented: true, text: excerpt(diff, KEPT.diff, expanded) }];
-	return [head, outputPart(text, SHELLS.includes(message.toolName), expanded)];
+	const { failure } = isRecord(message.details) ? message.details : {};
+	const shown = typeof failure === "string" && !expanded ? failure : text;
+	return [head, outputPart(shown, SHELLS.includes(message.toolName), expanded)];
 }

@@ -1,7 +1,7 @@
 /** `web_fetch`: finds the page in the cache or loads it, then hands out the part that was asked for. */
 import { abortable } from "../../core/abortable.ts";
 import type { Grant } from "../../core/contracts.ts";
-import { advisedError } from "../../core/errors.ts";
+import { advisedError, ToolError } from "../../core/errors.ts";
 import { limitedQueue } from "../../core/serial.ts";
 import type { WebCall, WebResult } from "../call.ts";
 import type { HttpClient } from "../http/client.ts";
@@ -87,7 +87,8 @@ export class Fetcher {
 	}
 
 	private kept(cacheId: string | undefined, fresh = false): CachedPage {
-		if (cacheId === undefined) throw new Error("Bad call: pass url, or the cacheId of an earlier result.");
+		if (cacheId === undefined)
+			throw new ToolError("Bad call: pass url, or the cacheId of an earlier result.", "Bad call: it has no url.");
 		if (fresh) throw new Error("Bad call: fresh downloads a page again, so pass its url in place of cacheId.");
 		const page = this.cache.byId(cacheId);
 		if (!page)

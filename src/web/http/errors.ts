@@ -5,13 +5,18 @@ import { advisedError, ToolError } from "../../core/errors.ts";
 const CONNECTION_LOST =
 	/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|ERR_STREAM_PREMATURE_CLOSE)$/;
 const NO_TLS = /wrong.version.number|packet.length.too.long/i;
-const CERTIFICATE_STEP = "For a private authority, the user can set NODE_EXTRA_CA_CERTS.";
-const CAUSES: [code: RegExp, cause: string, step: string][] = [
+/** `step` is for the model. `userStep` is there where the user can do something. */
+const CAUSES: [code: RegExp, cause: string, step: string, userStep?: string][] = [
 	[/^(ENOTFOUND|ENODATA)$/, "Unknown host", "Check its spelling."],
-	[/^EAI_/, "DNS failed", "Check the network connection."],
-	[/^ECONNREFUSED$/, "Connection refused", "Check the port, and that the server is running."],
+	[/^EAI_/, "DNS failed", "Check the network connection.", "Check your network connection."],
+	[/^ECONNREFUSED$/, "Connection refused", "Check the port, and that the server is running.", "Is the server running?"],
 	[CONNECTION_LOST, "Connection lost", "Try again."],
-	[/CERT|SIGNATURE/, "Bad certificate", CERTIFICATE_STEP],
+	[
+		/CERT|SIGNATURE/,
+		"Bad certificate",
+		"For a private authority, the user can set NODE_EXTRA_CA_CERTS.",
+		"For a private authority, set NODE_EXTRA_CA_CERTS.",
+	],
 	[/^(Z_|ZSTD_|ERR__ERROR_)/, "Damaged compression", "Try again, or use another source."],
 	[/^(EPROTO$|ERR_SSL_|HPE_)/, "Unreadable answer", "Check the scheme and the port."],
 ];
@@ -32,17 +37,16 @@ export function mayBeWrongScheme(error: unknown): boolean {
 export function explainNetworkError(error: unknown, url: URL, proxied = false): unknown {
 	const { code, message } = error as NodeJS.ErrnoException;
 	if (typeof code !== "string") return error;
+	const options = { cause: error };
 	if (NO_TLS.test(message)) {
-		return advisedError(`Unreadable answer: ${url.host} does not speak https.`, `Try the scheme http.`, {
-			cause: error,
-		});
+		return advisedError(`Unreadable answer: ${url.host} does not speak https.`, "Try the scheme http.", options);
 	}
-	const [, cause = "Request failed", step = "Try again."] = CAUSES.find(([pattern]) => pattern.test(code)) ?? [];
-	const proxy = proxied ? " A proxy is set: check HTTP_PROXY, HTTPS_PROXY and NO_PROXY too." : "";
-	const detail = message.trim().slice(0, 200) || code;
-	const reason = `${cause}: ${url.host} (${detail}).`;
-	const forUser = step === CERTIFICATE_STEP ? " For a private authority, set NODE_EXTRA_CA_CERTS." : "";
-	return new ToolError(`${reason} ${step}${proxy}`, reason + forUser + proxy, { cause: error });
+	const known = CAUSES.find(([pattern]) => pattern.test(code));
+	const [, cause = "Request failed", step = "Try again.", userStep] = known ?? [];
+	const reason = `${cause}: ${url.host} (${message.trim().slice(0, 200) || code}).`;
+	const proxy = proxied && "A proxy is set: check HTTP_PROXY, HTTPS_PROXY and NO_PROXY too.";
+	const textWith = (next?: string): string => [reason, next, proxy].filter(Boolean).join(" ");
+	return new ToolError(textWith(step), textWith(userStep), options);
 }
 
 /** `Retry-After`, which holds seconds or a date. */
