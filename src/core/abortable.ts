@@ -17,3 +17,8 @@ export function abortable<T>(
 		signal?.removeEventListener("abort", abort);
 	});
 }
+
+/** Aborts with the first of the signals that are given. */
+export function anySignal(...signals: (AbortSignal | undefined)[]): AbortSignal {
+	return AbortSignal.any(signals.filter((signal) => signal !== undefined));
+}

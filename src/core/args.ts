@@ -8,6 +8,15 @@ export function isRecord(value: unknown): value is Fields {
 	return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function ifText(value: unknown): string | undefined {
+	return typeof value === "string" ? value : undefined;
+}
+
+/** The fields of an object. Anything else has none. */
+export function fieldsIn(value: unknown): Fields {
+	return isRecord(value) ? value : {};
+}
+
 /** Parses an array or object that was sent as a JSON string. Anything else is returned as it is. */
 export function unquoteJson(value: unknown): unknown {
 	if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;

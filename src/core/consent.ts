@@ -1,8 +1,3 @@
-/**
- * The one gate for a project's config, MCP and agent files. Pi calls a project trusted when it holds no file that Pi
- * itself knows, so its answer alone would let a cloned repository run commands.
- */
-import { createHash } from "node:crypto";
 import { dirname, sep } from "node:path";
 import {
 	type ExtensionAPI,
@@ -13,7 +8,7 @@ import {
 import { piFlags } from "../pi/argv.ts";
 import { statePath } from "./files.ts";
 import { Store } from "./store.ts";
-import { errorMessage } from "./text.ts";
+import { digest, errorMessage } from "./text.ts";
 
 export interface ProjectFile {
 	path: string;
@@ -25,8 +20,6 @@ export interface ProjectFile {
 
 /** `trusted`: Pi's own trust covers the project. `refused`: the user told Pi not to trust it. */
 export type ConsentState = "trusted" | "approved" | "waiting" | "refused";
-
-const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
 
 export class Consent {
 	/** Every file that was asked about, by path. */
@@ -51,7 +44,7 @@ export class Consent {
 			const folder = file.path.startsWith(this.ctx.cwd + sep) ? this.ctx.cwd : dirname(file.path);
 			state = this.folderStates.get(folder) ?? this.decideForFolder(folder);
 			this.folderStates.set(folder, state);
-			if (state === "waiting" && this.approvals.read().files[file.path] === hash(file.text)) state = "approved";
+			if (state === "waiting" && this.approvals.read().files[file.path] === digest(file.text)) state = "approved";
 		} catch (error) {
 			this.failure = errorMessage(error);
 		}
@@ -66,7 +59,7 @@ export class Consent {
 	/** Only for the user's own yes, or for our own edit of a file that has it. */
 	approve(files: Pick<ProjectFile, "path" | "text">[]): Promise<void> {
 		return this.approvals.update((saved) => {
-			for (const { path, text } of files) saved.files[path] = hash(text);
+			for (const { path, text } of files) saved.files[path] = digest(text);
 		});
 	}
 

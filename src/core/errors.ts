@@ -47,6 +47,15 @@ export function joinErrors(errors: unknown[], options?: ErrorOptions): ToolError
 	return new ToolError(errors.map(errorMessage).join("\n"), errors.map(summaryOf).join("\n"), options);
 }
 
+/** What `work` returns, or undefined if it throws. */
+export function attempt<T>(work: () => T): T | undefined {
+	try {
+		return work();
+	} catch {
+		return undefined;
+	}
+}
+
 /** The result of a call that failed with this error or text. */
 export function failedResult(error: unknown): AgentToolResult<FailureDetails> {
 	const details = { failure: shorten(summaryOf(error), MAX_SUMMARY_CHARS) };

@@ -2,11 +2,13 @@
  * Other extensions in our place. A tool whose name another extension has stands back by itself. Three of the packages
  * that we replace would also clash over commands and servers, so beside one of those its whole feature stands back.
  */
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionAPI, getAgentDir, type SourceInfo } from "@earendil-works/pi-coding-agent";
 import { piFlags } from "../pi/argv.ts";
 import type { FeatureName, Problem } from "./contracts.ts";
+import { attempt } from "./errors.ts";
 import { displayPath, readUserFile } from "./files.ts";
 
 export const FEATURE_TOOLS: Record<FeatureName, string[]> = {
@@ -24,25 +26,16 @@ const RIVAL_NAMES: Partial<Record<FeatureName, RegExp>> = {
 	todos: /rpiv-todo|extensions[\\/]+todo\b/,
 };
 
-function orNothing(read: () => string | undefined): string {
-	try {
-		return read() ?? "";
-	} catch {
-		// Pi loads no extension from a place that is missing or unreadable.
-		return "";
-	}
+/** The text of a folder's settings and the names of its extensions. Pi loads none from a place that it cannot read. */
+function extensionsMentionedIn(folder: string): string[] {
+	const settings = attempt(() => readUserFile(join(folder, "settings.json"))) ?? "";
+	const names = attempt(() => readdirSync(join(folder, "extensions"))) ?? [];
+	return [settings, ...names.map((name) => `extensions/${name}`)];
 }
 
 /** A quick guess from the command line, settings and extension folders. A wrong yes only delays a feature. */
 export function suspectRivals(cwd: string): (feature: FeatureName) => boolean {
-	const mentions = [getAgentDir(), join(cwd, CONFIG_DIR_NAME)].flatMap((folder) => [
-		orNothing(() => readUserFile(join(folder, "settings.json"))),
-		orNothing(() =>
-			readdirSync(join(folder, "extensions"))
-				.map((name) => `extensions/${name}`)
-				.join(" "),
-		),
-	]);
+	const mentions = [getAgentDir(), join(cwd, CONFIG_DIR_NAME)].flatMap(extensionsMentionedIn);
 	const text = [...(piFlags().extensions ?? []), ...mentions].join(" ");
 	return (feature) => RIVAL_NAMES[feature]?.test(text) ?? false;
 }

@@ -1,4 +1,5 @@
 /** Text from a model, page or server, made fit to draw, quote or cut. */
+import { createHash } from "node:crypto";
 
 /**
  * A CSI sequence, a terminated string sequence such as a title, or a short escape. pi-tui's `stripTerminalSequences`
@@ -37,6 +38,16 @@ export function shorten(text: string, most: number): string {
 	if (text.length <= most) return text;
 	const start = text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "");
 	return `${start.trimEnd()}…`;
+}
+
+/** The first `length` hex digits of the SHA-256 of `text`. */
+export function digest(text: string, length = 64): string {
+	return createHash("sha256").update(text).digest("hex").slice(0, length);
+}
+
+/** `\u{200b}`, for a character that cannot be seen. */
+export function spellOut(character: string): string {
+	return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {

@@ -1,5 +1,5 @@
 /** The version that everything we store carries, in a file or a session entry. */
-import { type Fields, isRecord } from "./args.ts";
+import { type Fields, fieldsIn, isRecord } from "./args.ts";
 
 /** Stored data that this release cannot open. */
 export class FormatError extends Error {
@@ -29,7 +29,7 @@ export class Format<Data extends object> {
 
 	/** The stored data without its version, or a {@link FormatError}. Its fields are the caller's to check. */
 	open(stored: unknown): Data {
-		const { [this.field]: version, ...data } = isRecord(stored) ? stored : {};
+		const { [this.field]: version, ...data } = fieldsIn(stored);
 		if (version === this.version) return data as Data;
 		const isNewer = typeof version === "number" && version > this.version;
 		throw new FormatError(`its format is version ${version}, not ${this.version}`, isNewer);

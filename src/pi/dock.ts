@@ -9,11 +9,6 @@ function dockedParts(tui: TUI): (Component & { children?: Component[] })[] {
 	return tui.children.slice(1);
 }
 
-/** Call it in a screen's factory. Pi would hold the screen back until its next frame, which is most of the wait. */
-export function drawOnceMounted(tui: TUI): void {
-	setImmediate(() => tui.renderNow());
-}
-
 /** Whether keys go to Pi's editor, and not to a dialog, selector or overlay. */
 export function editorHasFocus(tui: TUI): boolean {
 	// Pi's renderers all have this method, but its TUI type leaves it out.

@@ -1,5 +1,7 @@
 /** `/subagents`. */
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { attempt } from "../core/errors.ts";
 import { tell } from "../core/host.ts";
 import { type Command, type Completion, type Subcommand, splitFirstWord } from "../ui/command.ts";
 import type { Dialogs } from "../ui/dialogs.ts";
@@ -11,7 +13,6 @@ import { CANCELLED_BY_USER } from "./children/run.ts";
 import { labelOf } from "./jobs/labels.ts";
 import { headline, statusLines } from "./results/report.ts";
 import type { Controls } from "./supervisor/controls.ts";
-import { attempt } from "./tools/place.ts";
 import { applyCommand } from "./view/apply.ts";
 import { openPane } from "./view/herdr.ts";
 import type { FleetScreen } from "./view/screen.ts";

@@ -31,6 +31,8 @@ export interface ListDraft {
 
 export const EMPTY: List = { tasks: new Map(), nextId: 1 };
 
+export const taskName = ({ id, content }: Task): string => `#${id} ${content}`;
+
 export const isOpen = ({ status }: Task): boolean => status !== "completed" && status !== "abandoned";
 
 export const hasOpen = (tasks: Tasks): boolean => [...tasks.values()].some(isOpen);
@@ -45,12 +47,6 @@ export function waitsFor(task: Task, tasks: Tasks): number[] {
 		const dependency = tasks.get(id);
 		return dependency && isOpen(dependency);
 	});
-}
-
-export function countByStatus(tasks: Iterable<Task>): Record<TaskStatus, number> {
-	const counts = { in_progress: 0, blocked: 0, pending: 0, completed: 0, abandoned: 0 };
-	for (const { status } of tasks) counts[status]++;
-	return counts;
 }
 
 /** The tasks in each status, the most pressing status first. */

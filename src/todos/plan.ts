@@ -1,9 +1,11 @@
 /** One session's list. It keeps the session file and the model in step with it, and tells watchers of each change. */
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Problem } from "../core/contracts.ts";
 import { rewordError } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
 import { errorMessage, plural, safeLine } from "../core/text.ts";
+import { Watchers } from "../core/watchers.ts";
 import { checkDelegable, claim, release, releaseOrphans } from "./delegation.ts";
 import { EMPTY, hasOpen, type List } from "./list.ts";
 import { restateAfterCompaction, restateSoon } from "./reminder.ts";
@@ -40,7 +42,9 @@ export class Plan {
 	private stored: List = EMPTY;
 	private closing = false;
 	private cancelRestatement: (() => void) | undefined;
-	private readonly watchers = new Set<() => void>();
+	private readonly watchers = new Watchers();
+	/** Calls its listener after each change, and returns how to stop. */
+	readonly watch = this.watchers.add;
 	private readonly runningJobs = new Set<string>();
 	private readonly host: PlanHost;
 
@@ -78,12 +82,6 @@ export class Plan {
 	/** The user's undo. */
 	revertTo({ tasks }: List): void {
 		this.commit(this.withoutOrphans({ tasks, nextId: this.list.nextId }), "user");
-	}
-
-	/** Calls `watcher` after each change. Returns how to stop. */
-	watch(watcher: () => void): () => void {
-		this.watchers.add(watcher);
-		return () => this.watchers.delete(watcher);
 	}
 
 	checkDelegable(ids: number[]): void {
@@ -172,6 +170,6 @@ export class Plan {
 
 	private setList(list: List): void {
 		this.list = list;
-		for (const watcher of this.watchers) watcher();
+		this.watchers.notify();
 	}
 }

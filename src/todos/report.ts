@@ -1,6 +1,6 @@
 /** The list and its changes in words, for the model and for plain-text clients. */
 import { shorten } from "../core/text.ts";
-import { countByStatus, groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "./list.ts";
+import { groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, taskName, waitsFor } from "./list.ts";
 import { HOW_TO_REMOVE, type TaskStatus, type TodoCall, type TodoItem } from "./schema.ts";
 
 const MAX_RESTATED_CHARS = 8000;
@@ -35,19 +35,17 @@ export interface TodoResult {
 
 export function progress(tasks: Tasks): string {
 	if (tasks.size === 0) return "No todos.";
-	const { completed, abandoned, blocked } = countByStatus(tasks.values());
-	const parts = [`${completed}/${tasks.size} done`];
-	if (blocked > 0) parts.push(`${blocked} blocked`);
-	if (abandoned > 0) parts.push(`${abandoned} abandoned`);
+	const { completed, abandoned, blocked } = groupByStatus(tasks.values());
+	const parts = [`${completed.length}/${tasks.size} done`];
+	if (blocked.length > 0) parts.push(`${blocked.length} blocked`);
+	if (abandoned.length > 0) parts.push(`${abandoned.length} abandoned`);
 	return `${parts.join(", ")}.`;
 }
-
-const named = ({ id, content }: Task): string => `#${id} ${content}`;
 
 /** Enough to recognise a task by. The model wrote the text, and would pay for it again in every later request. */
 const briefly = ({ id, content }: Task): string => `#${id} ${shorten(content, MAX_ECHOED_CHARS)}`;
 
-export function describe(task: Task, tasks: Tasks, name = named(task)): string {
+export function describe(task: Task, tasks: Tasks, name = taskName(task)): string {
 	const needs = waitsFor(task, tasks);
 	const facts = [
 		task.phase && `phase: ${task.phase}`,
@@ -132,7 +130,7 @@ export function reportChange(before: Tasks, after: Tasks, call?: TodoCall): Todo
 	const dropped = [...before.values()].filter(({ id }) => !after.has(id));
 	const lines = [
 		...tasks.map((task) => changeLine(before.get(task.id), task, after, call?.items?.length === 1)),
-		...dropped.map((task) => `Dropped ${named(task)}`),
+		...dropped.map((task) => `Dropped ${taskName(task)}`),
 	];
 	if (lines.length === 0 && call?.action === "update") notes.push(HOW_TO_REMOVE);
 	if (lines.length === 0) lines.push(call?.action === "sync" ? "No task changed." : "Nothing changed.");

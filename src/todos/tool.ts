@@ -2,7 +2,7 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { limitOutput } from "../core/output.ts";
 import { listSome } from "../core/text.ts";
-import { countByStatus, isOpen, type Task } from "./list.ts";
+import { groupByStatus, isOpen, type Task, taskName } from "./list.ts";
 import type { Plan } from "./plan.ts";
 import type { TodoResult } from "./report.ts";
 import type { TodoCall } from "./schema.ts";
@@ -18,10 +18,8 @@ export interface TodoDetails {
 	dropped?: string;
 }
 
-const nameOf = ({ id, content }: Task): string => `#${id} ${content}`;
-
 function cardList(tasks: Task[]): string {
-	const lines = tasks.slice(0, MAX_CARD_TASKS).map((task) => `${nameOf(task)} · ${task.status.replace("_", " ")}`);
+	const lines = tasks.slice(0, MAX_CARD_TASKS).map((task) => `${taskName(task)} · ${task.status.replace("_", " ")}`);
 	if (tasks.length > lines.length) lines.push(`+${tasks.length - lines.length} more`);
 	return lines.join("\n");
 }
@@ -31,7 +29,7 @@ function detailsOf({ action }: TodoCall, { tasks, dropped }: TodoResult): TodoDe
 	const bringsBatch = (action === "create" || action === "sync") && tasks.length > 1;
 	if (action === "list" || bringsBatch) details.tasks = cardList(tasks);
 	const unfinished = dropped.filter(isOpen);
-	if (unfinished.length > 0) details.dropped = listSome(unfinished.map(nameOf), MAX_NAMED_DROPS);
+	if (unfinished.length > 0) details.dropped = listSome(unfinished.map(taskName), MAX_NAMED_DROPS);
 	return Object.keys(details).length > 0 ? details : undefined;
 }
 
@@ -39,7 +37,7 @@ export async function runTool(plan: Plan, call: TodoCall): Promise<AgentToolResu
 	const result = plan.run(call);
 	const { text, tasks, dropped, notes } = result;
 	const total = plan.list.tasks.size;
-	const { completed } = countByStatus(plan.list.tasks.values());
+	const completed = groupByStatus(plan.list.tasks.values()).completed.length;
 
 	const limited = await limitOutput(text, "todos.txt");
 	return {

@@ -1,7 +1,7 @@
 /** How every tool looks in the transcript: one line for the call, a few for the result, and all of it when expanded. */
 import type { AgentToolResult, Theme, ThemeColor, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { type Fields, isRecord } from "../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../core/args.ts";
 import { summaryOf } from "../core/errors.ts";
 import { errorMessage, safeLine, safeText, shorten, textOf } from "../core/text.ts";
 import { fit, type Style } from "./frame.ts";
@@ -99,7 +99,7 @@ export function toolCard<Details>(card: Card<Details>): Required<Renderers> {
 	return {
 		renderCall: (args, theme, { expanded, state }) =>
 			drawn((width) => {
-				const summary = card.call(isRecord(args) ? args : {});
+				const summary = card.call(fieldsIn(args));
 				const shown = safeLine(expanded ? summary : summary.slice(0, width * 8));
 				const line = `${theme.fg("toolTitle", theme.bold(card.title))} ${theme.fg("accent", shown)}`;
 				const after: string | undefined = state?.afterCall?.();

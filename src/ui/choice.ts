@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { safeLine, safeText } from "../core/text.ts";
-import { dockRows, drawOnceMounted } from "../pi/dock.ts";
+import { dockRows } from "../pi/dock.ts";
 import { fit, type Hint, hintLine, rule } from "./frame.ts";
 
 const FRAME_ROWS = 3;
@@ -69,7 +69,6 @@ export function showChoice<Option extends string>(
 					return overflows;
 				},
 			};
-			drawOnceMounted(tui);
 			return screen;
 		},
 		{ blocked: { kind: "permission", message: safeLine(title) } },

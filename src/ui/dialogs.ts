@@ -1,9 +1,11 @@
 /** The one queue for everything that takes the editor's place, so that no dialog of ours covers another. */
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { abortable } from "../core/abortable.ts";
+import { abortable, anySignal } from "../core/abortable.ts";
 import type { Host } from "../core/host.ts";
 import { serialQueue } from "../core/serial.ts";
 import { safeLine, safeText, shorten } from "../core/text.ts";
+import { Watchers } from "../core/watchers.ts";
 import { editorHasFocus, tuiOf } from "../pi/dock.ts";
 import { type Choice, showChoice } from "./choice.ts";
 import { type Menu, showMenu } from "./menu.ts";
@@ -27,7 +29,9 @@ type Prompt = Pick<Choice<string>, "title" | "body"> & Pick<TurnOptions, "signal
 export class Dialogs {
 	private readonly enqueue = serialQueue();
 	private readonly sessionEnd = new AbortController();
-	private readonly watchers = new Set<() => void>();
+	private readonly watchers = new Watchers();
+	/** Calls its listener when `waiting` changes, and returns how to stop. */
+	readonly watch = this.watchers.add;
 	private readonly notifies: () => boolean;
 	private pending = 0;
 	/** How many of those the user did not open. */
@@ -53,12 +57,6 @@ export class Dialogs {
 		return Math.max(0, this.pending - 1);
 	}
 
-	/** Calls `listener` when `waiting` changes, and returns how to stop. */
-	watch(listener: () => void): () => void {
-		this.watchers.add(listener);
-		return () => this.watchers.delete(listener);
-	}
-
 	/**
 	 * Runs `show` when the dialogs before it have closed. Resolves to undefined without a UI, or on an abort while it
 	 * waits. `show` must use `ctx.ui` itself: asking this queue for another turn would wait for ever.
@@ -68,7 +66,7 @@ export class Dialogs {
 		options: TurnOptions,
 		show: (turn: Turn) => Promise<T>,
 	): Promise<T | undefined> {
-		const signal = AbortSignal.any([this.sessionEnd.signal, ...(options.signal ? [options.signal] : [])]);
+		const signal = anySignal(this.sessionEnd.signal, options.signal);
 		if (signal.aborted || !ctx.hasUI) return undefined;
 		const waits = this.pending > 0;
 		const alert = ctx.mode === "tui" ? options.alert : undefined;
@@ -138,7 +136,7 @@ export class Dialogs {
 	private count(change: number, alert: string | undefined): void {
 		this.pending += change;
 		if (alert) this.pendingAlerts += change;
-		for (const listener of this.watchers) listener();
+		this.watchers.notify();
 	}
 }
 

@@ -45,3 +45,17 @@ export function hintLine(style: Style, width: number, hints: readonly Hint[]): s
 export function scrollTo(top: number, focus: number, size: number, total: number): number {
 	return Math.max(0, Math.min(Math.max(top, focus - size + 1), focus, total - size));
 }
+
+/** Deals out `rows` one at a time, earlier parts first, so that a short part is whole and long ones split the rest. */
+export function dealRows(wanted: readonly number[], rows: number): number[] {
+	const shares = wanted.map(() => 0);
+	let spare = rows;
+	for (let round = 1; round <= rows; round++) {
+		for (const [index, wants] of wanted.entries()) {
+			if (wants < round || spare === 0) continue;
+			shares[index] = round;
+			spare--;
+		}
+	}
+	return shares;
+}

@@ -1,7 +1,7 @@
 /** A scrolling list with keys that act on its rows, in the editor's place: `/mcp`, `/todos` and `/essentials`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type KeyId, matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { dockRows, drawOnceMounted } from "../pi/dock.ts";
+import { dockRows } from "../pi/dock.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "./frame.ts";
 
 const FRAME_ROWS = 3;
@@ -58,7 +58,7 @@ interface Behind {
 export function showMenu<Item, Choice>(
 	ctx: ExtensionContext,
 	menu: Menu<Item, Choice>,
-	behind?: Behind,
+	behind: Behind,
 ): Promise<Choice | undefined> {
 	return ctx.ui.custom<Choice | undefined>((tui, theme, keybindings, done) => {
 		const items = (): Item[] =>
@@ -87,7 +87,7 @@ export function showMenu<Item, Choice>(
 			const hints = menu.actions(focused?.item).map(({ key, label }): Hint => [key, label]);
 			overflows = top > 0 || lines.length > size;
 			const position = overflows ? theme.fg("dim", `${cursor + 1}/${choosable.length}`) : "";
-			const waiting = behind?.waiting ? theme.fg("warning", `${behind.waiting} waiting for you`) : "";
+			const waiting = behind.waiting ? theme.fg("warning", `${behind.waiting} waiting for you`) : "";
 			return [
 				rule(theme, width, menu.title, menu.summary?.(theme)),
 				...body.map((line) => fit(line, width)),
@@ -109,7 +109,7 @@ export function showMenu<Item, Choice>(
 			tui.requestRender();
 		}
 
-		const watches = [menu, behind].map((source) => source?.watch?.(() => tui.requestRender()));
+		const watches = [menu, behind].map((source) => source.watch?.(() => tui.requestRender()));
 		const screen = {
 			render,
 			handleInput,
@@ -122,7 +122,6 @@ export function showMenu<Item, Choice>(
 				return overflows;
 			},
 		};
-		drawOnceMounted(tui);
 		return screen;
 	});
 }

@@ -4,7 +4,7 @@ import type { Component, KeyId, TUI } from "@earendil-works/pi-tui";
 import type { Config } from "../core/config/schema.ts";
 import type { Host } from "../core/host.ts";
 import { editorHasFocus } from "../pi/dock.ts";
-import { PLAIN, type Style } from "./frame.ts";
+import { dealRows, PLAIN, type Style } from "./frame.ts";
 
 /** Rows that Pi keeps under the transcript: a spacer, the editor, the footer and its status line. */
 const PI_ROWS = 7;
@@ -37,14 +37,10 @@ export interface PanelView {
  */
 export function shareRows(wanted: readonly number[], screenRows: number): number[] {
 	const most = Math.floor(screenRows / 4);
-	const shares = wanted.map(() => 1);
-	let spare = (wanted.length > 1 ? Math.floor((screenRows * 3) / 5) - PI_ROWS : most) - wanted.length;
-	for (let share = 2; share <= most; share++) {
-		for (const [index, rows] of wanted.entries()) {
-			if (rows >= share && spare-- > 0) shares[index] = share;
-		}
-	}
-	return shares;
+	const total = wanted.length > 1 ? Math.floor((screenRows * 3) / 5) - PI_ROWS : most;
+	// Each has its title's row, whatever the room.
+	const belowTitles = wanted.map((rows) => Math.min(rows, most) - 1);
+	return dealRows(belowTitles, total - wanted.length).map((rows) => rows + 1);
 }
 
 export class Panel {

@@ -1,5 +1,7 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
+
 import type { ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { anySignal } from "../core/abortable.ts";
 import type { ChildTools, CurrentChild, Grant } from "../core/contracts.ts";
 import { summaryOf } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
@@ -114,7 +116,7 @@ export class WebRuntime {
 	}
 
 	private callFor(ctx: ExtensionContext, cancel?: AbortSignal): WebCall {
-		const signal = AbortSignal.any(cancel ? [cancel, this.sessionEnd] : [this.sessionEnd]);
+		const signal = anySignal(cancel, this.sessionEnd);
 		const child = this.links.currentChild();
 		const choose: WebCall["choose"] = (question, options) => {
 			const [title = "", ...body] = (child ? `${child}: ${question}` : question).split("\n");

@@ -1,10 +1,12 @@
 /** What a server is given to know the user by, worked out from its entry each time that it starts. */
+
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import { getShellConfig } from "@earendil-works/pi-coding-agent";
 import type { AuthProvider } from "@earendil-works/pi-mcp";
 import type { OAuthChallenge } from "@earendil-works/pi-mcp/oauth";
 import { isRecord } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import type { ServerEntry } from "../config/entry.ts";
 import type { Server } from "../config/server.ts";
 import { expandUrl, expandValue } from "../config/variables.ts";
@@ -21,8 +23,8 @@ export function usesOAuth({ type, auth, headers = {} }: ServerEntry): boolean {
 
 async function runCommand(command: string, cwd: string, name: string, signal?: AbortSignal): Promise<string> {
 	try {
-		// Pi runs such commands in its bash on Windows too, where there is one.
-		const shell = process.platform === "win32" ? windowsShell() : undefined;
+		// Pi runs such commands in its bash on Windows too. Without one, cmd.exe runs it.
+		const shell = process.platform === "win32" ? attempt(() => getShellConfig().shell) : undefined;
 		const running = promisify(exec)(command, { cwd, shell, signal, timeout: COMMAND_TIMEOUT_MS, windowsHide: true });
 		running.child.stdin?.end();
 		const output = (await running).stdout.trim();
@@ -32,15 +34,6 @@ async function runCommand(command: string, cwd: string, name: string, signal?: A
 		throw new Error(`the command for ${name} ${killed ? "took over 10 s" : `exited with ${code}`}`);
 	}
 	throw new Error(`the command for ${name} printed nothing`);
-}
-
-function windowsShell(): string | undefined {
-	try {
-		return getShellConfig().shell;
-	} catch {
-		// Without bash, cmd.exe runs it.
-		return undefined;
-	}
 }
 
 /** Looks up the user's key for one of Pi's model providers. */

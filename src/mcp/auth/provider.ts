@@ -1,4 +1,5 @@
 /** The OAuth client of one server, and what gives its requests their token. It never opens a browser. */
+
 import { type AuthProvider, type UnauthorizedContext, validateMcpServerConfig } from "@earendil-works/pi-mcp";
 import {
 	createMcpAuthProvider,
@@ -11,6 +12,7 @@ import {
 	selectResource,
 	stepUpScope,
 } from "@earendil-works/pi-mcp/oauth";
+import { anySignal } from "../../core/abortable.ts";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { TokenStore } from "./store.ts";
 
@@ -56,7 +58,7 @@ export function discover(
 	return discoverOAuthServerInfo(client.serverUrl, {
 		resourceMetadataUrl: challenge?.resourceMetadataUrl,
 		authorizationServerMetadataUrl: client.settings.authServerMetadataUrl,
-		signal: AbortSignal.any([AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...(signal ? [signal] : [])]),
+		signal: anySignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS), signal),
 	});
 }
 

@@ -1,12 +1,10 @@
-/** Where a sign-in is kept: in Pi's `mcp-auth.json` if `pi mcp login` made it, else the keyring, else a private file. */
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { McpOAuthServerStore, McpOAuthState } from "@earendil-works/pi-mcp/oauth";
 import { displayPath, parseJsonc, readUserFile, statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import { lazy } from "../../core/lazy.ts";
 import { Store } from "../../core/store.ts";
-import { errorMessage } from "../../core/text.ts";
+import { digest, errorMessage } from "../../core/text.ts";
 import { type PiTokenPlace, piTokenPlace, REFRESH_LOCK_STALE_MS } from "../../pi/mcp-tokens.ts";
 import { serverId } from "../config/server.ts";
 
@@ -17,13 +15,12 @@ type PiStates = Record<string, McpOAuthState | undefined>;
 /** It also says which sign-ins are in the keyring, so that a server without one never makes the keyring prompt. */
 const ourFile = () =>
 	new Store(statePath("mcp-oauth.json"), 1, { servers: {} as Record<string, McpOAuthState | "keyring" | undefined> });
-const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 async function keyringEntry(key: string) {
 	if (process.env.PI_ESSENTIALS_KEYRING === "off") throw new Error("PI_ESSENTIALS_KEYRING is off");
 	const { AsyncEntry } = await loadKeyring();
 	// Linux would fall back to the kernel's keyring, which forgets at a reboot.
-	return new AsyncEntry("pi-essentials", shortHash(`${getAgentDir()}|${key}`), { linux: { store: "secret-service" } });
+	return new AsyncEntry("pi-essentials", digest(`${getAgentDir()}|${key}`, 16), { linux: { store: "secret-service" } });
 }
 
 export async function describeStore(): Promise<string> {

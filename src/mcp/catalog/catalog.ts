@@ -1,12 +1,15 @@
 /** The servers and what each offers, as last seen. It is kept on disk, so that knowing a tool costs no process. */
-import { createHash } from "node:crypto";
+
 import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";
 import type { Fields } from "../../core/args.ts";
 import type { Problem } from "../../core/contracts.ts";
+import { attempt } from "../../core/errors.ts";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
+import { digest } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
+import { Watchers } from "../../core/watchers.ts";
 import { type Exposure, exposureOf } from "../config/entry.ts";
 import type { McpConfig } from "../config/load.ts";
 import { isUsable, type Server, serverId } from "../config/server.ts";
@@ -62,7 +65,7 @@ const sharedCachePath = (server: Server): string => statePath("mcp-cache", `${se
 /** A process's tools can depend on the folder that it runs in, so each project keeps its own list of them. */
 function cachePath(server: Server, cwd: string): string {
 	if (server.entry.type !== "stdio") return sharedCachePath(server);
-	return statePath("mcp-cache", `${server.key}-${createHash("sha256").update(cwd).digest("hex").slice(0, 12)}.json`);
+	return statePath("mcp-cache", `${server.key}-${digest(cwd, 12)}.json`);
 }
 
 function isSound({ tools, prompts, faults }: Listing): boolean {
@@ -73,14 +76,12 @@ function isSound({ tools, prompts, faults }: Listing): boolean {
 	);
 }
 
+/** Undefined for a missing or damaged list, which is then asked for again. */
 function readCache(path: string): Listing | undefined {
-	try {
+	return attempt(() => {
 		const { listing } = CACHE_FORMAT.open(JSON.parse(readFileSync(path, "utf8")));
 		return isSound(listing) ? listing : undefined;
-	} catch {
-		// A missing or damaged list is asked for again.
-		return undefined;
-	}
+	});
 }
 
 async function writeCache(server: Server, cwd: string, listing: Listing): Promise<void> {
@@ -100,13 +101,9 @@ export class Catalog {
 	/** The tools of usable servers by id, hidden ones included. Each change makes a new map. */
 	tools = new Map<string, Tool>();
 	private readonly listings = new Map<string, Listing | undefined>();
-	private readonly watchers = new Set<() => void>();
-
-	/** Calls `watcher` when the servers or their tools change, and returns how to stop. */
-	watch(watcher: () => void): () => void {
-		this.watchers.add(watcher);
-		return () => this.watchers.delete(watcher);
-	}
+	private readonly watchers = new Watchers();
+	/** Calls its listener when the servers or their tools change, and returns how to stop. */
+	readonly watch = this.watchers.add;
 
 	get usable(): Server[] {
 		return this.servers.filter(isUsable);
@@ -166,6 +163,6 @@ export class Catalog {
 				this.tools.set(id, { ...tool, id, server, exposure });
 			}
 		}
-		for (const watcher of this.watchers) watcher();
+		this.watchers.notify();
 	}
 }

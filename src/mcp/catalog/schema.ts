@@ -1,6 +1,8 @@
 /** Reading a server's JSON Schema, and mending it. */
+
 import { unescape as percentDecode } from "node:querystring";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 
 /** A schema can refer to itself. */
 const MAX_REFERENCES = 5;
@@ -49,13 +51,7 @@ export const propertiesOf = (schema: Fields): [string, unknown][] =>
 export const requiredOf = (schema: Fields): string[] => (Array.isArray(schema.required) ? schema.required : []);
 
 /** Undefined for a pattern that JavaScript cannot compile, such as Python's `(?P<name>…)`. */
-function compile(pattern: string, flags = ""): RegExp | undefined {
-	try {
-		return new RegExp(pattern, flags);
-	} catch {
-		return undefined;
-	}
-}
+const compile = (pattern: string, flags = ""): RegExp | undefined => attempt(() => new RegExp(pattern, flags));
 
 /**
  * Turns `format` and `pattern` into hints. Notion asks for a `uuid` and takes one without dashes, and a pattern means
@@ -115,7 +111,7 @@ export function mendSchema(schema: unknown, root: Fields): unknown {
 	for (const [key, value] of Object.entries(mended)) {
 		if (SUBSCHEMAS.includes(key)) mended[key] = Array.isArray(value) ? value.map(mend) : mend(value);
 		if (SUBSCHEMAS_BY_NAME.includes(key)) {
-			const named = Object.entries(isRecord(value) ? value : {});
+			const named = Object.entries(fieldsIn(value));
 			mended[key] = Object.fromEntries(named.map(([name, one]) => [name, mend(one)]));
 		}
 	}

@@ -2,7 +2,7 @@
 import type { Fields } from "../../core/args.ts";
 import { safeLine, shorten } from "../../core/text.ts";
 import type { ListedTool } from "./catalog.ts";
-import { alternatives, propertiesOf } from "./schema.ts";
+import { alternatives, propertiesOf, requiredOf } from "./schema.ts";
 
 const MAX_SIGNATURE_CHARS = 420;
 const MAX_SUMMARY_CHARS = 140;
@@ -28,7 +28,7 @@ function typeOf(schema: unknown, root: Fields, levels: number): string {
 }
 
 function fieldsOf(schema: Fields, root: Fields, levels: number, typeOptional = true): string {
-	const required = Array.isArray(schema.required) ? schema.required : [];
+	const required = requiredOf(schema);
 	const fields = propertiesOf(schema).map(([name, field]) => {
 		if (required.includes(name)) return `${name}: ${typeOf(field, root, levels)}`;
 		return typeOptional ? `${name}?: ${typeOf(field, root, levels)}` : `${name}?`;

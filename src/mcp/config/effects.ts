@@ -1,17 +1,16 @@
 /** What entries would run or send, for the dialogs that ask about them. Variables are named and never filled in. */
+
 import { type Fields, isRecord } from "../../core/args.ts";
 import { displayPath } from "../../core/files.ts";
 import { isSecretName, isSecretValue, MASK, maskArguments } from "../../core/secrets.ts";
+import { spellOut } from "../../core/text.ts";
 import type { ServerEntry } from "./entry.ts";
 import { type Server, serverId } from "./server.ts";
 
 /** Quoted, with every invisible character spelled out, unless it is a plain word. */
 function quote(value: unknown): string {
 	if (typeof value === "string" && /^[\w@%+=:,./~${}•*-]+$/.test(value)) return value;
-	return JSON.stringify(value).replace(
-		/\p{C}|[^\S ]/gu,
-		(character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-	);
+	return JSON.stringify(value).replace(/\p{C}|[^\S ]/gu, spellOut);
 }
 
 function describeValues(kind: string, values: Record<string, unknown> = {}): string[] {

@@ -1,5 +1,5 @@
 /** One server's entry, as Pi, Claude, Cursor, VS Code or OpenCode write it, turned into one checked shape. */
-import { type Fields, isRecord, looseObject } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord, looseObject } from "../../core/args.ts";
 import { fitsPattern } from "../../core/wildcards.ts";
 import { namesTool, offersTool, readServerRestrictions, type ServerRestrictions } from "./restrictions.ts";
 import { escapeValue, leaveToProgram } from "./variables.ts";
@@ -106,7 +106,7 @@ function processFields(raw: Fields): Fields {
 	const rest = raw.args ?? [];
 	if (!isText(command) || !Array.isArray(rest)) return { command, args: raw.args, env };
 	const asWord = (word: unknown): unknown =>
-		typeof word === "string" ? leaveToProgram(word, String(command), isRecord(env) ? env : {}) : asText(word);
+		typeof word === "string" ? leaveToProgram(word, String(command), fieldsIn(env)) : asText(word);
 	return { command: asWord(command), args: [...leading, ...rest].map(asWord), env };
 }
 

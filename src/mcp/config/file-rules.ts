@@ -1,9 +1,8 @@
 /** Restrictions that a file puts on its servers from outside their entries, as other clients' settings do. */
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import { fitsPattern } from "../../core/wildcards.ts";
 import { addUp, readServerRestrictions, type ServerRestrictions, withoutServer } from "./restrictions.ts";
 
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textsOf = (value: unknown): string[] => listOf(value).filter((item) => typeof item === "string");
 
@@ -11,7 +10,7 @@ const textsOf = (value: unknown): string[] => listOf(value).filter((item) => typ
 export function settingsRestrictions(json: Fields): ServerRestrictions {
 	// People also put these beside the servers.
 	const { approveTools = null, includeTools = null } = json;
-	return addUp(readServerRestrictions(fieldsOf(json.settings)), readServerRestrictions({ approveTools, includeTools }));
+	return addUp(readServerRestrictions(fieldsIn(json.settings)), readServerRestrictions({ approveTools, includeTools }));
 }
 
 /** Claude Code's and Cursor's `permissions`. A rule about arguments, in brackets, is taken for the whole tool. */
@@ -21,16 +20,16 @@ function claudeRules({ permissions }: Fields, server: string): ServerRestriction
 			.map((rule) => rule.replace(/^Mcp\((.*):(.*)\)$/, "mcp__$1__$2"))
 			.filter((rule) => rule.startsWith("mcp__") || rule === "*")
 			.flatMap((rule) => withoutServer(rule.replace(/\(.*/s, ""), server));
-	const { deny, ask } = fieldsOf(permissions);
+	const { deny, ask } = fieldsIn(permissions);
 	return { excludeTools: toolsIn(deny), approveTools: toolsIn(ask) };
 }
 
 /** OpenCode's `tools`, `permission` and `permissions`, where a later rule makes an exception to an earlier one. */
 function openCodeRules({ tools, permission, permissions }: Fields, server: string): ServerRestrictions {
 	const rules: [pattern: unknown, effect: unknown][] = [
-		...Object.entries(fieldsOf(tools)),
-		...Object.entries(typeof permission === "string" ? { "*": permission } : fieldsOf(permission)),
-		...listOf(permissions).map((rule): [unknown, unknown] => [fieldsOf(rule).action, fieldsOf(rule).effect]),
+		...Object.entries(fieldsIn(tools)),
+		...Object.entries(typeof permission === "string" ? { "*": permission } : fieldsIn(permission)),
+		...listOf(permissions).map((rule): [unknown, unknown] => [fieldsIn(rule).action, fieldsIn(rule).effect]),
 	];
 	let only: string[] | undefined;
 	let excludeTools: string[] = [];
@@ -51,7 +50,7 @@ function openCodeRules({ tools, permission, permissions }: Fields, server: strin
 
 /** Gemini's `tools.exclude`. A name with brackets is a rule about its shell. */
 function geminiRules({ tools, excludeTools }: Fields): ServerRestrictions {
-	const names = [...textsOf(fieldsOf(tools).exclude), ...textsOf(excludeTools)];
+	const names = [...textsOf(fieldsIn(tools).exclude), ...textsOf(excludeTools)];
 	return { excludeTools: names.filter((name) => !name.includes("(")) };
 }
 
@@ -62,12 +61,12 @@ export function fileRestrictions(json: Fields, server: string): ServerRestrictio
 /** Whether Gemini's or Claude Code's lists of servers keep this one from running. */
 export function switchesOff(json: Fields, name: string, entry: { command?: string; args?: string[]; url?: string }) {
 	function isThisServer(item: unknown): boolean {
-		const { serverName = item, serverUrl, serverCommand } = fieldsOf(item);
+		const { serverName = item, serverUrl, serverCommand } = fieldsIn(item);
 		if (typeof serverUrl === "string") return fitsPattern(serverUrl, entry.url ?? "");
 		if (Array.isArray(serverCommand)) return String(serverCommand) === String([entry.command, ...(entry.args ?? [])]);
 		return serverName === name;
 	}
-	const { allowed, excluded } = fieldsOf(json.mcp);
+	const { allowed, excluded } = fieldsIn(json.mcp);
 	const allowLists = [allowed, json.allowMCPServers, json.allowedMcpServers].filter(Array.isArray);
 	const denyLists = [excluded, json.excludeMCPServers, json.deniedMcpServers, json.disabledMcpServers];
 	const denied = [...denyLists, json.disabledMcpjsonServers].flatMap(listOf);

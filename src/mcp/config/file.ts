@@ -1,8 +1,6 @@
-/** One MCP file's text, in any client's layout, as servers. */
-import { createHash } from "node:crypto";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import { displayPath, parseJsonc } from "../../core/files.ts";
-import { errorMessage } from "../../core/text.ts";
+import { digest, errorMessage } from "../../core/text.ts";
 import { parseEntry } from "./entry.ts";
 import { fileRestrictions, settingsRestrictions, switchesOff } from "./file-rules.ts";
 import { addUp, type ServerRestrictions, SWITCHES } from "./restrictions.ts";
@@ -25,7 +23,7 @@ function keyOf({ name, entry, scope, source, folder }: Server): string {
 		values.map(([key, value]) => [key, expandValue(value, folder)]),
 		...SWITCHES.filter((key) => entry[key] === false),
 	];
-	return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 24);
+	return digest(JSON.stringify(identity), 24);
 }
 
 /** Never throws: what is wrong with the entry is the server's `problem`. */
@@ -88,7 +86,7 @@ export interface McpFile extends EntryOrigin {
 /** Throws if the file as a whole is broken. */
 export function parseMcpFile(text: string, origin: EntryOrigin): McpFile {
 	const json = parseJsonc(text);
-	const { requestTimeoutMs, idleTimeout, lifecycle } = isRecord(json.settings) ? json.settings : ({} as Fields);
+	const { requestTimeoutMs, idleTimeout, lifecycle } = fieldsIn(json.settings);
 	const servers = writtenEntries(json).map(({ name, raw }) => {
 		// The entry's own `timeout` beats the file's default.
 		const defaults = { idleTimeout, lifecycle, ...(!isRecord(raw) || raw.timeout ? {} : { requestTimeoutMs }) };

@@ -1,9 +1,11 @@
 /** A server's result as the model gets it: text and pictures in the conversation, everything else in files. */
+
 import { extname } from "node:path";
 import { isDeepStrictEqual, TextDecoder } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { formatSize } from "@earendil-works/pi-coding-agent";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, ifText, isRecord } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import { decodeImage, imageType } from "../../core/images.ts";
 import { limitOutput, saveOutput } from "../../core/output.ts";
 import { errorMessage, textOf } from "../../core/text.ts";
@@ -35,33 +37,29 @@ async function saveBytes(bytes: Buffer, about: string, extension: string): Promi
 	}
 }
 
+/** An unknown encoding is most likely a misspelled UTF-8. */
 function decoderFor(mimeType: string): TextDecoder {
-	try {
-		return new TextDecoder(/charset="?([\w-]+)/i.exec(mimeType)?.[1]);
-	} catch {
-		// An unknown encoding is most likely a misspelled UTF-8.
-		return new TextDecoder();
-	}
+	const [, charset] = /charset="?([\w-]+)/i.exec(mimeType) ?? [];
+	return attempt(() => new TextDecoder(charset)) ?? new TextDecoder();
 }
 
 async function fromBytes(bytes: Buffer, mimeType: string, uri = ""): Promise<Content> {
 	const image = await toImage(bytes);
 	if (image) return image;
 	if (isTextType(mimeType)) return text(decoderFor(mimeType).decode(bytes));
-	const about = [uri.slice(0, 200), mimeType, formatSize(bytes.length), imageType(bytes) && "damaged"]
-		.filter(Boolean)
-		.join(", ");
+	const facts = [uri.slice(0, 200), mimeType, formatSize(bytes.length), imageType(bytes) && "damaged"];
 	const [ownExtension] = /^\.\w{1,8}$/.exec(extname(uri)) ?? [];
 	const [, subtype = "bin"] = /\/(\w{1,5})\b/.exec(mimeType) ?? [];
-	return saveBytes(bytes, about, ownExtension ?? `.${subtype}`);
+	return saveBytes(bytes, facts.filter(Boolean).join(", "), ownExtension ?? `.${subtype}`);
 }
 
 export async function fromBlock(block: unknown, server: string): Promise<Content> {
 	if (!isRecord(block)) return text(typeof block === "string" ? block : JSON.stringify(block));
 	const part = isRecord(block.resource) ? block.resource : block;
-	const [mimeType = "", uri, words, data] = [part.mimeType, part.uri, part.text, part.blob ?? part.data].map((field) =>
-		typeof field === "string" ? field : undefined,
-	);
+	const mimeType = ifText(part.mimeType) ?? "";
+	const uri = ifText(part.uri);
+	const words = ifText(part.text);
+	const data = ifText(part.blob ?? part.data);
 	if (words !== undefined) return /svg/.test(mimeType) ? fromBytes(Buffer.from(words), mimeType, uri) : text(words);
 	if (data !== undefined) return fromBytes(Buffer.from(data.replace(/^data:[^,]*,/, ""), "base64"), mimeType, uri);
 	if (block.type !== "resource_link") return text(JSON.stringify(block));

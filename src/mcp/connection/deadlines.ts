@@ -1,5 +1,7 @@
 /** The time limits of one server's requests. Progress resets a limit, and all stand still while the user is asked. */
+
 import { type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
+import { anySignal } from "../../core/abortable.ts";
 import type { Answerer } from "./link.ts";
 
 export class Deadlines {
@@ -18,7 +20,7 @@ export class Deadlines {
 		this.timers.add(timer);
 		try {
 			return await send({
-				signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
+				signal: anySignal(signal, late.signal),
 				timeoutMs: Number.POSITIVE_INFINITY,
 				onProgress: (progress) => {
 					timer.refresh();

@@ -10,7 +10,7 @@ import {
 	normalizeMcpInputSchema,
 	STATELESS_PROTOCOL_VERSION,
 } from "@earendil-works/pi-mcp";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import { listSome, plural, shorten } from "../../core/text.ts";
 import type { Secrets } from "../auth/secrets.ts";
 import type { ListedPrompt, ListedTool, Listing } from "../catalog/catalog.ts";
@@ -25,7 +25,7 @@ const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHi
 
 type Named = Fields & { name: string };
 const isNamed = (item: unknown): item is Named => isRecord(item) && typeof item.name === "string" && item.name !== "";
-const metaOf = ({ _meta }: Named): Fields => (isRecord(_meta) ? _meta : {});
+const metaOf = ({ _meta }: Named): Fields => fieldsIn(_meta);
 
 function firstText(...values: unknown[]): string | undefined {
 	const text = values.map((value) => (typeof value === "string" ? value.trim() : "")).find(Boolean);
@@ -75,9 +75,9 @@ function withIds(server: string, items: Named[]): [id: string, item: Named][] {
 }
 
 function toTool(id: string, tool: Named): ListedTool {
-	const annotations = isRecord(tool.annotations) ? tool.annotations : {};
+	const annotations = fieldsIn(tool.annotations);
 	const hints = Object.entries(annotations).filter(([key, value]) => HINTS.includes(key) && typeof value === "boolean");
-	const given = isRecord(tool.inputSchema) ? tool.inputSchema : {};
+	const given = fieldsIn(tool.inputSchema);
 	const mended = withoutUnusedDefinitions(mendSchema(given, given) as Fields);
 	const parameters = { ...normalizeMcpInputSchema(mended), type: "object" };
 	const isDeclarable =

@@ -16,7 +16,7 @@ import {
 	StdioTransport,
 	SUPPORTED_PROTOCOL_VERSIONS,
 } from "@earendil-works/pi-mcp";
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn, isRecord } from "../../core/args.ts";
 import type { ServerEntry } from "../config/entry.ts";
 import { causeOf, isTransient, needsSignIn, StartError, withStderr } from "./faults.ts";
 import type { Link, LinkOptions } from "./link.ts";
@@ -46,7 +46,7 @@ function createClient({ server, credentials, timeoutMs, elicit, sample }: LinkOp
 	for (const [method, answer] of Object.entries({ "elicitation/create": elicit, "sampling/createMessage": sample })) {
 		if (!answer) continue;
 		client.setRequestHandler(method, (params, { signal }) => {
-			const request = isRecord(params) ? params : {};
+			const request = fieldsIn(params);
 			// A sampling request goes on to the provider.
 			return answer(answer === sample ? credentials.secrets.redactResult(request) : request, signal);
 		});

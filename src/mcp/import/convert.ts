@@ -1,7 +1,9 @@
 /** Turns another client's entry into ours, so that it runs the same thing: keys, units, variables and escapes. */
+
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { type Fields, isRecord, looseList, looseObject } from "../../core/args.ts";
+import { shellQuote } from "../../core/quoting.ts";
 import { parseEntry, type ServerEntry } from "../config/entry.ts";
 import { escapeValue, escapeWord } from "../config/variables.ts";
 
@@ -96,7 +98,7 @@ function joinPieces(pieces: Piece[], escaped: (text: string) => string): string 
 /** A value that is read from a file becomes a `!command`, so that the secret stays in that file. */
 function asValue(pieces: Piece[]): string {
 	if (!pieces.some((piece) => "file" in piece)) return joinPieces(pieces, escapeValue);
-	const quote = (text: string): string => text && `'${text.replaceAll("'", "'\\''")}'`;
+	const quote = (text: string): string => text && shellQuote(text);
 	const words = pieces.map((piece) => {
 		if ("file" in piece) return `"$(cat ${quote(piece.file)})"`;
 		return "text" in piece ? quote(piece.text) : `"$${piece.name}"`;

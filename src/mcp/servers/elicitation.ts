@@ -1,10 +1,10 @@
 /** A server's request for input, asked through the question form and checked against the server's schema. */
 import { Value } from "typebox/value";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import type { Answer, Answers, Question, QuestionOption } from "../../core/contracts.ts";
 import { safeLine } from "../../core/text.ts";
 import { openBrowser } from "../auth/browser.ts";
-import { propertiesOf } from "../catalog/schema.ts";
+import { propertiesOf, requiredOf } from "../catalog/schema.ts";
 
 const MAX_FIELDS = 50;
 
@@ -64,9 +64,9 @@ function faultOf({ schema, required }: Field, value: unknown): string | undefine
 
 /** Asks again for what is missing or wrong. Skipping every question that is needed declines. */
 async function askForm(message: string, schema: Fields, ask: Ask): Promise<Outcome> {
-	const needed = Array.isArray(schema.required) ? schema.required : [];
+	const needed = requiredOf(schema);
 	const fields = propertiesOf(schema).map(([name, one]): Field => {
-		const field = isRecord(one) ? one : {};
+		const field = fieldsIn(one);
 		return { name, schema: field, required: needed.includes(name), choices: choicesOf(field) };
 	});
 	if (fields.length === 0) return confirm(message, "Go ahead?", ask, { action: "accept", content: {} });
@@ -95,7 +95,7 @@ async function confirm(context: string, question: string, ask: Ask, yes: Outcome
 }
 
 export async function elicit({ mode, message = "", url, requestedSchema }: Fields, ask: Ask): Promise<Outcome> {
-	if (mode !== "url") return askForm(String(message), isRecord(requestedSchema) ? requestedSchema : {}, ask);
+	if (mode !== "url") return askForm(String(message), fieldsIn(requestedSchema), ask);
 	// The system's opener would also run a file or another program's scheme.
 	const page = URL.parse(String(url));
 	if (!page || !/^https?:$/.test(page.protocol)) throw new Error("Only an http or https address can be opened.");

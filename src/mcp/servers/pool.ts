@@ -1,7 +1,9 @@
 /** The session's connections, one for each server that was needed. */
-import { abortable } from "../../core/abortable.ts";
+
+import { abortable, anySignal } from "../../core/abortable.ts";
 import { ToolError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
+import { Watchers } from "../../core/watchers.ts";
 import { Credentials } from "../auth/credentials.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { SWITCHES } from "../config/restrictions.ts";
@@ -22,7 +24,9 @@ export class Pool {
 	/** Connections of servers that are gone from the config, while their last calls run. */
 	private readonly leaving = new Set<Connection>();
 	private readonly instructed = new Set<string>();
-	private readonly watchers = new Set<() => void>();
+	private readonly watchers = new Watchers();
+	/** Calls its listener when a server's state changes, and returns how to stop. */
+	readonly watch = this.watchers.add;
 	private readonly ending = new AbortController();
 
 	constructor(catalog: Catalog, surroundingsOf: (server: Server) => Surroundings) {
@@ -33,12 +37,6 @@ export class Pool {
 	/** Aborts when the session ends. */
 	get signal(): AbortSignal {
 		return this.ending.signal;
-	}
-
-	/** Calls `watcher` when a server's state changes, and returns how to stop. */
-	watch(watcher: () => void): () => void {
-		this.watchers.add(watcher);
-		return () => this.watchers.delete(watcher);
 	}
 
 	state(server: Server): ServerState {
@@ -83,7 +81,7 @@ export class Pool {
 	async list(servers: Server[], signal?: AbortSignal, waitMs = LIST_WAIT_MS): Promise<void> {
 		if (servers.length === 0) return;
 		const lists = Promise.allSettled(servers.map(async (server) => this.connection(server).listed()));
-		const patience = AbortSignal.any([AbortSignal.timeout(waitMs), ...(signal ? [signal] : [])]);
+		const patience = anySignal(AbortSignal.timeout(waitMs), signal);
 		await Promise.allSettled([abortable(lists, patience)]);
 	}
 
@@ -129,9 +127,7 @@ export class Pool {
 	private createConnection(server: Server): Connection {
 		return new Connection(server, this.surroundingsOf(server), {
 			onListing: (listing) => this.catalog.setListing(server, listing),
-			onChange: () => {
-				for (const watcher of this.watchers) watcher();
-			},
+			onChange: () => this.watchers.notify(),
 		});
 	}
 }

@@ -1,5 +1,6 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
 
+import { anySignal } from "../../core/abortable.ts";
 import { advisedError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { openBrowser } from "../auth/browser.ts";
@@ -41,7 +42,7 @@ export class SignIns {
 		if (!signIn) return alreadySignedIn(server);
 		const asking = new AbortController();
 		try {
-			const typing = dialog(server.name, signIn.url, signal ? AbortSignal.any([asking.signal, signal]) : asking.signal);
+			const typing = dialog(server.name, signIn.url, anySignal(asking.signal, signal));
 			openBrowser(signIn.url);
 			const browserReturned = signIn.finished.then(() => true as const);
 			const outcome = await this.explained(server, Promise.race([browserReturned, typing]));

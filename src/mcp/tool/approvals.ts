@@ -1,7 +1,9 @@
 /** What the model may do only after the user's yes. Every route passes here, a subagent's and a script's included. */
+
 import type { Fields } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
+import { spellOut } from "../../core/text.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { needsApproval } from "../config/restrictions.ts";
 import type { Server } from "../config/server.ts";
@@ -25,8 +27,7 @@ export interface Approver {
 
 /** With invisible characters spelled out, so that what is shown is what is sent. */
 function showArguments(args: Fields): string {
-	const spell = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-	return JSON.stringify(args, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, spell);
+	return JSON.stringify(args, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, spellOut);
 }
 
 export class ToolApprovals {

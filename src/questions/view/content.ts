@@ -1,6 +1,8 @@
 /** What the form has to show, at full length: the question, the rows and the preview. `layout.ts` fits them in. */
+
 import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
 import { CURSOR_MARKER, Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { findFences } from "../../core/fences.ts";
 import { plural, safeText } from "../../core/text.ts";
 import type { Style } from "../../ui/frame.ts";
 import { countOf, type Reply, statusOf, toAnswer } from "../answers.ts";
@@ -8,10 +10,9 @@ import type { EditorField, Form } from "../form.ts";
 import { describeBounds, type FormOption, summary } from "../items.ts";
 import { answerLines, statusMark } from "./card.ts";
 
-const FENCE = /^ *(```|~~~)/;
 /** A preview with none of these is a sketch, a diff or bare code, which Markdown would garble. */
 const MARKDOWN_SIGNS = [
-	new RegExp(FENCE, "m"),
+	/^ *(```|~~~)/m,
 	/^ *##+ /m,
 	// A title over a list; alone, it may be a comment.
 	/^# .+\n\n[-*] /m,
@@ -74,9 +75,10 @@ export class FormContent {
 		if (!MARKDOWN_SIGNS.some((sign) => sign.test(text))) return this.wrap("", text, width);
 		// Highlighting is most of what a move costs, so a long code block is finished only once it is scrolled.
 		const lines = text.split("\n");
-		const [head, rest] = [lines.slice(0, seen), lines.slice(seen)];
-		const endsInCode = rest.length > 0 && head.filter((line) => FENCE.test(line)).length % 2 === 1;
-		const start = endsInCode ? this.markdown(head.join("\n"), width) : [];
+		const head = lines.slice(0, seen).join("\n");
+		const rest = lines.slice(seen);
+		const endsInCode = rest.length > 0 && findFences(head).openAt !== undefined;
+		const start = endsInCode ? this.markdown(head, width) : [];
 		return start.length > seen ? start.concat(rest.fill("")) : this.markdown(text, width);
 	}
 

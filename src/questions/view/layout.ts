@@ -1,5 +1,5 @@
 /** Fits the form into a width and height: who gets how many rows, what scrolls, and what lies under the mouse. */
-import { hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import { dealRows, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { OpenForm } from "../ask.ts";
 import type { Form } from "../form.ts";
 import { keyBar, type TabBar, tabBar } from "./bars.ts";
@@ -87,7 +87,7 @@ export class FormLayout {
 
 		const wanted = [listWants, draft.length, prompt.length, beside ? 0 : previewWants];
 		const roomy = height >= ROOMY_HEIGHT || wanted.reduce((sum, rows) => sum + rows, 4) <= height;
-		const [listSize = 0, draftSize = 0, promptSize = 0, underSize = 0] = share(wanted, height - (roomy ? 4 : 2));
+		const [listSize = 0, draftSize = 0, promptSize = 0, underSize = 0] = dealRows(wanted, height - (roomy ? 4 : 2));
 
 		const head = [bar.line, ...this.prompt.draw(style, prompt, promptSize, width), ...(roomy ? [""] : [])];
 		const list = this.drawList(rows, listSize, listWidth);
@@ -128,18 +128,4 @@ export class FormLayout {
 		const tall = this.tallRow.draw(this.style, focused, focused.length > size ? size : 0, width);
 		return tall.length > 0 ? tall : list;
 	}
-}
-
-/** Deals out `rows` one at a time, so that a short part is whole and long ones split the rest. */
-function share(wanted: number[], rows: number): number[] {
-	const shares = wanted.map(() => 0);
-	let spare = rows;
-	for (let round = 1; round <= rows; round++) {
-		for (const [index, wants] of wanted.entries()) {
-			if (wants < round || spare === 0) continue;
-			shares[index] = round;
-			spare--;
-		}
-	}
-	return shares;
 }

@@ -2,7 +2,7 @@
 import type { ExtensionUIContext, KeybindingsManager } from "@earendil-works/pi-coding-agent";
 import type { Component, Focusable, TUI, TuiMouseEvent } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";
-import { dockRows, drawOnceMounted, editorHasFocus } from "../../pi/dock.ts";
+import { dockRows, editorHasFocus } from "../../pi/dock.ts";
 import { editExternally } from "../../pi/external-editor.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { Ending } from "../answers.ts";
@@ -53,7 +53,6 @@ export async function showTerminalForm(
 			screen.dispose = () => ended.resolve("interrupted");
 			const stopWatching = open.queue.watch(() => tui.requestRender());
 			ended.promise.then(stopWatching, stopWatching);
-			drawOnceMounted(tui);
 			return screen;
 		},
 		{ blocked: { kind: "question", message: open.headline } },

@@ -2,7 +2,7 @@
  * What an agent file forbids, in the spellings of Claude Code, OpenCode, Cursor and Pi's other subagent packages.
  * A restriction is never ignored: it holds, or it takes the whole tool and says so, or it makes this throw.
  */
-import { type Fields, isFiller, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn, isFiller, isRecord } from "../../core/args.ts";
 import type { CallRule, Verdict } from "./call-rules.ts";
 import { type FrontMatter, type FrontMatterField, plainKey } from "./front-matter.ts";
 import { isMcpTool, KNOWN_TOOLS, matcher, PI_TOOLS, piNames, READ_ONLY_TOOLS, type ToolAccess } from "./tool-names.ts";
@@ -222,7 +222,7 @@ function checkHooks(access: Restrictions, { key, value }: FrontMatterField): voi
 function checkUnread({ key, value }: FrontMatterField): void {
 	if (value === null) return;
 	if (RESTRICTING_KEY.test(plainKey(key)) || RESTRICTING_TOP_KEY.test(plainKey(key))) throw cannotHold(key);
-	const inner = Object.keys(isRecord(value) ? value : {}).find((name) => RESTRICTING_KEY.test(plainKey(name)));
+	const inner = Object.keys(fieldsIn(value)).find((name) => RESTRICTING_KEY.test(plainKey(name)));
 	if (inner) throw cannotHold(`${key}.${inner}`);
 }
 

@@ -3,7 +3,7 @@ import type { Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
 import type { Config } from "../../core/config/schema.ts";
-import { ToolError } from "../../core/errors.ts";
+import { attempt, ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { plural } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
@@ -84,7 +84,7 @@ export class Budget {
 	/** Counts what a child used, and adds it to the session's totals. */
 	charge(note: string, provider: string, model: string, usage: Usage): void {
 		this.count(usage);
-		this.write(() => this.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage, note }));
+		attempt(() => this.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage, note }));
 	}
 
 	/** Resolves once children may spend more, which can take the user's word. Else it rejects, naming the cap. */
@@ -175,15 +175,8 @@ export class Budget {
 		this.spent.maxTokens += totalTokens;
 	}
 
+	/** Pi reports a session that it cannot write. The counts in memory still hold until a reload. */
 	private save(): void {
-		this.write(() => this.pi.appendEntry(TALLY_ENTRY, FORMAT.stamp(this.tally)));
-	}
-
-	private write(append: () => void): void {
-		try {
-			append();
-		} catch {
-			// Pi reports a session that it cannot write. The counts in memory still hold until a reload.
-		}
+		attempt(() => this.pi.appendEntry(TALLY_ENTRY, FORMAT.stamp(this.tally)));
 	}
 }

@@ -1,7 +1,7 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
 
 import type { AssistantMessage, Message, Usage } from "@earendil-works/pi-ai";
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn } from "../../core/args.ts";
 import { advisedError } from "../../core/errors.ts";
 import { safeLine, textOf } from "../../core/text.ts";
 import type { SavedWork } from "../isolation/save.ts";
@@ -12,7 +12,7 @@ import { Run } from "./run.ts";
 
 /** `read src/app.ts`: a tool's name and the start of its first text argument. */
 export function describeCall(name: string, args: unknown): string {
-	const subject = Object.values(isRecord(args) ? args : {}).find((value) => typeof value === "string");
+	const subject = Object.values(fieldsIn(args)).find((value) => typeof value === "string");
 	return safeLine(`${name} ${subject?.slice(0, 200) ?? ""}`);
 }
 
@@ -77,9 +77,10 @@ export class Child {
 		return this.conversation.started;
 	}
 
+	/** What an active child is doing. */
 	get activity(): string {
-		const { status, reason, calls, streaming, atCap } = this.run;
-		if (status !== "running") return reason ?? status;
+		const { status, calls, streaming, atCap } = this.run;
+		if (status !== "running") return status;
 		if (atCap) return "waiting for you";
 		const call = [...calls].at(-1);
 		if (call) return call.name === "ask_user_question" ? "waiting for you" : describeCall(call.name, call.args);

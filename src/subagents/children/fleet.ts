@@ -1,7 +1,7 @@
 /** A session's children, and word of every change to them. */
 
-import { EventEmitter } from "node:events";
 import { advisedError, ToolError } from "../../core/errors.ts";
+import { Watchers } from "../../core/watchers.ts";
 import type { Child } from "./child.ts";
 
 const BURST_MS = 100;
@@ -14,10 +14,17 @@ export class Fleet {
 	readonly children: Child[] = [];
 	private dialogOpen = false;
 	private dialogsWait = false;
-	private readonly news = new EventEmitter().setMaxListeners(0);
+	private readonly watchers = new Watchers();
+	/** Calls its listener at each change, and returns how to stop. */
+	readonly watch = this.watchers.add;
 
 	get active(): Child[] {
 		return this.children.filter(({ run }) => run.active);
+	}
+
+	/** The children that `caller` may act on: a child has only its own, and the main agent all. */
+	under(caller: Child | undefined): Child[] {
+		return this.children.filter((child) => !caller || child.descendsFrom(caller));
 	}
 
 	/** `id` is `scout#2`, `#2`, `2`, or an agent's name if only one child has it. */
@@ -66,13 +73,7 @@ export class Fleet {
 	}
 
 	changed(): void {
-		this.news.emit("change");
-	}
-
-	/** Returns how to stop watching. */
-	watch(listener: () => void): () => void {
-		this.news.on("change", listener);
-		return () => void this.news.off("change", listener);
+		this.watchers.notify();
 	}
 
 	/** {@link watch} for what is drawn: one call for a burst of changes. */

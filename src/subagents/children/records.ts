@@ -1,13 +1,12 @@
 /** Keeps each child's state in the parent's session, and brings the children back from there after a restart. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { ToolError } from "../../core/errors.ts";
+import { attempt, ToolError } from "../../core/errors.ts";
 import { shorten } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
 import { lastPatchOf } from "../isolation/patches.ts";
 import type { SavedWork } from "../isolation/save.ts";
 import type { Job } from "../jobs/jobs.ts";
 import { CHILD_ENTRY } from "../tool.ts";
-import { attempt } from "../tools/place.ts";
 import { Child } from "./child.ts";
 import { Conversation, type ConversationLink } from "./conversation.ts";
 import { Run } from "./run.ts";
@@ -112,11 +111,8 @@ export class Records {
 			const text = JSON.stringify(FORMAT.stamp(toRecord(child)));
 			if (this.written.get(child) === text) continue;
 			this.written.set(child, text);
-			try {
-				this.pi.appendEntry(CHILD_ENTRY, JSON.parse(text));
-			} catch {
-				// Pi reports a session that it cannot write, and the child's work is worth more than its record.
-			}
+			// Pi reports a session that it cannot write, and the child's work is worth more than its record.
+			attempt(() => this.pi.appendEntry(CHILD_ENTRY, JSON.parse(text)));
 		}
 	}
 }

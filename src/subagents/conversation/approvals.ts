@@ -1,6 +1,6 @@
 /** Holds a child's calls to the rules of its agent's file, and asks the user where those say so. */
 
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { judgeCall } from "../agents/call-rules.ts";
@@ -16,7 +16,7 @@ const REFUSALS = {
 };
 
 function describeArguments(args: unknown): string {
-	const fields = Object.entries(isRecord(args) ? args : {});
+	const fields = Object.entries(fieldsIn(args));
 	const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 	return fields.map(([name, value]) => `${name}: ${show(value)}`).join("\n");
 }

@@ -1,7 +1,7 @@
 /** Answers a child's tool calls, and keeps the evidence of what they did. */
 
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn, ifText, isRecord } from "../../core/args.ts";
 import { failedResult } from "../../core/errors.ts";
 import { exitCodeOf } from "../../pi/exit-code.ts";
 import type { ToolResult } from "../../pi/intercept.ts";
@@ -67,7 +67,6 @@ export async function answerCall(
 	if (refusal) return failedResult(refusal);
 	const { content, details, isError, terminate } = await forwardObserved(child, call, ctx, services);
 	// The inspector draws no other details.
-	const { diff, failure } = isRecord(details) ? details : {};
-	const ifText = (value: unknown): unknown => (typeof value === "string" ? value : undefined);
+	const { diff, failure } = fieldsIn(details);
 	return { content, details: { diff: ifText(diff), failure: ifText(failure) }, isError, terminate };
 }

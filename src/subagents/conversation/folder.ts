@@ -1,9 +1,10 @@
 /** Lets the parent's gates judge a job's `cwd`. */
+
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
+import { powerShellQuote, shellQuote } from "../../core/quoting.ts";
 import { shorten, textOf } from "../../core/text.ts";
 import type { Child } from "../children/child.ts";
-import { powerShellQuote, shellQuote } from "../tools/commands.ts";
 import { SHELLS } from "../tools/place.ts";
 import type { Services } from "./services.ts";
 

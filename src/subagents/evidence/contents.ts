@@ -1,7 +1,8 @@
 /** The texts of files as they were before a command, so that what it changes can be shown as a diff. */
+
 import { lstatSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { attempt } from "../tools/place.ts";
+import { attempt } from "../../core/errors.ts";
 import { type Scan, statsOf } from "./scan.ts";
 
 /** Comparing larger texts can take seconds. */

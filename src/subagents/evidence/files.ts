@@ -1,11 +1,13 @@
 /** Sees which files a child changes when it works in place. */
+
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import type { ToolResult } from "../../pi/intercept.ts";
 import type { Child } from "../children/child.ts";
-import { absolutePath, attempt, followLinks, inside, LOOKUPS, SHELLS, WRITERS } from "../tools/place.ts";
+import { absolutePath, followLinks, inside, LOOKUPS, SHELLS, WRITERS } from "../tools/place.ts";
 import { authorOf, type Deed } from "./authors.ts";
 import { readLikelyFiles, smallText, type Texts } from "./contents.ts";
 import type { ChangedFile, Evidence } from "./evidence.ts";

@@ -1,10 +1,12 @@
 /** A quick fingerprint of every file in a project, to see what a command changes. No file is opened. */
+
 import { execFile } from "node:child_process";
 import { existsSync, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { promisify } from "node:util";
+import { attempt } from "../../core/errors.ts";
 
 const MAX_FILES = 50_000;
 const GIT_TIMEOUT_MS = 5000;
@@ -45,14 +47,11 @@ async function listByWalking(root: string): Promise<string[]> {
 	return files;
 }
 
+/** What changes whenever the file does. Undefined if it is not there. */
 export function fingerprint(path: string): string | undefined {
-	try {
-		const stats = lstatSync(path);
-		const { size, mtimeMs, ino, mode } = stats;
-		return stats.isDirectory() ? FOLDER : `${size} ${mtimeMs} ${ino} ${mode}`;
-	} catch {
-		return undefined;
-	}
+	const stats = attempt(() => lstatSync(path));
+	if (!stats) return undefined;
+	return stats.isDirectory() ? FOLDER : `${stats.size} ${stats.mtimeMs} ${stats.ino} ${stats.mode}`;
 }
 
 export function statsOf(fingerprint: string): { size: number; mtimeMs: number } {

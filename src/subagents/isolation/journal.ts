@@ -2,9 +2,11 @@
  * Makes a change to the user's files all or nothing. A journal is written before the first file changes, and the
  * project's ledger after the last. A journal that the ledger does not confirm is rolled back, by the next Pi if need be.
  */
+
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { attempt } from "../../core/errors.ts";
 import { statePath, withFileLock, writeAtomic } from "../../core/files.ts";
 import { errorMessage } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
@@ -80,9 +82,6 @@ export async function commit({ root, gitDir, changes, contents, permissions, led
 		}
 		throw new Error(`${errorMessage(cause)}. ${outcome}`, { cause });
 	}
-	try {
-		settle(root);
-	} catch {
-		// The change is whole, and the next start clears up.
-	}
+	// The change is whole. If clearing up fails, the next start does it.
+	attempt(() => settle(root));
 }

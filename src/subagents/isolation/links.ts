@@ -1,7 +1,9 @@
 /** Keeps the links in a copy from leading a shell to the user's files. */
+
 import { readlinkSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { attempt, followLinks, inside } from "../tools/place.ts";
+import { attempt } from "../../core/errors.ts";
+import { followLinks, inside } from "../tools/place.ts";
 import { pathIn, runGit } from "./git.ts";
 
 /** Where a link must point from the copy: to the copy's own files if it led into the project, else where it led. */

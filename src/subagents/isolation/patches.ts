@@ -1,9 +1,10 @@
 /** Saved patches, and the record of which of them each project holds. */
-import { createHash } from "node:crypto";
+
 import { existsSync, readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";
 import { Store } from "../../core/store.ts";
+import { digest } from "../../core/text.ts";
 import { splitFields } from "./git.ts";
 import { changesBetween, type Files, type TreePair, type TreeStore } from "./store.ts";
 
@@ -45,7 +46,7 @@ export function recordOf(patch: string): Store<PatchRecord> {
 }
 
 export function ledgerOf(root: string): Store<Ledger> {
-	const key = createHash("sha256").update(root).digest("hex").slice(0, 16);
+	const key = digest(root, 16);
 	return new Store(statePath("applied", `${key}.json`), 1, NO_LEDGER);
 }
 

@@ -1,10 +1,11 @@
 /** Asks a sandboxed shell what it may do. Its rules go by path, so they know nothing of a copy. */
+
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { curableError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
+import { shellQuote } from "../../core/quoting.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
-import { shellQuote } from "../tools/commands.ts";
 import type { OwnShell } from "../tools/shell.ts";
 import { encodeName, splitFields } from "./git.ts";
 

@@ -2,9 +2,11 @@
  * Changes a set of files so that the change can be taken back from any point, even by another process. Both versions of
  * each file are staged first, and each goes into place by one rename. It is synchronous, so no tool call runs in between.
  */
+
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join, posix } from "node:path";
+import { attempt } from "../../core/errors.ts";
 import { inside } from "../tools/place.ts";
 import { pathIn } from "./git.ts";
 import { Disk, foldersAbove } from "./listing.ts";
@@ -68,6 +70,12 @@ export function planSwap(root: string, staging: string, changes: Change[]): Swap
 	return { root, staging, changes: ordered, newFolders: [...needed].filter((folder) => !disk.isFolder(folder)) };
 }
 
+/** `permissions`, made executable for all who may read, or for nobody. They stay if the owner's bit is right already. */
+function withExecutable(permissions: number, executable: boolean): number {
+	if (executable === Boolean(permissions & 0o100)) return permissions;
+	return executable ? permissions | ((permissions & 0o444) >> 2) : permissions & ~0o111;
+}
+
 /** Writes both versions of each file to the staging folder. A file keeps its permissions, or gets those in `restored`. */
 export function stage(swap: Swap, contents: Map<string, Buffer>, restored: Record<string, number> = {}): void {
 	fs.mkdirSync(swap.staging, { mode: 0o700 });
@@ -86,9 +94,7 @@ export function stage(swap: Swap, contents: Map<string, Buffer>, restored: Recor
 		const executable = after.mode.endsWith("755");
 		fs.writeFileSync(fresh, content, { mode: executable ? 0o777 : 0o666 });
 		const kept = before ? permissionsOf(swap.root, path) : restored[path];
-		if (typeof kept !== "number") continue;
-		const toggled = executable ? kept | ((kept & 0o444) >> 2) : kept & ~0o111;
-		fs.chmodSync(fresh, executable === Boolean(kept & 0o100) ? kept : toggled);
+		if (typeof kept === "number") fs.chmodSync(fresh, withExecutable(kept, executable));
 	}
 	fs.mkdirSync(join(swap.staging, WHOLE));
 }
@@ -117,11 +123,8 @@ export function swapIn({ root, staging, changes }: Swap): void {
 function removeIfEmpty(root: string, folders: string[]): void {
 	const disk = new Disk(root);
 	for (const folder of folders.filter((name) => disk.isFolder(name))) {
-		try {
-			fs.rmdirSync(pathIn(root, folder));
-		} catch {
-			// It holds something, or is in use.
-		}
+		// It fails if the folder holds something, or is in use.
+		attempt(() => fs.rmdirSync(pathIn(root, folder)));
 	}
 }
 

@@ -3,8 +3,6 @@ import {
 	convertToLlm,
 	createAgentSession,
 	createExtensionRuntime,
-	type ExtensionAPI,
-	type ExtensionContext,
 	type ResourceLoader,
 	SessionManager,
 	SettingsManager,
@@ -15,15 +13,6 @@ import type { Briefing, Runner } from "./runner.ts";
 
 /** How long a stopped provider may take to report what it used. */
 const WIND_DOWN_MS = 1000;
-
-const settingsByCall = new WeakMap<ExtensionContext, SettingsManager>();
-
-/** The children of one call share one copy of the parent's settings. */
-function settingsOf(pi: ExtensionAPI, ctx: ExtensionContext): SettingsManager {
-	const settings = settingsByCall.get(ctx) ?? SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" });
-	settingsByCall.set(ctx, settings);
-	return settings;
-}
 
 function loaderFor(system: Briefing["system"]): ResourceLoader {
 	const extensions = { extensions: [], errors: [], runtime: createExtensionRuntime() };
@@ -59,7 +48,7 @@ export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 			execute: (_id, args) => assignment.callTool(tool.name, args),
 		})),
 		sessionManager,
-		settingsManager: settingsOf(pi, ctx),
+		settingsManager: SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" }),
 	});
 	const { agent } = session;
 	if (assignment.cacheId) agent.sessionId = assignment.cacheId;

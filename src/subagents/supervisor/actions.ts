@@ -13,11 +13,6 @@ import type { LaneServices } from "./lane.ts";
 const MAX_AGENTS_NAMED = 300;
 const MAX_AGENTS_ON_CARD = 5;
 
-/** The children that the caller may act on: a child has only its own. */
-export function childrenOf({ caller }: SubagentCall, { fleet }: LaneServices): Child[] {
-	return fleet.children.filter((child) => !caller || child.descendsFrom(caller));
-}
-
 /** Reports what the children have. Once the main agent has read an outcome, it is not woken for it. */
 async function read(children: Child[], { caller }: SubagentCall, services: LaneServices): Promise<Report> {
 	const unread = children.filter(({ run }) => !caller && !run.lane && run.owedTo);
@@ -28,19 +23,19 @@ async function read(children: Child[], { caller }: SubagentCall, services: LaneS
 }
 
 export async function status({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
-	const own = childrenOf(call, services);
+	const own = services.fleet.under(call.caller);
 	if (id && id !== "all") return read([services.fleet.find(id, own)], call, services);
 	return roster(own, [...own.flatMap(statusLines), services.budget.fullSummary].join("\n"));
 }
 
 export function steer({ id, task }: Arguments, call: SubagentCall, services: LaneServices): Report {
-	const child = services.fleet.find(id, childrenOf(call, services));
+	const child = services.fleet.find(id, services.fleet.under(call.caller));
 	child.steer(checkTask(task));
 	return receipt([child], `${child.id} will read that before its next step.`, "sent");
 }
 
 export async function cancel({ id }: Arguments, call: SubagentCall, services: LaneServices): Promise<Report> {
-	const own = childrenOf(call, services);
+	const own = services.fleet.under(call.caller);
 	const children = id === "all" ? own.filter(({ run }) => run.active) : [services.fleet.find(id, own)];
 	if (children.length === 0) return receipt([], "No child is running.", "none is running");
 	await services.fleet.cancel(children, "Its parent cancelled it.");

@@ -134,8 +134,7 @@ export class Patches {
 		const { fleet, olderPatch } = this.services;
 		const saved = patchPath(patchName(olderPatch(id ?? "") ?? id ?? ""));
 		if (!caller && existsSync(saved)) return { patches: [saved], notes: [] };
-		const own = fleet.children.filter((child) => !caller || child.descendsFrom(caller));
-		const { run, work, job, id: name } = fleet.find(id, own);
+		const { run, work, job, id: name } = fleet.find(id, fleet.under(caller));
 		if (!job.isolated) throw new Error(`${name} has no patch, as it worked on the files themselves.`);
 		if (run.lane) throw new Error(`${name} has no patch until its job ends.`);
 		if (!work?.patch) throw new Error(`${name} left no patch. ${work?.problem ?? "It changed no file in its copy."}`);

@@ -20,7 +20,7 @@ import type { Report } from "../results/details.ts";
 import { Mailbox } from "../results/mailbox.ts";
 import type { Arguments } from "../tool.ts";
 import { Forwarder } from "../tools/forward.ts";
-import { agents, cancel, childrenOf, status, steer } from "./actions.ts";
+import { agents, cancel, status, steer } from "./actions.ts";
 import { applyAction } from "./apply.ts";
 import type { SubagentCall } from "./call.ts";
 import type { Controls } from "./controls.ts";
@@ -176,7 +176,7 @@ export class Supervisor {
 	}
 
 	private async resume(args: Arguments, call: SubagentCall): Promise<Report> {
-		const child = this.fleet.find(args.id, childrenOf(call, this.services));
+		const child = this.fleet.find(args.id, this.fleet.under(call.caller));
 		checkResumable(child);
 		if (args.check) shellForChecks(call.caller, this.services);
 		await this.budget.allowSpending(call.signal);

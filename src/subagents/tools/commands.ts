@@ -1,18 +1,11 @@
-/** Quoting for shells, and moving the paths in a command between the project and a copy. */
+/** Moves the paths in a command between the project and a copy. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
-import { attempt, type CopyPlace, followLinks, inside } from "./place.ts";
-
-/** One word for a POSIX shell. */
-export function shellQuote(text: string): string {
-	return `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
-/** One word for PowerShell, which also takes curly quotes as quotes. */
-export function powerShellQuote(text: string): string {
-	return `'${text.replace(/['‘’‚‛]/g, "$&$&")}'`;
-}
+import { attempt } from "../../core/errors.ts";
+import { shellQuote } from "../../core/quoting.ts";
+import { type CopyPlace, followLinks, inside } from "./place.ts";
 
 /** A here-document in three parts, a comment, or one quoted or bare piece of a word. */
 const PIECE =

@@ -1,10 +1,11 @@
 /** Puts a call to the parent's gates without running the tool, for what reads or writes files in another way. */
+
 import { isUtf8 } from "node:buffer";
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { TObject } from "typebox";
+import { shellQuote } from "../../core/quoting.ts";
 import { textOf } from "../../core/text.ts";
 import type { Interceptor } from "../../pi/intercept.ts";
-import { shellQuote } from "./commands.ts";
 
 const textIn = (content: Buffer | undefined): string => (content && isUtf8(content) ? content.toString() : "");
 

@@ -1,10 +1,11 @@
 /** Keeps a lent `grep`, `find` or `ls` to what `read` may show, file by file: gates on `read` never see those tools. */
+
 import { lstatSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Fields } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import { foundNothing, possibleFilesOf, splitLookupOutput } from "../../pi/lookup-output.ts";
 import type { Gates } from "./gates.ts";
-import { attempt } from "./place.ts";
 
 /** Pi's default. With a lower limit, its notice would tell whether a file that is left out has a match. */
 const MIN_MATCHES = 100;

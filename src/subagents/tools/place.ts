@@ -2,10 +2,12 @@
  * Where a child works, and how its paths get there. Gates judge a path as the project's, and the tool then gets the
  * same file in the child's copy.
  */
+
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "../../core/errors.ts";
 
 export interface Place {
 	cwd: string;
@@ -56,14 +58,6 @@ export function absolutePath(written: string, cwd: string): string {
 	// On Windows, Pi takes Git Bash's `/c/x` for `C:\x`.
 	const native = process.platform === "win32" && expanded.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, "$1:/");
 	return resolve(cwd, native || expanded);
-}
-
-export function attempt<T>(work: () => T): T | undefined {
-	try {
-		return work();
-	} catch {
-		return undefined;
-	}
 }
 
 function rootOf(path: string, copy: CopyPlace | undefined): string | undefined {

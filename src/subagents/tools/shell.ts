@@ -1,4 +1,5 @@
 /** Runs a child's command in its own folder, and without the parent's secrets. */
+
 import { dirname, join } from "node:path";
 import {
 	type BashSpawnContext,
@@ -8,9 +9,10 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import type { Host } from "../../core/host.ts";
+import { powerShellQuote, shellQuote } from "../../core/quoting.ts";
 import { textOf } from "../../core/text.ts";
 import type { AllowedCall, ToolResult } from "../../pi/intercept.ts";
-import { aimCommand, powerShellQuote, shellQuote } from "./commands.ts";
+import { aimCommand } from "./commands.ts";
 import { GIT_LOCATION, GLOBAL_GIT_SETTINGS, type Place } from "./place.ts";
 import { secretNames, without } from "./secrets.ts";
 

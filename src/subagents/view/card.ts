@@ -1,7 +1,9 @@
 /** A call, and a background result, in the transcript: a line for each child. */
+
 import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import { plural, safeLine, safeText } from "../../core/text.ts";
 import { type CardBody, drawBody, drawn, toolCard } from "../../ui/card.ts";
 import { fit, type Style } from "../../ui/frame.ts";
@@ -12,18 +14,9 @@ import { aloneLines, briefLines, commandLine, fileLines, fullLines, indented } f
 
 const LISTED_FILES = 6;
 
-/** The call as it runs, in whatever spelling it was sent. */
-function asPrepared(sent: Fields): Fields {
-	try {
-		return prepareArguments(sent);
-	} catch {
-		// It is still arriving, or the result says what is wrong with it.
-		return sent;
-	}
-}
-
 function describeCall(sent: Fields): string {
-	const args = asPrepared(sent);
+	// They may still be arriving, or be wrong, which the result then says.
+	const args: Fields = attempt(() => prepareArguments(sent)) ?? sent;
 	const { task, description, tasks, chain, action, id, background, isolation } = args;
 	const words = (...parts: unknown[]): string => parts.filter((part) => typeof part === "string").join(" ");
 	if (action && action !== "run") return words(action, id, task);

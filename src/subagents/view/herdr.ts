@@ -1,14 +1,15 @@
 /** Shows a child in a pane of the Herdr terminal multiplexer, which follows a transcript file. */
+
 import { execFile } from "node:child_process";
 import { createWriteStream } from "node:fs";
 import { promisify } from "node:util";
 import { saveOutput } from "../../core/output.ts";
+import { powerShellQuote, shellQuote } from "../../core/quoting.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import type { Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { headline } from "../results/report.ts";
-import { powerShellQuote, shellQuote } from "../tools/commands.ts";
 import { partsOf } from "./transcript-parts.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -3,7 +3,7 @@ import type { ExtensionContext, KeybindingsManager } from "@earendil-works/pi-co
 import { type Component, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { summaryOf } from "../../core/errors.ts";
 import { safeLine } from "../../core/text.ts";
-import { dockRows, drawOnceMounted } from "../../pi/dock.ts";
+import { dockRows } from "../../pi/dock.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
 import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
@@ -238,7 +238,6 @@ export async function showInspector(
 	if (!first) return undefined;
 	return dialogs.inTurn(ctx, {}, ({ signal }) =>
 		ctx.ui.custom<Child | undefined>((tui, style, keybindings, close) => {
-			drawOnceMounted(tui);
 			const redraw = (): void => tui.requestRender();
 			const leave = (): void => close(undefined);
 			const unwatch = fleet.watch(redraw);

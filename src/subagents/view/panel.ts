@@ -1,5 +1,7 @@
 /** The fleet panel under the editor: a line for each child at work and each patch that waits. With neither, no panel. */
+
 import { visibleWidth } from "@earendil-works/pi-tui";
+import { attempt } from "../../core/errors.ts";
 import { formatDuration, plural, safeLine } from "../../core/text.ts";
 import { fit, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
@@ -8,7 +10,6 @@ import type { Fleet } from "../children/fleet.ts";
 import type { RunStatus } from "../children/run.ts";
 import { patchState } from "../isolation/patches.ts";
 import { labelOf } from "../jobs/labels.ts";
-import { attempt } from "../tools/place.ts";
 import { formatSpend, lineCounts, mark, WIDE } from "./summary.ts";
 
 /** The rest of a line is for the id, the current step and the figures. */

@@ -1,7 +1,9 @@
 /** One child in a card: how it ended, what it said and what it changed. */
+
 import { closeSync, openSync, readSync } from "node:fs";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { stripTerminalSequences, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { attempt } from "../../core/errors.ts";
 import { formatCount, formatDuration, plural, safeLine, safeText } from "../../core/text.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { ChangedFile, CommandRun, Evidence } from "../evidence/evidence.ts";
@@ -36,9 +38,10 @@ export const indented = (lines: string[]): string[] => lines.map((line) => INDEN
 
 /** `12.3k tokens · $0.04`, or nothing before the first reply. */
 export function formatSpend(tokens: number, cost: number, unit = " tokens"): string[] {
-	return [tokens > 0 && `${formatCount(tokens)}${unit}`, cost > 0 && `$${cost.toFixed(cost < 1 ? 3 : 2)}`].filter(
-		(part) => part !== false,
-	);
+	const parts: string[] = [];
+	if (tokens > 0) parts.push(formatCount(tokens) + unit);
+	if (cost > 0) parts.push(`$${cost.toFixed(cost < 1 ? 3 : 2)}`);
+	return parts;
 }
 
 /** `+3 -1`. */
@@ -74,21 +77,17 @@ export function commandLine({ command, exitCode }: CommandRun, style: Style, kin
 	return `${outcome} ${style.fg("muted", `${kind} ${safeLine(command)}`)}`;
 }
 
-/** The start of a saved patch, which stays out of the session file. Undefined once it is gone. */
-function readPatch(path: string): string | undefined {
-	try {
-		const start = Buffer.alloc(MAX_PATCH_BYTES);
-		const file = openSync(path, "r");
-		const length = readSync(file, start);
-		closeSync(file);
-		return start.toString("utf8", 0, length);
-	} catch {
-		return undefined;
-	}
+/** The start of a saved patch, which stays out of the session file. */
+function readPatchStart(path: string): string {
+	const start = Buffer.alloc(MAX_PATCH_BYTES);
+	const file = openSync(path, "r");
+	const length = readSync(file, start);
+	closeSync(file);
+	return start.toString("utf8", 0, length);
 }
 
 function patchLines(path: string, style: Style, width: number): string[] {
-	const patch = readPatch(path);
+	const patch = attempt(() => readPatchStart(path));
 	if (patch === undefined) return [style.fg("dim", "Its patch is no longer kept.")];
 	const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
 	return [

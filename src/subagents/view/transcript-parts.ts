@@ -1,7 +1,7 @@
 /** A child's conversation as pieces of text, for the inspector to draw and for a Herdr pane. */
 import type { Message, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn, ifText, isRecord } from "../../core/args.ts";
 import { plural, safeText, shorten, textOf } from "../../core/text.ts";
 import { describeCall } from "../children/child.ts";
 import { SHELLS } from "../tools/place.ts";
@@ -45,7 +45,7 @@ export function promptPart(text: string, expanded: boolean, color: ThemeColor = 
 export function callPart(sign: string, name: string, args: unknown, expanded: boolean): TranscriptPart {
 	const color = sign === "✗" ? "error" : "muted";
 	if (!expanded) return { form: "line", color, text: `${sign} ${describeCall(name, args)}` };
-	const { content, edits, ...shown } = isRecord(args) ? args : {};
+	const { content, edits, ...shown } = fieldsIn(args);
 	const values = Object.entries(shown).map(([key, value], index) =>
 		index === 0 && typeof value === "string" ? value : `${key}: ${JSON.stringify(value)}`,
 	);
@@ -87,7 +87,7 @@ export function partsOf(messages: Message[], index: number, expanded = false): T
 	const head = callPart(message.isError ? "✗" : "→", message.toolName, call?.arguments, expanded);
 	const diff = diffOf(message, call);
 	if (diff) return [head, { form: "diff", indented: true, text: excerpt(diff, KEPT.diff, expanded) }];
-	const { failure } = isRecord(message.details) ? message.details : {};
-	const shown = typeof failure === "string" && !expanded ? failure : text;
+	const failure = ifText(fieldsIn(message.details).failure);
+	const shown = failure && !expanded ? failure : text;
 	return [head, outputPart(shown, SHELLS.includes(message.toolName), expanded)];
 }

@@ -1,7 +1,9 @@
 /** A child's conversation as the inspector's lines. */
+
 import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { fenced } from "../../core/fences.ts";
 import { safeText } from "../../core/text.ts";
 import { fit, type Style } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
@@ -28,7 +30,7 @@ function liveParts(child: Child, expanded: boolean): TranscriptPart[] {
 	const note = (color: ThemeColor, text: string | undefined): TranscriptPart[] =>
 		text ? [{ form: "text", color, text: safeText(text) }] : [];
 	const output = run.output === undefined ? "" : JSON.stringify(run.output, null, 2).slice(0, MAX_STREAMING_CHARS);
-	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && `\`\`\`json\n${output}\n\`\`\``];
+	const arriving = [run.streaming.slice(-MAX_STREAMING_CHARS), output && fenced(output, "json")];
 	return [
 		...(messages.length === 0 ? [promptPart(job.task, expanded)] : []),
 		...openCalls(child, expanded),

@@ -1,5 +1,7 @@
 /** A call in the transcript. It takes one line, as the panel shows the list, and a second for work that it dropped. */
+
 import type { Fields } from "../../core/args.ts";
+import { attempt } from "../../core/errors.ts";
 import { plural, safeLine } from "../../core/text.ts";
 import type { Card } from "../../ui/card.ts";
 import { prepareCall } from "../arguments.ts";
@@ -21,13 +23,9 @@ function subjectOf({ action, items = [] }: TodoCall): string {
 }
 
 function callLine(args: Fields): string {
-	try {
-		const call = prepareCall(args);
-		return `${call.action ?? ""} ${subjectOf(call)}`;
-	} catch {
-		// The arguments are still arriving, or are wrong, which the result then explains.
-		return String(args.action ?? "");
-	}
+	// They may still be arriving, or be wrong, which the result then says.
+	const call = attempt(() => prepareCall(args));
+	return call ? `${call.action ?? ""} ${subjectOf(call)}` : String(args.action ?? "");
 }
 
 export const todoCard: Card<TodoDetails> = {

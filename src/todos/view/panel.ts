@@ -2,7 +2,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { fit, rule } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
-import { countByStatus, groupByStatus, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
+import { groupByStatus, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
 import { progressBar, taskLine } from "./task.ts";
 
 const TITLE = "Todos";
@@ -21,12 +21,14 @@ function ranked(tasks: Tasks): Task[] {
 
 function phaseProgress(tasks: Tasks, { phase }: Task): string {
 	const peers = [...tasks.values()].filter((task) => task.phase === phase);
-	return phase ? `${fit(phase, 24)} ${countByStatus(peers).completed}/${peers.length}` : "";
+	return phase ? `${fit(phase, 24)} ${groupByStatus(peers).completed.length}/${peers.length}` : "";
 }
 
 function moreLine(hidden: Task[]): string {
-	const counts = Object.entries(countByStatus(hidden)).filter(([status, count]) => count > 0 && status !== "pending");
-	const kinds = counts.map(([status, count]) => `${count} ${status.replace("_", " ")}`).join(", ");
+	const groups = Object.entries(groupByStatus(hidden)).filter(
+		([status, { length }]) => length > 0 && status !== "pending",
+	);
+	const kinds = groups.map(([status, { length }]) => `${length} ${status.replace("_", " ")}`).join(", ");
 	return `+${hidden.length} more${kinds && ` (${kinds})`}`;
 }
 

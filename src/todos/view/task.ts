@@ -2,7 +2,7 @@
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { fit, type Style } from "../../ui/frame.ts";
-import { countByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
+import { groupByStatus, idList, isOpen, isOwnActive, type Task, type Tasks, waitsFor } from "../list.ts";
 import type { TaskStatus } from "../schema.ts";
 
 const MARKS: Record<TaskStatus | "paused", [mark: string, color: ThemeColor]> = {
@@ -41,11 +41,11 @@ export function taskLine(style: Style, width: number, task: Task, tasks: Tasks, 
 
 /** `▪▪▪▪▫▫▫▫▫▫ 2/5`, over every task. Abandoned tasks fill the bar dimly, and only a finished list fills it all. */
 export function progressBar(style: Style, tasks: Tasks, cells: number): string {
-	const { completed, abandoned } = countByStatus(tasks.values());
+	const { completed, abandoned } = groupByStatus(tasks.values());
 	const share = (count: number): number => Math.floor((cells * count) / tasks.size);
-	const done = share(completed);
-	const closed = share(completed + abandoned);
+	const done = share(completed.length);
+	const closed = share(completed.length + abandoned.length);
 	const rest = "▪".repeat(closed - done).padEnd(cells - done, "▫");
 	const bar = style.fg("success", "▪".repeat(done)) + style.fg("dim", rest);
-	return (cells > 0 ? `${bar} ` : "") + style.fg("muted", `${completed}/${tasks.size}`);
+	return (cells > 0 ? `${bar} ` : "") + style.fg("muted", `${completed.length}/${tasks.size}`);
 }

@@ -1,8 +1,7 @@
 /** Reads a page through r.jina.ai, which runs its scripts. */
-import { unquoteJson } from "../../core/args.ts";
+import { fieldsIn, unquoteJson } from "../../core/args.ts";
 import type { WebCall } from "../call.ts";
 import { credentialOf } from "../search/chain.ts";
-import { fields } from "../search/provider.ts";
 import { bodyText } from "./convert.ts";
 import type { Downloader } from "./download.ts";
 import { markdownPage, type Page } from "./page.ts";
@@ -14,7 +13,7 @@ export async function readThroughJina(url: URL, downloader: Downloader, config: 
 	const headers = { accept: "application/json", dnt: "1", ...(key && { authorization: `Bearer ${key}` }) };
 	const download = await downloader.get(new URL(`https://r.jina.ai/${url.origin}${url.pathname}`), headers);
 	if (download.status !== 200) throw statusError(download);
-	const { title, content, warning } = fields(fields(unquoteJson(bodyText(download))).data);
+	const { title, content, warning } = fieldsIn(fieldsIn(unquoteJson(bodyText(download))).data);
 	// It reports the target's own error, or a challenge, as a success with a warning.
 	if (/returned error|captcha/i.test(String(warning))) throw new Error(String(warning).slice(0, 200));
 	if (typeof content !== "string" || !content.trim()) throw new Error("It returned no text.");

@@ -3,10 +3,10 @@
  * main conversation, that tool would pass by permission extensions.
  */
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import type { Fields } from "../../core/args.ts";
+import { type Fields, fieldsIn } from "../../core/args.ts";
 import { shorten } from "../../core/text.ts";
 import type { ModelAccess, SearchCall } from "../call.ts";
-import { fields, type Query, type RawHit } from "./provider.ts";
+import type { Query, RawHit } from "./provider.ts";
 
 const MIN_TIMEOUT_MS = 60_000;
 /** Dollars. Both providers ask $10 for 1,000 searches, which Pi's prices leave out. */
@@ -95,8 +95,8 @@ async function request(
 				transport: "sse",
 				cacheRetention: "none",
 				maxRetries: 0,
-				onPayload: (payload) => hosted.withTool(fields(payload), query),
-				onProviderStreamEvent: (event) => void events.push(fields(event)),
+				onPayload: (payload) => hosted.withTool(fieldsIn(payload), query),
+				onProviderStreamEvent: (event) => void events.push(fieldsIn(event)),
 			},
 		)
 		.result();

@@ -1,6 +1,6 @@
 /** What a search provider is, and the pieces that several of them use. */
 import type { IncomingHttpHeaders } from "node:http";
-import { type Fields, isRecord } from "../../core/args.ts";
+import { type Fields, fieldsIn } from "../../core/args.ts";
 import type { HttpRequest } from "../http/client.ts";
 import type { SearchArgs } from "../tools.ts";
 
@@ -56,8 +56,6 @@ export class Failure extends Error {
 
 export const MINUTE_MS = 60_000;
 
-export const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
-
 export function postJson(url: string, body: object, headers: Record<string, string>): HttpRequest {
 	return { url: new URL(url), body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } };
 }
@@ -76,11 +74,11 @@ export function withSites({ text, include, exclude }: Query, not = "-"): string 
 }
 
 /** The objects of a list that may be absent. */
-export const recordsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fields) : []);
+export const recordsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsIn) : []);
 
 export function listOf(results: unknown): Fields[] {
 	if (!Array.isArray(results)) throw unreadable();
-	return results.map(fields);
+	return results.map(fieldsIn);
 }
 
 export function unreadable(): Failure {

@@ -1,5 +1,5 @@
 /** Asks one search service over HTTP, at the pace that it allows. */
-import { unquoteJson } from "../../core/args.ts";
+import { fieldsIn, unquoteJson } from "../../core/args.ts";
 import type { WebCall } from "../call.ts";
 import { readBody } from "../http/body.ts";
 import type { HttpClient, HttpRequest } from "../http/client.ts";
@@ -7,7 +7,7 @@ import { withDeadline } from "../http/deadline.ts";
 import { formatWait, retryAfterMs } from "../http/errors.ts";
 import type { ServiceStep } from "./chain.ts";
 import { Pacer, SHORT_PAUSE_MS } from "./pacer.ts";
-import { Failure, fields, type Query, type RawHit, type ServiceAnswer } from "./provider.ts";
+import { Failure, type Query, type RawHit, type ServiceAnswer } from "./provider.ts";
 
 const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
 
@@ -53,6 +53,6 @@ function send(request: HttpRequest, { config, signal }: WebCall, http: HttpClien
 		const reply = await http.send(request, deadline);
 		const { bytes } = await readBody(reply, request.url, () => MAX_ANSWER_BYTES);
 		const text = new TextDecoder().decode(bytes);
-		return { status: reply.status, headers: reply.headers, text, json: fields(unquoteJson(text)) };
+		return { status: reply.status, headers: reply.headers, text, json: fieldsIn(unquoteJson(text)) };
 	});
 }

@@ -1,7 +1,7 @@
 /** Anthropic's hosted search. Its terms keep subscriptions to its own programs, so it takes an API key only. */
-import type { Fields } from "../../../core/args.ts";
+import { type Fields, fieldsIn } from "../../../core/args.ts";
 import type { HostedSearch } from "../account.ts";
-import { fields, type Query, recordsIn } from "../provider.ts";
+import { type Query, recordsIn } from "../provider.ts";
 
 const MAX_TOKENS = 2000;
 
@@ -13,7 +13,7 @@ function domainsOf({ include, exclude }: Query): Fields {
 
 /** For each search, a list of hits or an object with an `error_code`. */
 function outcomesIn(events: Fields[]): unknown[] {
-	const blocks = events.map(({ content_block }) => fields(content_block));
+	const blocks = events.map(({ content_block }) => fieldsIn(content_block));
 	return blocks.filter(({ type }) => type === "web_search_tool_result").map(({ content }) => content);
 }
 
@@ -31,9 +31,9 @@ export const anthropic: HostedSearch = {
 	hitsIn(events) {
 		const outcomes = outcomesIn(events);
 		if (outcomes.length === 0) throw new Error("The model ran no search.");
-		if (!outcomes.some(Array.isArray)) throw new Error(`Its search failed (${fields(outcomes[0]).error_code}).`);
+		if (!outcomes.some(Array.isArray)) throw new Error(`Its search failed (${fieldsIn(outcomes[0]).error_code}).`);
 		// The pages' text is encrypted, apart from what the model cites.
-		const citations = events.map(({ delta }) => fields(fields(delta).citation));
+		const citations = events.map(({ delta }) => fieldsIn(fieldsIn(delta).citation));
 		const hits = outcomes.flatMap(recordsIn).map(({ url, title }) => {
 			const quotes = citations.filter((citation) => citation.url === url).map(({ cited_text }) => cited_text);
 			return { url, title, snippet: [...new Set(quotes)].join(" … ") };
@@ -42,7 +42,7 @@ export const anthropic: HostedSearch = {
 	},
 
 	searchesIn(events) {
-		const counts = events.map(({ usage }) => fields(fields(usage).server_tool_use).web_search_requests);
+		const counts = events.map(({ usage }) => fieldsIn(fieldsIn(usage).server_tool_use).web_search_requests);
 		// A stream that is cut short never states its count.
 		return counts.findLast((count) => typeof count === "number") ?? outcomesIn(events).filter(Array.isArray).length;
 	},

@@ -1,10 +1,10 @@
+import { fieldsIn } from "../../../core/args.ts";
 import { advisedError } from "../../../core/errors.ts";
 import { htmlText } from "../../html-text.ts";
 import {
 	badKey,
 	expectOk,
 	Failure,
-	fields,
 	listOf,
 	noCredit,
 	type Provider,
@@ -30,13 +30,13 @@ export const brave: Provider = {
 
 	read(answer) {
 		const { status, json } = answer;
-		const { code, detail } = fields(json.error);
+		const { code, detail } = fieldsIn(json.error);
 		if (status === 401 || code === "SUBSCRIPTION_TOKEN_INVALID") throw badKey();
 		if (status === 402 || code === "QUOTA_LIMITED") throw noCredit();
 		if (code === "RATE_LIMITED") throw new Failure("Rate limited (HTTP 429).", 1100);
 		expectOk(answer, detail);
 		if (json.type !== "search") throw unreadable();
-		const results = json.web ? listOf(fields(json.web).results) : [];
+		const results = json.web ? listOf(fieldsIn(json.web).results) : [];
 		return results.map(({ title, url, description }) => ({
 			title: htmlText(title),
 			url,

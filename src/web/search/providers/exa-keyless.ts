@@ -1,10 +1,9 @@
 /** Exa without a key, through its public MCP endpoint. */
 import { createParser } from "eventsource-parser";
-import { type Fields, isRecord, unquoteJson } from "../../../core/args.ts";
+import { type Fields, fieldsIn, isRecord, unquoteJson } from "../../../core/args.ts";
 import {
 	expectOk,
 	Failure,
-	fields,
 	listOf,
 	MINUTE_MS,
 	type Provider,
@@ -24,7 +23,7 @@ const HIT = /^Title: (.*)\nURL: (\S+)(?:\n(?:Published|Author): .*)*(?:\n(?:High
 /** The JSON-RPC response, which comes as JSON or as an event stream. */
 function responseIn({ json, text }: ServiceAnswer): Fields {
 	const messages = [json];
-	createParser({ onEvent: ({ data }) => messages.push(fields(unquoteJson(data))) }).feed(`${text}\n\n`);
+	createParser({ onEvent: ({ data }) => messages.push(fieldsIn(unquoteJson(data))) }).feed(`${text}\n\n`);
 	return messages.find(({ result, error }) => result || error) ?? {};
 }
 
@@ -54,11 +53,11 @@ export const keylessExa: Provider = {
 
 	read(answer) {
 		const response = responseIn(answer);
-		const result = fields(response.result);
-		const text = result.content ? listOf(result.content)[0]?.text : fields(response.error).message;
+		const result = fieldsIn(response.result);
+		const text = result.content ? listOf(result.content)[0]?.text : fieldsIn(response.error).message;
 		const failed = result.isError || response.error;
 		const saysLimit = failed && /rate.?limit|\b429\b/i.test(String(text));
-		if (answer.status === 429 || saysLimit || fields(result._meta)["ai.exa/rateLimited"]) {
+		if (answer.status === 429 || saysLimit || fieldsIn(result._meta)["ai.exa/rateLimited"]) {
 			throw new Failure("The keyless allowance is used up. Set EXA_API_KEY.", 5 * MINUTE_MS);
 		}
 		expectOk(answer, text);

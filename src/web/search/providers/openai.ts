@@ -1,7 +1,7 @@
 /** OpenAI's hosted search, on an API key or a ChatGPT or Codex sign-in. */
-import type { Fields } from "../../../core/args.ts";
+import { type Fields, fieldsIn } from "../../../core/args.ts";
 import type { HostedSearch } from "../account.ts";
-import { fields, type RawHit, recordsIn } from "../provider.ts";
+import { type RawHit, recordsIn } from "../provider.ts";
 
 const CITATION = /\(\[[^\]]*\]\([^)]*\)\)/g;
 const LINK = /\[([^\]]*)\]\([^)]*\)/g;
@@ -10,7 +10,7 @@ const LIST_MARK = /^\s*(?:[-*]|\d+\.)\s+/;
 /** The final response's `output` can be empty, so items are taken as each is done. */
 function itemsOf(events: Fields[], type: string): Fields[] {
 	const done = events.filter((event) => event.type === "response.output_item.done");
-	return done.map(({ item }) => fields(item)).filter((item) => item.type === type);
+	return done.map(({ item }) => fieldsIn(item)).filter((item) => item.type === type);
 }
 
 const searchCalls = (events: Fields[]): Fields[] =>
@@ -54,11 +54,11 @@ export const openai: HostedSearch = {
 		if (calls.length === 0) throw new Error("The model ran no search.");
 		const cited = itemsOf(events, "message").flatMap(({ content }) => recordsIn(content).flatMap(citedIn));
 		// A live feed, such as the weather, is a source with no address.
-		const sources = calls.flatMap(({ action }) => recordsIn(fields(action).sources)).filter(({ url }) => url);
+		const sources = calls.flatMap(({ action }) => recordsIn(fieldsIn(action).sources)).filter(({ url }) => url);
 		return [...cited, ...sources.map(({ url, title }) => ({ url: withoutTracking(url), title, snippet: "" }))];
 	},
 
 	// Opening a page or looking within one is free.
 	searchesIn: (events) =>
-		searchCalls(events).filter(({ action }) => (fields(action).type ?? "search") === "search").length,
+		searchCalls(events).filter(({ action }) => (fieldsIn(action).type ?? "search") === "search").length,
 };

@@ -1,4 +1,5 @@
-import { badKey, expectOk, fields, listOf, noCredit, type Provider, postJson } from "../provider.ts";
+import { fieldsIn } from "../../../core/args.ts";
+import { badKey, expectOk, listOf, noCredit, type Provider, postJson } from "../provider.ts";
 
 export const tavily: Provider = {
 	request: ({ text, count, recency, include, exclude }, key) =>
@@ -11,7 +12,7 @@ export const tavily: Provider = {
 	read(answer) {
 		if (answer.status === 401) throw badKey();
 		if (answer.status === 432 || answer.status === 433) throw noCredit();
-		expectOk(answer, fields(answer.json.detail).error);
+		expectOk(answer, fieldsIn(answer.json.detail).error);
 		return listOf(answer.json.results).map(({ title, url, content }) => ({ title, url, snippet: content }));
 	},
 };
