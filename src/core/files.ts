@@ -61,7 +61,7 @@ export function parseJsonc(text: string): Fields {
 	return structuredClone(value);
 }
 
-/** Node's own message for a full disk names no file. */
+/** An error that names the file, which Node's own for a full disk does not. */
 function writeError(path: string, cause: unknown): Error {
 	return new Error(`Cannot write ${displayPath(path)}: ${errorMessage(cause)}`, { cause });
 }
@@ -77,7 +77,7 @@ async function makeFolderFor(path: string): Promise<void> {
 	}
 }
 
-/** Windows refuses a rename while a virus scanner or indexer holds either file, so it is tried for a few seconds. */
+/** Renames, and tries again for a few seconds: Windows refuses while a virus scanner or indexer holds either file. */
 async function renameWhenFree(from: string, to: string): Promise<void> {
 	for (let pauseMs = 10; ; pauseMs *= 2) {
 		try {

@@ -19,7 +19,7 @@ export async function saveOutput(name: string, data: string | Uint8Array): Promi
 	return path;
 }
 
-export interface LimitedOutput {
+interface LimitedOutput {
 	text: string;
 	/** Where the whole text is, if it was cut. */
 	file?: string;

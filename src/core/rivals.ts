@@ -40,16 +40,17 @@ export function suspectRivals(cwd: string): (feature: FeatureName) => boolean {
 	return (feature) => RIVAL_NAMES[feature]?.test(text) ?? false;
 }
 
-/** Settings name a local package by a path from their own folder, which `pi remove` would read from the user's. */
+/** The name that `pi remove` takes. Settings give a local package's path from their own folder, not the user's. */
 function packageName({ source, baseDir }: SourceInfo): string {
 	return source.startsWith(".") && baseDir ? baseDir : source;
 }
 
+/** How the user gets rid of that extension. */
 function removal(info: SourceInfo): string {
 	const { scope, origin, path } = info;
 	if (scope === "temporary") return `Start Pi without "-e ${displayPath(path)}"`;
-	if (origin === "package")
-		return `Run "pi remove ${scope === "project" ? "-l " : ""}${packageName(info)}" and restart Pi`;
+	const local = scope === "project" ? "-l " : "";
+	if (origin === "package") return `Run "pi remove ${local}${packageName(info)}" and restart Pi`;
 	return `Remove ${displayPath(path)} and restart Pi`;
 }
 

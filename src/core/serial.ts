@@ -1,4 +1,4 @@
-export type SerialQueue = <T>(work: () => Promise<T>) => Promise<T>;
+type SerialQueue = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** Runs work one piece at a time, in order. A failure stops nothing else. Work must not await its own queue. */
 export function serialQueue(): SerialQueue {

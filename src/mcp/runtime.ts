@@ -28,7 +28,7 @@ import type { PromptCall } from "./tool/publisher.ts";
 import type { ToolCall } from "./tool/result.ts";
 import { signInDialog } from "./view/sign-in.ts";
 
-export interface RuntimeNeeds {
+interface RuntimeNeeds {
 	host: Host;
 	dialogs: Dialogs;
 	catalog: Catalog;
@@ -56,10 +56,8 @@ function surroundingsOf(server: Server, { host, dialogs, context, questions }: R
 	}
 	surroundings.keepWaiting = async (body, signal) => {
 		const title = `MCP server ${server.name} has not started yet, and may be waiting for you to sign in.`;
-		return (
-			(await dialogs.choose(context(), { title, body, options: ["Keep waiting", "Stop it"], signal })) ===
-			"Keep waiting"
-		);
+		const answer = await dialogs.choose(context(), { title, body, options: ["Keep waiting", "Stop it"], signal });
+		return answer === "Keep waiting";
 	};
 	const forms = questions();
 	if (forms && server.entry.elicitation !== false) {

@@ -187,7 +187,7 @@ export class McpSession {
 		return serverToolCard(name, tool && ((sent) => fitArguments(sent, tool.parameters, setAsideLargeInteger)));
 	}
 
-	/** Pi's own `/mcp` knows no server that came after its start, other than those that extensions register. */
+	/** Whether we answer this use of Pi's own `/mcp`, which knows no later server but those that extensions register. */
 	private isOurUse(typed: string): boolean {
 		const [subcommand, rest] = splitFirstWord(typed.trim());
 		if (!this.host.config.mcp.enabled) return false;
@@ -236,7 +236,7 @@ export class McpSession {
 		return message && { message };
 	}
 
-	/** Pi's `codemode` and `tool_search` see only registered tools, so the missing lists are fetched before they run. */
+	/** Fetches the missing lists before Pi's `codemode` or `tool_search` runs, as those see only registered tools. */
 	private async listBeforeReaching(toolName: string, signal: AbortSignal | undefined): Promise<undefined> {
 		const reaches = Object.values<string>(REACHING_TOOLS).includes(toolName);
 		if (!reaches || this.catalog.unlisted.length === 0) return;

@@ -50,7 +50,7 @@ function listOf(value: unknown, name: string): unknown[] {
 	const parsed = unquoteJson(value);
 	// Taken as one item, a broken list would reach the user as a garbled question or option.
 	if (typeof parsed === "string" && (name === "options" || /^\s*[[{]/.test(parsed))) {
-		throw advisedError(`"${name}" is a string that is not valid JSON.`, `Send an array.`);
+		throw advisedError(`"${name}" is a string that is not valid JSON.`, "Send an array.");
 	}
 	return looseList(parsed) ?? [];
 }
@@ -67,8 +67,9 @@ function regularQuestion(raw: unknown): Fields {
 	// Each option is judged by itself, as `0` can be a label.
 	if (Array.isArray(sent.options) && sent.options.length > 0) keep.push("options");
 	const { freeText, recommended, allowOther, ...question } = mergeAliases(withoutFillers(sent, { keep }), ALIASES);
-	if (allowOther === true && question.noOther)
+	if (allowOther === true && question.noOther) {
 		throw advisedError('"allowOther" and "noOther" disagree.', 'Send only "noOther".');
+	}
 	if (allowOther === false || allowOther === "false") question.noOther = true;
 	const options = listOf(question.options, "options").flatMap(regularOption);
 	if (freeText === true && options.length > 0 && question.noOther) {
@@ -96,7 +97,7 @@ function recommend(options: Fields[], recommended: unknown): void {
 	for (const pointer of looseList(recommended) ?? []) {
 		const option = optionAt(options, pointer);
 		const shown = `"recommended": ${JSON.stringify(pointer)}`;
-		if (!option) throw advisedError(`${shown} is none of the ${options.length} options.`, `Indices count from 0.`);
+		if (!option) throw advisedError(`${shown} is none of the ${options.length} options.`, "Indices count from 0.");
 		option.recommended = true;
 	}
 }

@@ -35,7 +35,7 @@ export interface OpenForm {
 /** Lets the user fill in `form.sheet`. It must end once `form.signal` aborts. */
 export type ShowForm = (ctx: ExtensionContext, form: OpenForm) => Promise<Ending>;
 
-export interface FormRequest extends AskRequest {
+interface FormRequest extends AskRequest {
 	/** What the user had entered before an interruption. */
 	earlier?: Answers;
 }
@@ -94,8 +94,9 @@ export class Forms {
 	/** Says that the user is awaited, and returns how to say that this is over. An abort says so at once. */
 	private announceWait(id: string, label: string, signal: AbortSignal): () => void {
 		const emit = (active: boolean): void => {
-			for (const channel of WAIT_CHANNELS)
+			for (const channel of WAIT_CHANNELS) {
 				this.events.emit(channel, { version: 1, id, source: "ask_user", active, label });
+			}
 		};
 		const end = (): void => emit(false);
 		// At the session's end this cannot wait for the form to close: by then Pi may have retired the event bus.

@@ -45,18 +45,20 @@ export interface FormItem {
 
 /** Throws what a model must correct before the user sees its questions. */
 export function checkQuestions(questions: Question[]): void {
-	if (questions.length === 0)
+	if (questions.length === 0) {
 		throw advisedError("There is no question.", 'Send at least one question: {"questions":[{"question":"…"}]}.');
+	}
 	if (questions.length > MAX_QUESTIONS) {
 		throw advisedError(
 			`A form holds at most ${MAX_QUESTIONS} questions, not ${questions.length}.`,
-			`Ask the rest later.`,
+			"Ask the rest later.",
 		);
 	}
 	const ids = new Set<string>();
 	eachQuestion(questions, (question) => {
-		if (question.id && ids.has(question.id))
-			throw advisedError(`The id "${question.id}" is taken.`, `Give each its own.`);
+		if (question.id && ids.has(question.id)) {
+			throw advisedError(`The id "${question.id}" is taken.`, "Give each its own.");
+		}
 		if (question.id) ids.add(question.id);
 		checkContent(question);
 		checkBounds(question);
@@ -66,10 +68,10 @@ export function checkQuestions(questions: Question[]): void {
 function checkContent({ question, options = [], multiSelect }: Question): void {
 	if (!safeLine(question)) throw advisedError('"question" is blank.', "Write what to ask.");
 	if (options.length > MAX_OPTIONS) {
-		throw advisedError(`It can have at most ${MAX_OPTIONS} options, not ${options.length}.`, `Keep the likeliest.`);
+		throw advisedError(`It can have at most ${MAX_OPTIONS} options, not ${options.length}.`, "Keep the likeliest.");
 	}
 	const blank = options.findIndex(({ label }) => !safeLine(label));
-	if (blank >= 0) throw advisedError(`Option ${blank + 1} has a blank "label".`, `Name it.`);
+	if (blank >= 0) throw advisedError(`Option ${blank + 1} has a blank "label".`, "Name it.");
 	if (!multiSelect && options.filter(({ recommended }) => recommended).length > 1) {
 		throw advisedError(
 			"Several options are recommended, but one can be chosen.",
@@ -85,11 +87,12 @@ function checkBounds(question: Question): void {
 	const cure = multiSelect
 		? `It has ${plural(most, "choice")}${other ? ", with Other" : ""}.`
 		: 'For more, set "multiSelect".';
-	if (minSelect < 0 || minSelect > most) throw advisedError(`"minSelect" must be from 0 to ${most}.`, `${cure}`);
+	if (minSelect < 0 || minSelect > most) throw advisedError(`"minSelect" must be from 0 to ${most}.`, cure);
 	if (maxSelect === undefined) return;
-	if (maxSelect < 1 || maxSelect > most) throw advisedError(`"maxSelect" must be from 1 to ${most}.`, `${cure}`);
-	if (minSelect > maxSelect)
-		throw advisedError(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}.`, `Lower it.`);
+	if (maxSelect < 1 || maxSelect > most) throw advisedError(`"maxSelect" must be from 1 to ${most}.`, cure);
+	if (minSelect > maxSelect) {
+		throw advisedError(`"minSelect" ${minSelect} is above "maxSelect" ${maxSelect}.`, "Lower it.");
+	}
 }
 
 export function toItems(questions: Question[]): FormItem[] {

@@ -62,7 +62,7 @@ async function askOnce(
 	return { rows: picks.rows.filter((row) => !text || row !== item.choices.length), text };
 }
 
-/** Pi passes on whatever JSON value the client sent. */
+/** The reply as text. Pi passes on whatever JSON value the client sent. */
 async function trimmedReply(dialog: Promise<unknown>): Promise<string | undefined> {
 	const value = await dialog;
 	return value == null ? undefined : String(value).trim();

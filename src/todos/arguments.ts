@@ -56,8 +56,9 @@ function itemFields(item: unknown, action: unknown): Fields {
 	const value = unquoteJson(item);
 	if (isRecord(value)) return value;
 	if (typeof value !== "string") return { id: value };
-	if (JSON_START.test(value))
+	if (JSON_START.test(value)) {
 		throw advisedError('"items" holds JSON that does not parse.', "Send it as a list of objects.");
+	}
 	const isTitle = (action === "create" || action === "sync") && !BARE_ID.test(value);
 	return isTitle ? { content: value } : { id: value };
 }

@@ -10,10 +10,11 @@ const MAX_FAILURE_CHARS = 200;
 export function checkDelegable({ tasks }: List, ids: number[]): void {
 	for (const [index, id] of ids.entries()) {
 		const task = findTask(tasks, id);
-		if (!isOpen(task)) throw advisedError(`Task #${id} is ${task.status}.`, `Reopen it, or name another.`);
-		if (task.child) throw advisedError(`${task.child} is working on task #${id}.`, `Wait for it, or name another.`);
-		if (ids.indexOf(id) < index)
-			throw advisedError(`Two jobs name task #${id}.`, `Name it on the one that finishes it.`);
+		if (!isOpen(task)) throw advisedError(`Task #${id} is ${task.status}.`, "Reopen it, or name another.");
+		if (task.child) throw advisedError(`${task.child} is working on task #${id}.`, "Wait for it, or name another.");
+		if (ids.indexOf(id) < index) {
+			throw advisedError(`Two jobs name task #${id}.`, "Name it on the one that finishes it.");
+		}
 	}
 }
 

@@ -38,7 +38,7 @@ function cleanText(field: string, text: string): string {
 	if (text.length > MAX_TEXT_CHARS) {
 		throw advisedError(
 			`A task's ${field} has ${text.length} characters, and the limit is ${MAX_TEXT_CHARS}.`,
-			`Shorten it.`,
+			"Shorten it.",
 		);
 	}
 	return safeLine(text);
@@ -55,7 +55,7 @@ function withItem(task: Task, item: TodoItem): Task {
 	for (const field of ["content", "phase", "blocker"] as const) {
 		if (item[field] !== undefined) changes[field] = cleanText(field, item[field]);
 	}
-	if (changes.content === "") throw advisedError(`The content of #${task.id} is empty.`, `Say what is to be done.`);
+	if (changes.content === "") throw advisedError(`The content of #${task.id} is empty.`, "Say what is to be done.");
 	if (item.blockedBy) changes.blockedBy = [...new Set(item.blockedBy)];
 	const status = item.status ?? impliedStatus(task, changes.blocker);
 	// A blocker and a child belong to the status that they came with.
@@ -67,7 +67,7 @@ function withItem(task: Task, item: TodoItem): Task {
 function putItems(draft: ListDraft, items: TodoItem[], existing: Tasks): void {
 	for (const { id } of items) {
 		if (id === undefined || existing.has(id)) continue;
-		if (id > MAX_CHOSEN_ID) throw advisedError(`The id ${id} is above ${MAX_CHOSEN_ID}.`, `Leave it out to get one.`);
+		if (id > MAX_CHOSEN_ID) throw advisedError(`The id ${id} is above ${MAX_CHOSEN_ID}.`, "Leave it out to get one.");
 		draft.nextId = Math.max(draft.nextId, id + 1);
 	}
 	for (const [index, item] of items.entries()) {
@@ -96,7 +96,7 @@ function withoutInheritance(item: TodoItem, old: Task | undefined): TodoItem {
 	return { phase: "", blockedBy: [], blocker: "", ...item, status };
 }
 
-/** A model that resends its plan without ids means the tasks that have the same text. */
+/** Replaces the list with `items`. One without an id means the task that has the same text. */
 function sync(draft: ListDraft, items: TodoItem[]): void {
 	const existing = draft.tasks;
 	const named = new Set(items.map(({ id }) => id));
@@ -114,7 +114,7 @@ function sync(draft: ListDraft, items: TodoItem[]): void {
 function changeEach(draft: ListDraft, action: Action, items: TodoItem[]): void {
 	const targets = items.map((item, index) => {
 		if (item.id !== undefined) return { item, task: findTask(draft.tasks, item.id) };
-		throw advisedError(`Item ${index + 1} needs the "id" of the task to ${action}.`, `To add a task, use create.`);
+		throw advisedError(`Item ${index + 1} needs the "id" of the task to ${action}.`, "To add a task, use create.");
 	});
 	for (const { item, task } of targets) {
 		if (action === "delete") draft.tasks.delete(task.id);
@@ -149,17 +149,17 @@ function checkItems(action: Action, items: TodoItem[] | undefined): TodoItem[] {
 	const seen = new Set<number>();
 	for (const { id } of items) {
 		if (id === undefined) continue;
-		if (seen.has(id)) throw advisedError(`#${id} is in "items" twice.`, `Give each task one item.`);
+		if (seen.has(id)) throw advisedError(`#${id} is in "items" twice.`, "Give each task one item.");
 		seen.add(id);
 	}
 	return items;
 }
 
 function checkSize(count: number): void {
-	if (count > MAX_TASKS) throw advisedError(`A list holds ${MAX_TASKS} tasks, not ${count}.`, `Delete or merge some.`);
+	if (count > MAX_TASKS) throw advisedError(`A list holds ${MAX_TASKS} tasks, not ${count}.`, "Delete or merge some.");
 }
 
-/** A depth-first search with its own stack, as a chain of dependencies can be as long as the list. */
+/** A cycle that `starts` lead to, as its ids. The search has its own stack, as a chain can be as long as the list. */
 function findCycle(tasks: Tasks, starts: number[]): number[] | undefined {
 	const cleared = new Set<number>();
 	const onPath = new Set<number>();
@@ -187,13 +187,13 @@ function checkDependencies(before: List, tasks: Tasks, items: TodoItem[]): void 
 	if (missing.length > 0) {
 		const added = [...tasks.keys()].filter((id) => !before.tasks.has(id));
 		const cure = added.length > 0 ? `This call's new tasks would be ${idList(added)}.` : "Use list to see the ids.";
-		throw advisedError(`blockedBy names ${idList(missing)}, which the list would not have.`, `${cure}`);
+		throw advisedError(`blockedBy names ${idList(missing)}, which the list would not have.`, cure);
 	}
 	const cycle = findCycle(tasks, [...supplied]);
 	if (!cycle) return;
 	const steps = cycle.map((id) => `#${id}`);
 	if (steps.length > 30) steps.splice(15, steps.length - 30, "…");
-	throw advisedError(`These tasks would wait for each other: ${steps.join(" → ")}.`, `Remove one from its blockedBy.`);
+	throw advisedError(`These tasks would wait for each other: ${steps.join(" → ")}.`, "Remove one from its blockedBy.");
 }
 
 /** Drops dependencies on tasks that are gone, and leaves the agent one task in progress: `active`, or else the last. */

@@ -9,7 +9,7 @@ import { fit, type Style } from "./frame.ts";
 const COLLAPSED_LINES = 4;
 const MAX_EXCERPT_CHARS = 600;
 
-export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
+type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
 export interface CardBody {
 	/** Styled lines that are always shown, each cut to the width unless `wrap` is set. Make outside text safe first. */

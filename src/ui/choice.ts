@@ -30,6 +30,10 @@ export function showChoice<Option extends string>(
 			const cancel = (): void => done(undefined);
 			signal.addEventListener("abort", cancel);
 
+			function optionLine(option: string, index: number): string {
+				return index === cursor ? theme.fg("accent", `❯ ${safeLine(option)}`) : `  ${safeLine(option)}`;
+			}
+
 			function render(width: number): string[] {
 				const text = [theme.bold(safeLine(title)), safeText(body)].filter(Boolean).join("\n");
 				const lines = wrapTextWithAnsi(text, Math.max(1, width - 2));
@@ -42,9 +46,7 @@ export function showChoice<Option extends string>(
 				return [
 					rule(theme, width, "Your decision", overflows ? theme.fg("warning", position) : ""),
 					...shown.map((line) => ` ${line}`),
-					...options.map((option, index) =>
-						fit(index === cursor ? theme.fg("accent", `❯ ${safeLine(option)}`) : `  ${safeLine(option)}`, width),
-					),
+					...options.map((option, index) => fit(optionLine(option, index), width)),
 					hintLine(theme, width, [...paging, ["↑↓", "move"], ["enter", "choose"], ["esc", "no"]]),
 					rule(theme, width),
 				];

@@ -25,7 +25,7 @@ export interface Command {
 	subcommands: Record<string, Subcommand>;
 }
 
-export interface CommandOptions {
+interface CommandOptions {
 	description: string;
 	/** Called at each use, so the command can sit behind its feature's lazy boundary. */
 	load(): Command | Promise<Command>;

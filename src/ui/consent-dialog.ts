@@ -1,4 +1,5 @@
 /** Shows what a project's files would do, and records the user's yes. */
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { displayPath } from "../core/files.ts";
@@ -6,6 +7,7 @@ import { type Host, tell } from "../core/host.ts";
 import { plural, safeLine } from "../core/text.ts";
 import type { Dialogs } from "./dialogs.ts";
 import { PLAIN, type Style } from "./frame.ts";
+import type { MenuRow } from "./menu.ts";
 
 const TITLE = "Approve this project's files?";
 
@@ -27,15 +29,16 @@ export async function askConsent(
 			style.bold(safeLine(displayPath(path, ctx.cwd))),
 			...(effects[index] ?? []).map((effect) => `• ${safeLine(effect)}`),
 		]);
+	function rows(style: Style, width: number): MenuRow<number>[] {
+		const lines = describe(style).flatMap((line) => wrapTextWithAnsi(line, width));
+		return lines.map((text, item) => ({ text, item }));
+	}
 	// Pi's own dialog does not scroll, and the end of a long command is where the harm would hide.
 	const approved =
 		ctx.mode === "tui"
 			? await dialogs.menu(ctx, {
 					title: TITLE,
-					rows: (style, width) =>
-						describe(style)
-							.flatMap((line) => wrapTextWithAnsi(line, width))
-							.map((text, item) => ({ text, item })),
+					rows,
 					actions: () => [{ key: "y", label: "approve", run: () => true }],
 				})
 			: await dialogs.confirm(ctx, { title: TITLE, body: describe(PLAIN).join("\n") });

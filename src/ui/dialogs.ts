@@ -10,7 +10,7 @@ import { editorHasFocus, tuiOf } from "../pi/dock.ts";
 import { type Choice, showChoice } from "./choice.ts";
 import { type Menu, showMenu } from "./menu.ts";
 
-export interface TurnOptions {
+interface TurnOptions {
 	/** Takes the dialog out of the queue, or off the screen. */
 	signal?: AbortSignal;
 	/** For a dialog that the user did not open: what waits for them. It rings the bell and sends a notification. */
@@ -25,6 +25,9 @@ export interface Turn {
 }
 
 type Prompt = Pick<Choice<string>, "title" | "body"> & Pick<TurnOptions, "signal">;
+
+/** {@link Dialogs.choose} for logic that knows no context. */
+export type Choose = (choice: Choice<string> & Prompt) => Promise<string | undefined>;
 
 export class Dialogs {
 	private readonly enqueue = serialQueue();

@@ -18,6 +18,12 @@ export function fit(line: string, width: number): string {
 	return cut.replaceAll("\x1b[0m", line.includes("\x1b") ? RESET_TEXT_STYLE : "");
 }
 
+/** `line`, cut or filled with spaces to exactly `width`. */
+export function padded(line: string, width: number): string {
+	const cut = visibleWidth(line) > width ? fit(line, width) : line;
+	return cut + " ".repeat(Math.max(0, width - visibleWidth(cut)));
+}
+
 /** `left`, cut if need be, with `right` at the right edge. */
 export function spread(left: string, right: string, width: number): string {
 	const head = fit(left, width - visibleWidth(right) - 1);

@@ -10,7 +10,7 @@ import { dealRows, PLAIN, type Style } from "./frame.ts";
 const PI_ROWS = 7;
 const RPC_SIZE = { width: 80, rows: 10 };
 
-export type PanelName = keyof Config["keys"];
+type PanelName = keyof Config["keys"];
 /** From the top of the screen down. */
 const ORDER: PanelName[] = ["todos", "subagents", "web"];
 

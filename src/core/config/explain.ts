@@ -28,8 +28,10 @@ function expected(schema: OptionSchema): string {
 	if (schema.properties) return schema.properties.enabled ? "true, false or an object" : "an object";
 	if (schema.type === "integer") return `a whole number from ${schema.minimum} to ${schema.maximum}`;
 	if (schema.type === "boolean") return "true or false";
-	const example = Array.isArray(schema.default) && schema.default.length > 0 ? ` like "${schema.default[0]}"` : "";
-	return `${schema.type === "array" ? "a list of strings" : "a string"}${example} (${schema.description?.slice(0, -1)})`;
+	const kind = schema.type === "array" ? "a list of strings" : "a string";
+	const [example] = Array.isArray(schema.default) ? schema.default : [];
+	const purpose = schema.description?.replace(/\.$/, "");
+	return `${kind}${example ? ` like "${example}"` : ""} (${purpose})`;
 }
 
 export function explainMistake(mistake: Mistake, path: string, userPath: string): Problem {

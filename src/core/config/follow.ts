@@ -17,10 +17,8 @@ export function followConfigFiles(host: Host, confirm: Confirm): void {
 		// A file that is half written must not lift the restrictions that it held.
 		const broken = edited.filter(({ isUnreadable }) => isUnreadable).flatMap(({ problems }) => problems);
 		const cure = "The settings stay as they were until it is corrected.";
-		host.report(
-			"config edit",
-			broken.map(({ message }) => ({ message, cure })),
-		);
+		const problems = broken.map(({ message }) => ({ message, cure }));
+		host.report("config edit", problems);
 		if (edited.length === 0 || broken.length > 0) return;
 
 		const consent = new Consent(host.pi, ctx);

@@ -59,8 +59,9 @@ export class Credentials {
 
 	get url(): string {
 		const address = expandUrl(this.server.entry.url ?? "", this.server.folder);
-		if (!URL.canParse(address) || !/^https?:/i.test(address))
+		if (!URL.canParse(address) || !/^https?:/i.test(address)) {
 			throw new Error('"url" must start with http:// or https://');
+		}
 		this.secrets.inspect("", address);
 		return address;
 	}
@@ -120,7 +121,7 @@ export class Credentials {
 		return { ...source, token };
 	}
 
-	/** A refresh that the server has answered has used up the old token, so the new one must be saved before Pi exits. */
+	/** Resolves once a refresh under way is saved. It has used up the old token, so Pi must not exit before. */
 	async settled(): Promise<void> {
 		await this.oauth?.settled?.();
 	}

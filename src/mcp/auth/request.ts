@@ -13,12 +13,13 @@ export function scopeFor({ settings }: OAuthClient, discovery: OAuthServerInfo, 
 	const servers = challenge?.scope || discovery.resourceMetadata?.scopes_supported?.join(" ");
 	const scopes = new Set(`${settings.scope ?? ""} ${servers ?? ""}`.split(/\s+/).filter(Boolean));
 	// Asked for alone, it would take the place of the authorization server's default scopes.
-	if (scopes.size > 0 && discovery.authorizationServerMetadata?.scopes_supported?.includes(OFFLINE))
+	if (scopes.size > 0 && discovery.authorizationServerMetadata?.scopes_supported?.includes(OFFLINE)) {
 		scopes.add(OFFLINE);
+	}
 	return [...scopes].join(" ") || undefined;
 }
 
-/** An authorization server answers an address that it does not know with an error page, and never a redirect. */
+/** Whether the authorization server does not know `redirectUrl`. It then gives an error page, and never a redirect. */
 async function refusesRedirect(endpoint: string, clientId: string, redirectUrl: string): Promise<boolean> {
 	const url = new URL(endpoint);
 	const query = {

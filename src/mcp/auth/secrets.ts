@@ -120,12 +120,9 @@ export class Secrets {
 		else if (isSecretValue(value) || namesSecret(name, value)) this.add(value);
 		else if (looksRandom(value)) this.suspect(value);
 		if (/cookie$/i.test(name)) this.inspectPairs(value);
-		if (/^basic$/i.test(scheme))
-			this.addPassword(
-				Buffer.from(value, "base64")
-					.toString()
-					.replace(/^[^:]*:?/, ""),
-			);
+		if (!/^basic$/i.test(scheme)) return;
+		const login = Buffer.from(value, "base64").toString();
+		this.addPassword(login.replace(/^[^:]*:?/, ""));
 	}
 
 	private suspect(value: string): void {

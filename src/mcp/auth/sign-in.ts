@@ -112,10 +112,7 @@ export async function finishSignIn(credentials: Credentials, pasted: string): Pr
 		throw new Error("this server needs the whole address from the browser, not just the code");
 	}
 	const code = pasted.replace(/%([0-9a-f]{2})/gi, decodeURIComponent);
-	await finish(
-		client,
-		pending,
-		isAddress ? responseFromRedirectUrl(pasted, authorization) : { code, state: authorization.state },
-	);
+	const response = isAddress ? responseFromRedirectUrl(pasted, authorization) : { code, state: authorization.state };
+	await finish(client, pending, response);
 	return true;
 }

@@ -95,16 +95,21 @@ export class TokenStore implements McpOAuthServerStore {
 	/** Returns whether there was anything to remove. */
 	remove(): Promise<boolean> {
 		return this.withRefreshLock(async () => {
-			const keys = [this.key, this.piPlace.legacyKey];
-			const fromPi = await withPiStates(this.piPlace, (states) =>
-				keys.filter((key) => key in states && delete states[key]),
-			);
+			const wasInPi = await withPiStates(this.piPlace, (states) => {
+				const stored = [this.key, this.piPlace.legacyKey].filter((key) => key in states);
+				for (const key of stored) delete states[key];
+				return stored.length > 0;
+			});
 			const ours = ourFile().read().servers[this.key];
-			const forget = async () => (await keyringEntry(this.key)).deleteCredential();
-			// Beside an entry in the file, the keyring holds at most an older one, and may not exist.
-			if (ours) await (ours === "keyring" ? forget() : Promise.allSettled([forget()]));
-			if (ours) await ourFile().update(({ servers }) => void delete servers[this.key]);
-			return fromPi.length > 0 || Boolean(ours);
+			if (!ours) return wasInPi;
+			try {
+				await (await keyringEntry(this.key)).deleteCredential();
+			} catch (error) {
+				// Beside an entry in the file, the keyring holds at most an older one, and may not exist.
+				if (ours === "keyring") throw error;
+			}
+			await ourFile().update(({ servers }) => void delete servers[this.key]);
+			return true;
 		});
 	}
 

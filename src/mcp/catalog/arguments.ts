@@ -78,7 +78,7 @@ function fitObject(sent: Fields, schemas: Fields[], place: Place): Fields {
 /** Refuses what Pi would turn into another value, such as `null` into `"null"` or 2.5 into 2. */
 function fitScalar(value: unknown, options: Fields[], { path, largeInteger }: Place): unknown {
 	if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(value) < 1e21) {
-		throw advisedError(`${path} is too large to be read exactly as a number.`, `Send its digits as a string.`);
+		throw advisedError(`${path} is too large to be read exactly as a number.`, "Send its digits as a string.");
 	}
 	if (options.some((one) => hasType(value, one))) return value;
 	const types = options.map(({ type }) => type);
@@ -99,9 +99,8 @@ function fitValue(sent: unknown, schema: unknown, place: Place): unknown {
 	const takesText = options.some((one) => one.type === "string" || !(one.type || one.properties));
 	const value = (objects.length > 0 || list) && !takesText ? unquoteJson(sent) : sent;
 	if (Array.isArray(value)) return value.map((item, index) => fitValue(item, list?.items, inside(place, index)));
-	return isRecord(value)
-		? fitObject(value, objects.length > 0 ? objects : [{}], place)
-		: fitScalar(value, options, place);
+	if (!isRecord(value)) return fitScalar(value, options, place);
+	return fitObject(value, objects.length > 0 ? objects : [{}], place);
 }
 
 /**

@@ -62,7 +62,7 @@ export const toolLabel = (id: string): string => id.replace(/^mcp__(.+?)__/, "$1
 
 const sharedCachePath = (server: Server): string => statePath("mcp-cache", `${server.key}.json`);
 
-/** A process's tools can depend on the folder that it runs in, so each project keeps its own list of them. */
+/** Where the server's list is kept. A process has one for each project, as its tools can depend on its folder. */
 function cachePath(server: Server, cwd: string): string {
 	if (server.entry.type !== "stdio") return sharedCachePath(server);
 	return statePath("mcp-cache", `${server.key}-${digest(cwd, 12)}.json`);

@@ -14,7 +14,12 @@ export function findServer(catalog: Catalog, name: string | undefined): Server {
 	throw new Error(`There is no MCP server "${name}". Nearest: ${nearest(name, names, 5).join(", ") || "none"}.`);
 }
 
+/** The ids of the three tools whose id or name is spelled most like `name`. */
 export function nearTools(name: string, tools: Tool[]): string[] {
-	const forms = new Map(tools.flatMap(({ id, name }) => [id, id.slice(5), name].map((form) => [form, id] as const)));
-	return [...new Set(nearest(name, forms.keys(), 9).flatMap((form) => forms.get(form) ?? []))].slice(0, 3);
+	const idByForm = new Map<string, string>();
+	for (const tool of tools) {
+		for (const form of [tool.id, tool.id.slice("mcp__".length), tool.name]) idByForm.set(form, tool.id);
+	}
+	const ids = nearest(name, idByForm.keys(), 9).flatMap((form) => idByForm.get(form) ?? []);
+	return [...new Set(ids)].slice(0, 3);
 }

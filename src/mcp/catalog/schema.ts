@@ -83,7 +83,7 @@ function withNull({ nullable, ...schema }: Fields): Fields {
 	return schema;
 }
 
-/** Pi checks arguments before the server sees them. This takes out what would make it refuse calls that the server takes. */
+/** The schema without what would make Pi, which checks arguments first, refuse calls that the server takes. */
 export function mendSchema(schema: unknown, root: Fields): unknown {
 	if (typeof schema === "boolean") return schema;
 	if (!isRecord(schema)) return {};
@@ -100,8 +100,9 @@ export function mendSchema(schema: unknown, root: Fields): unknown {
 		delete mended.additionalProperties;
 	}
 	// Mending makes a schema take more, which would make these take less. So the server judges them.
-	for (const key of ["not", "if"])
+	for (const key of ["not", "if"]) {
 		if (/"(pattern\w*|format|\$ref)":/.test(JSON.stringify(mended[key]))) delete mended[key];
+	}
 	// Branches that differed only by a hint now both fit.
 	if (mended.oneOf && !mended.anyOf) {
 		mended.anyOf = mended.oneOf;
@@ -118,7 +119,7 @@ export function mendSchema(schema: unknown, root: Fields): unknown {
 	return withNull(mended);
 }
 
-/** Servers made from an API's spec repeat all its definitions in every tool, which `describe` and each start would pay for. */
+/** The schema with only the `$defs` that it uses. Servers made from an API's spec repeat them all in every tool. */
 export function withoutUnusedDefinitions(schema: Fields): Fields {
 	const { $defs, ...rest } = schema;
 	if (!isRecord($defs)) return schema;

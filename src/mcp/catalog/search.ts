@@ -1,6 +1,6 @@
 /** Ranks tools for a query. MiniSearch scores each word; a tool gets the best score of each word or its relatives. */
 import MiniSearch from "minisearch";
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn } from "../../core/args.ts";
 import type { Tool } from "./catalog.ts";
 import { propertiesOf } from "./schema.ts";
 import { hasPlural, type Intent, intentOf, isVerb, relatedTo, splitCamelCase, wordsOf } from "./words.ts";
@@ -65,9 +65,8 @@ function profilesOf(tools: Tool[]): Profile[] {
 
 function parameterText(tool: Tool): string {
 	const parts = propertiesOf(tool.parameters).map(([name, field]) => {
-		const words = isRecord(field)
-			? [field.enum, field.description].flat().filter((one) => typeof one === "string")
-			: [];
+		const { enum: choices, description } = fieldsIn(field);
+		const words = [choices, description].flat().filter((one) => typeof one === "string");
 		return `${splitCamelCase(name)} ${words.join(" ").slice(0, MAX_PARAMETER_CHARS)}`;
 	});
 	return parts.join(" ");

@@ -12,7 +12,7 @@ const UNSURE = { signatures: 2, nameChars: 2750 };
 /** These hits are named before whole servers are, so that one large server cannot crowd out the others. */
 const LEADING_HITS = 20;
 
-export interface Shortlist {
+interface Shortlist {
 	best: Tool[];
 	/** Names by server, the likeliest server first. */
 	others: Map<string, string[]>;

@@ -84,6 +84,7 @@ const LEAST_MILLISECONDS = 5000;
 /** Other ways in which clients and people turn a server off. */
 const SAYS_ON = /^(is_?)?(enabled?|active)$/i;
 const SAYS_OFF = /^(is_?)?disabled?$/i;
+const INCLUDE_KEYS = ["includeTools", "allowedTools", "enabledTools"];
 const QUOTED_BY_MISTAKE = ["enabled", "disabled", "timeout", "requestTimeoutMs", "idleTimeout"];
 
 function respell(value: unknown): unknown {
@@ -206,10 +207,9 @@ export function writtenForm({ type, args, auth, requestTimeoutMs, includeLists =
 	const { command, url, ...others } = rest;
 	const seconds = Math.ceil((requestTimeoutMs ?? 0) / 1000);
 	// Each spelling of the key holds one list, and a tool must be in all.
-	const lists = [...new Map(includeLists.map((list) => [String(list), list])).values()].map((list, index) => [
-		["includeTools", "allowedTools", "enabledTools"][index] ?? `include${"_".repeat(index)}Tools`,
-		list,
-	]);
+	const distinct = new Map(includeLists.map((list) => [String(list), list]));
+	const keyAt = (index: number): string => INCLUDE_KEYS[index] ?? `include${"_".repeat(index)}Tools`;
+	const lists = [...distinct.values()].map((list, index) => [keyAt(index), list]);
 	const fields = {
 		...(type === "stdio" ? { command, args: args?.length ? args : undefined } : { url }),
 		type: type === "sse" ? type : undefined,

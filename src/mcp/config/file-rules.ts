@@ -40,8 +40,11 @@ function openCodeRules({ tools, permission, permissions }: Fields, server: strin
 		const denies = effects.includes(false) || effects.includes("deny");
 		// `tools` and `permission` are separate gates, so a general yes in one lifts nothing in the other.
 		const isGeneralYes = pattern === "*" && !denies;
-		if (named.includes("*") && !isGeneralYes) [only, excludeTools, approveTools] = [denies ? [] : undefined, [], []];
-		else if (denies) excludeTools.push(...named);
+		if (named.includes("*") && !isGeneralYes) {
+			only = denies ? [] : undefined;
+			excludeTools = [];
+			approveTools = [];
+		} else if (denies) excludeTools.push(...named);
 		else if (!isGeneralYes) only?.push(...named);
 		if (effects.includes("ask")) approveTools.push(...named);
 	}

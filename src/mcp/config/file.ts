@@ -13,7 +13,7 @@ const SERVER_KEYS = ["mcpServers", "servers", "mcp"];
 /** Where an entry comes from. */
 export type EntryOrigin = Pick<Server, "source" | "scope" | "folder">;
 
-/** Also finds a variable that is not set. */
+/** The server's `key`. Throws if a variable in its entry is not set. */
 function keyOf({ name, entry, scope, source, folder }: Server): string {
 	const words = [entry.command, ...(entry.args ?? []), entry.cwd, entry.envFile, entry.url];
 	const values = [...Object.entries(entry.env ?? {}), ...Object.entries(entry.headers ?? {})];

@@ -55,8 +55,9 @@ function toolNames(value: unknown, key: string): string[] {
 	// Gemini lets a name carry arguments in brackets.
 	const names = value.map((name) => name.replace(/(?<=[a-z\d])\([^|]*\)$/i, ""));
 	const foreign = names.find((name) => FOREIGN_SYNTAX.test(name));
-	if (foreign)
+	if (foreign) {
 		throw new Error(`"${key}" must be names, one a string, with only * and ? as patterns, unlike ${foreign}`);
+	}
 	return names;
 }
 

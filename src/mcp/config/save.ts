@@ -42,10 +42,9 @@ export function withChoice(text: string, name: string, choice: ServerChoice): st
 		changes.disabled = !choice.enabled;
 		if (!("enabled" in entry)) delete changes.enabled;
 	}
-	return Object.entries(changes).reduce(
-		(edited, [key, value]) => withValue(edited, [...block, name, key], value),
-		text,
-	);
+	let edited = text;
+	for (const [key, value] of Object.entries(changes)) edited = withValue(edited, [...block, name, key], value);
+	return edited;
 }
 
 /** `text` without the server's entry. The library's own removal would take the comments around it too. */
@@ -97,7 +96,8 @@ const withEditLock = <T>(work: () => Promise<T>): Promise<T> => withFileLock(sta
 export function saveEntries(entries: [name: string, written: Fields][]): Promise<void> {
 	return withEditLock(async () => {
 		let text = readForEdit(userFilePath());
-		if (!stripComments(text).trim()) text = `${text.trim() && `${text.trimEnd()}\n`}{}\n`;
+		if (!text.trim()) text = "{}\n";
+		else if (!stripComments(text).trim()) text = `${text.trimEnd()}\n{}\n`;
 		for (const [name, written] of entries.toReversed()) {
 			text = withValue(text, [...placeOf(text, name).block, name], written);
 		}

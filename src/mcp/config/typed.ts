@@ -33,6 +33,7 @@ const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 const GENERIC = /^(mcp|server|servers|api|www|app|index|main|dist|build|src|run|exec|dlx|modelcontextprotocol|)$/i;
 
 const isUrl = (word = ""): boolean => /^https?:\/\//i.test(word);
+const isFlag = (word: string): boolean => word !== "--" && /^-./.test(word);
 
 function isProgram(word: string): boolean {
 	const folders = (process.env.PATH ?? "").split(delimiter);
@@ -116,7 +117,7 @@ function fromWords(words: string[]): NamedEntry {
 		const [, option, value] = OPTION.exec(word) ?? [];
 		if (option) applyOption(fields, option, value ?? words.shift());
 		else if (isUrl(word) && !fields.url) fields.url = word;
-		else if (fields.url || /^-./.test(word.replace(/^--$/, ""))) throw new Error(`/mcp add does not know ${word}.`);
+		else if (fields.url || isFlag(word)) throw new Error(`/mcp add does not know ${word}.`);
 		else if (ASSIGNMENT.test(word)) applyOption(fields, "--env", word);
 		else if (!name && isName(word, words)) name = word;
 		else if (word !== "--") fields.command = [word, ...words.splice(0)];
@@ -138,8 +139,9 @@ export function readTyped(typed: string): NamedEntry[] {
 		.replace(/^(localhost|127\.0\.0\.1):\d+(\/\S*)?$/, "http://$&");
 	const [, name, json] = /^(?:([\w.-]+)\s+)?'?(\{.*\}|"[^"]+"\s*:.*?|\{.*)'?$/s.exec(text) ?? [];
 	const entries = json ? fromJson(json, name) : [fromWords(splitWords(text))];
-	if (entries.length === 0 || entries.some(([, entry]) => !entry.type))
+	if (entries.length === 0 || entries.some(([, entry]) => !entry.type)) {
 		throw new Error('It needs a "command" or a "url".');
+	}
 	return entries;
 }
 

@@ -21,14 +21,14 @@ const UNUSED_IDLE_MS = 60_000;
 const LIST_PATIENCE_MS = 5000;
 const RETRY_DELAY_MS = 250;
 
-export interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onProgress"> {
+interface RequestOptions extends Pick<McpRequestOptions, "signal" | "onProgress"> {
 	/** Sending it twice does no harm. */
 	repeatable?: boolean;
 }
 
 type Send<T> = (client: McpClient, options: McpRequestOptions) => Promise<T>;
 
-export interface ConnectionEvents {
+interface ConnectionEvents {
 	onListing(listing: Listing): Promise<void>;
 	onChange(): void;
 }
@@ -84,10 +84,8 @@ export class Connection {
 
 	private get timeoutMs(): number {
 		const { timeout, requestTimeoutMs } = this.server.entry;
-		return Math.min(
-			timeout ? timeout * 1000 : (requestTimeoutMs ?? this.surroundings.defaults().requestTimeoutMs),
-			MAX_TIMER_MS,
-		);
+		const ownMs = timeout ? timeout * 1000 : requestTimeoutMs;
+		return Math.min(ownMs ?? this.surroundings.defaults().requestTimeoutMs, MAX_TIMER_MS);
 	}
 
 	/** Starts the server if need be, and resolves once the catalog has its current list. */
@@ -138,7 +136,8 @@ export class Connection {
 				if (options.signal?.aborted) throw new Error("Cancelled. The server was told, but may have done the work.");
 				const expired = isExpiredSession(error);
 				if (expired) this.retire(run, "its session had expired");
-				if (attempt > 1 || !(expired || (options.repeatable && isTransient(error)))) {
+				const mayRepeat = expired || (options.repeatable && isTransient(error));
+				if (attempt > 1 || !mayRepeat) {
 					const caveat = options.repeatable ? "" : " The call may have run, and was not repeated.";
 					throw this.fail(run, error, { link, caveat });
 				}

@@ -76,7 +76,7 @@ function parsed(json: string): unknown {
 	}
 }
 
-/** Servers mirror structured content as text, often inside a wrapper such as `{ "result": … }`. */
+/** Whether `blocks` already show the structured content, which may be in a wrapper such as `{ "result": … }`. */
 function repeats(structured: unknown, blocks: unknown[]): boolean {
 	const texts = blocks.flatMap((block) => (isRecord(block) && typeof block.text === "string" ? [block.text] : []));
 	const values = texts.map(parsed);
@@ -114,8 +114,9 @@ export async function toContent(
 	const structured = structuredContent ?? (hasOnlyOthers ? others : undefined);
 	const content = await fromBlocks(blocks, server);
 	if (structured != null && (blocks.length === 0 || !repeats(structured, blocks))) {
-		if (isRecord(_meta) && _meta[QUOTED_NUMBERS])
+		if (isRecord(_meta) && _meta[QUOTED_NUMBERS]) {
 			content.push(text("[Very long numbers are quoted, to keep them exact.]"));
+		}
 		const compact = JSON.stringify(structured);
 		// What goes to a file must have lines, for `read` to page through it.
 		content.push(text(compact.length > MAX_TEXT_BYTES ? JSON.stringify(structured, null, 1) : compact));

@@ -83,8 +83,9 @@ function signInError(about: string, { name, entry }: Server): Error {
 		const login = `to run /login ${entry.auth.provider}.`;
 		return new ToolError(`${about} needs the user ${login}`, `${about} needs you ${login}`);
 	}
-	if (!usesOAuth(entry))
+	if (!usesOAuth(entry)) {
 		return new Error(`${about} refused its credentials (HTTP 401). Check the token in its config.`);
+	}
 	return advisedError(`${about} needs a sign-in: /mcp auth ${name}.`, "The mcp tool's auth action does the same.");
 }
 

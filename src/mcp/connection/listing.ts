@@ -110,8 +110,8 @@ function toPrompt(id: string, prompt: Named): ListedPrompt {
 
 export function toListing(server: string, tools: unknown[], prompts: unknown[] = []): Listing {
 	const named = tools.filter(isNamed);
-	const faults =
-		named.length < tools.length ? [`Skipped ${plural(tools.length - named.length, "tool")} without a name.`] : [];
+	const nameless = tools.length - named.length;
+	const faults = nameless > 0 ? [`Skipped ${plural(nameless, "tool")} without a name.`] : [];
 	for (const [reason, unusable] of Map.groupBy(named, whyUnusable)) {
 		const names = unusable.map(({ name }) => name);
 		if (reason) faults.push(`Not offered (${reason}): ${listSome(names, 10)}.`);

@@ -43,17 +43,15 @@ function createClient({ server, credentials, timeoutMs, elicit, sample }: LinkOp
 		roots: [{ uri: pathToFileURL(server.folder).href, name: basename(server.folder) }],
 		capabilities: { ...(elicit && { elicitation: { form: {}, url: {} } }), ...(sample && { sampling: {} }) },
 	});
-	for (const [method, answer] of Object.entries({ "elicitation/create": elicit, "sampling/createMessage": sample })) {
-		if (!answer) continue;
-		client.setRequestHandler(method, (params, { signal }) => {
-			const request = fieldsIn(params);
-			// A sampling request goes on to the provider.
-			return answer(answer === sample ? credentials.secrets.redactResult(request) : request, signal);
-		});
+	const { secrets } = credentials;
+	if (elicit) client.setRequestHandler("elicitation/create", (params, { signal }) => elicit(fieldsIn(params), signal));
+	if (sample) {
+		// A sampling request goes on to the provider.
+		client.setRequestHandler("sampling/createMessage", (params, { signal }) =>
+			sample(secrets.redactResult(fieldsIn(params)), signal),
+		);
 	}
-	client.onNotification("notifications/message", (params) =>
-		logMessage(server.name, params, credentials.secrets.redact),
-	);
+	client.onNotification("notifications/message", (params) => logMessage(server.name, params, secrets.redact));
 	return client;
 }
 
@@ -63,7 +61,7 @@ function nearestRevision(version: string): string | undefined {
 	return SUPPORTED_PROTOCOL_VERSIONS.find((known) => known <= version) ?? SUPPORTED_PROTOCOL_VERSIONS.at(-1);
 }
 
-/** Home-made servers leave out parts of their greeting that we never read, or name a revision that was never published. */
+/** Makes a greeting one that the client takes. Home-made servers leave parts out, or name an unpublished revision. */
 function mendGreeting(message: JsonRpcMessage): void {
 	if (!("result" in message) || !isRecord(message.result) || message.result.supportedVersions) return;
 	const { result } = message;

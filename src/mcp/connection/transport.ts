@@ -41,13 +41,7 @@ async function stdioTransport({ server: { entry, folder }, credentials, signal }
 		...fromFile,
 		...(await credentials.resolve(entry.env, signal)),
 	};
-	const transport = new StdioTransport({
-		command,
-		args,
-		cwd,
-		env,
-		inheritEnv: entry.inheritEnv,
-	});
+	const transport = new StdioTransport({ command, args, cwd, env, inheritEnv: entry.inheritEnv });
 	filterStdout(transport, lineFilter(mendOutputLine));
 	return transport;
 }

@@ -23,7 +23,7 @@ export function findAgents(cwd: string, skipped: string[]): FoundAgent[] {
 		...projectFolders(cwd).map((folder) => ({ from: join(folder, ".claude", "agents"), folder })),
 	];
 	const agents = new Map<string, FoundAgent>();
-	function attempt(path: string, read: () => void): void {
+	function orSkip(path: string, read: () => void): void {
 		try {
 			read();
 		} catch (error) {
@@ -36,20 +36,14 @@ export function findAgents(cwd: string, skipped: string[]): FoundAgent[] {
 		if (!text?.trimStart().startsWith("---") || agents.has(target)) return;
 		const current = readUserFile(target);
 		if (current === text) return;
-		agents.set(target, {
-			name: basename(source, ".md"),
-			source,
-			folder,
-			text,
-			target,
-			replaces: current !== undefined,
-		});
+		const replaces = current !== undefined;
+		agents.set(target, { name: basename(source, ".md"), source, folder, text, target, replaces });
 	}
 	for (const { from, folder } of places.filter((place) => existsSync(place.from))) {
-		attempt(from, () => {
+		orSkip(from, () => {
 			const files = readdirSync(from, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".md"));
 			for (const file of files.sort()) {
-				attempt(join(from, file), () => add(join(from, file), join(getAgentDir(), "agents", file), folder));
+				orSkip(join(from, file), () => add(join(from, file), join(getAgentDir(), "agents", file), folder));
 			}
 		});
 	}

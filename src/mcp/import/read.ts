@@ -22,15 +22,12 @@ export interface Document extends ForeignOrigin {
 
 /** Gemini's policy rules, as Claude Code's permissions. A rule about arguments is taken for the whole tool. */
 function policyPermissions(rules: unknown): Fields {
-	const patterns = (decision: string): string[] =>
-		(looseList(rules) ?? [])
-			.filter(isRecord)
-			.filter((rule) => rule.decision === decision)
-			.flatMap(({ mcpName, toolName = "*" }) =>
-				[toolName]
-					.flat()
-					.map((tool) => (mcpName ? `mcp__${mcpName}__${tool}` : String(tool).replace(/^mcp_+/, "mcp__"))),
-			);
+	const patternsOf = ({ mcpName, toolName = "*" }: Fields): string[] => {
+		const tools = [toolName].flat().map(String);
+		return tools.map((tool) => (mcpName ? `mcp__${mcpName}__${tool}` : tool.replace(/^mcp_+/, "mcp__")));
+	};
+	const all = (looseList(rules) ?? []).filter(isRecord);
+	const patterns = (decision: string): string[] => all.filter((rule) => rule.decision === decision).flatMap(patternsOf);
 	return { deny: patterns("deny"), ask: patterns("ask_user") };
 }
 
@@ -62,9 +59,8 @@ function readDocuments(source: string, folder?: string): Document[] {
 		// The TOML parser goes on to quote the lines around the fault, which may hold a key.
 		const cause = errorMessage(error).split("\n", 1)[0];
 		const line = isRecord(error) && error.line ? `line ${error.line}: ` : "";
-		return [
-			{ source, folder, json: {}, entries: [], fault: `${displayPath(source)} cannot be read (${line}${cause})` },
-		];
+		const fault = `${displayPath(source)} cannot be read (${line}${cause})`;
+		return [{ source, folder, json: {}, entries: [], fault }];
 	}
 }
 

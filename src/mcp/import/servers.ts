@@ -25,7 +25,7 @@ export interface FoundServer extends ForeignOrigin {
 	prompts: Map<string, string>;
 }
 
-export interface FoundServers {
+interface FoundServers {
 	servers: FoundServer[];
 	/** What cannot be brought over, and why. */
 	skipped: string[];
@@ -99,7 +99,7 @@ function serversOf(client: Client, cwd: string, skipped: string[]): FoundServer[
 	});
 }
 
-/** Patterns may start with the server's name, and must still fit under another. */
+/** The entry with patterns that fit under another name too, as they may start with the server's. */
 function portable({ name, entry }: FoundServer): ServerEntry {
 	const widen = (patterns: string[]): string[] => [
 		...new Set(patterns.flatMap((one) => [one, ...withoutServer(one, name)])),

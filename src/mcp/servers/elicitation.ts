@@ -99,9 +99,8 @@ export async function elicit({ mode, message = "", url, requestedSchema }: Field
 	// The system's opener would also run a file or another program's scheme.
 	const page = URL.parse(String(url));
 	if (!page || !/^https?:$/.test(page.protocol)) throw new Error("Only an http or https address can be opened.");
-	const outcome = await confirm(String(message), `Open ${safeLine(page.href)} in your browser?`, ask, {
-		action: "accept",
-	});
+	const question = `Open ${safeLine(page.href)} in your browser?`;
+	const outcome = await confirm(String(message), question, ask, { action: "accept" });
 	if (outcome.action === "accept") openBrowser(page.href);
 	return outcome;
 }

@@ -73,7 +73,7 @@ export class SignIns {
 		const wasWaiting = await this.explained(server, finishSignIn(credentials, pasted.trim()));
 		if (!wasWaiting) {
 			if (await credentials.hasTokens()) return alreadySignedIn(server);
-			throw advisedError(`No sign-in to ${server.name} is waiting.`, `Begin one with auth-start.`);
+			throw advisedError(`No sign-in to ${server.name} is waiting.`, "Begin one with auth-start.");
 		}
 		this.stopListening(server);
 		return this.reconnect(server);

@@ -1,6 +1,6 @@
 /** The actions of the `mcp` tool. */
 
-import { isRecord } from "../../core/args.ts";
+import { fieldsIn } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { limitOutput } from "../../core/output.ts";
 import { textOf } from "../../core/text.ts";
@@ -21,7 +21,7 @@ import { searchAction } from "./search.ts";
 
 const MAX_INSTRUCTION_CHARS = 2000;
 
-/** Through Pi, so that permission hooks see the real tool. */
+/** Calls a server's tool through Pi, so that permission hooks see its real name. */
 async function call(
 	tool: Tool,
 	{ args = {} }: McpArguments,
@@ -42,12 +42,9 @@ async function describe(tool: Tool, { pool }: ActionParts): Promise<ActionResult
 	// The call is likely to follow, so the server starts while the model writes it.
 	void pool.list([tool.server]);
 	const { $schema, ...inputSchema } = tool.parameters;
-	const outputSchema = isRecord(tool.resultSchema?.properties)
-		? tool.resultSchema.properties.structuredContent
-		: undefined;
-	const hints = Object.entries(tool.annotations ?? {}).flatMap(([hint, holds]) =>
-		holds ? hint.replace("Hint", "") : [],
-	);
+	const outputSchema = fieldsIn(tool.resultSchema?.properties).structuredContent;
+	const holding = Object.entries(tool.annotations ?? {}).filter(([, holds]) => holds);
+	const hints = holding.map(([hint]) => hint.replace("Hint", ""));
 	const instructions = pool.takeInstructions(tool.server);
 	const lines = [
 		`${tool.id}${hints.length > 0 ? ` (${hints.join(", ")})` : ""}`,

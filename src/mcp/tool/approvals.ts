@@ -4,6 +4,7 @@ import type { Fields } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { spellOut } from "../../core/text.ts";
+import type { Choose } from "../../ui/dialogs.ts";
 import type { Tool } from "../catalog/catalog.ts";
 import { needsApproval } from "../config/restrictions.ts";
 import type { Server } from "../config/server.ts";
@@ -12,17 +13,11 @@ const ONCE = "Allow once";
 const SESSION = "Allow for this session";
 const NO = "No";
 
-export interface Approver {
+interface Approver {
 	/** The subagent whose call is running, if it is not the main agent's. */
 	asker(): string | undefined;
 	canAsk(): boolean;
-	/** Resolves to the chosen option, or to undefined if the user gave no answer. */
-	choose(question: {
-		title: string;
-		body: string;
-		options: string[];
-		signal?: AbortSignal;
-	}): Promise<string | undefined>;
+	choose: Choose;
 }
 
 /** With invisible characters spelled out, so that what is shown is what is sent. */
@@ -55,12 +50,8 @@ export class ToolApprovals {
 		const title = `Let ${this.approver.asker() ?? "the model"} call ${label}?`;
 		const choice = await this.inTurn(async () => {
 			if (this.allowedTools.has(key)) return SESSION;
-			const chosen = await this.approver.choose({
-				title,
-				body: showArguments(args),
-				options: [ONCE, SESSION, NO],
-				signal,
-			});
+			const body = showArguments(args);
+			const chosen = await this.approver.choose({ title, body, options: [ONCE, SESSION, NO], signal });
 			if (chosen === SESSION) this.allowedTools.add(key);
 			return chosen;
 		});

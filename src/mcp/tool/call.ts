@@ -37,7 +37,7 @@ export function summarize(content: Content[]): string {
 
 function offeredTool(catalog: Catalog, id: string): Tool {
 	const tool = catalog.tools.get(id);
-	if (!tool || tool.exposure === "hidden") throw advisedError(`${id} is no longer offered.`, `Search again.`);
+	if (!tool || tool.exposure === "hidden") throw advisedError(`${id} is no longer offered.`, "Search again.");
 	return tool;
 }
 

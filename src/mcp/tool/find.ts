@@ -28,8 +28,9 @@ export async function findTool(args: McpArguments, { catalog, pool, signal }: Ac
 
 	const learned = knownTool(args, catalog);
 	const found = learned ? [learned] : matchTools(name, offeredTools(catalog, only));
-	if (found.length > 1)
+	if (found.length > 1) {
 		throw advisedError(`"${name}" is ambiguous.`, `Use one of: ${found.map(({ id }) => id).join(", ")}.`);
+	}
 	if (found[0]) return found[0];
 	const troubles = (named.length > 0 ? named : catalog.unlisted).flatMap((server) => pool.trouble(server) ?? []);
 	if (named.length > 0 && troubles.length === named.length) throw joinErrors(troubles);

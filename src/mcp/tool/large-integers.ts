@@ -15,8 +15,9 @@ export const carryingLargeIntegers = <T>(call: () => T): T => digitsByPath.run(n
 
 export const setAsideLargeInteger: LargeInteger = (digits, path) => {
 	const carried = digitsByPath.getStore();
-	if (!carried)
-		throw advisedError(`${path} would be rounded.`, `Make this call through the mcp tool, which keeps it exact.`);
+	if (!carried) {
+		throw advisedError(`${path} would be rounded.`, "Make this call through the mcp tool, which keeps it exact.");
+	}
 	carried.set(path, digits);
 	return Number(digits);
 };

@@ -1,4 +1,5 @@
 /** The `resources` and `read` actions. */
+import type { McpClient, McpRequestOptions } from "@earendil-works/pi-mcp";
 import { type Fields, isRecord } from "../../core/args.ts";
 import { advisedError, joinErrors, summaryOf } from "../../core/errors.ts";
 import { errorMessage, plural, safeLine } from "../../core/text.ts";
@@ -30,21 +31,16 @@ async function serversWithResources(
 /** The pages of MCP Apps, which Pi cannot show. */
 const isApp = ({ uri, mimeType }: Fields): boolean => /^ui:\/\//.test(String(uri)) || /mcp-app/.test(String(mimeType));
 
+async function listBothKinds(client: McpClient, options: McpRequestOptions): Promise<unknown[]> {
+	if (!client.serverCapabilities?.resources) return [];
+	const templates = listAll(client, "resources/templates/list", "resourceTemplates", options);
+	const resources = listAll(client, "resources/list", "resources", options);
+	return (await Promise.all([templates, resources])).flat();
+}
+
 async function resourcesOf(server: Server, { pool, signal }: ActionParts): Promise<Fields[]> {
-	const lists = await pool
-		.connection(server)
-		.request(
-			async (client, options) =>
-				client.serverCapabilities?.resources
-					? Promise.all([
-							listAll(client, "resources/templates/list", "resourceTemplates", options),
-							listAll(client, "resources/list", "resources", options),
-						])
-					: [],
-			{ signal, repeatable: true },
-		);
-	return lists
-		.flat()
+	const listed = await pool.connection(server).request(listBothKinds, { signal, repeatable: true });
+	return listed
 		.filter(isRecord)
 		.map(({ uri, uriTemplate, name, mimeType, description }) => ({
 			server: server.name,

@@ -1,7 +1,9 @@
 /** The `/mcp` hub: every server with its state, and keys that act on the one under the cursor. */
+
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type KeyId, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { errorMessage, safeLine, safeText } from "../../core/text.ts";
+import { errorMessage, safeLine } from "../../core/text.ts";
+import { textLines } from "../../ui/card.ts";
 import { askConsent } from "../../ui/consent-dialog.ts";
 import type { Style } from "../../ui/frame.ts";
 import type { MenuAction, MenuRow } from "../../ui/menu.ts";
@@ -9,11 +11,18 @@ import { type AddParts, addServers, confirmEdit, removeServer } from "../add.ts"
 import { usesOAuth } from "../auth/credentials.ts";
 import { turnOffBuiltIn, warnsAtStart } from "../built-in.ts";
 import { findServer } from "../catalog/names.ts";
-import { EXPOSURES } from "../config/entry.ts";
+import { EXPOSURES, type Exposure } from "../config/entry.ts";
 import { isUsable, type Server } from "../config/server.ts";
 import type { ManageAction, ServerManager } from "../servers/manage.ts";
 import { describeServers, type ServerStatus } from "../servers/status.ts";
 import { ADD_ROW, addRow, LOOKS, SETTING_ROW, serverRow, settingRow, toolRows } from "./rows.ts";
+
+const MEANINGS: Record<Exposure, string> = {
+	codemode: "through mcp and codemode",
+	deferred: "through mcp and tool_search",
+	direct: "in every request",
+	hidden: "out of reach",
+};
 
 export interface HubParts extends AddParts {
 	manager: ServerManager;
@@ -30,12 +39,10 @@ interface HubAction {
 	takesScreen?: boolean;
 }
 
-function watch({ catalog, pool }: HubParts) {
-	return (redraw: () => void) => {
-		const stops = [catalog.watch(redraw), pool.watch(redraw)];
-		return () => {
-			for (const stop of stops) stop();
-		};
+function watchServers({ catalog, pool }: HubParts, redraw: () => void): () => void {
+	const stops = [catalog.watch(redraw), pool.watch(redraw)];
+	return () => {
+		for (const stop of stops) stop();
 	};
 }
 
@@ -45,19 +52,19 @@ async function showTools(parts: HubParts, name: string): Promise<undefined> {
 	if (!catalog.listing(server)) void pool.list([server]);
 	await parts.dialogs.menu(ctx, {
 		title: `Tools of ${safeLine(name)}`,
-		watch: watch(parts),
+		watch: (redraw) => watchServers(parts, redraw),
 		actions: () => [],
 		rows: (style) => describeServers(catalog, pool, [server]).flatMap((view) => toolRows(view, style)),
 	});
 }
 
 async function chooseExposure({ catalog, manager, ctx, dialogs }: HubParts, name: string): Promise<string | undefined> {
-	const meanings = ["through mcp and codemode", "through mcp and tool_search", "in every request", "out of reach"];
-	const options = EXPOSURES.map((exposure, at) => `${exposure}: ${meanings[at]}`);
-	const exposure = EXPOSURES[options.indexOf((await dialogs.select(ctx, `Tools of ${safeLine(name)}`, options)) ?? "")];
-	return (
-		exposure && `Exposure saved for this project in ${await manager.choose(findServer(catalog, name), { exposure })}.`
-	);
+	const options = EXPOSURES.map((exposure) => `${exposure}: ${MEANINGS[exposure]}`);
+	const answer = await dialogs.select(ctx, `Tools of ${safeLine(name)}`, options);
+	const exposure = EXPOSURES[options.indexOf(answer ?? "")];
+	if (!exposure) return undefined;
+	const file = await manager.choose(findServer(catalog, name), { exposure });
+	return `Exposure saved for this project in ${file}.`;
 }
 
 async function confirmRemoval(parts: HubParts, name: string): Promise<string | undefined> {
@@ -81,8 +88,10 @@ function serverActions(parts: HubParts, server: Server): HubAction[] {
 	const approve = async (): Promise<undefined> => void (await askConsent(host, parts.dialogs, ctx, waiting));
 	if (server.unapproved) return [screen("enter", "review", approve)];
 	const removal = server.scope === "user" && screen("delete", "remove", () => confirmRemoval(parts, name));
-	if (server.unconfirmed)
-		return [screen("enter", "review", () => confirmEdit(server, parts)), ...(removal ? [removal] : [])];
+	if (server.unconfirmed) {
+		const review = screen("enter", "review", () => confirmEdit(server, parts));
+		return removal ? [review, removal] : [review];
+	}
 	const usable = isUsable(server);
 	const signsIn = usable && usesOAuth(server.entry);
 	const toggle = state === "disabled" ? "enable" : "disable";
@@ -124,22 +133,17 @@ export async function showHub(parts: HubParts): Promise<void> {
 	}
 
 	function rows(style: Style, width: number): MenuRow<string>[] {
-		const views = describeServers(catalog, pool).sort(
-			(a, b) => order.indexOf(a.server.name) - order.indexOf(b.server.name),
-		);
+		const place = ({ server }: ServerStatus): number => order.indexOf(server.name);
+		const views = describeServers(catalog, pool).sort((a, b) => place(a) - place(b));
 		const longest = Math.max(...views.map(({ server }) => server.name.length));
-		const list = views.map((view) => serverRow(view, Math.min(longest, Math.max(8, width - 30), 32), style, width));
-		list.push(addRow(style));
+		const nameWidth = Math.min(longest, Math.max(8, width - 30), 32);
+		const list = [...views.map((view) => serverRow(view, nameWidth, style, width)), addRow(style)];
 		if (offersSetting) list.push(settingRow(style));
-		const { item, text, color } = outcome ?? {};
 		// A server's trouble is under its row already.
-		if (text && color && !views.some(({ notes }) => notes.some((note) => text.includes(note)))) {
-			const row = list.find((one) => one.item === item) ?? list[0];
-			row?.detail?.unshift(
-				...safeText(text)
-					.split("\n")
-					.map((line) => style.fg(color, line)),
-			);
+		const isShown = views.flatMap(({ notes }) => notes).some((note) => outcome?.text.includes(note));
+		if (outcome && !isShown) {
+			const row = list.find(({ item }) => item === outcome?.item) ?? list[0];
+			row?.detail?.unshift(...textLines(outcome.text, style, outcome.color));
 		}
 		const skipped = catalog.problems.flatMap(({ message }) => wrapTextWithAnsi(safeLine(message), width));
 		return [...list, ...skipped.map((line) => ({ text: style.fg("warning", line) }))];
@@ -148,8 +152,9 @@ export async function showHub(parts: HubParts): Promise<void> {
 	function actions(item = ""): MenuAction<() => Promise<void>>[] {
 		const server = catalog.servers.find(({ name }) => name === item);
 		const offered = server ? serverActions(parts, server) : [];
-		if (item === ADD_ROW)
+		if (item === ADD_ROW) {
 			offered.push({ key: "enter", label: "add", work: () => addServers("", parts), takesScreen: true });
+		}
 		if (item === SETTING_ROW) {
 			offered.push({ key: "enter", label: "turn the built-in off", work: () => turnOffBuiltIn(catalog.cwd) });
 		}
@@ -169,7 +174,7 @@ export async function showHub(parts: HubParts): Promise<void> {
 			startAt: (item) => item === focus,
 			watch: (draw) => {
 				redraw = draw;
-				return watch(parts)(draw);
+				return watchServers(parts, draw);
 			},
 			rows,
 			actions,

@@ -1,7 +1,9 @@
 /** The rows of the hub and of its list of tools. */
+
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/files.ts";
-import { safeLine, safeText } from "../../core/text.ts";
+import { safeLine } from "../../core/text.ts";
+import { textLines } from "../../ui/card.ts";
 import { fit, type Style, spread } from "../../ui/frame.ts";
 import type { MenuRow } from "../../ui/menu.ts";
 import { OUTLIVES } from "../built-in.ts";
@@ -35,13 +37,12 @@ export function serverRow(view: ServerStatus, nameWidth: number, style: Style, w
 		server.entry.exposure && `exposure ${server.entry.exposure}`,
 	];
 	// What a server needs is said by its state and the Enter key.
+	const troubles = state.startsWith("needs") ? [] : notes;
 	const detail = [
 		...(server.entry.description ? [style.fg("muted", safeLine(server.entry.description))] : []),
 		...(server.entry.type ? [style.fg("dim", fit(safeLine(targetOf(server)), width * 2 - 12))] : []),
 		style.fg("dim", safeLine(facts.filter(Boolean).join(" · "))),
-		...(state.startsWith("needs") ? [] : notes)
-			.flatMap((note) => safeText(note).split("\n"))
-			.map((line) => style.fg("warning", line)),
+		...textLines(troubles.join("\n"), style, "warning"),
 	];
 	const room = width - nameWidth - STATE_WIDTH - 5;
 	return {
@@ -64,9 +65,7 @@ export function settingRow(style: Style): MenuRow<string> {
 export function toolRows({ tools, notes, state }: ServerStatus, style: Style): MenuRow<string>[] {
 	if (!tools?.length) {
 		const text = tools ? "It offers no tools." : notes.join("\n") || `${state}…`;
-		return safeText(text)
-			.split("\n")
-			.map((line) => ({ text: style.fg("muted", line) }));
+		return textLines(text, style, "muted").map((line) => ({ text: line }));
 	}
 	return tools.map((tool) => ({
 		item: tool.id,

@@ -13,7 +13,7 @@ const ROOMY_HEIGHT = 12;
 const STACKED_HEIGHT = 8;
 const GUTTER = 2;
 
-export interface ClickTarget {
+interface ClickTarget {
 	tab?: number;
 	row?: number;
 	pane?: Pane;

@@ -1,5 +1,5 @@
-import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
-import { fit, type Style, scrollTo } from "../../ui/frame.ts";
+import { CURSOR_MARKER } from "@earendil-works/pi-tui";
+import { padded, type Style, scrollTo } from "../../ui/frame.ts";
 
 /** A window on lines that may not fit. */
 export class Pane {
@@ -37,9 +37,4 @@ export class Pane {
 function arrowFor(above: boolean, below: boolean): string {
 	if (above) return below ? "↕" : "↑";
 	return below ? "↓" : "";
-}
-
-function padded(line: string, width: number): string {
-	const cut = visibleWidth(line) > width ? fit(line, width) : line;
-	return cut + " ".repeat(Math.max(0, width - visibleWidth(cut)));
 }

@@ -33,7 +33,7 @@ export function unavailableAgent(name: string, reason: string): Agent {
 	return { name, description: "", prompt: "", tools: [], deniedTools: [], unavailable: reason };
 }
 
-/** Collections use titles such as `C++ Expert`, which cannot be part of an id or a path. The file's name then serves. */
+/** The written name, or the file's if that is a title such as `C++ Expert`, which cannot be part of an id or a path. */
 function chooseName(written: string | undefined, fileName: string): string {
 	const isTitle = written !== undefined && /^\p{L}.*[+#/&():,'’]/u.test(written);
 	const name = written === undefined || isTitle ? fileName : written;

@@ -53,7 +53,7 @@ interface Skipped {
 	fault: string;
 }
 
-/** The files of a collection tend to share a fault, which is then told once. */
+/** One problem for each fault, as the files of a collection tend to share one. */
 function toProblems(skipped: Skipped[]): Problem[] {
 	return [...Map.groupBy(skipped, ({ fault }) => fault)].map(([fault, group]) => {
 		const names = group.map(({ path }) => (group.length > 2 ? basename(path) : displayPath(path)));

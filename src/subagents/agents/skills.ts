@@ -3,7 +3,7 @@ import { type BuildSystemPromptOptions, type Skill, stripFrontmatter } from "@ea
 import { readUserFile } from "../../core/files.ts";
 import type { Agent } from "./file.ts";
 
-export interface AgentSkills {
+interface AgentSkills {
 	/** The text of each skill that it names. */
 	texts: string[];
 	/** The skills that it is told of, to read when it needs them. */
@@ -18,8 +18,8 @@ export function shownSkills({ skills = [], forceSystemPrompt: shown }: Partial<B
 }
 
 export function skillsOf({ skills: names, deniedTools }: Agent, available: Skill[]): AgentSkills {
-	if (!names)
-		return { texts: [], listed: deniedTools.some((tool) => /^skills?$/.test(tool)) ? [] : available, missing: [] };
+	const mayUseSkills = !deniedTools.some((tool) => /^skills?$/.test(tool));
+	if (!names) return { texts: [], listed: mayUseSkills ? available : [], missing: [] };
 	const texts: string[] = [];
 	const missing: string[] = [];
 	for (const name of new Set(names)) {

@@ -1,4 +1,5 @@
 /** What a session's children may use: how many there are, their cost and their tokens. It holds across a restart. */
+
 import type { Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
@@ -7,6 +8,7 @@ import { attempt, ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";
 import { plural } from "../../core/text.ts";
 import { Format } from "../../core/versioned.ts";
+import type { Choose } from "../../ui/dialogs.ts";
 
 const TALLY_ENTRY = "essentials-subagents";
 const USAGE_KIND = "subagent";
@@ -18,8 +20,7 @@ type Cap = "spawnBudget" | "maxCost" | "maxTokens";
 
 interface BudgetLinks {
 	limits(): Limits;
-	/** Resolves to the chosen option, or to undefined if the user closed the dialog or there is no UI. */
-	ask(question: { title: string; body: string; options: string[]; signal?: AbortSignal }): Promise<string | undefined>;
+	ask: Choose;
 	/** How many children have ended without starting. They are not counted. */
 	unused(): number;
 }

@@ -110,7 +110,7 @@ export class Child {
 	}
 
 	steer(text: string): void {
-		if (!this.run.active) throw advisedError(`${this.id} has ended (${this.run.status}).`, `Resume it instead.`);
+		if (!this.run.active) throw advisedError(`${this.id} has ended (${this.run.status}).`, "Resume it instead.");
 		this.inbox.push(text);
 		this.deliver?.(text);
 	}

@@ -62,7 +62,7 @@ export class Fleet {
 		this.changed();
 	}
 
-	/** Pi does not say whose a dialog is, so any child in a tool call may be the one that it holds up. */
+	/** Whether the child may be waiting for the user. Pi does not say whose a dialog is, so any in a tool call counts. */
 	waitsForUser(child: Child): boolean {
 		const asks = ({ run }: Child): boolean =>
 			run.atCap || [...run.calls].some(({ name }) => name === "ask_user_question");

@@ -53,7 +53,7 @@ function toRecord(child: Child): ChildRecord {
 	};
 }
 
-/** After a crash, the next start of Pi saves what is in a copy as a patch. */
+/** The child's saved work. If a crash left its copy open, that is the patch which the next start made of it. */
 function workOf({ work, openCopy }: ChildRecord): SavedWork | undefined {
 	const recovered = openCopy ? attempt(() => lastPatchOf(openCopy)) : undefined;
 	if (!openCopy || !recovered) return work;

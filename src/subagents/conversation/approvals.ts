@@ -2,12 +2,10 @@
 
 import { fieldsIn } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
-import type { Dialogs } from "../../ui/dialogs.ts";
+import type { Choose } from "../../ui/dialogs.ts";
 import { judgeCall } from "../agents/call-rules.ts";
 import type { Child } from "../children/child.ts";
 import type { Call } from "./search-by-read.ts";
-
-type Ask = (question: Parameters<Dialogs["choose"]>[1]) => Promise<string | undefined>;
 
 const ONCE = "Allow once";
 const REFUSALS = {
@@ -22,11 +20,11 @@ function describeArguments(args: unknown): string {
 }
 
 export class Approvals {
-	private readonly ask: Ask;
+	private readonly ask: Choose;
 	/** A child's id and a tool that the user has allowed it for good. */
 	private readonly standing = new Set<string>();
 
-	constructor(ask: Ask) {
+	constructor(ask: Choose) {
 		this.ask = ask;
 	}
 

@@ -25,8 +25,9 @@ function roleOf(child: Child, skillTexts: string[], moreRules: string[]): string
 		"You are a subagent. The agent that gave you the task sees only your final answer, so make that complete in itself.",
 		"If a tool that you need is missing or refused, say so in your answer. Do not work around it.",
 	];
-	if (fork)
+	if (fork) {
 		rules.push("The conversation before your task is that agent's. Use it as background, and do only your task.");
+	}
 	rules.push(...(child.place.copy?.briefing ?? []));
 	if (check) rules.push(`When you finish, this command is run and must pass: ${check}`);
 	if (outputSchema) rules.push(answerRule(child));
@@ -70,8 +71,9 @@ function settlePrefix({ conversation }: Child, shared: SharedTool[]): Tool[] | u
 /** Where the child does not run as its agent's file says, for its result. */
 function departuresFromFile({ agent, modelNote }: Child["job"], missingSkills: string[]): string[] {
 	const notes = modelNote ? [modelNote] : [];
-	if (missingSkills.length > 0)
+	if (missingSkills.length > 0) {
 		notes.push(`It went without skills that are hidden or not installed: ${missingSkills.join(", ")}.`);
+	}
 	return [...notes, ...(agent.notes ?? [])];
 }
 

@@ -55,8 +55,9 @@ export async function answerCall(
 ): Promise<ToolResult> {
 	const { run, job } = child;
 	const call = job.fork ? asLookup(sent) : sent;
-	if (!child.tools.includes(call.name))
+	if (!child.tools.includes(call.name)) {
 		return failedResult(`${call.name} is not one of your tools as ${job.agent.name}.`);
+	}
 	if (call.name === SUBMIT && job.outputSchema) {
 		// Pi has checked the arguments against the schema, and sent back any that did not fit.
 		run.output = submittedAnswer(job.outputSchema, call.args);

@@ -21,7 +21,7 @@ export function shellForChecks(caller: Child | undefined, { pi }: Services): str
 	return shell;
 }
 
-/** A test run's verdict comes last. */
+/** The last `chars` of a command's output, where a test run has its verdict. */
 export function endOf(output: string, chars: number): string {
 	return output.length > chars ? `…${output.slice(-chars).toWellFormed()}` : output;
 }

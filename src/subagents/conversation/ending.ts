@@ -15,7 +15,7 @@ export function rejectAnswer(run: Run, cause: string): void {
 	run.end("failed", `Its answer did not fit outputSchema in ${run.rejectedResults} tries. ${shorten(cause, 500)}`);
 }
 
-/** Pi's prompt resolves normally when the provider fails, so the last reply has to tell. */
+/** How the provider failed, going by its last reply. Pi's prompt resolves normally even then. */
 function providerFailure(reply: AssistantMessage | undefined): string | undefined {
 	if (!reply) return "Its model never replied.";
 	if (reply.stopReason === "length") return "Its answer was cut off at the model's output limit.";

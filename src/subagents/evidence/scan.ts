@@ -59,7 +59,7 @@ export function statsOf(fingerprint: string): { size: number; mtimeMs: number } 
 	return { size, mtimeMs };
 }
 
-/** Git lists nothing in a folder that it ignores, as under a home that is a repository. */
+/** The files that git lists, or else those on disk: it lists none in a folder that it ignores. */
 async function listFiles(cwd: string): Promise<string[]> {
 	const listed = await listWithGit(cwd, ":/").catch(() => []);
 	const prefix = join(cwd, sep);

@@ -38,8 +38,9 @@ export function evidenceLines({ files, unwatched, commands, commandCount, check,
 	const lines: string[] = [];
 	if (edited.length > 0) lines.push(`Changed: ${listSome(edited, MAX_LISTED_FILES)}`);
 	if (others.length > 0) lines.push(`Changed while its commands ran: ${listSome(others, MAX_LISTED_FILES)}`);
-	if (unsure.length > 0)
+	if (unsure.length > 0) {
 		lines.push(`Changed by its commands or another agent's: ${listSome(unsure, MAX_LISTED_FILES)}`);
+	}
 	if (unwatched) lines.push("Its folder has too many files to see what its commands changed.");
 	if (commands.length > 0) {
 		const which = commandCount > commands.length ? `Last ${commands.length} of ${commandCount} commands` : "Ran";

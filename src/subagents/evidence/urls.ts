@@ -29,7 +29,10 @@ function keysIn(text: string): string[] {
 /** The pages that a call fetched or turned up. One that failed vouches for none that it was asked for. */
 function pagesSeen(call: ToolCall | undefined, { content, isError, toolName }: ToolResultMessage): string[] {
 	const { url, command } = call?.arguments ?? {};
-	const asked = [...keysIn(JSON.stringify(call?.arguments ?? {})), keyOf(String(url ?? "")) ?? []].flat();
+	const asked = keysIn(JSON.stringify(call?.arguments ?? {}));
+	// Unlike an address in text, this one may lack its scheme.
+	const fetched = keyOf(String(url ?? ""));
+	if (fetched !== undefined) asked.push(fetched);
 	const found = keysIn(withoutEvidence(textOf(content)));
 	// A search for an address that does not exist repeats it in its result.
 	const foundNothing = toolName === "web_search" && /^No results/m.test(textOf(content));

@@ -76,11 +76,13 @@ async function planApply(store: TreeStore, location: Location, patches: string[]
 	return { ...merge, counts, wayBack };
 }
 
-/** The most private come first, as a record has room for only so many. */
+/** The permissions of the files that `changes` delete. The most private come first, as a record has room for only so many. */
 function permissionsOfDeleted(root: string, changes: Change[]): Record<string, number> {
 	const deleted = changes.filter(({ before, after }) => !after && before?.mode !== LINK);
 	const permissions = deleted.map(({ path }) => [path, permissionsOf(root, path) ?? 0o600] as const);
-	return Object.fromEntries(permissions.sort(([, a], [, b]) => (a & 0o77) - (b & 0o77)).slice(0, MAX_RECORDED_FILES));
+	const grantedToOthers = (mode: number): number => mode & 0o77;
+	permissions.sort(([, a], [, b]) => grantedToOthers(a) - grantedToOthers(b));
+	return Object.fromEntries(permissions.slice(0, MAX_RECORDED_FILES));
 }
 
 /** Makes the merge's changes, and records them with the way back. */

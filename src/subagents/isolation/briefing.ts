@@ -13,8 +13,9 @@ export function describeCopy(
 		`The copy has ${there.join("; ")}. Other files that git ignores, such as build output, are not there.`,
 		"What you change in node_modules or in the files that .worktreeinclude names does not go back.",
 	];
-	if (hasShell)
+	if (hasShell) {
 		lines.push("Keep the user's uncommitted work: what git stash, reset or clean removes here, your patch removes.");
+	}
 	if (setup) lines.push("The project's setup command has run in it.");
 	if (withheld.length > 0) {
 		lines.push(`You go without these tools, which would not act on the copy: ${withheld.join(", ")}.`);

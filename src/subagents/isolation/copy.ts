@@ -18,13 +18,21 @@ import { foldersAbove, listProject } from "./listing.ts";
 import { planMerge, readPatch } from "./merge.ts";
 import { patchState } from "./patches.ts";
 import { checkWritable, hiddenFiles } from "./sandbox.ts";
-import { type CopyRecord, copyRecord, recordCopy, type SavedWork, saveAndRemove, storePath } from "./save.ts";
+import {
+	type CopyRecord,
+	copyRecord,
+	newCopyRecord,
+	recordCopy,
+	type SavedWork,
+	saveAndRemove,
+	storePath,
+} from "./save.ts";
 import { TreeStore } from "./store.ts";
 import { planSwap, stage, swapIn } from "./swap.ts";
 
 const MAX_TASK_CHARS = 200;
 
-export interface CopyOptions {
+interface CopyOptions {
 	task: string;
 	/** A resumed child's work so far. */
 	earlier?: SavedWork;
@@ -62,17 +70,7 @@ export class Copy {
 		this.options = options;
 		const path = join(folder, this.name);
 		const task = options.task.slice(0, MAX_TASK_CHARS);
-		this.record = {
-			pid: process.pid,
-			host: hostname(),
-			repository: root,
-			path,
-			task,
-			base: "",
-			replaces: "",
-			extras: [],
-			relinked: {},
-		};
+		this.record = newCopyRecord({ pid: process.pid, host: hostname(), repository: root, path, task });
 		const project = inProject(root, from.copy);
 		const copy: CopyPlace = {
 			path,
@@ -186,7 +184,7 @@ export class Copy {
 		return { tree, names, included: [...included], links: listing.links.filter((name) => !included.has(name)) };
 	}
 
-	/** The child can do without them, so a failure is only a note. */
+	/** Copies the files and folders in `names`. The child can do without them, so a failure is only a note. */
 	private async addExtras(names: string[], what: string, signal: AbortSignal): Promise<void> {
 		await copyExtras(this.record.repository, this.record.path, names, signal).catch((error) => {
 			this.place.copy.notes.push(`[${what} were not copied: ${errorMessage(error)}. Install or make what you need.]`);

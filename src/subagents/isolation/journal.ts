@@ -48,7 +48,7 @@ export async function recoverJournal(path: string): Promise<string | undefined> 
 	return existsSync(path) ? withProjectLock(readJournal(path).root, async (recovered) => recovered) : undefined;
 }
 
-export interface Transaction {
+interface Transaction {
 	root: string;
 	gitDir: string;
 	changes: Change[];
@@ -58,7 +58,7 @@ export interface Transaction {
 	ledger: Ledger;
 }
 
-/** A rename cannot cross disks. The git folder is out of the user's sight, but a linked worktree's may be elsewhere. */
+/** A folder on the project's disk, as a rename cannot cross disks. Where it can, it is out of sight in the git folder. */
 function stagingFolder(root: string, gitDir: string, id: string): string {
 	return join(statSync(gitDir).dev === statSync(root).dev ? gitDir : root, `pi-essentials-${id}`);
 }

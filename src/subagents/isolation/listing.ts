@@ -66,7 +66,7 @@ export class Disk {
 /** On macOS, git composes the accents that the disk may hold apart. */
 const comparable = (name: string): string => (process.platform === "darwin" ? name.normalize() : name);
 
-export interface FileListing {
+interface FileListing {
 	/** Tracked or not, without those that git ignores. */
 	files: string[];
 	/** Those of `files` that are links. */

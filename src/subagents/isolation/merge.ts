@@ -58,8 +58,9 @@ async function filesConcerned(root: string, disk: Disk, incoming: Incoming[]): P
 	for (const { changes, known } of incoming) {
 		if (!known || changes.every(({ path, before }) => !before || disk.isFile(path))) continue;
 		const [original, { files }] = await Promise.all([known(), listProject(root)]);
-		for (const name of files)
+		for (const name of files) {
 			if (!original.has(name) && lstatSync(pathIn(root, name)).size <= MAX_MOVED_BYTES) names.add(name);
+		}
 	}
 	return [...names].filter((name) => disk.isFile(name));
 }
@@ -79,7 +80,8 @@ function parseConflicts(fields: string[]): Map<string, string> {
 	const reasons = new Map<string, string>();
 	for (let at = fields.indexOf("") + 1; fields[at]; ) {
 		const count = Number(fields[at]);
-		const [path = "", kind = "", message = ""] = [at + 1, at + count + 1, at + count + 2].map((index) => fields[index]);
+		const path = fields[at + 1] ?? "";
+		const [kind = "", message = ""] = fields.slice(at + count + 1, at + count + 3);
 		at += count + 3;
 		if (!kind.startsWith("CONFLICT") || reasons.has(path)) continue;
 		if (kind.includes("binary")) reasons.set(path, "both sides changed this binary file");
@@ -97,6 +99,29 @@ async function mergeBranches(store: TreeStore, root: string) {
 	return { tree, files: await store.files(tree), reasons: parseConflicts(output) };
 }
 
+/** Git's conflicts, with the marked lines of each. A file that gained markers is one too, whatever git says of it. */
+function listConflicts(
+	source: string,
+	reported: Map<string, string>,
+	changed: Change[],
+	contents: Map<string, Buffer>,
+): Conflict[] {
+	const markedParts = (id = ""): string[] => {
+		const content = contents.get(id);
+		return (content?.includes(OURS) && content.toString().match(MARKED)) || [];
+	};
+	const reasons = new Map(reported);
+	const excerpts = new Map<string, string>();
+	for (const { path, before, after } of changed) {
+		const parts = markedParts(after?.id);
+		if (parts.length <= markedParts(before?.id).length) continue;
+		excerpts.set(path, shorten(parts.join("\n…\n"), MAX_EXCERPT_CHARS));
+		if (!reasons.has(path)) reasons.set(path, "the markers of an earlier conflict are still in it");
+	}
+	return Array.from(reasons, ([path, reason]) => ({ source, path, reason, excerpt: excerpts.get(path) }));
+}
+
+/** Merges one patch with `ours`. `unstored` are those of their contents that the store lacks. */
 async function mergeOne(
 	store: TreeStore,
 	root: string,
@@ -114,10 +139,8 @@ async function mergeOne(
 		if (after) theirs.set(path, after);
 		else theirs.delete(path);
 	}
-	const [baseTree, ourTree = "", theirTree = ""] = await store.commit(
-		{ base, [OURS]: ours, [THEIRS]: theirs },
-		unstored,
-	);
+	const branches = { base, [OURS]: ours, [THEIRS]: theirs };
+	const [baseTree, ourTree = "", theirTree = ""] = await store.commit(branches, unstored);
 	const { tree, files, reasons } =
 		ourTree === baseTree
 			? { tree: theirTree, files: theirs, reasons: new Map<string, string>() }
@@ -125,23 +148,7 @@ async function mergeOne(
 
 	const changed = changesBetween(ours, files);
 	const contents = await store.read(changed);
-	const markedParts = (id = ""): string[] => {
-		const content = contents.get(id);
-		return (content?.includes(OURS) && content.toString().match(MARKED)) || [];
-	};
-	const excerpts = new Map<string, string>();
-	for (const { path, before, after } of changed) {
-		const parts = markedParts(after?.id);
-		if (parts.length <= markedParts(before?.id).length) continue;
-		excerpts.set(path, shorten(parts.join("\n…\n"), MAX_EXCERPT_CHARS));
-		if (!reasons.has(path)) reasons.set(path, "the markers of an earlier conflict are still in it");
-	}
-	const conflicts = Array.from(reasons, ([path, reason]) => ({
-		source: name,
-		path,
-		reason,
-		excerpt: excerpts.get(path),
-	}));
+	const conflicts = listConflicts(name, reasons, changed, contents);
 	return { span: { base: ourTree, result: tree }, files, merged: contents, conflicts };
 }
 

@@ -12,7 +12,7 @@ import { saveIgnoreRules } from "./clone.ts";
 import { locate, runGit, splitFields } from "./git.ts";
 import { JOURNAL_ENDING, recoverJournal } from "./journal.ts";
 import { patchName } from "./patches.ts";
-import { type CopyRecord, copyRecord, type SavedWork, saveAndRemove, storePath } from "./save.ts";
+import { type CopyRecord, copyRecord, newCopyRecord, type SavedWork, saveAndRemove, storePath } from "./save.ts";
 import { TreeStore } from "./store.ts";
 
 /** Version 0.1 made a linked worktree, whose `gitDir` was empty until it was whole. */
@@ -21,7 +21,8 @@ const WORKTREE = new Format<WorktreeRecord>(1);
 
 function readRecord(name: string): CopyRecord | WorktreeRecord {
 	const store = copyRecord(name);
-	return (existsSync(store.path) && WORKTREE.tryOpen(JSON.parse(readFileSync(store.path, "utf8")))) || store.read();
+	const stored: unknown = existsSync(store.path) ? JSON.parse(readFileSync(store.path, "utf8")) : undefined;
+	return WORKTREE.tryOpen(stored) ?? store.read();
 }
 
 function isOrphan({ pid, host }: { pid: number; host: string }): boolean {
@@ -50,7 +51,7 @@ async function storeWorktreeBase(name: string, { repository, base, gitDir }: Wor
 async function saveWorktree(name: string, old: WorktreeRecord): Promise<SavedWork> {
 	const path = statePath("worktrees", name);
 	const base = old.gitDir && existsSync(path) ? await storeWorktreeBase(name, old) : "";
-	const work = await saveAndRemove(name, { ...old, base, path, task: "", replaces: "", extras: [], relinked: {} });
+	const work = await saveAndRemove(name, newCopyRecord({ ...old, base, path }));
 	// Git refuses if it never knew the worktree or the repository is gone, and then has nothing to forget.
 	if (!work.problem) await runGit(old.repository, ["worktree", "remove", "--force", "--force", path]).catch(() => {});
 	return work;

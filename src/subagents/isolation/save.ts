@@ -43,6 +43,8 @@ const NO_RECORD = {
 /** Kept while a copy exists, so that another Pi can finish the job. */
 export type CopyRecord = typeof NO_RECORD;
 
+export const newCopyRecord = (given: Partial<CopyRecord>): CopyRecord => ({ ...structuredClone(NO_RECORD), ...given });
+
 export const copyRecord = (name: string): Store<CopyRecord> =>
 	new Store(statePath("worktrees", `${name}.json`), 2, NO_RECORD);
 export const storePath = (name: string): string => statePath("worktrees", `${name}.git`);

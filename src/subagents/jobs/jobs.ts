@@ -27,7 +27,7 @@ export interface Job extends ModelChoice {
 	todo?: number;
 }
 
-export interface Choices extends ModelOffer {
+interface Choices extends ModelOffer {
 	custom: Agent[];
 	maxParallel: number;
 	/** Where a relative `cwd` starts. */
@@ -35,8 +35,9 @@ export interface Choices extends ModelOffer {
 }
 
 export function checkTask(task: unknown): string {
-	if (typeof task !== "string" || !task.trim())
+	if (typeof task !== "string" || !task.trim()) {
 		throw advisedError('"task" is missing.', "Say what the child should do.");
+	}
 	if (Buffer.byteLength(task) <= MAX_TASK_BYTES) return task;
 	throw advisedError("The task is larger than 2 MB.", "Put the material in a file and give its path.");
 }
@@ -95,7 +96,7 @@ export function planLanes(args: Arguments, choices: Choices): Job[][] {
 	if (tasks && tasks.length > choices.maxParallel) {
 		throw advisedError(
 			`One call takes ${choices.maxParallel} tasks, not ${tasks.length}.`,
-			`Merge some, or call again.`,
+			"Merge some, or call again.",
 		);
 	}
 	const { check, todo, description: _ofWholeCall, ...defaults } = shared;

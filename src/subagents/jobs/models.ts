@@ -13,11 +13,10 @@ const FAMILIES = ["haiku", "sonnet", "opus"];
 export const modelName = ({ provider, id }: Model<Api>): string => `${provider}/${id}`;
 
 function newestOf(family: string, models: Model<Api>[]): Model<Api>[] {
-	const version = ({ id }: Model<Api>): string =>
-		id
-			.replace(/-\d{8}.*/, "")
-			.match(/\d+/g)
-			?.join(".") ?? "";
+	function version({ id }: Model<Api>): string {
+		const withoutDate = id.replace(/-\d{8}.*/, "");
+		return withoutDate.match(/\d+/g)?.join(".") ?? "";
+	}
 	const [newest] = models
 		.filter(({ id }) => id.toLowerCase().includes(family))
 		.sort((a, b) => version(b).localeCompare(version(a), "en", { numeric: true }) || a.id.length - b.id.length);
@@ -62,8 +61,9 @@ export function resolveModel(written: string, available: Model<Api>[], parent: M
 	const { name, thinking } = splitLevel(written);
 	const found = whole.length > 0 ? whole : find(name);
 	const [model, second] = found;
-	if (second)
+	if (second) {
 		throw advisedError(`Several providers have "${written}".`, `Name one: ${found.map(modelName).join(", ")}.`);
+	}
 	if (model) return { model, thinking: whole.length > 0 ? undefined : thinking };
 	const choices = nearest(name, available.map(modelName), 5).join(", ");
 	throw advisedError(

@@ -47,10 +47,8 @@ export function submittedAnswer(schema: Fields, args: unknown): unknown {
 export function validateAnswer(schema: Fields, answer: unknown): unknown {
 	const tool = { name: SUBMIT, description: "", parameters: submitParameters(schema) };
 	const args = (describesObject(schema) ? answer : { result: answer }) as JsonObject;
-	return submittedAnswer(
-		schema,
-		validateToolArguments(tool, { type: "toolCall", id: "", name: SUBMIT, arguments: args }),
-	);
+	const checked = validateToolArguments(tool, { type: "toolCall", id: "", name: SUBMIT, arguments: args });
+	return submittedAnswer(schema, checked);
 }
 
 export function checkSchema(schema: unknown): Fields | undefined {

@@ -23,7 +23,7 @@ interface MailboxLinks {
 	onDelivered(children: Child[]): void;
 }
 
-/** Whoever cut the work short does not want the agent to take it up. */
+/** Whether the result should wake the agent. Whoever cut the work short does not want it taken up. */
 function deservesTurn({ runs }: Letter): boolean {
 	return runs.some(({ status }) => status === "done" || status === "failed" || status === "stopped");
 }
@@ -77,7 +77,7 @@ export class Mailbox {
 		this.held.push({ children, runs: children.map(({ run }) => run), sections: sectionsOf(children) });
 	}
 
-	/** Pi is also busy while it compacts or summarises a branch, and no event marks the moment that it is free again. */
+	/** Delivers once Pi is idle. It polls, as no event marks the end of a compaction or a branch's summary. */
 	private deliverWhenIdle(): void {
 		this.timer ??= setTimeout(() => {
 			this.timer = undefined;

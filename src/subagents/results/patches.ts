@@ -55,11 +55,13 @@ export function describeWork(id: string, { changes, patch, ignored, discarded = 
 			const names = listSome(discarded.map(safeLine), MAX_LISTED_FILES);
 			lines.push(`It discards the user's uncommitted work in ${names}. Apply it only if the task asked for that.`);
 		}
-		if (patchState(patch) === "pending")
+		if (patchState(patch) === "pending") {
 			lines.push(`To merge it into the project: subagent({action: "apply", id: "${id}"})`);
+		}
 	}
-	if (ignored.length > 0)
+	if (ignored.length > 0) {
 		lines.push(`Left out, as git ignores them: ${listSome(ignored.map(safeLine), MAX_LISTED_FILES)}`);
+	}
 	if (problem) lines.push(problem);
 	return lines.length > 0 ? lines : ["It changed no file in its copy."];
 }

@@ -50,7 +50,7 @@ function piArguments({ model, thinking, sessionId, cacheId }: Assignment): strin
 	];
 }
 
-/** Not `readline`, which also splits on U+2028, a character that JSON leaves as it is. */
+/** Reads an event a line. Not with `readline`, which also splits on U+2028, a character that JSON leaves as it is. */
 async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Promise<void> {
 	let partial = "";
 	for await (const chunk of stdout.setEncoding("utf8")) {

@@ -23,7 +23,7 @@ export interface LaneServices extends Services {
 	todos(): TodosFeature | undefined;
 }
 
-/** A step of a chain may cite what an earlier one read. */
+/** All that the child and the steps before it have read, and so may cite. */
 function readBy(child: Child | undefined): Message[] {
 	return child ? [...readBy(child.previous), ...child.conversation.context, ...child.messages] : [];
 }
@@ -86,7 +86,7 @@ function enterCopy(child: Child, copy: Copy, message: string): Promise<string> {
 	return abortable(copy.introduce(message), run.signal);
 }
 
-/** The steps of a chain share their work. So when one is resumed, its new patch is that of the others too. */
+/** Gives a resumed step's new patch to the other steps of its chain, which shared the one that it `replaced`. */
 function passOnWork(work: SavedWork, replaced: string | undefined, { fleet, records }: LaneServices): void {
 	if (!replaced || patchState(replaced) !== "replaced") return;
 	const steps = fleet.children.filter((child) => !child.run.lane && child.work?.patch === replaced);

@@ -1,8 +1,10 @@
 /** Applies children's patches and takes them back, for the model and for the user. */
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { advisedError, curableError, ToolError } from "../../core/errors.ts";
+import { patchOfferedAs } from "../children/before-records.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
 import { type ApplyOutcome, applyPatches, type Preview, type Review, undoApply } from "../isolation/apply.ts";
@@ -18,12 +20,11 @@ import type { SubagentCall } from "./call.ts";
 
 const NEWS_MESSAGE = "essentials-subagent-patch";
 
-export interface PatchServices {
+interface PatchServices {
 	pi: ExtensionAPI;
 	fleet: Fleet;
 	forwarder: Forwarder;
-	/** The patch of a child that the fleet has no record of. */
-	olderPatch(id: string): string | undefined;
+	entries(): SessionEntry[];
 	/** Returns lines to add to the result. */
 	onApplied(children: Child[]): Promise<string[]>;
 	onUndone(children: Child[]): Promise<string[]>;
@@ -48,12 +49,11 @@ export class Patches {
 		this.services = services;
 	}
 
-	/** It needs the power to write, and the gates' leave for each file. */
+	/** The model's `apply`. It needs the power to write, and the gates' leave for each file. */
 	async applyForModel(id: string | undefined, { ctx, caller, signal }: SubagentCall): Promise<Report> {
 		const { pi, forwarder } = this.services;
-		const writers = WRITERS.filter(
-			(name) => pi.getActiveTools().includes(name) && (caller?.tools.includes(name) ?? true),
-		);
+		const active = WRITERS.filter((name) => pi.getActiveTools().includes(name));
+		const writers = caller ? active.filter((name) => caller.tools.includes(name)) : active;
 		if (writers.length === 0) {
 			throw curableError("Nothing was applied, as writing files is switched off.", "run /subagents apply");
 		}
@@ -125,14 +125,18 @@ export class Patches {
 		const projects = patches.map((patch) => projectOf(patch, ""));
 		const current = projects.includes("") ? (await locate(cwd)).root : cwd;
 		const [root = current, other] = new Set(projects.map((project) => project || current));
-		if (other)
+		if (other) {
 			throw advisedError(`These patches are for different repositories.`, `Apply each: ${this.label(patches)}.`);
+		}
 		return { patches, root, label: this.label(patches), notes };
 	}
 
-	private one(id: string | undefined, caller: Child | undefined): Pick<Selection, "patches" | "notes"> {
-		const { fleet, olderPatch } = this.services;
-		const saved = patchPath(patchName(olderPatch(id ?? "") ?? id ?? ""));
+	/** `id` is a child's, or the name of a saved patch. */
+	private one(id = "", caller?: Child): Pick<Selection, "patches" | "notes"> {
+		const { fleet, entries } = this.services;
+		const hasRecord = fleet.children.some((child) => child.id === id);
+		const older = hasRecord ? undefined : patchOfferedAs(id, entries());
+		const saved = patchPath(patchName(older ?? id));
 		if (!caller && existsSync(saved)) return { patches: [saved], notes: [] };
 		const { run, work, job, id: name } = fleet.find(id, fleet.under(caller));
 		if (!job.isolated) throw new Error(`${name} has no patch, as it worked on the files themselves.`);
@@ -141,7 +145,7 @@ export class Patches {
 		return { patches: [work.patch], notes: [] };
 	}
 
-	/** Work that did not finish is applied only by its id. */
+	/** The pending patches of the caller's children that are done. Other work is applied only by its id. */
 	private allReady(caller: Child | undefined): Pick<Selection, "patches" | "notes"> {
 		const isolated = this.services.fleet.children.filter(({ parent, job }) => parent === caller && job.isolated);
 		const isPending = ({ work }: Child): boolean => work?.patch !== undefined && patchState(work.patch) === "pending";
@@ -170,7 +174,8 @@ export class Patches {
 
 	private explain(patches: string[], conflicts: Conflict[], resume: (id: string) => string): string {
 		const at = patches.findIndex((patch) => patchName(patch) === conflicts[0]?.source);
-		const [culprit, earlier] = [patches.slice(at, at + 1), this.label(patches.slice(0, at))];
+		const culprit = patches.slice(at, at + 1);
+		const earlier = this.label(patches.slice(0, at));
 		const child = this.holders(culprit).at(-1);
 		const wayOn = child
 			? `Resume it, which gives it the current files with the conflicts, then apply it again: ${resume(child.id)}`

@@ -4,7 +4,7 @@ import type { Fleet } from "../children/fleet.ts";
 import { insertPrevious } from "../jobs/jobs.ts";
 import { statusLines } from "../results/report.ts";
 
-/** A child that was cut off while it waited for its own never heard of them, and would start their work again. */
+/** Lists the child's own children if it was cut off while it waited for them. It would start their work again. */
 function remindOfChildren(child: Child, fleet: Fleet): string | undefined {
 	const own = fleet.children.filter(({ parent }) => parent === child);
 	if (!own.some(({ run }) => run.status === "interrupted")) return undefined;

@@ -15,19 +15,19 @@ import { homeOf } from "./spawn.ts";
 const GO_ON = "You were stopped before you finished. Go on from where you were, without redoing what is done.";
 
 export function checkResumable({ id, run, job, parent, previous, started, conversation }: Child): void {
-	if (run.active) throw advisedError(`${id} is still at work.`, `Steer it instead.`);
-	if (run.lane) throw advisedError(`The job that ${id} is part of has not ended.`, `Resume it after that.`);
-	if (parent && !parent.run.active) throw advisedError(`${id} worked for ${parent.id}.`, `Resume that one.`);
+	if (run.active) throw advisedError(`${id} is still at work.`, "Steer it instead.");
+	if (run.lane) throw advisedError(`The job that ${id} is part of has not ended.`, "Resume it after that.");
+	if (parent && !parent.run.active) throw advisedError(`${id} worked for ${parent.id}.`, "Resume that one.");
 	if (started) return;
 	if (previous && previous.run.status !== "done") {
-		throw advisedError(`${id} follows ${previous.id}, which has not finished.`, `Resume that one first.`);
+		throw advisedError(`${id} follows ${previous.id}, which has not finished.`, "Resume that one first.");
 	}
 	if (job.fork && conversation.context.length === 0) {
-		throw advisedError(`What ${id} was forked from is gone.`, `Give its task to a new child.`);
+		throw advisedError(`What ${id} was forked from is gone.`, "Give its task to a new child.");
 	}
 }
 
-/** Repeating what the job already has is fine. Were anything else ignored, the child would act unlike its parent meant. */
+/** Throws if `args` would change what a resume cannot. Repeating what the job already has is fine. */
 function refuseChanges({ id, job, parent }: Child, args: Arguments, ctx: ExtensionContext): void {
 	const base = parent?.place.cwd ?? ctx.cwd;
 	const changes = {
@@ -38,8 +38,9 @@ function refuseChanges({ id, job, parent }: Child, args: Arguments, ctx: Extensi
 		todo: args.todo && args.todo !== job.todo,
 	};
 	const [field] = Object.entries(changes).find(([, isChanged]) => isChanged) ?? [];
-	if (field)
-		throw advisedError(`Resuming ${id} cannot change its "${field}".`, `Leave that out, or start a new child.`);
+	if (field) {
+		throw advisedError(`Resuming ${id} cannot change its "${field}".`, "Leave that out, or start a new child.");
+	}
 }
 
 /** The agent and the model are looked up again, as either may have gone or changed since. */
@@ -50,12 +51,13 @@ function renewJob({ job }: Child, args: Arguments, ctx: ExtensionContext, custom
 	const { model, thinking = job.thinking } = resolveModel(wanted, ctx.modelRegistry.getAvailable(), parent);
 	if (job.cwd) checkFolder(job.cwd, ctx.cwd);
 	const agent = findAgent(job.agent.name, custom);
-	if (agent.isolated && !job.isolated)
-		throw advisedError(`${agent.name} now works only in a copy.`, `Start a new child.`);
+	if (agent.isolated && !job.isolated) {
+		throw advisedError(`${agent.name} now works only in a copy.`, "Start a new child.");
+	}
 	return { ...job, agent, model, thinking, check: args.check ?? job.check };
 }
 
-/** A child that never started needs no message: it gets its task. */
+/** What the child is told on resuming. One that never started needs no message: it gets its task. */
 function messageFor({ run, started }: Child, { task }: Arguments): string | undefined {
 	if (task !== undefined || run.status === "done") return checkTask(task);
 	return started ? GO_ON : undefined;

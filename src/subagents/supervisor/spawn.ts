@@ -50,7 +50,7 @@ function wordsOf(reply: AgentMessage | undefined): Message[] {
 	return withoutPrefix([{ ...reply, content, stopReason: "stop" }]);
 }
 
-/** On the caller's model, a fork repeats the caller's request to the byte, so the provider has it in its cache. */
+/** Starts a fork's conversation. On the caller's model it repeats the caller's request to the byte, for the cache. */
 function inherit(conversation: Conversation, call: SubagentCall, isSameModel: boolean): void {
 	const { request, reply } = lastExchangeOf(call);
 	const messages = [...request, ...wordsOf(reply)];

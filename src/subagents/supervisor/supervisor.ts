@@ -5,9 +5,8 @@ import { advisedError } from "../../core/errors.ts";
 import { type Host, tell } from "../../core/host.ts";
 import type { LastRequest } from "../../pi/last-request.ts";
 import { asToolCall } from "../../pi/tool-context.ts";
-import type { Dialogs } from "../../ui/dialogs.ts";
+import type { Choose, Dialogs } from "../../ui/dialogs.ts";
 import type { Agent } from "../agents/file.ts";
-import { patchOfferedAs } from "../children/before-records.ts";
 import { Budget, type Limits } from "../children/budget.ts";
 import type { Child } from "../children/child.ts";
 import { Fleet } from "../children/fleet.ts";
@@ -58,12 +57,13 @@ export class Supervisor {
 		const limits = (): Limits => host.config.subagents;
 		const forwarder = new Forwarder(host);
 		const { fleet } = this;
+		const ask: Choose = (choice) => links.dialogs.choose(ctx, choice);
 		const budget = new Budget(pi, ctx.sessionManager.getEntries(), {
 			limits,
-			ask: (question) => links.dialogs.choose(ctx, question),
+			ask,
 			unused: () => fleet.children.filter(({ run, started }) => !run.active && !started).length,
 		});
-		const approvals = new Approvals((question) => links.dialogs.choose(ctx, question));
+		const approvals = new Approvals(ask);
 		const records = new Records(pi);
 		const files = new FileWatch(pi, ctx.cwd, () => forwarder.caller);
 		const slots = new Slots(() => limits().maxConcurrency);
@@ -82,10 +82,7 @@ export class Supervisor {
 			pi,
 			fleet,
 			forwarder,
-			olderPatch: (id) =>
-				fleet.children.some((child) => child.id === id)
-					? undefined
-					: patchOfferedAs(id, ctx.sessionManager.getEntries()),
+			entries: () => ctx.sessionManager.getEntries(),
 			onApplied: (children) => completeApplied(children, this.services),
 			onUndone: (children) => reopenUndone(children, this.services),
 		});

@@ -15,7 +15,7 @@ export function parentHas(name: string, active: readonly string[]): boolean {
 	return active.includes(name) || (isMcpTool(name) && active.includes("mcp"));
 }
 
-export interface ToolOffer {
+interface ToolOffer {
 	/** Tools that can be forwarded, and those of them that the parent itself is shown. */
 	callable: readonly string[];
 	active: readonly string[];

@@ -30,7 +30,8 @@ function describeCall(sent: Fields): string {
 	return words(jobs === parallel ? `${plural(jobs.length, "task")} in parallel` : agents.join(" → "), tag);
 }
 
-function childrenBody(children: Summary[], style: Style, draw: typeof aloneLines): CardBody {
+function childrenBody(children: Summary[], style: Style, drawAlone = aloneLines): CardBody {
+	const draw = children.length === 1 ? drawAlone : briefLines;
 	const anyEnded = children.some(({ status }) => status !== "running" && status !== "queued");
 	const whole = (width: number): string[] =>
 		children.flatMap((child) => ["", ...fullLines(child, style, width)]).slice(1);
@@ -76,7 +77,7 @@ function body(details: Details, style: Style): CardBody | undefined {
 	if (children.length === 0) return undefined;
 	// The call's line has the label of a lone child.
 	const alone: typeof aloneLines = (child, ...frame) => aloneLines({ ...child, label: undefined }, ...frame);
-	return childrenBody(children, style, children.length === 1 ? alone : briefLines);
+	return childrenBody(children, style, alone);
 }
 
 export const card = toolCard<Details>({
@@ -88,7 +89,7 @@ export const card = toolCard<Details>({
 
 export const renderResultMessage: MessageRenderer<Details> = ({ details }, options, theme) => {
 	if (!details) return undefined;
-	const own = childrenBody(details.children, theme, details.children.length === 1 ? aloneLines : briefLines);
+	const own = childrenBody(details.children, theme);
 	const title = `${theme.fg("toolTitle", theme.bold("subagent"))} ${theme.fg("accent", "background result")}`;
 	const hint = options.expanded ? undefined : theme.fg("dim", `(${options.keyText("app.tools.expand")} to expand)`);
 	const box = new Box(options.outputPad, 1, (line) => theme.bg("customMessageBg", line));

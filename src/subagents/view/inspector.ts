@@ -5,7 +5,7 @@ import { summaryOf } from "../../core/errors.ts";
 import { safeLine } from "../../core/text.ts";
 import { dockRows } from "../../pi/dock.ts";
 import type { Dialogs } from "../../ui/dialogs.ts";
-import { fit, type Hint, hintLine, rule, type Style, scrollTo } from "../../ui/frame.ts";
+import { fit, type Hint, hintLine, padded, rule, type Style, scrollTo } from "../../ui/frame.ts";
 import type { Child } from "../children/child.ts";
 import { CANCELLED_BY_USER } from "../children/run.ts";
 import { labelOf } from "../jobs/labels.ts";
@@ -63,7 +63,7 @@ class Inspector implements Component {
 	}
 
 	render(width: number): string[] {
-		const { style, fleet, budget, dialogs } = this.parts;
+		const { style, fleet } = this.parts;
 		const { children } = fleet;
 		this.rows = Math.max(MIN_ROWS, this.parts.room(this, width) - FRAME_ROWS);
 		const longest = Math.max(...children.map(({ id, job }) => visibleWidth(`❯ ▶ ${id} ${labelOf(job)}`)));
@@ -80,29 +80,7 @@ class Inspector implements Component {
 			const left = listWidth ? `${list[row] ?? " ".repeat(listWidth)} ${style.fg("borderMuted", "│")}` : "";
 			return `${left} ${detail[row] ?? ""}`;
 		});
-		const counts = statusCounts(children).slice(0, width < TWO_COLUMNS ? 1 : undefined);
-		// Without the list, nothing else shows that there are other children.
-		const arrows = !hasList && children.length > 1 ? "↑↓ " : "";
-		const place = `${arrows}${children.indexOf(this.child) + 1}/${children.length}`;
-		const position = this.bookmark ? `scrolled · ${place}` : place;
-		const foot = this.input ? "enter send · esc back" : position;
-		return [
-			rule(
-				style,
-				width,
-				"Subagents",
-				width < TWO_COLUMNS ? "" : style.fg("dim", budget.summary),
-				style.fg("muted", counts.join(" · ")),
-			),
-			...body,
-			this.bottomLine(width),
-			rule(
-				style,
-				width,
-				"",
-				dialogs.waiting > 0 ? style.fg("warning", "A question waits · esc") : style.fg("dim", foot),
-			),
-		];
+		return [this.topRule(width), ...body, this.bottomLine(width), this.bottomRule(width, hasList)];
 	}
 
 	handleInput(data: string): void {
@@ -127,14 +105,32 @@ class Inspector implements Component {
 		this.transcript = undefined;
 	}
 
+	private topRule(width: number): string {
+		const { style, fleet, budget } = this.parts;
+		const isNarrow = width < TWO_COLUMNS;
+		const counts = statusCounts(fleet.children).slice(0, isNarrow ? 1 : undefined);
+		const spawned = isNarrow ? "" : style.fg("dim", budget.summary);
+		return rule(style, width, "Subagents", spawned, style.fg("muted", counts.join(" · ")));
+	}
+
+	private bottomRule(width: number, hasList: boolean): string {
+		const { style, fleet, dialogs } = this.parts;
+		if (dialogs.waiting > 0) return rule(style, width, "", style.fg("warning", "A question waits · esc"));
+		const { children } = fleet;
+		// Without the list, nothing else shows that there are other children.
+		const arrows = !hasList && children.length > 1 ? "↑↓ " : "";
+		const place = `${arrows}${children.indexOf(this.child) + 1}/${children.length}`;
+		const position = this.bookmark ? `scrolled · ${place}` : place;
+		return rule(style, width, "", style.fg("dim", this.input ? "enter send · esc back" : position));
+	}
+
 	private list(width: number): string[] {
 		const { style, fleet } = this.parts;
 		const { children } = fleet;
 		this.top = scrollTo(this.top, children.indexOf(this.child), this.rows, children.length);
 		return children.slice(this.top, this.top + this.rows).map((child) => {
 			const name = `${child === this.child ? style.fg("accent", "❯") : " "} ${mark(child.run.status, style)} ${child.id}`;
-			const line = fit(`${name} ${style.fg("muted", labelOf(child.job))}`, width);
-			return line + " ".repeat(width - visibleWidth(line));
+			return padded(`${name} ${style.fg("muted", labelOf(child.job))}`, width);
 		});
 	}
 

@@ -3,7 +3,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { attempt } from "../../core/errors.ts";
 import { formatDuration, plural, safeLine } from "../../core/text.ts";
-import { fit, rule, type Style, spread } from "../../ui/frame.ts";
+import { fit, padded, rule, type Style, spread } from "../../ui/frame.ts";
 import type { PanelFrame, PanelView } from "../../ui/panel.ts";
 import type { Child } from "../children/child.ts";
 import type { Fleet } from "../children/fleet.ts";
@@ -27,9 +27,8 @@ export function statusCounts(children: Child[]): string[] {
 /** Whole seconds while it runs, so that the line does not flicker. */
 export function elapsed({ run }: Child): string[] {
 	if (run.startedAt === undefined) return [];
-	return [
-		run.active && run.elapsedMs < 60_000 ? `${Math.floor(run.elapsedMs / 1000)}s` : formatDuration(run.elapsedMs),
-	];
+	const isTicking = run.active && run.elapsedMs < 60_000;
+	return [isTicking ? `${Math.floor(run.elapsedMs / 1000)}s` : formatDuration(run.elapsedMs)];
 }
 
 /** Whether its work is yet to be applied. */
@@ -57,7 +56,7 @@ function patchSize({ work }: Child, style: Style): string {
 
 function childLine(child: Child, style: Style, width: number, idWidth: number): string {
 	const { id, run, job } = child;
-	const name = `  ${mark(run.status, style)} ${id}${" ".repeat(idWidth - visibleWidth(id))}`;
+	const name = `  ${mark(run.status, style)} ${padded(id, idWidth)}`;
 	if (!run.active) return spread(`${name} ${labelOf(job)}`, patchSize(child, style), width);
 	const label = fit(labelOf(job), Math.floor(width * LABEL_SHARE));
 	const doing = style.fg("muted", ` · ${safeLine(child.activity)}`);

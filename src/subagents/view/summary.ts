@@ -139,8 +139,9 @@ function workLines(child: Summary, style: Style, width: number, mostFiles: numbe
 	if (evidence?.check) lines.push(commandLine(evidence.check, style, "check:"));
 	const unseen = evidence?.unseenUrls.length;
 	if (unseen) lines.push(style.fg("warning", `Cites ${plural(unseen, "URL")} that it never opened`));
-	if (patch)
+	if (patch) {
 		lines.push(style.fg("dim", `${width < WIDE ? "" : "Worked in a copy · "}/subagents apply ${safeLine(id)}`));
+	}
 	return lines;
 }
 

@@ -22,8 +22,9 @@ function usualPaths(): string[] {
 		const programs = MAC_APPS.map((name) => `${name}.app/Contents/MacOS/${name}`);
 		return within(["/Applications", join(homedir(), "Applications")], programs);
 	}
-	if (platform === "win32")
+	if (platform === "win32") {
 		return within([env.ProgramFiles, env["ProgramFiles(x86)"], env.LOCALAPPDATA], WINDOWS_PROGRAMS);
+	}
 	return within(env.PATH?.split(delimiter) ?? [], COMMANDS);
 }
 

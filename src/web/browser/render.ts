@@ -30,7 +30,7 @@ const SAYS_LOADING = `Number(
 /** A browser takes hundreds of megabytes. */
 const oneAtATime = serialQueue();
 
-export interface RenderJob {
+interface RenderJob {
 	executable: string;
 	url: URL;
 	relay: Relay;
@@ -41,7 +41,7 @@ export interface RenderJob {
 	signal: AbortSignal;
 }
 
-export interface Rendered {
+interface Rendered {
 	/** Where the page ended up. */
 	url: URL;
 	status: number;

@@ -41,7 +41,7 @@ async function convert(download: Download, signal: AbortSignal): Promise<Convert
 		const type = safeLine(headers["content-type"] ?? "of no stated type").slice(0, 80);
 		throw advisedError(
 			`Binary file: it is ${type}, not text, a PDF or an image.`,
-			`If needed, download it with a shell.`,
+			"If needed, download it with a shell.",
 		);
 	}
 	const page: Page = {
@@ -60,8 +60,9 @@ async function convert(download: Download, signal: AbortSignal): Promise<Convert
 	}
 	const { text, doubt } = decodeBody(bytes, headers["content-type"]);
 	if (doubt) page.notes.push(doubt);
-	if (cut)
+	if (cut) {
 		page.notes.push(`The download was cut at ${formatSize(bytes.length)} (web.fetch.maxBytes), so the end is missing.`);
+	}
 	if (kind !== "html") return { ...page, text };
 	// A framework's error page has the cause in its header, which is no part of a page's content.
 	return { ...page, ...(await readHtml(text, page.url, download.status === 500, signal)) };
@@ -80,16 +81,18 @@ async function readHtml(
 		const { markdown, ...rest } = await htmlToMarkdown(html, url, options);
 		return { ...rest, text: markdown };
 	} catch (error) {
-		if (deadline.aborted)
-			throw advisedError(`Too slow: the page was not read in ${MAX_HTML_SECONDS} s.`, `Use another source.`);
+		if (deadline.aborted) {
+			throw advisedError(`Too slow: the page was not read in ${MAX_HTML_SECONDS} s.`, "Use another source.");
+		}
 		throw error;
 	}
 }
 
 async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<Partial<Page>> {
 	const { title, markdown, pages, anchors } = await pdfToMarkdown(bytes, signal);
-	if (!markdown)
-		throw advisedError(`No text layer: this ${pages}-page PDF is scanned or drawn.`, `Look for a text version.`);
+	if (!markdown) {
+		throw advisedError(`No text layer: this ${pages}-page PDF is scanned or drawn.`, "Look for a text version.");
+	}
 	return { title, anchors, text: markdown };
 }
 

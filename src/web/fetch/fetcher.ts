@@ -87,12 +87,14 @@ export class Fetcher {
 	}
 
 	private kept(cacheId: string | undefined, fresh = false): CachedPage {
-		if (cacheId === undefined)
+		if (cacheId === undefined) {
 			throw new ToolError("Bad call: pass url, or the cacheId of an earlier result.", "Bad call: it has no url.");
+		}
 		if (fresh) throw new Error("Bad call: fresh downloads a page again, so pass its url in place of cacheId.");
 		const page = this.cache.byId(cacheId);
-		if (!page)
+		if (!page) {
 			throw advisedError("Unknown cacheId: pages are kept for an hour, within one session.", "Pass the url again.");
+		}
 		return page;
 	}
 

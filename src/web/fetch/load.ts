@@ -128,7 +128,7 @@ export class PageLoader {
 		}
 		throw advisedError(
 			`Too many redirects: ${start.host} sent over ${MAX_REFRESHES} meta refreshes.`,
-			`Use another source.`,
+			"Use another source.",
 		);
 	}
 

@@ -43,7 +43,7 @@ export function present(whole: CachedPage, part: Part): WebResult {
 	const page = withoutUnaskedComments(whole, part);
 	const { url, title, text, image, id: cacheId } = page;
 	if (part.offset > 0 && part.offset >= text.length) {
-		throw advisedError(`Bad offset: the page ends at ${text.length}.`, `Pass a smaller one, or use find.`);
+		throw advisedError(`Bad offset: the page ends at ${text.length}.`, "Pass a smaller one, or use find.");
 	}
 	const { outcome, footer, note, ...excerpt } = excerptOf(page, part);
 	const notes = note ? [...page.notes, note] : page.notes;

@@ -17,7 +17,7 @@ export interface Heading {
 	parent?: Heading;
 }
 
-export interface MarkdownTable extends Span {
+interface MarkdownTable extends Span {
 	/** Where its first row starts. */
 	headerEnd: number;
 }

@@ -38,7 +38,7 @@ export interface HttpReply {
 }
 
 /** Sees a host's addresses before any is dialled, and throws to refuse them. */
-export type AddressCheck = (addresses: string[]) => void;
+type AddressCheck = (addresses: string[]) => void;
 
 export interface Network {
 	resolve(hostname: string): Promise<LookupAddress[]>;

@@ -2,7 +2,7 @@ import { abortable } from "../../core/abortable.ts";
 
 const ENDED = new Error("The request is no longer wanted.");
 
-export interface Deadline {
+interface Deadline {
 	ms: number;
 	/** How much of `ms` earlier steps have used. */
 	spentMs?: number;

@@ -11,7 +11,7 @@ export const SHORT_PAUSE_MS = 3000;
 const MAX_PAUSE_MS = 24 * 60 * 60 * 1000;
 const STARTS_KEPT = 100;
 
-export interface Clock {
+interface Clock {
 	now(): number;
 	sleep(ms: number, signal: AbortSignal): Promise<void>;
 }

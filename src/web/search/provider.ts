@@ -27,7 +27,7 @@ export interface ServiceAnswer {
 	json: Fields;
 }
 
-export interface Pace {
+interface Pace {
 	/** The least time between two searches. */
 	gapMs: number;
 	quota?: { searches: number; perMs: number };

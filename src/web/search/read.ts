@@ -18,7 +18,7 @@ const MAX_REMARK_CHARS = 200;
 /** Gives the page, or the text that another extension put in its place. Rejects with why it cannot be read. */
 export type OpenPage = (url: string, find: string) => Promise<CachedPage | string>;
 
-export interface ReadHit {
+interface ReadHit {
 	hit: Hit;
 	/** What stands under its title and address. */
 	body: string;

@@ -3,8 +3,9 @@ import { expectOk, Failure, listOf, MINUTE_MS, type Provider, withParameters, wi
 export const searxng: Provider = {
 	request(query, address) {
 		const base = URL.parse(address);
-		if (!base || !/^https?:$/.test(base.protocol))
+		if (!base || !/^https?:$/.test(base.protocol)) {
 			throw new Failure("SEARXNG_URL must start with http:// or https://.");
+		}
 		base.pathname = `${base.pathname.replace(/\/(search\/?)?$/, "")}/search`;
 		// Unquoted, words such as !important, :hover and <div> are commands.
 		const q = withSites({ ...query, text: query.text.replace(/(?<=^| )[!:<][^\s"]+/g, '"$&"') });
