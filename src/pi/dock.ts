@@ -1,4 +1,7 @@
-/** What Pi's terminal UI does not promise: the order of its docked parts, who has the focus, and the terminal itself. */
+/**
+ * What Pi's terminal UI does not promise: the order of its docked parts, who has the focus, and the terminal itself.
+ * Screens also count on this: a dialog that opens over one takes its focus with no event, and gives it back on closing.
+ */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Component, TUI } from "@earendil-works/pi-tui";
 

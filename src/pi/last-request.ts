@@ -3,7 +3,12 @@
  * here: it leaves out the declarations of hidden tools, and puts a prompt that an extension forced in front.
  */
 import { getCurrentSystemMessage, type Message } from "@earendil-works/pi-ai";
-import { type BuildSystemPromptOptions, convertToLlm, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import {
+	type BuildSystemPromptOptions,
+	convertToLlm,
+	type ExtensionAPI,
+	type Skill,
+} from "@earendil-works/pi-coding-agent";
 
 export class LastRequest {
 	/** What the system prompt was built from. Later handlers edit this same object. */
@@ -42,4 +47,10 @@ function withoutTools(message: Message, hidden: string[]): Message {
 		toolsAdded: message.toolsAdded?.filter(isShown),
 		toolsRemoved: message.toolsRemoved?.filter(isShown),
 	};
+}
+
+/** The skills, less those that an extension took out of the prompt, as a permission rule does. It knows Pi's markup. */
+export function shownSkills({ skills = [], forceSystemPrompt: shown }: Partial<BuildSystemPromptOptions>): Skill[] {
+	if (shown === undefined) return skills;
+	return skills.filter(({ name, disableModelInvocation }) => disableModelInvocation || shown.includes(`>${name}<`));
 }

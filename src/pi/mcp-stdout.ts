@@ -16,3 +16,6 @@ export function filterStdout(transport: StdioTransport, filter: (chunk: Uint8Arr
 	const read = lines.readStdout.bind(lines);
 	lines.readStdout = (chunk) => read(filter(chunk));
 }
+
+/** Whether the error reports a message that was dropped for its size. Only its wording tells. */
+export const isOversizedMessage = ({ message }: Error): boolean => /exceeds \d+ bytes/.test(message);

@@ -7,3 +7,6 @@ export function modelRuntimeOf({ modelRegistry }: Pick<ExtensionContext, "modelR
 	if (runtime instanceof ModelRuntime) return runtime;
 	throw new Error('This Pi does not share its models. Update pi-essentials, or set subagents.runner to "process".');
 }
+
+/** Whether an extension routes the model to others. Pi does not export the name of that API. */
+export const isVirtual = ({ api }: { api: string }): boolean => api === "pi-virtual";

@@ -1,13 +1,17 @@
 /** The small things in `src/pi/` that Pi does not promise. A failure here names what a new Pi has changed. */
+
 import { validateToolArguments } from "@earendil-works/pi-ai";
-import { VERSION } from "@earendil-works/pi-coding-agent";
+import { formatSkillsForPrompt, VERSION } from "@earendil-works/pi-coding-agent";
+import { StdioTransport } from "@earendil-works/pi-mcp";
 import { expect, onTestFinished, test } from "vitest";
 import { piFlags } from "../../src/pi/argv.ts";
 import { commandSource, refreshCompletions } from "../../src/pi/commands.ts";
 import { dockRows, editorHasFocus, tuiOf } from "../../src/pi/dock.ts";
+import { shownSkills } from "../../src/pi/last-request.ts";
+import { isOversizedMessage } from "../../src/pi/mcp-stdout.ts";
 import { isValidationFailure, withoutEchoedArguments } from "../../src/pi/validation.ts";
 import { tooOld } from "../../src/pi/version.ts";
-import { startTerminal } from "../harness/terminal.ts";
+import { KEY, startTerminal } from "../harness/terminal.ts";
 import { sandbox } from "../support.ts";
 
 test("a Pi that is too old is named, and ours is not", () => {
@@ -58,6 +62,42 @@ test("the dock's order, the focus and the terminal", async () => {
 	expect(shown.match(/panel/g)).toHaveLength(10);
 	expect(shown).toContain("row 0");
 	expect(editorHasFocus(tui)).toBe(false);
+});
+
+test("a dialog over a screen takes its focus with no event, and gives both back", async () => {
+	let ui;
+	let starts = 0;
+	const probe = (pi) => {
+		pi.on("ui_prompt_start", () => void starts++);
+		pi.on("session_start", (_event, ctx) => {
+			ui = ctx.ui;
+		});
+	};
+	const pi = await startTerminal(await sandbox({ only: [] }), { extensions: [probe] });
+	const screen = { focused: false, render: () => ["underneath"], invalidate() {} };
+	void ui.custom(() => screen);
+	await pi.sees("underneath");
+	void ui.confirm("Above?", "");
+	await pi.sees("Above?");
+	expect([screen.focused, starts]).toEqual([false, 1]);
+	pi.press(KEY.esc);
+	await pi.sees("underneath");
+	expect(screen.focused).toBe(true);
+});
+
+test("how a skill's name stands in Pi's prompt", () => {
+	const skills = ["pdf", "pdf-forms"].map((name) => ({ name, description: "Reads a pdf", filePath: "" })) as any;
+	const forceSystemPrompt = formatSkillsForPrompt(skills.slice(1));
+	expect(shownSkills({ skills, forceSystemPrompt })).toEqual(skills.slice(1));
+});
+
+test("pi-mcp's wording for a message that is too large", async () => {
+	const args = ["-e", "console.log('x'.repeat(100))"];
+	const transport = new StdioTransport({ command: process.execPath, args, maxMessageBytes: 10 });
+	onTestFinished(() => transport.close());
+	const failure = new Promise<Error>((resolve) => transport.onError(resolve));
+	await transport.start();
+	expect(isOversizedMessage(await failure)).toBe(true);
 });
 
 test("a command's source is known once Pi has loaded, and a late command is completed", async () => {

@@ -1,4 +1,5 @@
 /** Opens one connection: tries the transports and protocol revisions that the server may speak, until one answers. */
+
 import { once } from "node:events";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,6 +18,7 @@ import {
 	SUPPORTED_PROTOCOL_VERSIONS,
 } from "@earendil-works/pi-mcp";
 import { fieldsIn, isRecord } from "../../core/args.ts";
+import { isOversizedMessage } from "../../pi/mcp-stdout.ts";
 import type { ServerEntry } from "../config/entry.ts";
 import { causeOf, isTransient, needsSignIn, StartError, withStderr } from "./faults.ts";
 import type { Link, LinkOptions } from "./link.ts";
@@ -97,9 +99,9 @@ async function connect(options: LinkOptions, dialect: Dialect, onStderr: (read: 
 		return closing;
 	};
 	let fault = new McpConnectionClosedError();
-	// The transport drops such a message, and its request would wait for the timeout.
-	client.onError(({ message }) => {
-		if (!/exceeds \d+ bytes/.test(message)) return;
+	// The transport drops a message that is too large, and its request would wait for the timeout.
+	client.onError((error) => {
+		if (!isOversizedMessage(error)) return;
 		fault = new McpConnectionClosedError("it sent a message larger than 16 MB");
 		void close();
 	});

@@ -1,5 +1,5 @@
 /** The skills that an agent's file names, which its child starts with in full. */
-import { type BuildSystemPromptOptions, type Skill, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import { type Skill, stripFrontmatter } from "@earendil-works/pi-coding-agent";
 import { readUserFile } from "../../core/files.ts";
 import type { Agent } from "./file.ts";
 
@@ -9,12 +9,6 @@ interface AgentSkills {
 	/** The skills that it is told of, to read when it needs them. */
 	listed: Skill[];
 	missing: string[];
-}
-
-/** The parent's skills, without those that an extension took out of its prompt, as a permission rule does. */
-export function shownSkills({ skills = [], forceSystemPrompt: shown }: Partial<BuildSystemPromptOptions>): Skill[] {
-	if (shown === undefined) return skills;
-	return skills.filter(({ name, disableModelInvocation }) => disableModelInvocation || shown.includes(`>${name}<`));
 }
 
 export function skillsOf({ skills: names, deniedTools }: Agent, available: Skill[]): AgentSkills {

@@ -1,6 +1,8 @@
 /** What a child is told before its task: its role, its rules and its tools. */
+
 import { getCurrentTools, type Message, type Tool } from "@earendil-works/pi-ai";
-import { shownSkills, skillsOf } from "../agents/skills.ts";
+import { shownSkills } from "../../pi/last-request.ts";
+import { skillsOf } from "../agents/skills.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
 import { SUBMIT, submitParameters } from "../jobs/output-schema.ts";

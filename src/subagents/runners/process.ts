@@ -1,4 +1,5 @@
 /** The runner of `subagents.runner: "process"`: a Pi of its own, whose tool calls come back over IPC. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
@@ -8,6 +9,7 @@ import { type AgentSessionEvent, type ExtensionContext, getAgentDir } from "@ear
 import { ToolError } from "../../core/errors.ts";
 import { safeLine } from "../../core/text.ts";
 import { piCommand } from "../../pi/argv.ts";
+import { isVirtual } from "../../pi/model-runtime.ts";
 import { modelName } from "../jobs/models.ts";
 import { secretNames, without } from "../tools/secrets.ts";
 import type { FromChild, ToChild } from "./process-child.ts";
@@ -17,7 +19,6 @@ const CHILD_EXTENSION = fileURLToPath(new URL("./process-child.ts", import.meta.
 const KILL_AFTER_MS = 2000;
 /** A shorter secret could be part of a key or header by chance. */
 const MIN_PART_CHARS = 8;
-const VIRTUAL_API = "pi-virtual";
 /** Providers whose own libraries read credentials from the environment. */
 const CLOUD_PREFIXES: Record<string, string> = { "amazon-bedrock": "AWS_", "google-vertex": "GOOGLE_" };
 
@@ -63,7 +64,7 @@ async function readEvents(stdout: Readable, onEvent: Assignment["onEvent"]): Pro
 
 export const runAsProcess: Runner = async (assignment, { ctx }) => {
 	const { cwd, model, signal, system, tools, history } = assignment;
-	if (model.api === VIRTUAL_API || ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
+	if (isVirtual(model) || ctx.modelRegistry.getRegisteredProviderIds().includes(model.provider)) {
 		const reason = `${modelName(model)} comes from an extension, which a child process does not load.`;
 		const cure = 'can set subagents.runner to "in-process".';
 		throw new ToolError(`${reason} Name another model. The user ${cure}`, `${reason} You ${cure}`);
