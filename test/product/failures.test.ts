@@ -65,7 +65,8 @@ test("a narrow card keeps what the user can do for a child, and the inspector le
 	await pi.sees("Your decision");
 	pi.press(KEY.esc);
 	await prompting;
-	await pi.sees(/\/subagents\s+resume\./);
+	// The address is in the list of its last calls, which the child did not write.
+	expect(await pi.sees(/\/subagents\s+resume\./)).not.toContain("Cites");
 	pi.resize(160, 60);
 	pi.submit("/subagents");
 	expect(await pi.sees(/✗ web_fetch .*\n +HTTP 404/)).not.toContain("Check the URL");

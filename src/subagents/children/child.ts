@@ -16,6 +16,7 @@ export function describeCall(name: string, args: unknown): string {
 	return safeLine(`${name} ${subject?.slice(0, 200) ?? ""}`);
 }
 
+const LAST_CALLS = 5;
 export const LATER_REPORT = "(After a further message:)";
 
 /** The replies with which a model ended its work. A steer or a failed check makes it end more than once. */
@@ -87,17 +88,29 @@ export class Child {
 		return streaming ? "writing" : "thinking";
 	}
 
-	/** Its reports if it is done; else all that it has said, and its last calls. */
-	get answer(): string {
-		const { output, status, firstMessage, streaming, preview } = this.run;
+	/** What it wrote itself: its reports if it is done, else all that it has said. */
+	get words(): string {
+		const { output, status, streaming, preview } = this.run;
 		if (output !== undefined) return JSON.stringify(output);
-		const replies = this.messages.slice(firstMessage).filter((message) => message.role === "assistant");
+		const { replies } = this;
 		if (this.conversation.unreadable) return preview && `${preview}\n(${this.conversation.unreadable})`;
 		if (status === "done") return reportsIn(replies).join(`\n\n${LATER_REPORT}\n`);
-		const said = [...replies.map(({ content }) => textOf(content)), streaming].filter((text) => text.trim());
-		const calls = replies.flatMap(({ content }) => content.filter((part) => part.type === "toolCall")).slice(-5);
-		const did = calls.map((call) => describeCall(call.name, call.arguments)).join("; ");
-		return [...said, ...(did ? [`Its last calls: ${did}`] : [])].join("\n\n");
+		const said = [...replies.map(({ content }) => textOf(content)), streaming];
+		return said.filter((text) => text.trim()).join("\n\n");
+	}
+
+	/** Its {@link words}, and its last calls if it has not answered. */
+	get answer(): string {
+		const { run, words } = this;
+		if (run.status === "done" || run.output !== undefined) return words;
+		const calls = this.replies.flatMap(({ content }) => content.filter((part) => part.type === "toolCall"));
+		const last = calls.slice(-LAST_CALLS).map((call) => describeCall(call.name, call.arguments));
+		return [words, last.length > 0 && `Its last calls: ${last.join("; ")}`].filter(Boolean).join("\n\n");
+	}
+
+	/** Its model's replies in this run. */
+	get replies(): AssistantMessage[] {
+		return this.messages.slice(this.run.firstMessage).filter((message) => message.role === "assistant");
 	}
 
 	descendsFrom(ancestor: Child): boolean {

@@ -51,8 +51,7 @@ function requireSubmission(child: Child): string | undefined {
 
 /** Returns the prompt that the child must go on with. With none, it has either answered or been ended. */
 export function nextPrompt(child: Child): string | undefined {
-	const { run, job, inbox } = child;
-	const replies = child.messages.slice(run.firstMessage).filter((message) => message.role === "assistant");
+	const { run, job, inbox, replies } = child;
 	const failure = providerFailure(replies.at(-1));
 	if (failure && run.active) {
 		run.end("failed", failure);

@@ -32,7 +32,7 @@ function readBy(child: Child | undefined): Message[] {
 function sumUp(child: Child, { fleet }: LaneServices): void {
 	const { run, answer, conversation } = child;
 	run.preview = shorten(answer.trimStart(), PREVIEW_CHARS);
-	run.evidence.unseenUrls = unseenUrls(answer, readBy(child));
+	run.evidence.unseenUrls = unseenUrls(child.words, readBy(child));
 	if (conversation.unsaved) run.notes.push(conversation.unsaved);
 	const next = fleet.children.find(({ previous, started, run }) => previous === child && !started && !run.active);
 	if (next && run.status === "done") run.notes.push(`Its chain goes on if you resume ${next.id}.`);
