@@ -5,6 +5,7 @@ import {
 	type Element,
 	FLOW,
 	findNear,
+	hasChild,
 	isKept,
 	isMain,
 	leadingText,
@@ -30,22 +31,38 @@ interface Step {
 	aroundHeadline: Set<Element>;
 	/** The headline came before, at this level or a higher one. */
 	isPastHeadline: boolean;
+	/** `child` is, or holds, the page's {@link storyBox}. */
+	leadsToStory: boolean;
 }
 
 /** Steps into the child that holds the content for as long as there is one, and drops what it passes. */
 export function* narrow(page: Survey): Work<Element> {
 	const aroundHeadline = new Set(lineage(page.headline));
-	const step: Step = { page, child: page.root, aroundHeadline, isPastHeadline: false };
+	const step: Step = { page, child: page.root, aroundHeadline, isPastHeadline: false, leadsToStory: false };
+	const aroundStory = lineage(storyBox(page));
 	/** The highest element at which something beside the path was kept. */
 	let top: Element | undefined;
 	for (;;) {
 		const parent = step.child;
-		const child = yield* heaviestChild(parent);
-		if (!child || !(yield* holdsContent(child, parent))) return top ?? parent;
+		const towardStory = aroundStory.find((box) => box.parent === parent);
+		const child = towardStory ?? (yield* heaviestChild(parent));
+		if (!child || !(towardStory || (yield* holdsContent(child, parent)))) return top ?? parent;
+		step.leadsToStory = towardStory !== undefined;
 		step.child = child;
 		const keptAny = yield* dropSiblings(parent, step);
 		if (keptAny) top ??= parent;
 	}
+}
+
+/** The `<article>` that holds a story's headline and text. It is the content, however much stands around it. */
+function storyBox({ headline, isStory }: Survey): Element | undefined {
+	const article = lineage(headline).findLast(({ tag }) => tag === "article");
+	if (!isStory || !article || article.prose < SECTION) return undefined;
+	// A journal or a changelog is a row of articles.
+	const isOneOfSeveral = lineage(article).some((box) =>
+		hasChild(box.parent, (sibling) => sibling !== box && isKept(sibling) && areAlike(sibling, box)),
+	);
+	return isOneOfSeveral ? undefined : article;
 }
 
 /** Drops the children beside the step that are no part of the content. Tells whether any was kept. */
@@ -65,7 +82,9 @@ function* dropSiblings(parent: Element, step: Step): Work<boolean> {
 			continue;
 		}
 		setDropped(sibling, true);
-		if (areReplies) page.comments.push(sibling);
+		// Text beside a story is most often comments under another name. Held back, it can still be read and found.
+		const mayBeComments = step.leadsToStory && child !== page.main && sibling.prose >= PARAGRAPH;
+		if (areReplies || mayBeComments) page.comments.push(sibling);
 	}
 	return keptAny;
 }
@@ -79,9 +98,10 @@ function isOpening(sibling: Element, { page, child, aroundHeadline, isPastHeadli
 }
 
 /** Code is content wherever it stands. So are long text, reference and goods, unless the main landmark leaves them out. */
-function standsAsContent(sibling: Element, { page, child }: Step): boolean {
+function standsAsContent(sibling: Element, { page, child, leadsToStory }: Step): boolean {
 	if (sibling.codeBlocks > 0) return true;
 	if (child === page.main) return false;
+	if (leadsToStory) return holdsReference(sibling);
 	const isLongText = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
 	return isLongText || holdsReference(sibling) || isTitledSection(sibling, page) || holdsListing(sibling, page);
 }

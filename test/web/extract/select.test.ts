@@ -79,6 +79,29 @@ describe("an article's comments", () => {
 		for (const id of [name, "c1"]) expect(anchors.get(id)).toBe(markdown.indexOf("Reply"));
 	});
 
+	const story = `<article><h1>Lamps</h1>${sentences("Story").repeat(20)}</article>`;
+	const beside = `<div class="x1">${sentences("Other").repeat(30)}</div>`;
+
+	test("are whatever text stands beside its <article>, however much longer", async () => {
+		const { markdown, commentsAt } = await read(`${ARTICLE}${story}${beside}`);
+		expect(markdown.slice(0, commentsAt)).toBe((await read(story)).markdown);
+		expect(markdown.slice(commentsAt).match(/Other/g)).toEqual(beside.match(/Other/g));
+	});
+
+	test.each([
+		["the page does not call itself an article", story + beside],
+		[
+			"the <article> holds only an opening",
+			`${ARTICLE}<article><h1>Lamps</h1>${sentences("Story").repeat(3)}</article>${beside}`,
+		],
+		["it is a row of articles", `${ARTICLE}${story}<article>${beside}</article>`],
+		["it holds code", `${ARTICLE}${story}<div>${beside}<pre>a</pre></div>`],
+	])("are not the text beside it if %s", async (_, html) => {
+		const { markdown, commentsAt } = await read(html);
+		expect(markdown).toMatch(/Story.*Other/s);
+		expect(commentsAt).toBeUndefined();
+	});
+
 	test.each(["", '<a href="/a">More</a>'])("are not a section about comments %s", async (link) => {
 		const section = `<section id="comments"><h2>Comments</h2>${sentences("KEPT")}${link}</section>`;
 		const { markdown, commentsAt } = await read(`${ARTICLE}<article>${TEXT}${section}${TEXT}</article>`);
