@@ -1,6 +1,6 @@
 /** From a page's characters to spans of text, in the order in which the file draws them. */
 import { isDue, type Work } from "../extract/slices.ts";
-import { type Drawing, isLevel, PIECE_FIELDS, type TextSpan, upright } from "./drawing.ts";
+import { type Drawing, isLevel, PIECE_FIELDS, shareOf, type TextSpan, upright } from "./drawing.ts";
 import { hasRightToLeft, toReadingOrder } from "./right-to-left.ts";
 import { type Rules, reaches } from "./rules.ts";
 
@@ -105,7 +105,7 @@ function startsCell(piece: Piece, last: Piece, x: number): boolean {
 
 /**
  * LaTeX's listings set a proportional font in slots of one width, which leaves uneven gaps within words.
- * Nothing if the line has too few letters to tell.
+ * Nothing if the line does not tell.
  */
 function isSetInSlots(line: Piece[]): boolean | undefined {
 	const gaps: number[] = [];
@@ -119,6 +119,11 @@ function isSetInSlots(line: Piece[]): boolean | undefined {
 		if (gap > 0.06 && gap < 0.18) gaps.push(gap);
 	}
 	if (gaps.length === 0) return line.some(({ text }) => /[a-z]{5}/.test(text)) ? false : undefined;
+	const widest = gaps.reduce((a, b) => Math.max(a, b));
+	// The spaces of a tight line of prose are as narrow, but all alike, except after a letter that sticks out.
+	const isAlike = gaps.length > 3 && shareOf(gaps, (gap) => widest - gap < 0.002) > 0.5;
+	const hasWords = length > 3 * line.length;
+	if (isAlike && hasWords) return undefined;
 	const isUneven = gaps.some((gap) => Math.abs(gap - (gaps[0] as number)) > 0.01);
 	return isUneven && gaps.length > Math.max(1, length / 12) ? true : undefined;
 }

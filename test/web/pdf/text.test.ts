@@ -86,6 +86,12 @@ test("a broken word is joined once the document is seen to break words", async (
 	expect(text).toBe("A session is a session,\nfor matrices\nand a non-\nroot user");
 });
 
+test("a tight line of prose keeps its spaces, and is not code", async () => {
+	const words = "[(one) -170 (or) -170 (two) -170 (and) -150 (some) -170 (more) -170 (words)] TJ";
+	const text = await read(`BT /F1 10 Tf 72 700 Td ${words} ET`);
+	expect(text).toBe("one or two and some more words");
+});
+
 test("a listing that sets a proportional font in slots is code, with whole words", async () => {
 	const slots =
 		"BT /F1 10 Tf 72 700 Td [(r) -150 (e) -90 (t) -170 (u) -80 (r) -150 (n) -700 (x)] TJ 0 -12 Td (}) Tj ET";
