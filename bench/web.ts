@@ -34,7 +34,7 @@ export default (pi) => {
 };`;
 
 interface Reader {
-	/** The milliseconds of the session's first page, which is of the median size. */
+	/** The milliseconds of the session's first page. */
 	first: number;
 	fetch(path: string): Promise<number>;
 	stall(): Promise<number>;
@@ -78,6 +78,7 @@ const suite: Suite = (print) =>
 			return { page, pdfs, stall: await stall() };
 		}
 		const long = await inBoth(site, pageAt(0.5), readLong, SLOW_ROUNDS);
+		const cold = await inBoth(site, "/pdf/0", async ({ first }) => ({ first }), SLOW_ROUNDS);
 
 		const row = (name: string, { ours, peer }, key: string, ratio?: number) =>
 			print(compared({ name, unit: "ms", ours: ours[key], beside: [PEER, peer[key]], goal: ratio && { ratio } }));
@@ -86,6 +87,7 @@ const suite: Suite = (print) =>
 		row("A page of 1 MB", long, "page");
 		row("Three PDF manuals, 610 pages in all", long, "pdfs", 2);
 		row("Longest freeze of Pi during those four", long, "stall");
+		row("A PDF manual of 113 pages, as a session's first call", cold, "first", 2);
 	});
 
 export default suite;

@@ -6,6 +6,7 @@ import { api, float, scratch } from "./pdfium.mjs";
 const PATH_OBJECT = 2;
 const FORM_OBJECT = 5;
 const LINE_SEGMENT = 0;
+const PIECE_FIELDS = 9;
 /** A path with more is a picture, and not the lines of a table. */
 const MAX_SEGMENTS = 2000;
 const MAX_STROKES = 20_000;
@@ -42,11 +43,20 @@ function sortAsDrawn(pieces, objects) {
 
 /** Numbers cross to another thread far more quickly than objects do. */
 function packed(pieces) {
-	const fields = [];
-	for (const { start, end, x, y, width, size, angle, pitch, isAfterSpace } of pieces) {
-		fields.push(start, end, x, y, width, size, angle, pitch, isAfterSpace ? 1 : 0);
+	const fields = new Float32Array(pieces.length * PIECE_FIELDS);
+	let at = 0;
+	for (const piece of pieces) {
+		fields[at++] = piece.start;
+		fields[at++] = piece.end;
+		fields[at++] = piece.x;
+		fields[at++] = piece.y;
+		fields[at++] = piece.width;
+		fields[at++] = piece.size;
+		fields[at++] = piece.angle;
+		fields[at++] = piece.pitch;
+		fields[at++] = piece.isAfterSpace ? 1 : 0;
 	}
-	return new Float32Array(fields);
+	return fields;
 }
 
 function matrixOf(object) {

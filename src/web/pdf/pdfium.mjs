@@ -15,12 +15,12 @@ let floats;
 let doubles;
 
 export async function startPdfium(compiled, maxBytes) {
-	await init({ instantiateWasm: (imports, done) => done(instantiate(compiled, imports, maxBytes)) });
+	await init({ instantiateWasm: (imports, done) => instantiate(compiled, imports, maxBytes, done) });
 	api.FPDF_InitLibrary();
 	scratch = api.malloc(SCRATCH_BYTES);
 }
 
-function instantiate(compiled, imports, maxBytes) {
+function instantiate(compiled, imports, maxBytes, done) {
 	const grow = imports.env.emscripten_resize_heap;
 	imports.env.emscripten_resize_heap = (bytes) => {
 		// If it were only refused, PDFium could go on with part of a stream, and lose text in silence.
@@ -31,7 +31,8 @@ function instantiate(compiled, imports, maxBytes) {
 	const instance = new WebAssembly.Instance(compiled, imports);
 	api = instance.exports;
 	viewMemory();
-	return instance;
+	done(instance);
+	return api;
 }
 
 function viewMemory() {

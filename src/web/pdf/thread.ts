@@ -8,7 +8,7 @@ declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> };
 
 const MAX_IDLE_MS = 30_000;
 /** PDFium's memory never shrinks, so a thread with more ends at once. */
-const MAX_IDLE_BYTES = 64 * 2 ** 20;
+const MAX_IDLE_BYTES = 32 * 2 ** 20;
 
 let compiled: object | undefined;
 let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined;
