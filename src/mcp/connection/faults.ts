@@ -49,9 +49,12 @@ export function withStderr(reason: string, stderr: string): ToolError {
 	const tail = safeText(stderr.slice(-STDERR_CHARS)).trim();
 	if (!tail) return new ToolError(reason, reason);
 	const lines = tail.split("\n");
-	const message = [reason, "Its last output:", ...lines.slice(-STDERR_LINES)];
 	const earlier = lines.slice(0, -1).filter((line) => line.trim());
 	const telling = earlier.findLast((line) => ERROR_LINE.test(line)) ?? earlier.at(-1);
+	const end = lines.slice(-STDERR_LINES);
+	// A stack trace can push the error itself out of the last lines.
+	const cause = telling && !end.includes(telling) ? [telling, "…"] : [];
+	const message = [reason, "Its last output:", ...cause, ...end];
 	const summary = [reason, telling, lines.at(-1)].filter(Boolean);
 	return new ToolError(message.join("\n"), summary.join("\n"));
 }
