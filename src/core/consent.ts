@@ -1,3 +1,7 @@
+/**
+ * The one gate for a project's config, MCP and agent files. Pi calls a project trusted when it holds no file that Pi
+ * itself knows, so its answer alone would let a cloned repository run commands.
+ */
 import { dirname, sep } from "node:path";
 import {
 	type ExtensionAPI,

@@ -2,7 +2,6 @@
  * Other extensions in our place. A tool whose name another extension has stands back by itself. Three of the packages
  * that we replace would also clash over commands and servers, so beside one of those its whole feature stands back.
  */
-
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionAPI, getAgentDir, type SourceInfo } from "@earendil-works/pi-coding-agent";

@@ -8,6 +8,8 @@ const SECRET_ENDING = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S
 const SECRET_WORD = /(^|_)(AUTH|AUTHORIZATION|BEARER|PASS|PAT|JWT|DSN|COOKIE|WEBHOOK|CONNECTION_STRING)(_|$)/;
 const PASSWORD_IN_URL = /:\/\/[^\s/@:]*:[^\s/@]+@/;
 const KNOWN_TOKEN = /PRIVATE KEY-----|^(sk-|[sr]k_live_|gh[opsu]_|github_pat_|glpat-|xox[abp]-)[\w-]{16}/;
+/** Inside other text, only a longer run with more digits is taken for a key: masking a name would hide what runs. */
+const RANDOM_TEXT = /(?<![\w-])(?=(?:[a-z_-]{0,64}\d){3})[\w-]{24,}/gi;
 
 /** Whether a variable, header, flag or query parameter of this name would hold a secret. */
 export function isSecretName(name: string): boolean {
@@ -21,6 +23,22 @@ export function isSecretName(name: string): boolean {
 /** Whether a value is a secret under any name: a URL with a password, a private key or a well-known kind of token. */
 export function isSecretValue(value: string): boolean {
 	return PASSWORD_IN_URL.test(value) || KNOWN_TOKEN.test(value);
+}
+
+/** Whether a value is a path, an address or an email address. */
+export function isPlace(value: string): boolean {
+	return /^([/.~]|[a-z]:\\|\w+:\/\/)|^[\w.+-]+@[\w-]+\.[a-z.]+$/i.test(value);
+}
+
+/** Whether a whole value is a long run of letters and digits, or a UUID. */
+export function looksRandom(value: string): boolean {
+	if (value.length < 16 || /\s/.test(value) || isPlace(value)) return false;
+	return value.split(/[^a-z\d]/i).some((run) => run.length >= 12 && /\d/.test(run));
+}
+
+/** `text` without its random runs, such as a key in an address's path. */
+export function maskRandomText(text: string): string {
+	return text.replace(RANDOM_TEXT, MASK);
 }
 
 /** `text` without the user and password of any address in it. An "@" after "?", "#" or "\" is past the host. */

@@ -1,5 +1,4 @@
 /** MCP in one Pi session: keeps Pi's tools, commands and footer in step with the servers. It starts none by itself. */
-
 import type {
 	ExtensionCommandContext,
 	ExtensionContext,

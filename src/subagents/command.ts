@@ -1,5 +1,4 @@
 /** `/subagents`. */
-
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { attempt } from "../core/errors.ts";
 import { tell } from "../core/host.ts";

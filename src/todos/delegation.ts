@@ -1,5 +1,4 @@
 /** Tasks that subagents work on. */
-
 import { advisedError } from "../core/errors.ts";
 import { safeLine, shorten } from "../core/text.ts";
 import { edited, isOpen, type List } from "./list.ts";

@@ -1,5 +1,4 @@
 /** One session's list. It keeps the session file and the model in step with it, and tells watchers of each change. */
-
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Problem } from "../core/contracts.ts";
 import { rewordError } from "../core/errors.ts";

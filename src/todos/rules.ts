@@ -1,5 +1,4 @@
 /** What each action does to the list. A call gives a new list or throws, so a batch applies whole or not at all. */
-
 import { advisedError } from "../core/errors.ts";
 import { safeLine } from "../core/text.ts";
 import {

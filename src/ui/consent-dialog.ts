@@ -1,5 +1,4 @@
 /** Shows what a project's files would do, and records the user's yes. */
-
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { displayPath } from "../core/files.ts";

@@ -1,5 +1,4 @@
 /** The one queue for everything that takes the editor's place, so that no dialog of ours covers another. */
-
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { abortable, anySignal } from "../core/abortable.ts";
 import type { Host } from "../core/host.ts";

@@ -1,5 +1,4 @@
 /** What one session's calls share, whether the main agent or a subagent makes them: connections, pages and the log. */
-
 import type { ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { anySignal } from "../core/abortable.ts";
 import type { ChildTools, CurrentChild, Grant } from "../core/contracts.ts";

@@ -1,4 +1,6 @@
-/** What children rely on in Pi. That a fork repeats the last request is shown in test/subagents/fork.test.ts. */
+/** What children rely on in Pi. That a fork repeats the last request, under its cache key, is shown in test/subagents/fork.test.ts. */
+
+import { stream } from "@earendil-works/pi-ai/api/openai-responses";
 import {
 	createBashToolDefinition,
 	createGrepToolDefinition,
@@ -8,6 +10,7 @@ import { expect, test } from "vitest";
 import { textOf } from "../../src/core/text.ts";
 import { exitCodeOf } from "../../src/pi/exit-code.ts";
 import { foundNothing, possibleFilesOf, splitLookupOutput } from "../../src/pi/lookup-output.ts";
+import { withoutPrefix } from "../../src/pi/prefix.ts";
 import { appendHistory } from "../../src/pi/session-history.ts";
 import { asToolCall } from "../../src/pi/tool-context.ts";
 import { startTerminal } from "../harness/terminal.ts";
@@ -66,4 +69,25 @@ test("the form in which Pi's lookups give their files, their notice and an empty
 	expect(foundNothing(await run(grep, { pattern: "absent" }))).toBe(true);
 	const listed = splitLookupOutput(await run(createLsToolDefinition(cwd), { limit: 1 }));
 	expect(listed).toEqual({ lines: ["a.txt"], notices: [expect.stringContaining("limit")] });
+});
+
+test("a reply that has lost its prefix is sent without the ids that tie it to its thinking", async () => {
+	const from = { api: "openai-responses", provider: "openai" };
+	const model = { ...from, id: "m", baseUrl: "http://127.0.0.1:9", input: ["text"], reasoning: true };
+	const thinking = { type: "thinking", thinking: "Hm.", thinkingSignature: '{"type":"reasoning","id":"rs_1"}' };
+	const content = [thinking, { type: "toolCall", id: "call_1|fc_1", name: "read", arguments: {} }];
+	const reply = { ...from, role: "assistant", model: "m", content, stopReason: "toolUse" };
+	async function sent(messages) {
+		let body;
+		function onPayload(payload) {
+			body = JSON.stringify(payload);
+			throw new Error("Nothing is to be sent.");
+		}
+		await stream(model, { messages }, { apiKey: "key", onPayload }).result();
+		return body;
+	}
+	expect(await sent([reply])).toMatch(/rs_1.*fc_1/);
+	const moved = await sent(withoutPrefix([reply]));
+	expect(moved).toContain("call_1");
+	expect(moved).not.toMatch(/rs_1|fc_1/);
 });

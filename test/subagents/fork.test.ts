@@ -1,7 +1,7 @@
 /** A fork repeats its parent's request, so that the provider's cache holds. */
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { withoutPrefix } from "../../src/subagents/conversation/briefing.ts";
+import { withoutPrefix } from "../../src/pi/prefix.ts";
 import { call, runJson, startRpc } from "../support.ts";
 import { commitAll, delegate, echoResults, family, isChild } from "./support.ts";
 

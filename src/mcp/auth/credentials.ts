@@ -1,5 +1,4 @@
 /** What a server is given to know the user by, worked out from its entry each time that it starts. */
-
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import { getShellConfig } from "@earendil-works/pi-coding-agent";

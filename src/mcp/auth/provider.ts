@@ -1,5 +1,4 @@
 /** The OAuth client of one server, and what gives its requests their token. It never opens a browser. */
-
 import { type AuthProvider, type UnauthorizedContext, validateMcpServerConfig } from "@earendil-works/pi-mcp";
 import {
 	createMcpAuthProvider,

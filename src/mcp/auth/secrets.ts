@@ -4,7 +4,7 @@
  */
 import { unescape as percentDecode } from "node:querystring";
 import { isRecord } from "../../core/args.ts";
-import { isSecretName, isSecretValue } from "../../core/secrets.ts";
+import { isPlace, isSecretName, isSecretValue, looksRandom } from "../../core/secrets.ts";
 
 const MARK = "[secret]";
 /** Hiding anything shorter would garble ordinary text. */
@@ -24,13 +24,6 @@ const NAMED_VALUE =
 const PASSWORD_IN_ADDRESS = /:\/\/[^\s:/@]*:(?!\d+\/)(\S+)@/;
 
 const isWord = (value: string): boolean => value.length <= 15 && /^(\p{Lu}?\p{Ll}+|\p{Lu}+)$/u.test(value);
-const isPlace = (value: string): boolean => /^([/.~]|[a-z]:\\|\w+:\/\/)|^[\w.+-]+@[\w-]+\.[a-z.]+$/i.test(value);
-
-/** A long run of letters and digits, or a UUID. */
-function looksRandom(value: string): boolean {
-	if (value.length < 16 || /\s/.test(value) || isPlace(value)) return false;
-	return value.split(/[^a-z\d]/i).some((run) => run.length >= 12 && /\d/.test(run));
-}
 
 function namesSecret(name: string, value: string): boolean {
 	if (!isSecretName(name) || DESCRIBES_SECRET.test(name)) return false;

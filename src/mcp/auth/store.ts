@@ -1,3 +1,4 @@
+/** Where a sign-in is kept: in Pi's `mcp-auth.json` if `pi mcp login` made it, else the keyring, else a private file. */
 import { existsSync } from "node:fs";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { McpOAuthServerStore, McpOAuthState } from "@earendil-works/pi-mcp/oauth";

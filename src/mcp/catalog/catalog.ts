@@ -1,5 +1,4 @@
 /** The servers and what each offers, as last seen. It is kept on disk, so that knowing a tool costs no process. */
-
 import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { ToolAnnotations } from "@earendil-works/pi-coding-agent";

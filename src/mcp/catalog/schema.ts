@@ -1,5 +1,4 @@
 /** Reading a server's JSON Schema, and mending it. */
-
 import { unescape as percentDecode } from "node:querystring";
 import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import { attempt } from "../../core/errors.ts";

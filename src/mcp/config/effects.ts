@@ -1,8 +1,7 @@
 /** What entries would run or send, for the dialogs that ask about them. Variables are named and never filled in. */
-
 import { type Fields, isRecord } from "../../core/args.ts";
 import { displayPath } from "../../core/files.ts";
-import { isSecretName, isSecretValue, MASK, maskArguments } from "../../core/secrets.ts";
+import { isSecretName, isSecretValue, MASK, maskArguments, maskRandomText } from "../../core/secrets.ts";
 import { spellOut } from "../../core/text.ts";
 import type { ServerEntry } from "./entry.ts";
 import { type Server, serverId } from "./server.ts";
@@ -36,8 +35,6 @@ function describeRestrictions(entry: ServerEntry): (string | false | undefined)[
 	];
 }
 
-/** A long run of letters and digits, such as a key in an address's path. */
-const RANDOM_TEXT = /(?<![\w-])(?=(?:[a-z_-]{0,64}\d){3})[\w-]{24,}/gi;
 const HEADER = /^[\w-]+: ?(\w+ )?[\w.~+/=-]+$/;
 
 /** A shell line is masked word by word, so that `TOKEN=x; something else` cannot hide what it runs. */
@@ -46,7 +43,7 @@ function maskWords(words: string[]): string[] {
 		const word = words[index] ?? "";
 		const isWhole = masked === MASK || HEADER.test(word);
 		const byPart = word.replace(/[^;|&`()<>\n]+/g, (part) => maskArguments(part.split(" ")).join(" "));
-		return (isWhole ? masked : byPart).replace(RANDOM_TEXT, MASK);
+		return maskRandomText(isWhole ? masked : byPart);
 	});
 }
 

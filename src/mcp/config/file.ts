@@ -1,3 +1,4 @@
+/** One MCP file's text, in any client's layout, as servers. */
 import { type Fields, fieldsIn, isRecord } from "../../core/args.ts";
 import { displayPath, parseJsonc } from "../../core/files.ts";
 import { digest, errorMessage } from "../../core/text.ts";

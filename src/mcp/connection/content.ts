@@ -1,5 +1,4 @@
 /** A server's result as the model gets it: text and pictures in the conversation, everything else in files. */
-
 import { extname } from "node:path";
 import { isDeepStrictEqual, TextDecoder } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";

@@ -1,5 +1,4 @@
 /** The time limits of one server's requests. Progress resets a limit, and all stand still while the user is asked. */
-
 import { type McpRequestOptions, McpTimeoutError } from "@earendil-works/pi-mcp";
 import { anySignal } from "../../core/abortable.ts";
 import type { Answerer } from "./link.ts";

@@ -1,5 +1,4 @@
 /** Opens one connection: tries the transports and protocol revisions that the server may speak, until one answers. */
-
 import { once } from "node:events";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

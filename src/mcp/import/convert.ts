@@ -1,5 +1,4 @@
 /** Turns another client's entry into ours, so that it runs the same thing: keys, units, variables and escapes. */
-
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { type Fields, isRecord, looseList, looseObject } from "../../core/args.ts";

@@ -1,5 +1,4 @@
 /** The session's connections, one for each server that was needed. */
-
 import { abortable, anySignal } from "../../core/abortable.ts";
 import { ToolError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";

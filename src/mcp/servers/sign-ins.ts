@@ -1,5 +1,4 @@
 /** Signing in and out as the user or the model asks for it. Each flow returns what to tell them. */
-
 import { anySignal } from "../../core/abortable.ts";
 import { advisedError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";

@@ -1,5 +1,4 @@
 /** The actions of the `mcp` tool. */
-
 import { fieldsIn } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { limitOutput } from "../../core/output.ts";

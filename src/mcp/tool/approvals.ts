@@ -1,5 +1,4 @@
 /** What the model may do only after the user's yes. Every route passes here, a subagent's and a script's included. */
-
 import type { Fields } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import { serialQueue } from "../../core/serial.ts";

@@ -1,5 +1,4 @@
 /** The `mcp` tool as the model is told of it, and its arguments as models send them. */
-
 import { StringEnum } from "@earendil-works/pi-ai";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";

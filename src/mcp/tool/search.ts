@@ -1,5 +1,4 @@
 /** The `search` action: the best tools with enough of their schema to be called, and the names of likely others. */
-
 import { rewordError, summaryOf } from "../../core/errors.ts";
 import { errorMessage, plural, safeLine } from "../../core/text.ts";
 import type { Tool } from "../catalog/catalog.ts";

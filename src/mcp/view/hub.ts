@@ -1,5 +1,4 @@
 /** The `/mcp` hub: every server with its state, and keys that act on the one under the cursor. */
-
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type KeyId, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { errorMessage, safeLine } from "../../core/text.ts";

@@ -1,5 +1,4 @@
 /** The rows of the hub and of its list of tools. */
-
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/files.ts";
 import { safeLine } from "../../core/text.ts";

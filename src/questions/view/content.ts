@@ -1,5 +1,4 @@
 /** What the form has to show, at full length: the question, the rows and the preview. `layout.ts` fits them in. */
-
 import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
 import { CURSOR_MARKER, Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { findFences } from "../../core/fences.ts";

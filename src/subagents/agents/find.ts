@@ -1,5 +1,4 @@
 /** Finds an agent by its name, or by what it is for. */
-
 import { advisedError } from "../../core/errors.ts";
 import { nearest } from "../../core/nearest.ts";
 import { safeLine, shorten } from "../../core/text.ts";

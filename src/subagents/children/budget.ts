@@ -1,5 +1,4 @@
 /** What a session's children may use: how many there are, their cost and their tokens. It holds across a restart. */
-
 import type { Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";

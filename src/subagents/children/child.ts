@@ -1,5 +1,4 @@
 /** One child: what it was asked, its conversation so far, and how it ended. */
-
 import type { AssistantMessage, Message, Usage } from "@earendil-works/pi-ai";
 import { fieldsIn } from "../../core/args.ts";
 import { advisedError } from "../../core/errors.ts";

@@ -1,5 +1,4 @@
 /** A session's children, and word of every change to them. */
-
 import { advisedError, ToolError } from "../../core/errors.ts";
 import { Watchers } from "../../core/watchers.ts";
 import type { Child } from "./child.ts";

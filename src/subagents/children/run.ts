@@ -1,5 +1,4 @@
 /** One stretch of a child's work, from a task to an ending. Resuming the child starts a new run. */
-
 import { summaryOf, ToolError } from "../../core/errors.ts";
 import { errorMessage } from "../../core/text.ts";
 import { type Evidence, noEvidence } from "../evidence/evidence.ts";

@@ -1,5 +1,4 @@
 /** Holds a child's calls to the rules of its agent's file, and asks the user where those say so. */
-
 import { fieldsIn } from "../../core/args.ts";
 import { ToolError } from "../../core/errors.ts";
 import type { Choose } from "../../ui/dialogs.ts";

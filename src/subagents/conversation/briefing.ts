@@ -1,7 +1,7 @@
 /** What a child is told before its task: its role, its rules and its tools. */
-
-import { getCurrentTools, type Message, type Tool } from "@earendil-works/pi-ai";
+import { getCurrentTools, type Tool } from "@earendil-works/pi-ai";
 import { shownSkills } from "../../pi/last-request.ts";
+import { withoutPrefix } from "../../pi/prefix.ts";
 import { skillsOf } from "../agents/skills.ts";
 import type { Child } from "../children/child.ts";
 import type { Origin } from "../children/origin.ts";
@@ -45,16 +45,6 @@ function taskWithRole(child: Child, task: string, skillTexts: string[], declared
 		`Your working directory is ${child.place.cwd}`,
 	]);
 	return `<role>\n${role}\n</role>\n\n${task}`;
-}
-
-/** `messages`, fit to follow another system prompt and other tools. A provider can refuse thinking that it signed there. */
-export function withoutPrefix(messages: Message[]): Message[] {
-	return messages.flatMap((message): Message[] => {
-		if (message.role !== "assistant") return message.role === "system" ? [] : [message];
-		const content = message.content.filter(({ type }) => type !== "thinking");
-		// Under another model's name, Pi also drops the ids and signatures that refer to the thinking.
-		return [{ ...message, content, model: "earlier" }];
-	});
 }
 
 /** The tools that the child's conversation declares, if its prefix can stay as it is. Else the prefix is dropped. */

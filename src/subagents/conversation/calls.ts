@@ -1,5 +1,4 @@
 /** Answers a child's tool calls, and keeps the evidence of what they did. */
-
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { fieldsIn, ifText, isRecord } from "../../core/args.ts";
 import { failedResult } from "../../core/errors.ts";

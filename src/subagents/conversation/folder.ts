@@ -1,5 +1,4 @@
 /** Lets the parent's gates judge a job's `cwd`. */
-
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";
 import { powerShellQuote, shellQuote } from "../../core/quoting.ts";

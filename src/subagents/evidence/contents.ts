@@ -1,5 +1,4 @@
 /** The texts of files as they were before a command, so that what it changes can be shown as a diff. */
-
 import { lstatSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { attempt } from "../../core/errors.ts";

@@ -1,5 +1,4 @@
 /** Sees which files a child changes when it works in place. */
-
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { type ExtensionAPI, generateUnifiedPatch } from "@earendil-works/pi-coding-agent";

@@ -1,5 +1,4 @@
 /** A quick fingerprint of every file in a project, to see what a command changes. No file is opened. */
-
 import { execFile } from "node:child_process";
 import { existsSync, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";

@@ -2,7 +2,6 @@
  * Makes a change to the user's files all or nothing. A journal is written before the first file changes, and the
  * project's ledger after the last. A journal that the ledger does not confirm is rolled back, by the next Pi if need be.
  */
-
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";

@@ -1,5 +1,4 @@
 /** Keeps the links in a copy from leading a shell to the user's files. */
-
 import { readlinkSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt } from "../../core/errors.ts";

@@ -1,5 +1,4 @@
 /** Saved patches, and the record of which of them each project holds. */
-
 import { existsSync, readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { pruneFolder, statePath, writeAtomic } from "../../core/files.ts";

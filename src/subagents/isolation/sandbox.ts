@@ -1,5 +1,4 @@
 /** Asks a sandboxed shell what it may do. Its rules go by path, so they know nothing of a copy. */
-
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { curableError } from "../../core/errors.ts";

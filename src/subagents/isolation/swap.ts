@@ -2,7 +2,6 @@
  * Changes a set of files so that the change can be taken back from any point, even by another process. Both versions of
  * each file are staged first, and each goes into place by one rename. It is synchronous, so no tool call runs in between.
  */
-
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join, posix } from "node:path";

@@ -8,7 +8,7 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { modelRuntimeOf } from "../../pi/model-runtime.ts";
-import { keepPrefix } from "./prefix.ts";
+import { hookRequests, keepPrefix, shareCache } from "../../pi/prefix.ts";
 import type { Briefing, Runner } from "./runner.ts";
 
 /** How long a stopped provider may take to report what it used. */
@@ -51,13 +51,11 @@ export const runInProcess: Runner = async (assignment, { pi, ctx }) => {
 		settingsManager: SettingsManager.inMemory({ ...pi.getSettings(), cacheWarming: "off" }),
 	});
 	const { agent } = session;
-	if (assignment.cacheId) agent.sessionId = assignment.cacheId;
-	const { transformContext } = agent;
-	agent.transformContext = async (messages, requestSignal) => {
-		await assignment.beforeRequest();
-		const transformed = (await transformContext?.(messages, requestSignal)) ?? messages;
-		return keepPrefix(transformed, assignment.history);
-	};
+	if (assignment.cacheId) shareCache(agent, assignment.cacheId);
+	hookRequests(agent, {
+		before: () => assignment.beforeRequest(),
+		shape: (messages) => keepPrefix(messages, assignment.history),
+	});
 	let giveUp: NodeJS.Timeout | undefined;
 	let stop = (): void => {};
 	const abandoned = new Promise<void>((resolve) => {

@@ -1,8 +1,8 @@
 /** The only extension of a child that runs as a process. It takes its briefing from the parent and sends calls back. */
 import { EventEmitter, on, once } from "node:events";
 import { type AgentToolResult, convertToLlm, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { keepPrefix } from "../../pi/prefix.ts";
 import { appendHistory } from "../../pi/session-history.ts";
-import { keepPrefix } from "./prefix.ts";
 import { type Briefing, CONTEXT_ENTRY } from "./runner.ts";
 
 export type FromChild = { type: "ready" } | { type: "call"; id: number; name: string; args: unknown };

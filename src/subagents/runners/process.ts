@@ -1,5 +1,4 @@
 /** The runner of `subagents.runner: "process"`: a Pi of its own, whose tool calls come back over IPC. */
-
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";

@@ -1,5 +1,4 @@
 /** Applies children's patches and takes them back, for the model and for the user. */
-
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";

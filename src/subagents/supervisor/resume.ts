@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { advisedError } from "../../core/errors.ts";
+import { withoutPrefix } from "../../pi/prefix.ts";
 import type { Agent } from "../agents/file.ts";
 import { findAgent } from "../agents/find.ts";
 import type { Child } from "../children/child.ts";
 import { Run } from "../children/run.ts";
-import { withoutPrefix } from "../conversation/briefing.ts";
 import { checkFolder, checkTask, type Job } from "../jobs/jobs.ts";
 import { modelName, resolveModel } from "../jobs/models.ts";
 import type { Arguments } from "../tool.ts";

@@ -1,5 +1,4 @@
 /** Moves the paths in a command between the project and a copy. */
-
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";

@@ -1,5 +1,4 @@
 /** Runs a child's tool calls as the parent's own, so that the parent's gates, modes and connections all apply. */
-
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { abortable } from "../../core/abortable.ts";

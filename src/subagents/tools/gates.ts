@@ -1,5 +1,4 @@
 /** Puts a call to the parent's gates without running the tool, for what reads or writes files in another way. */
-
 import { isUtf8 } from "node:buffer";
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { TObject } from "typebox";

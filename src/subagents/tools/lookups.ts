@@ -1,5 +1,4 @@
 /** Keeps a lent `grep`, `find` or `ls` to what `read` may show, file by file: gates on `read` never see those tools. */
-
 import { lstatSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Fields } from "../../core/args.ts";

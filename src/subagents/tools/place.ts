@@ -2,7 +2,6 @@
  * Where a child works, and how its paths get there. Gates judge a path as the project's, and the tool then gets the
  * same file in the child's copy.
  */
-
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";

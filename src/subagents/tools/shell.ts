@@ -1,5 +1,4 @@
 /** Runs a child's command in its own folder, and without the parent's secrets. */
-
 import { dirname, join } from "node:path";
 import {
 	type BashSpawnContext,

@@ -1,5 +1,4 @@
 /** A call, and a background result, in the transcript: a line for each child. */
-
 import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box } from "@earendil-works/pi-tui";
 import { type Fields, isRecord, looseList } from "../../core/args.ts";

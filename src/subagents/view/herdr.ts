@@ -1,5 +1,4 @@
 /** Shows a child in a pane of the Herdr terminal multiplexer, which follows a transcript file. */
-
 import { execFile } from "node:child_process";
 import { createWriteStream } from "node:fs";
 import { promisify } from "node:util";

@@ -1,5 +1,4 @@
 /** The fleet panel under the editor: a line for each child at work and each patch that waits. With neither, no panel. */
-
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { attempt } from "../../core/errors.ts";
 import { formatDuration, plural, safeLine } from "../../core/text.ts";

@@ -1,5 +1,4 @@
 /** One child in a card: how it ended, what it said and what it changed. */
-
 import { closeSync, openSync, readSync } from "node:fs";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { stripTerminalSequences, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";

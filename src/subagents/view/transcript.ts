@@ -1,5 +1,4 @@
 /** A child's conversation as the inspector's lines. */
-
 import type { Message } from "@earendil-works/pi-ai";
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";

@@ -1,5 +1,4 @@
 /** A call in the transcript. It takes one line, as the panel shows the list, and a second for work that it dropped. */
-
 import type { Fields } from "../../core/args.ts";
 import { attempt } from "../../core/errors.ts";
 import { plural, safeLine } from "../../core/text.ts";

@@ -2,7 +2,6 @@
  * Gets the page at a URL: through its site's API if there is one, else directly. For a shell it goes on to the page's
  * Markdown twin, the text that it carries as data, the user's browser and Jina's reader.
  */
-
 import { advisedError, curableError, joinErrors, rewordError, ToolError } from "../../core/errors.ts";
 import { errorMessage, safeLine } from "../../core/text.ts";
 import { findBrowser } from "../browser/executable.ts";

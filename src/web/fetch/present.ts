@@ -1,5 +1,4 @@
 /** A part of a page, or the passages found in it, as a tool result. */
-
 import { advisedError } from "../../core/errors.ts";
 import { formatCount, plural } from "../../core/text.ts";
 import type { WebResult } from "../call.ts";

@@ -1,5 +1,4 @@
 /** `web_search`: asks each provider in turn until one gives results or says that there are none. */
-
 import { joinErrors, rewordError, ToolError } from "../../core/errors.ts";
 import { errorMessage, listSome, plural, safeLine } from "../../core/text.ts";
 import type { SearchCall, WebResult } from "../call.ts";
