@@ -1,4 +1,6 @@
 /** Markdown's syntax: spacing, indentation, inline marks and escapes, and the offset at which each anchor lands. */
+
+import { advisedError } from "../../core/errors.ts";
 import { isDue, type Work } from "./slices.ts";
 
 /** Inline syntax around text. It is written only once there is text, and closes and opens again at a line's end. */
@@ -213,7 +215,7 @@ export class Writer {
 
 	private push(text: string): void {
 		if (this.length > MAX_CHARS)
-			throw new Error("Too large: the page's text is over 64 million characters. Use another source.");
+			throw advisedError("Too large: the page's text is over 64 million characters.", "Use another source.");
 		if (this.parts.length >= 4096) this.done += this.parts.splice(0).join("");
 		this.parts.push(text);
 		this.length += text.length;

@@ -1,6 +1,7 @@
 /** The text layer of a PDF, page by page. PDFium cannot be paused, so it runs in a thread, which an abort ends. */
 import { on } from "node:events";
 import { setImmediate } from "node:timers/promises";
+import { advisedError, ToolError } from "../../core/errors.ts";
 import { errorMessage, safeLine, shorten } from "../../core/text.ts";
 import { runInSlices } from "../extract/slices.ts";
 import { Writer } from "../extract/writer.ts";
@@ -33,6 +34,7 @@ const MAX_PAGE_CHARS = 500_000;
 /** A few guesses on a page are bullets, or the brackets of a formula. */
 const MAX_GUESSED_CHARS = 40;
 const MAX_SECONDS = 120;
+const ADVICE = "Use another source.";
 
 export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Promise<ExtractedPdf> {
 	signal?.throwIfAborted();
@@ -64,21 +66,28 @@ export async function pdfToMarkdown(file: Uint8Array, signal?: AbortSignal): Pro
 	} catch (error) {
 		await worker.terminate();
 		signal?.throwIfAborted();
-		if (deadline.aborted) throw new Error(`Too slow: the PDF was not read in ${MAX_SECONDS} s. Use another source.`);
-		throw new Error(explain(safeLine(errorMessage(error)).slice(0, 200)), { cause: error });
+		if (deadline.aborted) throw advisedError(`Too slow: the PDF was not read in ${MAX_SECONDS} s.`, ADVICE);
+		throw explain(error);
 	} finally {
 		await messages.return?.();
 	}
 }
 
-function explain(reason: string): string {
-	if (reason.startsWith("Too large")) return reason;
-	if (reason === "password") return "Locked PDF: it needs a password. Look for an open copy.";
-	if (reason === "out of memory")
-		return `Too large: the PDF needs over ${MAX_MEMORY_MB} MB of memory to read. Use another source.`;
-	if (reason === "too many characters")
-		return `Too large: a page of the PDF has over ${MAX_PAGE_CHARS.toLocaleString("en")} characters. Use another source.`;
-	return `Unreadable PDF: it is damaged or too complex (${reason.replace(/\.$/, "")}). Use another source.`;
+/** The thread's errors arrive as a few words. One of the writer's is already explained. */
+function explain(error: unknown): ToolError {
+	if (error instanceof ToolError) return error;
+	const reason = safeLine(errorMessage(error)).slice(0, 200).replace(/\.$/, "");
+	const explained = (text: string, advice = ADVICE): ToolError => advisedError(text, advice, { cause: error });
+	switch (reason) {
+		case "password":
+			return explained("Locked PDF: it needs a password.", "Look for an open copy.");
+		case "out of memory":
+			return explained(`Too large: the PDF needs over ${MAX_MEMORY_MB} MB of memory to read.`);
+		case "too many characters":
+			return explained(`Too large: a page of the PDF has over ${MAX_PAGE_CHARS.toLocaleString("en")} characters.`);
+		default:
+			return explained(`Unreadable PDF: it is damaged or too complex (${reason}).`);
+	}
 }
 
 async function writePages(
