@@ -10,7 +10,7 @@ export function findServer(catalog: Catalog, name: string | undefined): Server {
 	const found = name ? catalog.server(name) : servers.length === 1 && servers[0];
 	if (found) return found;
 	const names = servers.map((server) => server.name);
-	if (!name) throw advisedError(`No server is named.`, `Name the server: ${names.join(", ") || "none is configured"}.`);
+	if (!name) throw advisedError("No server is named.", `Name the server: ${names.join(", ") || "none is configured"}.`);
 	throw new Error(`There is no MCP server "${name}". Nearest: ${nearest(name, names, 5).join(", ") || "none"}.`);
 }
 

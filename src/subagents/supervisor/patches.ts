@@ -125,7 +125,7 @@ export class Patches {
 		const current = projects.includes("") ? (await locate(cwd)).root : cwd;
 		const [root = current, other] = new Set(projects.map((project) => project || current));
 		if (other) {
-			throw advisedError(`These patches are for different repositories.`, `Apply each: ${this.label(patches)}.`);
+			throw advisedError("These patches are for different repositories.", `Apply each: ${this.label(patches)}.`);
 		}
 		return { patches, root, label: this.label(patches), notes };
 	}
