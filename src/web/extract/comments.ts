@@ -1,29 +1,38 @@
 /** The remarks under a question and under its answers, which are held back as an article's comments are. */
 import type { Work } from "./slices.ts";
-import { type Element, findNear, lineage, visitEach } from "./tree.ts";
+import { type Element, findNear, lineage, SENTENCE, visitEach } from "./tree.ts";
 
 const hasType = (type: string) => (element: Element) => element.attributes.itemtype?.endsWith(`/${type}`) ?? false;
 const isQuestion = hasType("Question");
 const isAnswer = hasType("Answer");
 const isComment = hasType("Comment");
 
-/** Their boxes, on a page that marks question, answers and comments with schema.org's types. */
+/**
+ * Their boxes, on a page that marks question, answers and comments with schema.org's types. A box that also
+ * holds code, an answer or other text stays where it is.
+ */
 export function* findPostComments(elements: Element[]): Work<Element[]> {
-	const boxes = new Set<Element>();
-	let hasAnswers = false;
+	const proseOfComments = new Map<Element, number>();
+	const aroundAnswers = new Set<Element>();
 	yield* visitEach(elements, (element) => {
-		if (!element.attributes.itemtype) return;
-		hasAnswers ||= isAnswer(element);
+		if (isAnswer(element)) for (const above of lineage(element)) aroundAnswers.add(above);
 		const post = isComment(element) && postAround(element);
 		// A comment that follows an answer without being in one is a reply in its own right.
-		if (!post || (hasAnswers && !isAnswer(post))) return;
-		const text = partOf(post, "text");
-		if (!text) return;
-		const staying = [...lineage(text), ...lineage(partOf(post, "author"))];
-		const box = lineage(element).findLast((above) => !staying.includes(above));
-		if (box && box.codeBlocks === 0 && !findNear(box, isAnswer)) boxes.add(box);
+		if (!post || (aroundAnswers.size > 0 && !isAnswer(post))) return;
+		const box = boxAround(element, post);
+		if (box) proseOfComments.set(box, (proseOfComments.get(box) ?? 0) + element.prose);
 	});
-	return hasAnswers ? [...boxes] : [];
+	const boxes = aroundAnswers.size > 0 ? [...proseOfComments] : [];
+	return boxes
+		.filter(([box, prose]) => box.prose - prose < SENTENCE && box.codeBlocks === 0 && !aroundAnswers.has(box))
+		.map(([box]) => box);
+}
+
+/** The largest box around a comment that holds neither the post's text nor its author. */
+function boxAround(comment: Element, post: Element): Element | undefined {
+	const text = partOf(post, "text");
+	const staying = new Set([...lineage(text), ...lineage(partOf(post, "author"))]);
+	return text && lineage(comment).findLast((above) => !staying.has(above));
 }
 
 /** The text of the question or answer that these comments are about, if they are in one. */

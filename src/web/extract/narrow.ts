@@ -5,7 +5,6 @@ import {
 	type Element,
 	FLOW,
 	findNear,
-	hasChild,
 	isKept,
 	isMain,
 	leadingText,
@@ -31,38 +30,22 @@ interface Step {
 	aroundHeadline: Set<Element>;
 	/** The headline came before, at this level or a higher one. */
 	isPastHeadline: boolean;
-	/** `child` is, or holds, the page's {@link storyBox}. */
-	leadsToStory: boolean;
 }
 
 /** Steps into the child that holds the content for as long as there is one, and drops what it passes. */
 export function* narrow(page: Survey): Work<Element> {
 	const aroundHeadline = new Set(lineage(page.headline));
-	const step: Step = { page, child: page.root, aroundHeadline, isPastHeadline: false, leadsToStory: false };
-	const aroundStory = lineage(storyBox(page));
+	const step: Step = { page, child: page.root, aroundHeadline, isPastHeadline: false };
 	/** The highest element at which something beside the path was kept. */
 	let top: Element | undefined;
 	for (;;) {
 		const parent = step.child;
-		const towardStory = aroundStory.find((box) => box.parent === parent);
-		const child = towardStory ?? (yield* heaviestChild(parent));
-		if (!child || !(towardStory || (yield* holdsContent(child, parent)))) return top ?? parent;
-		step.leadsToStory = towardStory !== undefined;
+		const child = yield* heaviestChild(parent);
+		if (!child || !(yield* holdsContent(child, parent))) return top ?? parent;
 		step.child = child;
 		const keptAny = yield* dropSiblings(parent, step);
 		if (keptAny) top ??= parent;
 	}
-}
-
-/** The `<article>` that holds a story's headline and text. It is the content, however much stands around it. */
-function storyBox({ headline, isStory }: Survey): Element | undefined {
-	const article = lineage(headline).findLast(({ tag }) => tag === "article");
-	if (!isStory || !article || article.prose < SECTION) return undefined;
-	// A journal or a changelog is a row of articles.
-	const isOneOfSeveral = lineage(article).some((box) =>
-		hasChild(box.parent, (sibling) => sibling !== box && isKept(sibling) && areAlike(sibling, box)),
-	);
-	return isOneOfSeveral ? undefined : article;
 }
 
 /** Drops the children beside the step that are no part of the content. Tells whether any was kept. */
@@ -82,9 +65,7 @@ function* dropSiblings(parent: Element, step: Step): Work<boolean> {
 			continue;
 		}
 		setDropped(sibling, true);
-		// Text beside a story is most often comments under another name. Held back, it can still be read and found.
-		const mayBeComments = step.leadsToStory && child !== page.main && sibling.prose >= PARAGRAPH;
-		if (areReplies || mayBeComments) page.comments.push(sibling);
+		if (areReplies) page.comments.push(sibling);
 	}
 	return keptAny;
 }
@@ -98,17 +79,29 @@ function isOpening(sibling: Element, { page, child, aroundHeadline, isPastHeadli
 }
 
 /** Code is content wherever it stands. So are long text, reference and goods, unless the main landmark leaves them out. */
-function standsAsContent(sibling: Element, { page, child, leadsToStory }: Step): boolean {
+function standsAsContent(sibling: Element, step: Step): boolean {
+	const { page, child } = step;
 	if (sibling.codeBlocks > 0) return true;
 	if (child === page.main) return false;
-	if (leadsToStory) return holdsReference(sibling);
 	const isLongText = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
-	return isLongText || holdsReference(sibling) || isTitledSection(sibling, page) || holdsListing(sibling, page);
+	const isOwnSection = page.isStory ? isPartOfStory(sibling, step) : isTitledSection(sibling, page);
+	return isLongText || holdsReference(sibling) || isOwnSection || holdsListing(sibling, page);
+}
+
+/** Titled text within a story's `<article>`, or a titled list beside it that leads nowhere, such as its recipe. */
+function isPartOfStory(box: Element, { page, aroundHeadline }: Step): boolean {
+	if (box.topHeading === 7 || box.chars < SENTENCE * 2 || box.linkChars > box.chars / 3) return false;
+	const around = lineage(box);
+	const isInArticle = around.some((above) => above.tag === "article" && aroundHeadline.has(above));
+	// A shorter one is a disclaimer or an appeal.
+	if (isInArticle && box.prose > PARAGRAPH * 2) return true;
+	const isPlainList = box.links === 0 && findNear(box, ({ tag }) => tag === "li") !== undefined;
+	return isPlainList && around.some((above) => above === page.main);
 }
 
 /** A page about a product or a service is a row of titled sections, however short some are. */
-function isTitledSection(box: Element, { isStory, isThread, main }: Survey): boolean {
-	if (isStory || isThread || box.topHeading === 7) return false;
+function isTitledSection(box: Element, { isThread, main }: Survey): boolean {
+	if (isThread || box.topHeading === 7) return false;
 	const isText = box.prose >= SENTENCE && box.linkChars < box.chars / 4;
 	return isText && (!main || lineage(box).includes(main));
 }
@@ -160,11 +153,13 @@ function* holdsContent(child: Element, parent: Element): Work<boolean> {
 	const isIntroToLinks = child.prose < SECTION && child.chars < parent.chars * 0.6;
 	if (!isLandmark && isIntroToLinks) return false;
 
+	let looseProse = 0;
 	for (const sibling of parent.children) {
 		if (isDue()) yield;
 		if (typeof sibling === "string" && sibling.trim().length > 20) return false;
 		if (isLandmark || sibling === child || !isKept(sibling) || sibling.chars === 0) continue;
-		const isRunningText = FLOW.has(sibling.tag) && (!isMarked || sibling.prose > SENTENCE * 2);
+		if (FLOW.has(sibling.tag)) looseProse += sibling.prose;
+		const isRunningText = FLOW.has(sibling.tag) && (!isMarked || looseProse > SENTENCE * 2);
 		if (isRunningText || areAlike(sibling, child)) return false;
 	}
 	return true;

@@ -1,17 +1,6 @@
 /** Text that the page has already shown: a post quoted in a reply, and a copy of a box for another size of screen. */
 import { isDue, type Work } from "./slices.ts";
-import {
-	dropWhere,
-	type Element,
-	FLOW,
-	findNear,
-	hasChild,
-	isCell,
-	isKept,
-	leadingText,
-	lineage,
-	setOf,
-} from "./tree.ts";
+import { type Element, isCell, isKept, leadingText, type Node, setDropped, setOf } from "./tree.ts";
 
 /** A shorter quotation is a chosen excerpt, and stays whole. */
 const MIN_REPEAT_CHARS = 400;
@@ -21,8 +10,9 @@ const OPENING_CHARS = 80;
 const MIN_FIRST_RUN_CHARS = 20;
 const MIN_COPY_CHARS = 60;
 const MAX_COPY_CHARS = 5000;
+const MAX_SIBLINGS = 200;
 const COPIED_BOXES = setOf("div section li a");
-const KEPT_WHOLE = setOf("table dl blockquote");
+const SCREEN = /mobile|phone|tablet|desktop|(?<!overflow-)hidden|hide|none/i;
 
 /** A piece of text between two tags, or an element that stays whole, and where it stands. */
 interface Run {
@@ -86,37 +76,29 @@ function abbreviateRepeat(repeat: Run[]): void {
 	parent.children[index] = ` ${opening.toWellFormed()} [… as above]`;
 }
 
-/** Drops each box that says just what an earlier one says, such as its copy for another screen or carousel. */
-export function dropCopies(elements: Element[]): Work {
-	const originals = new Map<string, Element>();
-	return dropWhere(elements, (box) => {
-		if (box.chars < MIN_COPY_CHARS || box.chars > MAX_COPY_CHARS || !COPIED_BOXES.has(box.tag)) return false;
-		const key = `${box.chars} ${leadingText(box, 40).trim().slice(0, 20)}`;
-		const original = originals.get(key);
-		if (!original) originals.set(key, box);
-		return original !== undefined && isCopy(box, original);
-	});
+/**
+ * Drops each child that is an earlier one's copy for another screen: it says the same under another class, and either a
+ * class names a screen or the two stand alone. Any other text that comes twice may be a value that two records share.
+ */
+export function dropCopies(parent: Element): void {
+	if (parent.chars < MIN_COPY_CHARS * 2 || parent.children.length > MAX_SIBLINGS) return;
+	const boxes = parent.children.filter(mayBeCopy);
+	for (const box of boxes) {
+		const original = boxes.find((other) => other.chars === box.chars) as Element;
+		if (original.attributes.class === box.attributes.class) continue;
+		const namesScreen = SCREEN.test(`${original.attributes.class} ${box.attributes.class}`);
+		const standAlone = parent.chars === box.chars * 2;
+		if ((namesScreen || standAlone) && unspaced(original) === unspaced(box)) setDropped(box, true);
+	}
 }
 
-function isCopy(box: Element, original: Element): boolean {
-	const around = lineage(box);
-	if (around.includes(original) || around.some(({ tag }) => KEPT_WHOLE.has(tag))) return false;
-	// In running text, a notice may well come twice.
-	if (hasChild(box.parent, (node) => isKept(node) && FLOW.has(node.tag))) return false;
-	return !areParallel(box, original) && wholeText(box).replace(/\s+/g, "") === wholeText(original).replace(/\s+/g, "");
+function mayBeCopy(node: Node): node is Element {
+	if (!isKept(node) || node.chars < MIN_COPY_CHARS || node.chars > MAX_COPY_CHARS) return false;
+	return COPIED_BOXES.has(node.tag) && node.codeBlocks === 0;
 }
 
-/** They are the same field of two records, as a feature is that two plans share. A card with a link is a whole record. */
-function areParallel(box: Element, other: Element): boolean {
-	const shareClass = box.attributes.class === other.attributes.class;
-	if (box.parent === other.parent) return shareClass;
-	const tagsAbove = (element: Element) =>
-		lineage(element)
-			.map(({ tag }) => tag)
-			.join();
-	if (tagsAbove(box) === tagsAbove(other)) return true;
-	const isCard = box.links > 0 && (box.topHeading < 7 || findNear(box, ({ tag }) => tag === "img") !== undefined);
-	return shareClass && !isCard;
+function unspaced(box: Element): string {
+	return wholeText(box).replace(/\s+/g, "");
 }
 
 function wholeText(box: Element): string {

@@ -8,13 +8,13 @@ import { isPostNote } from "./posts.ts";
 import { dropCopies, shortenRepeats } from "./repeats.ts";
 import type { Work } from "./slices.ts";
 import { type Survey, surveyPage } from "./survey.ts";
-import { dropLooseTeasers, isLinkBar, isTeaser } from "./teasers.ts";
-import { dropTemplate } from "./template.ts";
-import { dropTrailers } from "./trailers.ts";
+import { dropLooseTeasers, dropTrailers, isLinkBar, isTeaser } from "./teasers.ts";
 import {
 	dropWhere,
 	type Element,
+	findNear,
 	isKept,
+	leadingText,
 	lineage,
 	PARAGRAPH,
 	SECTION,
@@ -33,6 +33,7 @@ export interface Selection {
 }
 
 const MAX_FORM_CHARS = 800;
+const PHONE_OR_TIME = /(?:\d[ ().-]{0,2}){7}|\d:\d\d/;
 
 export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 	const page = yield* surveyPage(tree, head);
@@ -41,7 +42,6 @@ export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 	yield* dropForms(page);
 	yield* visitEach(page.comments, (section) => setDropped(section, true));
 	yield* dropTeasers(page);
-	if (page.isStory) yield* dropTrailers(page.elements, page.headline);
 	const content = yield* narrow(page);
 	yield* tidy(content, page);
 
@@ -103,9 +103,17 @@ function* dropForms({ root, fields, essential, comments }: Survey): Work {
 		const { type, name } = field.attributes;
 		const asksForContact = type === "tel" || /email/i.test(`${type} ${name}`);
 		const boxes = lineage(field).filter(isSmallBox);
-		const box = asksForContact ? boxes.at(-1) : boxes.find(({ tag }) => tag === "form");
+		const salesTalk = asksForContact ? boxes.findLast((box) => !givesContact(box)) : undefined;
+		const box = salesTalk ?? boxes.find(({ tag }) => tag === "form");
 		if (box) setDropped(box, true);
 	});
+}
+
+/** It has a telephone number, opening hours or an address, as the box around a contact form often does. */
+function givesContact(box: Element): boolean {
+	const isContact = ({ tag, attributes }: Element) =>
+		tag === "address" || /^(?:tel|mailto):/.test(attributes.href ?? "");
+	return PHONE_OR_TIME.test(leadingText(box, MAX_FORM_CHARS * 2)) || findNear(box, isContact) !== undefined;
 }
 
 /** On a front page or an index, a large box of "Latest news" is part of the point. */
@@ -116,16 +124,16 @@ function dropTeasers({ root, elements, essential, isStory, isThread, isProduct }
 
 /** Drops what is noise only once the content is known. */
 function* tidy(content: Element, page: Survey): Work {
-	const { elements, essential, isArticle, isThread } = page;
+	const { elements, essential, isArticle, isStory, isThread } = page;
 	const start = elements.indexOf(content);
 	const inner = elements.slice(start, start + content.descendants + 1);
 	dropAboveHeadline(content, page);
 	if (isArticle) yield* visitEach(inner, dropLooseTeasers);
-	if (!isThread && content.codeBlocks === 0) yield* dropCopies(inner);
+	yield* visitEach(inner, dropCopies);
 	if (isThread) yield* dropWhere(inner, isPostNote);
-	if (isThread) yield* dropTemplate(content);
 	const isMostlyProse = content.prose > content.chars * 0.6;
 	if (isMostlyProse) yield* dropWhere(inner, (box) => isLinkBar(box) && !essential.has(box));
+	if (isMostlyProse && isStory && content.codeBlocks === 0) yield* dropTrailers(inner);
 	// Last, so that what a repeat points back to is sure to stay.
 	if (isThread) yield* shortenRepeats(content);
 }

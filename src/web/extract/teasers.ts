@@ -1,5 +1,7 @@
 /** Groups of links that lead away from the content: "Related stories", and bars of bare links. */
+import type { Work } from "./slices.ts";
 import {
+	dropWhere,
 	type Element,
 	FLOW,
 	findNear,
@@ -11,8 +13,9 @@ import {
 	type Node,
 	PARAGRAPH,
 	setDropped,
+	tagAndClass,
 } from "./tree.ts";
-import { anyLabel } from "./words.ts";
+import { anyLabel, anyWord, wordsOfName } from "./words.ts";
 
 const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (?:in|from) .*; more like this;
 	(?:(?:our|explore|view|read|check out) ){0,2}(?:related|recommended|trending|popular|recent|latest|similar|other|more)(?: \\S+){0,2} (?:posts?|articles?|stor(?:y|ies)|news|content|blogs?|reads|insights);
@@ -20,6 +23,7 @@ const TEASER = anyLabel(`related; trending; most (?:popular|read|viewed); more (
 	read (?:next|more|also); also read; up next; (?:keep|continue) reading; recently viewed.*; (?:customers|people) (?:also|who) .*;
 	you(?: may| might|.ll) (?:also )?(?:like|love|enjoy|be interested in).*; share this(?: \\w+)?;
 	(?:about|meet) the (?:author|reviewer)s?; who is online`);
+const AUTHOR_CLASS = anyWord("authors? bio");
 
 /** A box of links that opens with a label such as "Related stories". A heading with an id is a section of the text. */
 export function isTeaser(box: Element): boolean {
@@ -61,8 +65,46 @@ function isTeaserLabel(label: Element): boolean {
 	return isLine && label.chars < 60 && label.links === 0 && TEASER.test(leadingText(label).trim());
 }
 
-export function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
+function isMostlyLinks({ linkChars, chars, codeBlocks }: Element): boolean {
 	return linkChars > chars / 2 && codeBlocks === 0;
+}
+
+/** Drops the cards and the note on the author that come after nearly all of a story. `elements` starts with the story. */
+export function dropTrailers(elements: Element[]): Work {
+	const { prose: allProse, chars: allChars } = elements[0] as Element;
+	let proseBefore = 0;
+	let opensSection = false;
+	return dropWhere(elements, (box) => {
+		const isParagraph = box.prose > 0 && !hasChild(box, (child) => isKept(child) && child.prose > 0);
+		if (isParagraph) proseBefore += box.prose;
+		if (isParagraph || HEADINGS.has(box.tag)) opensSection = isSectionTitle(box);
+		if (opensSection || proseBefore <= allProse * 0.8 || box.chars >= allChars / 5) return false;
+		return (isCardGroup(box) || isAuthorNote(box)) && !findNear(box, isSectionTitle);
+	});
+}
+
+/** A heading that can be linked to, such as a manual's "Next steps", is the author's own. */
+function isSectionTitle(element: Element): boolean {
+	if (!HEADINGS.has(element.tag)) return false;
+	const isPermalink = ({ attributes }: Element) => attributes.href?.startsWith("#") ?? false;
+	return "id" in element.attributes || findNear(element, isPermalink) !== undefined;
+}
+
+/** It has a portrait, as a note by the author does not, and is not one of a row of signed entries. */
+function isAuthorNote(box: Element): boolean {
+	if (box.prose === 0 || !AUTHOR_CLASS.test(wordsOfName(box.attributes.class ?? ""))) return false;
+	const isAlike = (node: Node) => node !== box && isKept(node) && tagAndClass(node) === tagAndClass(box);
+	return findNear(box, ({ tag }) => tag === "img") !== undefined && !hasChild(box.parent, isAlike);
+}
+
+/** Mostly links, and with pictures or with titles in them, as a plain list of further reading is not. */
+function isCardGroup(box: Element): boolean {
+	if (box.links < 2 || box.linkChars < box.chars * 0.6 || !/^(?:div|section|ul|aside)$/.test(box.tag)) return false;
+	return findNear(box, (inner) => inner.tag === "img" || isLinkedTitle(inner)) !== undefined;
+}
+
+function isLinkedTitle(element: Element): boolean {
+	return element.tag === "a" ? element.topHeading < 7 : HEADINGS.has(element.tag) && isMostlyLinks(element);
 }
 
 /** Bare links that stand beside the text and not in it. */

@@ -79,29 +79,6 @@ describe("an article's comments", () => {
 		for (const id of [name, "c1"]) expect(anchors.get(id)).toBe(markdown.indexOf("Reply"));
 	});
 
-	const story = `<article><h1>Lamps</h1>${sentences("Story").repeat(20)}</article>`;
-	const beside = `<div class="x1">${sentences("Other").repeat(30)}</div>`;
-
-	test("are whatever text stands beside its <article>, however much longer", async () => {
-		const { markdown, commentsAt } = await read(`${ARTICLE}${story}${beside}`);
-		expect(markdown.slice(0, commentsAt)).toBe((await read(story)).markdown);
-		expect(markdown.slice(commentsAt).match(/Other/g)).toEqual(beside.match(/Other/g));
-	});
-
-	test.each([
-		["the page does not call itself an article", story + beside],
-		[
-			"the <article> holds only an opening",
-			`${ARTICLE}<article><h1>Lamps</h1>${sentences("Story").repeat(3)}</article>${beside}`,
-		],
-		["it is a row of articles", `${ARTICLE}${story}<article>${beside}</article>`],
-		["it holds code", `${ARTICLE}${story}<div>${beside}<pre>a</pre></div>`],
-	])("are not the text beside it if %s", async (_, html) => {
-		const { markdown, commentsAt } = await read(html);
-		expect(markdown).toMatch(/Story.*Other/s);
-		expect(commentsAt).toBeUndefined();
-	});
-
 	test.each(["", '<a href="/a">More</a>'])("are not a section about comments %s", async (link) => {
 		const section = `<section id="comments"><h2>Comments</h2>${sentences("KEPT")}${link}</section>`;
 		const { markdown, commentsAt } = await read(`${ARTICLE}<article>${TEXT}${section}${TEXT}</article>`);
@@ -130,6 +107,10 @@ describe("is kept", () => {
 			'<div><button class="op-summary" aria-expanded="false"><span>GET</span> KEPT</button></div>',
 		],
 		["a folded table", `<div class="specs" hidden><table>${"<tr><td>KEPT<td>12 kg".repeat(20)}</table></div>`],
+		[
+			"the hours beside a contact form",
+			`${TEXT}<div><p>KEPT 9:00 to 17:00</p><form><input type="tel"><input type="email"></form></div>`,
+		],
 		["a question on a button", "<button>Is it KEPT?</button>"],
 		["what shows on a wide screen", '<div class="hidden md:block">KEPT</div>'],
 		["a class that is only a topic", '<div class="tag-social has-sidebar">KEPT</div>'],
@@ -310,40 +291,70 @@ test("a box's copy for another screen is dropped, and equal values side by side 
 	expect((await read(boxes("a"))).markdown.match(/Twice/g)).toHaveLength(2);
 });
 
-describe("a box that comes again elsewhere", () => {
-	const count = async (html: string) => (await read(html)).markdown.match(/Twice/g)?.length;
+describe("a text that two records share stays", () => {
+	const text = "Twice: the most items to return in one page, from 1 to 100, and 20 if left out.";
 
-	test("is dropped if it is a card in another list", async () => {
-		const card = `<div class="card"><h3><a href="/p">Lamp</a></h3>${sentences("Twice")}</div>`;
-		const other = `<div>${sentences("Other")}</div>`;
-		expect(await count(`<div>${card}${other}</div><section><div>${card}<div>More</div></div></section>`)).toBe(1);
-	});
-
-	test("stays if it is a feature of two plans, however they are styled", async () => {
-		const plan = (name: string) =>
-			`<div class="${name}"><div>${name}</div><div class="${name}-text">${sentences("Twice")}</div></div>`;
-		expect(await count(plan("free") + plan("pro"))).toBe(2);
-	});
+	test.each([
+		["a parameter's", `<div><div>${text}</div></div><details><div class="more">${text}</div></details>`],
+		[
+			"a plan's",
+			`<div>Free<ul><li class="a">${text}</ul></div><div><div>Pro<ul><li class="b">${text}</ul></div></div>`,
+		],
+		[
+			"a striped row's",
+			`<div><div>list</div><div class="even">${text}</div><div>find</div><div class="odd">${text}</div></div>`,
+		],
+	])("%s", async (_, html) => expect((await read(html)).markdown.match(/Twice/g)).toHaveLength(2));
 });
 
 describe("after a story", () => {
-	const card = (n: number) =>
-		`<div><h3><a href="/${n}">CARD with the headline of story ${n}</a></h3>${sentences("Excerpt", 2)}</div>`;
-	const cards = `<div><h2>Weiterlesen</h2><div>${[1, 2, 3].map(card).join("")}</div></div>`;
-	const page = (text: string, after: string) => `<main><h1>Title</h1><div>${text}</div>${after}</main>`;
+	const story = (inside: string, beside = "") =>
+		`${ARTICLE}<main><article><h1>Title</h1><div>${TEXT}</div>${inside}</article>${beside}</main>`;
+	const thrice = (part: (n: number) => string) => [1, 2, 3].map(part).join("");
+	const picks = thrice(
+		(n) => `<div><h3><a href="/${n}">KEPT, the lamp that came ${n}</a></h3>${sentences("Why", 3)}</div>`,
+	);
+	const cards = thrice((n) => `<a href="/${n}"><h3>KEPT ${n}</h3></a>`);
 
-	test.each([
-		["other stories under any label", cards],
-		["a note on the author", `<div class="post-author">${sentences("Writer", 2)}</div>`],
-	])("%s: dropped", async (_, after) => {
-		expect((await read(ARTICLE + page(TEXT, after))).markdown).toBe((await read(page(TEXT, ""))).markdown);
+	test("a note on the author is dropped", async () => {
+		const note = `<div class="post-author"><img src="/me.png">${sentences("NOISE", 2)}</div>`;
+		expect((await read(`${ARTICLE}<article>${TEXT}${note}</article>`)).markdown).not.toContain("NOISE");
 	});
 
 	test.each([
-		["the page is no story", page(TEXT, cards)],
-		["the text only introduces them", ARTICLE + page(sentences("Intro", 3), cards)],
-		["they stand among its paragraphs", ARTICLE + page(TEXT + cards, "")],
-	])("cards stay if %s", async (_, html) => expect((await read(html)).markdown.match(/CARD/g)).toHaveLength(3));
+		["its picks", story(`<div class="list">${picks}</div>`)],
+		["its next steps", `${ARTICLE}<article>${TEXT}<h2 id="next">Next steps</h2><div>${cards}</div></article>`],
+		[
+			"titles that link to themselves",
+			`${ARTICLE}<article>${TEXT}<div>${thrice((n) => `<h2><a href="#v${n}">KEPT ${n}</a></h2>`)}</div></article>`,
+		],
+		[
+			"a note by the author",
+			`${ARTICLE}<article>${TEXT}<div class="author-note">${sentences("KEPT", 3)}</div></article>`,
+		],
+		["its second part", story("", `<div>${TEXT}${"<p>KEPT".repeat(3)}</div>`)],
+		[
+			"its live entries",
+			story(
+				"",
+				thrice(() => `<article class="entry"><h2>KEPT</h2>${sentences("Entry", 4)}</article>`),
+			),
+		],
+		[
+			"paragraphs that fell out of it",
+			story(
+				"",
+				thrice(() => sentences("KEPT")),
+			),
+		],
+		[
+			"its recipe",
+			story("", `<section><h2>Recipe</h2><ul>${"<li>KEPT".repeat(3)}${"<li>200 g of flour".repeat(20)}</ul></section>`),
+		],
+	])("%s: kept", async (_, html) => {
+		const { markdown, commentsAt } = await read(html);
+		expect(markdown.slice(0, commentsAt).match(/KEPT/g)).toHaveLength(3);
+	});
 });
 
 test("cards that lead elsewhere are dropped after an article, and kept within it", async () => {

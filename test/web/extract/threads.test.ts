@@ -4,46 +4,20 @@ import { htmlToMarkdown } from "../../../src/web/extract/html.ts";
 const read = (html: string) => htmlToMarkdown(html, "https://site.test/a/page");
 const sentence = (word: string) => `<p>${word} is here, in a sentence that is long enough to be read as prose.</p>`;
 
-describe("a forum's template, with names that say nothing", () => {
-	const AUTHORS = ["ann", "ben", "ann", "ben"];
-	const profile = (name: string) => `<a href="/members/${name}">${name}</a>`;
-	const thread = (around: (n: number) => string, author = profile, first = "") => {
-		const posts = AUTHORS.map(
-			(name, n) => `<div class="a" id="post-10${n}"><div class="b">${author(name)}</div>${around(n)}
-				<div class="c">${sentence(`Post${n}`).repeat(4)}<p>Thanks</p></div></div>`,
-		);
-		return read(first + posts.join(""));
-	};
-
-	test("loses its ranks, counts and signatures, and no author or word of a post", async () => {
-		const { markdown } = await thread(
-			(n) =>
-				`<div class="d">Stammgast</div><div class="e">${n}7 Beiträge</div><div class="f">${sentence("Motto")}</div>`,
-		);
-		expect(markdown).not.toMatch(/Stammgast|Beiträge|Motto/);
-		expect(markdown.match(/\[(?:ann|ben)\]|^(?:ann|ben)$/gm)).toHaveLength(4);
-		expect(markdown.match(/Thanks/g)).toHaveLength(4);
-	});
-
-	test.each([
-		["a date", "<div>May 2, 2024</div>", /2024/g],
-		["a time in any language", "<div><time>gestern</time></div>", /gestern/g],
-		["a post's number", "<div>#4</div>", /#4/g],
-		["a score", '<div class="votes">17</div>', /17/g],
-		["a mark of staff", "<div>Moderator</div>", /Moderator/g],
-	])("keeps %s", async (_, line, kept) => {
-		expect((await thread(() => line)).markdown.match(kept)).toHaveLength(4);
-	});
-
-	test("is left whole if the authors' names cannot be told from it", async () => {
-		const { markdown } = await thread(() => "<div>Stammgast</div>", String);
-		expect(markdown.match(/^(?:ann|ben|Stammgast)$/gm)).toHaveLength(8);
-	});
-
-	test("does not take in the lines that recur within an opening post", async () => {
-		const opening = `<div class="a"><ul>${"<li>Failed".repeat(4)}</ul>${sentence("Question")}</div>`;
-		expect((await thread(() => "", profile, opening)).markdown.match(/Failed/g)).toHaveLength(4);
-	});
+test.each([
+	["a change of state", (n: number) => `${n % 2 ? "reopened" : "closed"} this`],
+	["a review's verdict", (n: number) => `Patch Set ${n}: Code-Review${n % 2 ? "+2" : "-1"}`],
+	["a rating", (n: number) => `${n} out of 5 stars`],
+	["a date in another language", (n: number) => `vor ${n + 2} Tagen`],
+	["a short reply", () => "Same here"],
+])("a thread keeps %s that recurs between its posts", async (_, line) => {
+	const names = ["ann", "ben", "ann", "ben", "ann", "ben"];
+	const posts = names.map(
+		(name, n) => `<div class="a" id="post-10${n}"><div class="b"><a href="/members/${name}">${name}</a></div>
+			<div class="c">${sentence(`Post${n}`).repeat(4)}</div><div class="d">${line(n)}</div></div>`,
+	);
+	const { markdown } = await read(posts.join(""));
+	expect(markdown.match(/(?<=prose\.\n\n)(?!Post).+/g)).toEqual(names.map((_, n) => line(n)));
 });
 
 describe("the comments on a question and its answers", () => {
@@ -63,6 +37,14 @@ describe("the comments on a question and its answers", () => {
 		["there are no answers", comment("KEPT")],
 		["they follow an answer as replies", item("Answer", text("Answer")) + comment("KEPT")],
 		["they hold a block of code", item("Answer", text("Answer") + item("Comment", "<pre>KEPT</pre>"))],
+		[
+			"they share a box with other text",
+			item("Answer", `${text("Answer")}<div>${sentence("KEPT").repeat(2)}${comment("Thanks")}</div>`),
+		],
+		[
+			"they share a box with the answers, however many they are",
+			`<div>${comment("Why?").repeat(300)}${item("Answer", "KEPT")}</div>`,
+		],
 	])("stay in place if %s", async (_, html) => {
 		const { markdown, commentsAt } = await page(html);
 		expect(markdown).toContain("KEPT");
