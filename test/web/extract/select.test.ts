@@ -337,7 +337,7 @@ describe("after a story", () => {
 			"its live entries",
 			story(
 				"",
-				thrice(() => `<article class="entry"><h2>KEPT</h2>${sentences("Entry", 4)}</article>`),
+				thrice(() => `<article class="entry"><h2>KEPT</h2>${sentences("Entry", 12)}</article>`),
 			),
 		],
 		[
