@@ -32,8 +32,9 @@ const MAX_REFRESH_SECONDS = 10;
 const STORY = /"(?:\w*Article|BlogPosting)"|article:published_time/;
 const PRODUCT = /"Product(?:Group)?"|schema\.org\/Product|^(?:og|product):price/;
 const THREAD = /DiscussionForumPosting|QAPage|bbpress|wpforo/;
+/** A thread has a number, as a manual's `/thread/` does not. */
 const THREAD_ADDRESS =
-	/[/.]forums?[/.]|forums\.|\/\/discuss\.|\/(?:threads?|questions|discussions?|t[dm]-p)\/|\/topic\/\d|viewtopic|showthread/;
+	/[/.]forums?[/.]|forums\.|\/\/discuss\.|\/(?:threads?|questions|discussions?|t[dm]-p)\/[^?#]{0,200}\d|\/topic\/\d|viewtopic|showthread/;
 const FORUM_GENERATOR = /discourse|vbulletin|phpbb|mybb|nodebb|xenforo|forum/i;
 const REFRESH = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
 const MOUNTS = setOf("root app __next __nuxt ___gatsby react-root app-root swagger-ui redoc");

@@ -63,3 +63,11 @@ test.each([
 	expect(markdown).toContain("Reply");
 	expect(commentsAt).toBeUndefined();
 });
+
+test("a manual about threads is no thread, so what two functions share is given whole", async () => {
+	const shared = ["Spawns", "Panics", "Errors", "Safety", "Limits", "Signals", "Stacks"].map(sentence).join("");
+	const html = `<h2>spawn</h2>${shared}<h2>spawn_scoped</h2>${shared}`;
+	const { markdown } = await htmlToMarkdown(html, "https://docs.test/1.80/std/thread/index.html");
+	expect(markdown.match(/Stacks/g)).toHaveLength(2);
+	expect((await htmlToMarkdown(html, "https://site.test/thread/12")).markdown).toContain("as above");
+});
