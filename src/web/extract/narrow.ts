@@ -5,6 +5,7 @@ import {
 	type Element,
 	FLOW,
 	findNear,
+	HEADINGS,
 	isKept,
 	isMain,
 	leadingText,
@@ -17,11 +18,13 @@ import {
 	tagAndClass,
 	weight,
 } from "./tree.ts";
+import { holdsWarning } from "./warnings.ts";
 
 const ARTICLE_BODY = /(?:entry|post|article|story)[-_]*(?:content|body|text)/i;
 const REPLIES = /comment|answer|repl(?:y|ies)|discussion|thread/i;
 const PRICE = /\p{Sc}\s?\d|\d\s?\p{Sc}/u;
 const MIN_LISTED = 4;
+const RELEASE = /^(?:v|version |release |\[)?\d+\.\d+(?:\.\d+)?\]?(?:$|\s*[-–—(])/i;
 
 /** One step down, into `child`. */
 interface Step {
@@ -73,7 +76,7 @@ function* dropSiblings(parent: Element, step: Step): Work<boolean> {
 /** What comes before the content and leads into it: its summary, or the question that it answers. */
 function isOpening(sibling: Element, { page, child, aroundHeadline, isPastHeadline }: Step): boolean {
 	const isSummary = !page.isArticle && aroundHeadline.has(sibling) && sibling.linkChars < sibling.chars / 10;
-	if (isSummary) return true;
+	if (isSummary || holdsWarning(sibling, page.main)) return true;
 	if (isReplies(child)) return sibling.chars > sibling.linkChars;
 	return !aroundHeadline.has(child) && sibling.prose >= (isPastHeadline ? SENTENCE : PARAGRAPH);
 }
@@ -85,7 +88,7 @@ function standsAsContent(sibling: Element, step: Step): boolean {
 	if (child === page.main) return false;
 	const isLongText = sibling.prose > SECTION && sibling.linkChars < sibling.prose / 3;
 	const isOwnSection = page.isStory ? isPartOfStory(sibling, step) : isTitledSection(sibling, page);
-	return isLongText || holdsReference(sibling) || isOwnSection || holdsListing(sibling, page);
+	return isLongText || holdsReference(sibling) || isOwnSection || holdsReleases(sibling) || holdsListing(sibling, page);
 }
 
 /** Titled text within a story's `<article>`, or a titled list beside it that leads nowhere, such as its recipe. */
@@ -104,6 +107,13 @@ function isTitledSection(box: Element, { isThread, main }: Survey): boolean {
 	if (isThread || box.topHeading === 7) return false;
 	const isText = box.prose >= SENTENCE && box.linkChars < box.chars / 4;
 	return isText && (!main || lineage(box).includes(main));
+}
+
+/** A changelog's entries are too terse to weigh as prose. */
+function holdsReleases(box: Element): boolean {
+	if (box.topHeading === 7 || box.linkChars > box.chars / 2) return false;
+	const isRelease = (title: Element) => HEADINGS.has(title.tag) && RELEASE.test(leadingText(title).trim());
+	return findNear(box, isRelease) !== undefined && findNear(box, ({ tag }) => tag === "li") !== undefined;
 }
 
 /** A shop's grid is mostly links, so it weighs less than the sales text beside it. */

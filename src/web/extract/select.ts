@@ -23,6 +23,7 @@ import {
 	visitEach,
 	weight,
 } from "./tree.ts";
+import { holdsWarning } from "./warnings.ts";
 
 export interface Selection {
 	content: Element;
@@ -139,7 +140,7 @@ function* tidy(content: Element, page: Survey): Work {
 }
 
 /** Drops the labels and links above the headline. A sentence there may be a warning about the page, and stays. */
-function dropAboveHeadline(content: Element, { headline }: Survey): void {
+function dropAboveHeadline(content: Element, { headline, main }: Survey): void {
 	const path = lineage(headline);
 	const depth = path.indexOf(content);
 	const above = path.slice(0, Math.max(0, depth)).flatMap((step) => {
@@ -150,6 +151,6 @@ function dropAboveHeadline(content: Element, { headline }: Survey): void {
 	if (chars > Math.min(SECTION, content.chars * 0.15)) return;
 	for (const box of above) {
 		const isLinks = box.links > 0 && box.prose === 0 && box.topHeading === 7;
-		if (box.isBlock && isLinks) setDropped(box, true);
+		if (box.isBlock && isLinks && !holdsWarning(box, main)) setDropped(box, true);
 	}
 }

@@ -87,6 +87,33 @@ describe("an article's comments", () => {
 	});
 });
 
+describe("above the text", () => {
+	const article = `<article><h1>Lamps</h1>${TEXT.repeat(3)}</article>`;
+	const OLD = "This version is no longer maintained.";
+
+	test.each([
+		`<main><div class="alert alert-warning">${OLD}</div>${article}</main>`,
+		`${ARTICLE}<main><div class="theme-doc-version-banner">${OLD} <a href="/2">See 2.0</a></div><div>${article}</div></main>`,
+		`${ARTICLE}<main><p>${OLD}</p>${article}</main>`,
+		`<div id="outdated-warning">${OLD}</div><main>${article}</main>`,
+	])("a warning about the page stays: %#", async (html) => {
+		expect((await read(html)).markdown).toContain(OLD);
+	});
+
+	test("a warning about the browser goes", async () => {
+		const html = `<div class="outdated">Your browser is too old for this site.</div><main>${article}</main>`;
+		expect((await read(html)).markdown).not.toContain("browser");
+	});
+});
+
+test.each(["", ARTICLE])("a terse changelog stays beside a longer introduction: %#", async (head) => {
+	const releases = ["v2.1.0 (May)", "2.0"].map((name) => `<h2>${name}</h2><ul><li>Fix a crash</li></ul>`).join("");
+	const { markdown } = await read(
+		`${head}<main><div><h1>Changes</h1>${TEXT}</div><div class="x">${releases}</div></main>`,
+	);
+	expect(markdown).toMatch(/## v2\.1\.0 \(May\)\n\n- Fix a crash\n\n## 2\.0/);
+});
+
 describe("is kept", () => {
 	test.each([
 		["code, wherever it stands", '<div class="sidebar" hidden><pre>KEPT</pre></div>'],
