@@ -1,6 +1,5 @@
 /** HTML to Markdown for a model to read: parse, repair, select, write. */
 import { carriedHtml } from "./carried.ts";
-import { commentedText } from "./comments.ts";
 import { type Head, isShell, isWall, readHead } from "./head.ts";
 import { addressOf, type WriteContext } from "./inline.ts";
 import { writeChildren } from "./markdown.ts";
@@ -16,7 +15,7 @@ export interface Extracted {
 	markdown: string;
 	/** Offsets in `markdown`, by element id or name. */
 	anchors: Map<string, number>;
-	/** Where the content ends in `markdown`, if readers' comments follow. */
+	/** Where an article ends in `markdown`, if its readers' comments follow. */
 	commentsAt?: number;
 	/** The absolute target of a meta refresh with a short delay. */
 	refresh?: string;
@@ -39,8 +38,6 @@ export interface HtmlOptions {
 }
 
 const MAX_LINE_CHARS = 300;
-/** How much of an answer is quoted above its comments. */
-const SUBJECT_CHARS = 80;
 /** Content shorter than this may be only the frame around text that is carried as data. */
 const THIN_CHARS = 500;
 /** Less than this is a label or a notice, and leaves a shell a shell. */
@@ -134,9 +131,6 @@ function* writeComments(sections: Element[], context: WriteContext): Work {
 	for (const section of sections) {
 		out.break(2);
 		if (section.attributes.id) out.anchor(section.attributes.id);
-		const subject = commentedText(section);
-		if (subject) out.line(`On “${oneLine(leadingText(subject)).slice(0, SUBJECT_CHARS).toWellFormed()}…”:`);
-		out.break(2);
 		yield* writeChildren(section, context);
 	}
 }

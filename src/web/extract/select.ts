@@ -1,5 +1,4 @@
 /** Picks the content of a page out of the site around it. When in doubt it keeps, and it never drops a block of code. */
-import { findPostComments } from "./comments.ts";
 import type { Head } from "./head.ts";
 import { narrow } from "./narrow.ts";
 import { createJudge } from "./noise.ts";
@@ -29,7 +28,7 @@ export interface Selection {
 	content: Element;
 	/** The `<h1>` that names the page, if it stands outside the content. */
 	headline?: Element;
-	/** The comments on an article or on answers, which are dropped from where they stand. */
+	/** The comments on an article, which are dropped from where they stand. */
 	comments: Element[];
 }
 
@@ -39,7 +38,6 @@ const PHONE_OR_TIME = /(?:\d[ ().-]{0,2}){7}|\d:\d\d/;
 export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 	const page = yield* surveyPage(tree, head);
 	yield* dropNoise(page);
-	if (page.isThread) page.comments = yield* findPostComments(page.elements);
 	yield* dropForms(page);
 	yield* visitEach(page.comments, (section) => setDropped(section, true));
 	yield* dropTeasers(page);
@@ -48,7 +46,7 @@ export function* selectContent(tree: Tree, head: Head): Work<Selection> {
 
 	const aroundHeadline = lineage(page.headline);
 	const showsHeadline = aroundHeadline.includes(content) && !aroundHeadline.some(({ dropped }) => dropped);
-	const comments = page.comments.filter(({ prose }) => prose > 0 || page.isThread);
+	const comments = page.comments.filter(({ prose }) => prose > 0);
 	return { content, headline: showsHeadline ? undefined : page.headline, comments };
 }
 

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { htmlToMarkdown } from "../../../src/web/extract/html.ts";
 
 const read = (html: string) => htmlToMarkdown(html, "https://site.test/a/page");
@@ -20,36 +20,13 @@ test.each([
 	expect(markdown.match(/(?<=prose\.\n\n)(?!Post).+/g)).toEqual(names.map((_, n) => line(n)));
 });
 
-describe("the comments on a question and its answers", () => {
+test("the comments under an answer stay in place, as they often correct it", async () => {
 	const item = (type: string, html: string) => `<div itemtype="https://schema.org/${type}">${html}</div>`;
 	const text = (word: string) => `<div itemprop="text">${sentence(word)}</div>`;
-	const comment = (words: string) => item("Comment", `<span itemprop="text">${words}</span>`);
-	const page = (html: string) => read(item("QAPage", item("Question", text("Question") + html)));
-
-	test("are held back, each under the opening of its post", async () => {
-		const answer = item("Answer", `${text("Answer")}<div><b itemprop="author">ann</b>${comment("Use -f")}</div>`);
-		const { markdown, commentsAt } = await page(comment("Which version?") + answer);
-		expect(markdown.slice(0, commentsAt)).toMatch(/^Question is.*prose\.\s+Answer is.*prose\.\s+\*\*ann\*\*$/);
-		expect(markdown.slice(commentsAt)).toMatch(/On “Question is.*\s+Which version\?\s+On “Answer is.*\s+Use -f$/);
-	});
-
-	test.each([
-		["there are no answers", comment("KEPT")],
-		["they follow an answer as replies", item("Answer", text("Answer")) + comment("KEPT")],
-		["they hold a block of code", item("Answer", text("Answer") + item("Comment", "<pre>KEPT</pre>"))],
-		[
-			"they share a box with other text",
-			item("Answer", `${text("Answer")}<div>${sentence("KEPT").repeat(2)}${comment("Thanks")}</div>`),
-		],
-		[
-			"they share a box with the answers, however many they are",
-			`<div>${comment("Why?").repeat(300)}${item("Answer", "KEPT")}</div>`,
-		],
-	])("stay in place if %s", async (_, html) => {
-		const { markdown, commentsAt } = await page(html);
-		expect(markdown).toContain("KEPT");
-		expect(commentsAt).toBeUndefined();
-	});
+	const answer = item("Answer", text("Answer") + item("Comment", '<span itemprop="text">Use -f since 2.0</span>'));
+	const { markdown, commentsAt } = await read(item("QAPage", item("Question", text("Question") + answer)));
+	expect(markdown).toMatch(/Answer is.*Use -f since 2\.0/s);
+	expect(commentsAt).toBeUndefined();
 });
 
 test.each([
