@@ -12,7 +12,7 @@ import { compared, type Goal } from "./rows.ts";
 import { addServers } from "./servers.ts";
 
 /** Bare Pi's own start varies by more than we add to it. */
-const WARM_ROUNDS = ROUNDS * 6;
+const WARM_ROUNDS = ROUNDS * 24;
 const SERVERS = { everything: mcpServer("everything") };
 
 function megabytesIn(folder: string): number {
