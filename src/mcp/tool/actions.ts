@@ -26,10 +26,10 @@ async function call(
 	{ args = {} }: McpArguments,
 	{ ctx, signal, onUpdate }: ActionParts,
 ): Promise<ActionResult> {
-	// Pi does this again, but would keep only the message of a fault.
-	fitArguments(args, tool.parameters, Number);
 	const { result, isError } = await carryingLargeIntegers(() => ctx.executeTool(tool.id, args, { signal, onUpdate }));
 	const { content, details = {}, structuredContent } = result as ActionResult;
+	// If the arguments were at fault, this throws that error again, with the summary that Pi did not keep.
+	if (isError) fitArguments(args, tool.parameters, Number);
 	if (isError && isValidationFailure(textOf(content), tool.id)) {
 		const problems = withoutEchoedArguments(textOf(content));
 		throw new ToolError(`${problems}\nPut these in args: ${signature(tool)}`, problems);
